@@ -1,0 +1,115 @@
+package dwarfcfi
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// An Entry is a frame description entry (FDE): the rules for one range of
+// code, usually a function.
+type Entry struct {
+	Start, End uint64 // End is the first address past the code
+
+	// Signal marks a signal trampoline. The pc that it recovers is where its
+	// caller was interrupted, not a return address.
+	Signal bool
+
+	table        *Table
+	cie          *cie
+	offset       uint64
+	instructions cursor
+}
+
+func (e Entry) covers(pc uint64) bool { return e.Start <= pc && pc < e.End }
+
+type recordKind int
+
+const (
+	terminatorRecord recordKind = iota
+	cieRecord
+	fdeRecord
+)
+
+const (
+	dwarf64Escape = 0xffffffff // a length that announces a 64-bit length
+
+	// Some linkers move the entry of a discarded function to address -1 or -2.
+	firstTombstone = math.MaxUint64 - 1
+)
+
+// A record is the framing that CIEs and FDEs share. Offsets are from the start
+// of the section.
+type record struct {
+	kind         recordKind
+	offset, next uint64
+	cieOffset    uint64 // of an FDE's CIE
+	body         cursor
+}
+
+func (t *Table) recordAt(offset uint64) (record, error) {
+	c := cursor{data: t.section.Data, addr: t.section.Addr}
+	c.take(offset)
+	length, idSize := c.unsigned(4), uint64(4)
+	if length == dwarf64Escape {
+		length = c.unsigned(8)
+		if t.section.Format == DebugFrame { // .eh_frame keeps its short id
+			idSize = 8
+		}
+	}
+	idOffset := uint64(c.pos)
+	rec := record{offset: offset, next: idOffset + length, body: c.sub(length)}
+	if length == 0 {
+		return rec, c.err
+	}
+
+	id := rec.body.unsigned(idSize)
+	isCIE := id == 0
+	rec.cieOffset = idOffset - id
+	if t.section.Format == DebugFrame {
+		isCIE = signExtend(id, 8*idSize) == -1
+		rec.cieOffset = id
+	}
+	rec.kind = fdeRecord
+	if isCIE {
+		rec.kind = cieRecord
+	}
+	return rec, rec.body.err
+}
+
+func (t *Table) entryAt(offset uint64) (Entry, error) {
+	rec, err := t.recordAt(offset)
+	if err != nil {
+		return Entry{}, t.damaged(offset, err)
+	}
+	if rec.kind != fdeRecord {
+		return Entry{}, t.damaged(offset, errors.New("not an FDE"))
+	}
+	return t.decodeEntry(rec)
+}
+
+func (t *Table) decodeEntry(rec record) (Entry, error) {
+	common, err := t.cieAt(rec.cieOffset)
+	if err != nil {
+		return Entry{}, t.damaged(rec.offset, fmt.Errorf("CIE at offset %#x: %w", rec.cieOffset, err))
+	}
+	c := rec.body
+	c.take(common.segmentSize)
+	start := c.pointer(common.addrEncoding, t.bases(0))
+	end := start + c.number(common.addrEncoding)
+	if common.augmented {
+		c.block() // only exception handling needs what is here
+	}
+	if start >= firstTombstone {
+		end = start
+	} else if end < start {
+		c.fail(errors.New("code runs past the end of the address space"))
+	}
+	if c.err != nil {
+		return Entry{}, t.damaged(rec.offset, c.err)
+	}
+	return Entry{
+		Start: start, End: end, Signal: common.signal,
+		table: t, cie: common, offset: rec.offset, instructions: c,
+	}, nil
+}
