@@ -1,11 +1,56 @@
+# Each target first installs what it lacks; scripts/packages.txt says what that is.
+
 BUILD ?= build
+# Programs that Debian does not have, or has too old, are kept here.
+JITBT_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jitbt
 
-.PHONY: all clean
-all:
-	mkdir -p "$(BUILD)/jitbt-python/jitbt"
-	cp python/jitbt-gdb.py "$(BUILD)/"
-	cp python/jitbt/*.py "$(BUILD)/jitbt-python/jitbt/"
-	go build -buildmode=c-shared -trimpath -o "$(BUILD)/libjitbt-gdb.so" ./gdbplugin
+SHELL := bash
+export JITBT_TOOLS
+export PATH := $(JITBT_TOOLS)/go/bin:$(PATH)
+# It may belong to another Go than the one that set-up chose.
+unexport GOROOT
 
-clean:
-	rm -rf "$(BUILD)"
+RUFF := "$(JITBT_TOOLS)/ruff-0.16/bin/ruff"
+WITH_PLUGIN := JITBT_BUILD="$$(realpath "$(BUILD)")"
+# Go's test cache does not see the plugin change, hence -count=1.
+GO_TEST := $(WITH_PLUGIN) JITBT_REQUIRE=1 go test -count=1 -timeout=20m
+
+.PHONY: all demo test test-versions lint bench clean help
+.NOTPARALLEL:
+
+all: setup-all ## build the gdb plugin into build/, or BUILD=folder
+	CGO_ENABLED=1 go build -buildmode=c-shared -trimpath -o "$(BUILD)/libjitbt-gdb.so" ./gdbplugin
+	@rm -rf "$(BUILD)/jitbt-python"
+	install -D -m 644 -t "$(BUILD)/jitbt-python/jitbt" python/jitbt/*.py
+	install -m 644 python/jitbt-gdb.py "$(BUILD)"
+
+demo: setup-demo all ## show gdb's bt of one crash, without and with jitbt
+	@scripts/demo "$(BUILD)"
+
+test: setup-test all ## run the unit and end-to-end tests
+	$(GO_TEST) $(TESTFLAGS) ./...
+
+test-versions: setup-test setup-test-versions all ## run the gdb tests under gdb 18 (needs micromamba)
+	JITBT_GDB="$(JITBT_TOOLS)/gdb-18/bin/gdb" $(GO_TEST) $(TESTFLAGS) ./testsuite -run '^TestGDB'
+
+lint: setup-lint ## run gofmt, go vet, staticcheck, ruff and mypy (needs micromamba)
+	! gofmt -l . 2>&1 | sed 's/^/gofmt: /' | grep .
+	go vet ./...
+	go tool staticcheck ./...
+	$(RUFF) check
+	$(RUFF) format --diff
+	mypy
+
+bench: setup-bench all ## measure jitbt beside its peers; ONLY="name ..." picks benchmarks
+	$(WITH_PLUGIN) go run ./testsuite/bench $(BENCHFLAGS) $(ONLY)
+
+# By name, since BUILD may be a folder that holds other things.
+clean: ## remove what was built
+	rm -rf "$(BUILD)"/jitbt* "$(BUILD)"/libjitbt*
+	@[ ! -d "$(BUILD)" ] || rmdir --ignore-fail-on-non-empty "$(BUILD)"
+
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
+
+setup-%:
+	@scripts/setup $*
