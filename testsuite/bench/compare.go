@@ -16,10 +16,17 @@ type comparison struct {
 	what, against string
 	ours, peer    measurement
 	goal          goal
+	brief         bool // a millisecond or so, which one interruption doubles
 }
+
+// briefFactor is how many times as many rounds a brief comparison gets.
+const briefFactor = 4
 
 // best returns each side's least time. The sides take turns, so a busy spell slows both.
 func (c comparison) best(rounds int) (ours, peer time.Duration, err error) {
+	if c.brief {
+		rounds *= briefFactor
+	}
 	ours, peer = math.MaxInt64, math.MaxInt64
 	for range rounds {
 		o, err := c.ours()

@@ -15,7 +15,7 @@ func benchDepth(w *workspace) ([]comparison, error) {
 			what: what, against: "the same, 10 deep",
 			ours: w.pluginBacktrace(program(deep), command, text, 1),
 			peer: w.pluginBacktrace(program(shallow), command, text, 1),
-			goal: atMostTimes(noise),
+			goal: atMostTimes(noise), brief: true,
 		}
 	}
 	return []comparison{
