@@ -1,0 +1,186 @@
+package testsuite
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+type address uint64
+
+// parseAddress returns 0, which stands for "not shown", if text is no number.
+func parseAddress(text string) address {
+	n, _ := strconv.ParseUint(text, 0, 64)
+	return address(n)
+}
+
+func (a *address) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseUint(string(text), 0, 64)
+	*a = address(n)
+	return err
+}
+
+func (a address) String() string { return fmt.Sprintf("%#x", uint64(a)) }
+
+// A frame is one call, from whichever view of the stack.
+type frame struct {
+	PC       address
+	Function string
+	File     string
+	Line     int
+	Kind     string // a script frame's tier or the name of a runtime's own frame; empty if native
+	Internal bool
+	Inlined  bool
+	level    int // gdb's number for the machine frame
+}
+
+func (f frame) native() bool { return f.Kind == "" }
+func (f frame) script() bool { return !f.native() && !f.Internal }
+
+func (f frame) place() string {
+	if f.Line == 0 {
+		return path.Base(f.File)
+	}
+	return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line)
+}
+
+// String gives the form that WANT files use.
+func (f frame) String() string {
+	switch {
+	case f.Internal:
+		return "<<" + f.Kind + ">>"
+	case f.native():
+		return cmp.Or(f.Function, "??")
+	case f.Inlined:
+		return fmt.Sprintf("%s [%s, inlined] %s", f.Function, f.Kind, f.place())
+	}
+	return fmt.Sprintf("%s [%s] %s", f.Function, f.Kind, f.place())
+}
+
+func listFrames(frames []frame) string {
+	var text strings.Builder
+	for _, f := range frames {
+		fmt.Fprintf(&text, "\t%v %v\n", f.PC, f)
+	}
+	return abridge(text.String())
+}
+
+// A thread is one stack and how it ends.
+type thread struct {
+	ID       int
+	Complete bool
+	Stop     string
+	Frames   []frame
+}
+
+var (
+	internalLabel = regexp.MustCompile(`^<<(.+)>>$`)
+	scriptLabel   = regexp.MustCompile(`^(.+) \[([\w-]+)((?:, [^\]]+)?)\]$`)
+)
+
+// labelledFrame reads what gdb shows in the place of a function's name.
+func labelledFrame(label string) frame {
+	if m := internalLabel.FindStringSubmatch(label); m != nil {
+		return frame{Kind: m[1], Internal: true}
+	}
+	if m := scriptLabel.FindStringSubmatch(label); m != nil {
+		return frame{Function: m[1], Kind: m[2], Inlined: strings.HasPrefix(m[3], ", inlined")}
+	}
+	return frame{Function: label}
+}
+
+const signalFrame = "<signal handler called>"
+
+var (
+	frameStart = regexp.MustCompile(`^(?:#(\d+) +)?(?:(0x[0-9a-f]+) in )?(.*)$`)
+	frameCall  = regexp.MustCompile(`^(.*?) \(.*?\)(?: at (.+?)(?::(\d+))?| from .+)?$`)
+	stopLine   = regexp.MustCompile(`^Backtrace stopped: (.+)$`)
+)
+
+// parseBacktrace reads the output of bt or jitbt bt, and fails on any line that
+// does not belong in one.
+func parseBacktrace(r reporter, text string) thread {
+	var stack thread
+	level := 0
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, "\n")
+		if m := stopLine.FindStringSubmatch(line); m != nil {
+			stack.Stop = m[1]
+			continue
+		}
+		start := frameStart.FindStringSubmatch(line)
+		number, pc, rest := start[1], start[2], start[3]
+		var f frame
+		switch call := frameCall.FindStringSubmatch(rest); {
+		case line == "":
+			continue
+		case rest == signalFrame:
+			f.Function = rest
+		case call == nil || call[1] == "" || stack.Stop != "":
+			r.Fatalf("stray line %q in:\n%s", line, abridge(text))
+		default:
+			f = labelledFrame(call[1])
+			f.File = call[2]
+			f.Line, _ = strconv.Atoi(call[3])
+		}
+		if number != "" {
+			level, _ = strconv.Atoi(number)
+		} else if f.native() {
+			r.Fatalf("stray line %q in:\n%s", line, abridge(text))
+		}
+		f.PC, f.level = parseAddress(pc), level
+		stack.Frames = append(stack.Frames, f)
+	}
+	stack.Complete = stack.Stop == ""
+	return stack
+}
+
+func (g *session) backtrace(command string) thread { return parseBacktrace(g, g.run(command)) }
+
+func parseJSON(r reporter, text string) []thread {
+	var report struct {
+		Format  int
+		Threads []thread
+	}
+	if err := json.Unmarshal([]byte(text), &report); err != nil || report.Format != 1 || len(report.Threads) == 0 {
+		r.Fatalf("not a report of format 1 (%v):\n%s", err, abridge(text))
+	}
+	return report.Threads
+}
+
+var (
+	miFrame = regexp.MustCompile(`frame=\{((?:\w+="(?:[^"\\]|\\.)*",?)+)`)
+	miField = regexp.MustCompile(`(\w+)=("(?:[^"\\]|\\.)*")`)
+)
+
+// parseMI reads the answer to -stack-list-frames.
+func parseMI(text string) []frame {
+	var frames []frame
+	for _, tuple := range miFrame.FindAllStringSubmatch(text, -1) {
+		fields := map[string]string{}
+		for _, m := range miField.FindAllStringSubmatch(tuple[1], -1) {
+			fields[m[1]], _ = strconv.Unquote(m[2])
+		}
+		f := labelledFrame(fields["func"])
+		f.PC, f.File = parseAddress(fields["addr"]), fields["file"]
+		f.Line, _ = strconv.Atoi(fields["line"])
+		frames = append(frames, f)
+	}
+	return frames
+}
+
+var traceLine = regexp.MustCompile(`(?m)^(.*?)@(.+):(\d+):\d+$`)
+
+// parseTrace reads SpiderMonkey's Error.stack, where nameless code has an empty name.
+func parseTrace(text string) []frame {
+	var frames []frame
+	for _, m := range traceLine.FindAllStringSubmatch(text, -1) {
+		line, _ := strconv.Atoi(m[3])
+		frames = append(frames, frame{Function: m[1], File: m[2], Line: line})
+	}
+	return frames
+}

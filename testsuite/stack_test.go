@@ -1,0 +1,248 @@
+package testsuite
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func without(frames []frame, drop func(frame) bool) []frame {
+	return slices.DeleteFunc(slices.Clone(frames), drop)
+}
+
+func selfHosted(f frame) bool { return f.File == "self-hosted" }
+
+// foldNativeInlines keeps one entry for each native machine frame. gdb prints
+// the address with the innermost of its calls only.
+func foldNativeInlines(frames []frame) []frame {
+	return without(frames, func(f frame) bool {
+		return f.native() && (f.Inlined || f.PC == 0 && f.level > 0 && f.Function != signalFrame)
+	})
+}
+
+// sameCall compares two views of a call. Native names are each view's own business.
+func sameCall(a, b frame) bool {
+	if a.PC != b.PC && a.PC != 0 && b.PC != 0 {
+		return false
+	}
+	return a.native() && b.native() || a.String() == b.String() && a.File == b.File
+}
+
+// checkView requires a view of the stack to list the frames of the JSON report.
+// It may end at main, as gdb does.
+func checkView(r reporter, name string, view, report []frame) {
+	got, want := foldNativeInlines(view), foldNativeInlines(report)
+	if n := len(got); n > 0 && n < len(want) && view[len(view)-1].Function == "main" {
+		want = want[:n]
+	}
+	if !slices.EqualFunc(got, want, sameCall) {
+		r.Fatalf("%s shows\n%sbut the JSON has\n%s", name, listFrames(view), listFrames(report))
+	}
+}
+
+// agreedStack returns the selected thread's stack, once every view agrees on it
+// and every pc is in executable memory.
+func (g *session) agreedStack() thread {
+	bt := g.backtrace("bt")
+	report := parseJSON(g, g.run("jitbt bt --json"))[0]
+	g.Logf("%s%s", listFrames(report.Frames), report.Stop)
+	for name, view := range map[string]thread{"bt": bt, "jitbt bt": g.backtrace("jitbt bt")} {
+		checkView(g, name, view.Frames, report.Frames)
+		if view.Complete != report.Complete {
+			g.Fatalf("%s stops with %q, the JSON with %q", name, view.Stop, report.Stop)
+		}
+	}
+	code := g.executableMemory()
+	for _, f := range report.Frames {
+		if !slices.ContainsFunc(code, func(c codeRange) bool { return c.start <= f.PC && f.PC < c.end }) {
+			g.Fatalf("%v at %v is not in executable memory", f, f.PC)
+		}
+	}
+	return report
+}
+
+// wholeStack returns the main thread's frames, which must end in _start.
+func (g *session) wholeStack() []frame {
+	const startSize = 64 // _start makes its one call within this many bytes
+	stack := g.agreedStack()
+	if !stack.Complete || stack.Stop != "" {
+		g.Fatalf("the stack is cut short: %s", stack.Stop)
+	}
+	entry := parseAddress(g.expect("info auxv", `AT_ENTRY .* (0x\w+)`)[1])
+	if root := stack.Frames[len(stack.Frames)-1]; root.PC-entry > startSize {
+		g.Fatalf("the stack ends at %v, but the program starts at %v", root.PC, entry)
+	}
+	return stack.Frames
+}
+
+var repeatedLine = regexp.MustCompile(`^(.+) x(\d+)$`)
+
+func expandRepeats(want string) (lines []string) {
+	for _, line := range strings.Split(strings.TrimSpace(want), "\n") {
+		count := 1
+		if m := repeatedLine.FindStringSubmatch(line); m != nil {
+			line = m[1]
+			count, _ = strconv.Atoi(m[2])
+		}
+		lines = append(lines, slices.Repeat([]string{line}, count)...)
+	}
+	return lines
+}
+
+// checkShape matches frames against the text of a WANT file.
+func checkShape(r reporter, frames []frame, want string) {
+	const (
+		nativeMark, unlistedMark, scriptMark = "n ", "u ", "s "
+		unlisted                             = `(?:u .*\n)*`
+	)
+	var text, pattern strings.Builder
+	for _, f := range frames {
+		mark := scriptMark
+		if f.native() {
+			mark = nativeMark
+		} else if f.Internal || selfHosted(f) {
+			mark = unlistedMark
+		}
+		fmt.Fprintf(&text, "%s%v\n", mark, f)
+	}
+	for _, line := range expandRepeats(want) {
+		glob := strings.ReplaceAll(regexp.QuoteMeta(line), `\*`, ".*")
+		switch {
+		case line == "...":
+			pattern.WriteString(`(?:n .*\n)+`)
+		case strings.HasSuffix(line, "]"):
+			pattern.WriteString(unlisted + ". " + glob + ` .*\n`)
+		default:
+			pattern.WriteString(unlisted + ". " + glob + `\n`)
+		}
+	}
+	if !regexp.MustCompile(`\A` + pattern.String() + `\z`).MatchString(text.String()) {
+		r.Fatalf("the stack is\n%sbut should be\n%s", listFrames(frames), want)
+	}
+}
+
+// checkTrace compares the script frames with the engine's own Error.stack.
+func checkTrace(r reporter, frames []frame, trace string) {
+	describe := func(frames []frame) (calls []string) {
+		for _, f := range frames {
+			if f.Function == "<top>" || f.Function == "<anonymous>" {
+				f.Function = ""
+			}
+			calls = append(calls, fmt.Sprintf("%s@%s:%d", f.Function, f.File, f.Line))
+		}
+		return calls
+	}
+	want := describe(parseTrace(trace))
+	if len(want) == 0 {
+		r.Fatalf("the program printed no stack: %q", trace)
+	}
+	got := describe(without(frames, func(f frame) bool { return !f.script() || selfHosted(f) }))
+	if diff := cmp.Diff(want, got); diff != "" {
+		r.Fatalf("script frames differ (-engine +jitbt):\n%s", diff)
+	}
+}
+
+func (s *script) stack(args []string) {
+	args, trace := cutFlag(args, "-trace")
+	args, hot := cutFlag(args, "-hot")
+	args, mi := cutFlag(args, "-mi")
+	s.usage(len(args) == 1, "stack [-trace] [-hot] [-mi] WANT")
+	frames := s.gdb.wholeStack()
+	s.lastWhole = frames
+	if mi {
+		answer := s.gdb.run(`interpreter-exec mi -enable-frame-filters -stack-list-frames`)
+		checkView(s, "MI", parseMI(answer), frames)
+	}
+	if hot {
+		frames = without(frames, func(f frame) bool { return f.Kind == "interp" })
+	}
+	checkShape(s, frames, s.ReadFile(args[0]))
+	if trace {
+		checkTrace(s, frames, s.ReadFile(printedFile))
+	}
+}
+
+func (s *script) shortStack(args []string) {
+	s.usage(len(args) == 1 && s.lastWhole != nil, "shortstack FUNCTION, after stack")
+	stack := s.gdb.agreedStack()
+	if stack.Complete || stack.Stop == "" {
+		s.Fatalf("the stack does not say that it is cut short")
+	}
+	if !slices.ContainsFunc(stack.Frames, func(f frame) bool { return f.Function == args[0] }) {
+		s.Fatalf("the stack does not reach %s", args[0])
+	}
+	for i, f := range stack.Frames {
+		// The damage may have taken the last frame's name, but cannot change it.
+		nameless := i == len(stack.Frames)-1 && f.File == ""
+		if i >= len(s.lastWhole) || f.PC != s.lastWhole[i].PC || !nameless && !sameCall(f, s.lastWhole[i]) {
+			s.Fatalf("%v at %v is not frame %d of the true stack:\n%s", f, f.PC, i, listFrames(s.lastWhole))
+		}
+	}
+	fmt.Fprintln(s.Stdout(), stack.Stop)
+}
+
+var threadHeading = regexp.MustCompile(`(?m)^Thread \d+ \(.*?(?:LWP|process) (\d+).*:\n`)
+
+func (s *script) allStacks([]string) {
+	text := s.gdb.run("thread apply all bt")
+	headings, bodies := threadHeading.FindAllStringSubmatch(text, -1), threadHeading.Split(text, -1)[1:]
+	views := map[string]thread{}
+	for i, heading := range headings {
+		views[heading[1]] = parseBacktrace(s, bodies[i])
+	}
+	reports := parseJSON(s, s.gdb.run("jitbt bt --all --json"))
+	if len(reports) != len(views) {
+		s.Fatalf("jitbt lists %d threads, gdb %d", len(reports), len(views))
+	}
+	for _, report := range reports {
+		view := views[strconv.Itoa(report.ID)]
+		checkView(s, "thread apply all bt", view.Frames, report.Frames)
+		if !view.Complete || !report.Complete {
+			s.Fatalf("thread %d is cut short: %q in bt, %q in the JSON", report.ID, view.Stop, report.Stop)
+		}
+		for _, f := range without(report.Frames, func(f frame) bool { return !f.script() }) {
+			fmt.Fprintln(s.Stdout(), f)
+		}
+	}
+}
+
+func (s *script) level(args []string) {
+	s.usage(len(args) == 2, "level VAR FUNCTION")
+	frames := s.gdb.backtrace("bt").Frames
+	i := slices.IndexFunc(frames, func(f frame) bool { return f.Function == args[1] || f.String() == args[1] })
+	if i < 0 {
+		s.Fatalf("no %s in:\n%s", args[1], listFrames(frames))
+	}
+	s.Setenv(args[0], strconv.Itoa(frames[i].level))
+}
+
+func (s *script) returns(args []string) {
+	s.usage(len(args) == 1, "returns COUNT")
+	const showRegisters = "info registers rip rsp rbp rbx r12 r13 r14 r15"
+	type claim struct {
+		pc        address
+		registers string
+	}
+	var claims []claim
+	frames := s.gdb.backtrace("bt").Frames
+	for i, caller := range frames[1:] {
+		if frames[i].Internal && frames[i].Kind == "Entry" {
+			s.gdb.run(fmt.Sprint("frame ", caller.level))
+			claims = append(claims, claim{caller.PC, s.gdb.run(showRegisters)})
+		}
+	}
+	if strconv.Itoa(len(claims)) != args[0] {
+		s.Fatalf("%d entry frames in:\n%s", len(claims), listFrames(frames))
+	}
+	for _, c := range claims {
+		s.gdb.run(fmt.Sprint("tbreak *", c.pc))
+		s.gdb.expect("continue", "Temporary breakpoint")
+		if diff := cmp.Diff(s.gdb.run(showRegisters), c.registers); diff != "" {
+			s.Fatalf("registers at %v differ (-true +unwound):\n%s", c.pc, diff)
+		}
+	}
+}
