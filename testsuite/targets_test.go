@@ -96,8 +96,9 @@ func (s *script) reopen(args []string) {
 	case "attach":
 		start("-p", strconv.Itoa(s.detachStopped(live)))
 	case "gdbserver":
-		require(s.t, "gdbserver")
-		start(program[0], "-ex", "target remote | exec gdbserver - "+strings.Join(program, " "))
+		// A gdbserver that outlives its gdb spins for ever, so it must die with it.
+		require(s.t, "gdbserver", "setpriv")
+		start(program[0], "-ex", "target remote | exec setpriv --pdeathsig KILL gdbserver - "+strings.Join(program, " "))
 		s.gdb.runToPrint()
 	default:
 		s.Fatalf("unknown target %q", args[0])
