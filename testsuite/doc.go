@@ -2,7 +2,8 @@
 //
 // A test is a testscript file in testdata/TOPIC; suite_test.go gives each topic
 // a Go test. Programs that several scripts use are in programs. Tests named
-// TestGDB* are run again under other versions of gdb. The environment sets:
+// TestGDB* are run again under other versions of gdb. Pass -count=1, since the
+// test cache sees neither the build nor gdb. The environment sets:
 //
 //	JITBT_BUILD    the build folder (default ../build)
 //	JITBT_GDB      the gdb to run (default gdb)
