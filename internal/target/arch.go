@@ -1,0 +1,76 @@
+package target
+
+import (
+	"debug/elf"
+	"slices"
+)
+
+// WordSize is the size of an address. Every supported architecture is 64-bit
+// and little-endian.
+const WordSize = 8
+
+// An Arch is everything that the engine knows about one kind of CPU.
+type Arch struct {
+	Name    string
+	GDBName string // as gdb's "show architecture" has it
+	Machine elf.Machine
+
+	// Names holds gdb's name of each register, indexed by Reg.
+	Names      []string
+	PC, SP, FP Reg
+	// TLS is the thread pointer.
+	TLS Reg
+	// Preserved registers hold the same value after a call as before it.
+	Preserved RegSet
+}
+
+// The x86-64 registers, by DWARF number.
+const (
+	RAX Reg = iota
+	RDX
+	RCX
+	RBX
+	RSI
+	RDI
+	RBP
+	RSP
+	R8
+	R9
+	R10
+	R11
+	R12
+	R13
+	R14
+	R15
+	RIP
+	FSBase // DWARF's number for it is 58, but no CFI describes it
+)
+
+// AMD64 is x86-64 with the System V calling convention.
+var AMD64 = &Arch{
+	Name:    "x86-64",
+	GDBName: "i386:x86-64",
+	Machine: elf.EM_X86_64,
+	Names: []string{
+		"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
+		"r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rip", "fs_base",
+	},
+	PC: RIP, SP: RSP, FP: RBP, TLS: FSBase,
+	Preserved: SetOf(RBX, RBP, R12, R13, R14, R15, FSBase),
+}
+
+// Arches lists the supported architectures.
+var Arches = []*Arch{AMD64}
+
+// FindArch returns the first supported architecture that matches, or nil.
+func FindArch(match func(*Arch) bool) *Arch {
+	if i := slices.IndexFunc(Arches, match); i >= 0 {
+		return Arches[i]
+	}
+	return nil
+}
+
+// FromDWARF returns the register that has a DWARF number, if it is one that we track.
+func (a *Arch) FromDWARF(number uint16) (Reg, bool) {
+	return Reg(number), number < uint16(a.TLS)
+}

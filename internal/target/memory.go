@@ -1,0 +1,142 @@
+package target
+
+import (
+	"encoding/binary"
+	"fmt"
+)
+
+const (
+	// PageSize is the unit in which memory is fetched and cached.
+	PageSize = 4096
+	// maxCachedPages bounds the cache at 16 MiB. A walk moves through a stack
+	// once, so starting again when it is full costs little.
+	maxCachedPages = 4096
+	recentPages    = 64
+	// MaxRead bounds one read, since sizes come from the target.
+	MaxRead = 64 << 20
+)
+
+// A ReadError says which address could not be read, and why.
+type ReadError struct {
+	Addr  Addr
+	Cause error
+}
+
+func (e *ReadError) Error() string { return fmt.Sprintf("cannot read %v: %v", e.Addr, e.Cause) }
+func (e *ReadError) Unwrap() error { return e.Cause }
+
+type page = [PageSize]byte
+
+// Memory reads a process through a page cache. It is not safe for concurrent use.
+type Memory struct {
+	read func([]byte, Addr) error
+	// pages holds nil for a page that cannot be read whole.
+	pages map[Addr]*page
+	// recent spares most reads the map look-up.
+	recent [recentPages]struct {
+		base Addr
+		data *page
+	}
+	generation uint64
+}
+
+// NewMemory returns a cache in front of read, which is a Process's ReadAt.
+func NewMemory(read func([]byte, Addr) error) *Memory {
+	return &Memory{read: read, pages: map[Addr]*page{}}
+}
+
+// Invalidate drops everything cached, as the target may have changed.
+func (m *Memory) Invalidate() {
+	m.dropPages()
+	m.generation++
+}
+
+// Generation changes with each Invalidate. What was derived from memory holds
+// only as long as this does.
+func (m *Memory) Generation() uint64 { return m.generation }
+
+func (m *Memory) dropPages() {
+	clear(m.pages)
+	clear(m.recent[:])
+}
+
+func (m *Memory) page(base Addr) *page {
+	slot := &m.recent[base/PageSize%recentPages]
+	if slot.data != nil && slot.base == base {
+		return slot.data
+	}
+	data, seen := m.pages[base]
+	if !seen {
+		if len(m.pages) >= maxCachedPages {
+			m.dropPages()
+		}
+		data = new(page)
+		if m.read(data[:], base) != nil {
+			data = nil
+		}
+		m.pages[base] = data
+	}
+	slot.base, slot.data = base, data
+	return data
+}
+
+// Bytes returns size bytes at addr. The caller must not change them.
+func (m *Memory) Bytes(addr Addr, size int) ([]byte, error) {
+	if size < 0 || size > MaxRead || addr+Addr(size) < addr {
+		return nil, &ReadError{addr, fmt.Errorf("a size of %d bytes is out of range", size)}
+	}
+	offset := int(addr % PageSize)
+	if offset+size <= PageSize {
+		if data := m.page(addr - Addr(offset)); data != nil {
+			return data[offset : offset+size : offset+size], nil
+		}
+	} else if size <= PageSize {
+		base := addr - Addr(offset)
+		if low, high := m.page(base), m.page(base+PageSize); low != nil && high != nil {
+			return append(low[offset:], high[:offset+size-PageSize]...), nil
+		}
+	}
+	// Large reads bypass the cache, and a cut core may hold only part of a page.
+	data := make([]byte, size)
+	if err := m.read(data, addr); err != nil {
+		return nil, &ReadError{addr, err}
+	}
+	return data, nil
+}
+
+// Uint reads an unsigned integer of 1 to 8 bytes.
+func (m *Memory) Uint(addr Addr, size int) (uint64, error) {
+	data, err := m.Bytes(addr, size)
+	var word [WordSize]byte
+	copy(word[:], data)
+	return binary.LittleEndian.Uint64(word[:]), err
+}
+
+// Word reads an address.
+func (m *Memory) Word(addr Addr) (Addr, error) {
+	data, err := m.Bytes(addr, WordSize)
+	if err != nil {
+		return 0, err
+	}
+	return Addr(binary.LittleEndian.Uint64(data)), nil
+}
+
+// A Cache remembers values derived from memory until that is invalidated.
+// The zero value is ready to use.
+type Cache[K comparable, V any] struct {
+	generation uint64
+	values     map[K]V
+}
+
+// Get returns the value for key, calling compute if it is not yet known.
+func (c *Cache[K, V]) Get(m *Memory, key K, compute func() V) V {
+	if c.values == nil || c.generation != m.generation {
+		c.values, c.generation = map[K]V{}, m.generation
+	}
+	value, ok := c.values[key]
+	if !ok {
+		value = compute()
+		c.values[key] = value
+	}
+	return value
+}

@@ -1,0 +1,64 @@
+// Package target describes the program under inspection: its architecture,
+// registers, memory and mappings. It knows no language and no file format.
+//
+// Everything here is read-only, and everything read is untrusted.
+package target
+
+import (
+	"fmt"
+	"os"
+)
+
+// Addr is an address in the target, or a word that may be one.
+type Addr uint64
+
+func (a Addr) String() string { return fmt.Sprintf("%#x", uint64(a)) }
+
+// Add returns a moved by a signed number of bytes.
+func (a Addr) Add(bytes int64) Addr { return a + Addr(bytes) }
+
+// A Process is a stopped program: live, dead, or seen through gdb.
+type Process interface {
+	Arch() *Arch
+	// ReadAt fills p or fails. The error gives only the cause; Memory adds the address.
+	ReadAt(p []byte, addr Addr) error
+	// Mappings lists the address space in ascending order.
+	Mappings() ([]Mapping, error)
+	// Files lists where this machine may keep a file that the target calls
+	// path, best first. mapping is the file's lowest mapping, if it has one.
+	Files(path string, mapping *Mapping) []string
+}
+
+// A Mapping is a run of pages with one origin.
+type Mapping struct {
+	Start, End Addr
+	Offset     uint64 // of Start within the file
+	Path       string // empty for anonymous memory; VDSO for the kernel's image
+	Executable bool
+}
+
+// VDSO is the Path of the ELF image that the kernel maps into every process.
+const VDSO = "[vdso]"
+
+// Contains reports whether addr lies in m.
+func (m Mapping) Contains(addr Addr) bool { return m.Start <= addr && addr < m.End }
+
+// A Thread is one thread at the moment it stopped.
+type Thread struct {
+	ID   int
+	Name string
+	Regs Registers
+}
+
+// OpenRegular opens a file whose name came from the target. Only a regular
+// file is opened, as opening a FIFO blocks and opening a device can act on it.
+func OpenRegular(path string) (*os.File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	return os.Open(path)
+}

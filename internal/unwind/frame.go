@@ -1,0 +1,75 @@
+// Package unwind walks a stack. It holds the one walk loop, the native steps,
+// and the seam through which runtimes take part. It names no runtime.
+package unwind
+
+import "github.com/jitbt/jitbt/internal/target"
+
+// Via names the way in which a frame's caller was found.
+type Via string
+
+const (
+	ViaRuntime      Via = "runtime"
+	ViaCFI          Via = "cfi"
+	ViaFramePointer Via = "frame-pointer"
+	// ViaCall means that a call had just jumped to the pc, so its return
+	// address was still where the call instruction put it.
+	ViaCall Via = "call"
+)
+
+// A Frame is one machine frame.
+type Frame struct {
+	// PC and SP repeat the two registers that every frame knows.
+	PC, SP target.Addr
+	Regs   target.Registers
+	// Interrupted is true if PC is the next instruction to run (the innermost
+	// frame, or one under a signal), and false if it is a return address.
+	Interrupted bool
+
+	// The step that finds the caller fills in the rest.
+
+	// CFA and Start (the function's first instruction) identify the frame to
+	// gdb, so they must not change while the function runs. A step that leaves
+	// CFA zero gets the caller's sp.
+	CFA, Start target.Addr
+	// Signal marks a signal trampoline, whose caller was interrupted.
+	Signal bool
+	Via    Via
+	// Runtime owns the frame. It is nil for native code.
+	Runtime Runtime
+	// Data is what Runtime.Unwind wants to tell Runtime.Calls.
+	Data any
+}
+
+// LookupPC returns an address within the instruction that the frame is
+// running. A return address may already belong to the next line or function.
+func (f *Frame) LookupPC() target.Addr {
+	if f.Interrupted {
+		return f.PC
+	}
+	return f.PC - 1
+}
+
+// A Call is one source-level call. A machine frame stands for one or more.
+// What is unknown is left empty.
+type Call struct {
+	Function string
+	File     string
+	Line     int
+	// Runtime is the Info.Name of the runtime that made the call; empty for native code.
+	Runtime string
+	// Kind is a script frame's tier ("ion"), or an Internal frame's type ("Exit").
+	Kind string
+	// Internal marks a runtime's own plumbing, shown as <<Kind>>.
+	Internal bool
+	// Inlined means that the call has no frame apart from its caller's.
+	Inlined bool
+	Args    []Arg
+	// Note says in a few words what is unknown or estimated: "line unknown".
+	Note string
+}
+
+// An Arg is an argument, ready for display.
+type Arg struct{ Name, Value string }
+
+// IsScript reports whether the call is to a function of a runtime's language.
+func (c *Call) IsScript() bool { return c.Runtime != "" && !c.Internal }

@@ -1,0 +1,105 @@
+package unwind
+
+import (
+	"fmt"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// A Step works out the caller of one frame. The caller starts with no register
+// known but the thread pointer, and needs at least a pc and an sp.
+type Step struct {
+	// Frame is the frame being unwound. The step sets its CFA, Start and Data.
+	Frame *Frame
+	Arch  *target.Arch
+	Mem   *target.Memory
+
+	caller *target.Registers
+	// trace is nil unless the user asked for an explanation.
+	trace *Trace
+	// states holds one value of each type given to State.
+	states []any
+}
+
+// A Trace explains one step.
+type Trace struct {
+	Notes []string
+	// Origins says where each of the caller's registers came from.
+	Origins [target.MaxRegs]string
+}
+
+// State returns the walk's one value of type T, zero at first. A runtime keeps
+// in it what one step learns about later frames. A walk may start at any
+// frame, so note which frame the knowledge is meant for.
+func State[T any](s *Step) *T {
+	for _, state := range s.states {
+		if found, ok := state.(*T); ok {
+			return found
+		}
+	}
+	fresh := new(T)
+	s.states = append(s.states, fresh)
+	return fresh
+}
+
+// Set gives the caller a computed register.
+func (s *Step) Set(reg target.Reg, value target.Addr) {
+	s.caller.Set(reg, value)
+	if s.trace != nil {
+		s.trace.Origins[reg] = "computed"
+	}
+}
+
+// Load gives the caller a register that is saved at addr. If that cannot be
+// read the register stays unknown.
+func (s *Step) Load(reg target.Reg, addr target.Addr) error {
+	value, err := s.Mem.Word(addr)
+	if err != nil {
+		s.caller.Forget(target.SetOf(reg))
+		return err
+	}
+	s.setSaved(reg, value, addr)
+	return nil
+}
+
+func (s *Step) setSaved(reg target.Reg, value, addr target.Addr) {
+	s.caller.Set(reg, value)
+	if s.trace != nil {
+		s.trace.Origins[reg] = fmt.Sprintf("saved at %v", addr)
+	}
+}
+
+// Keep passes on those of regs that the frame knows, as it did not change them.
+func (s *Step) Keep(regs target.RegSet) {
+	for reg := range (regs & s.Frame.Regs.Known()).All() {
+		value, _ := s.Frame.Regs.Get(reg)
+		s.caller.Set(reg, value)
+		if s.trace != nil {
+			s.trace.Origins[reg] = "unchanged"
+		}
+	}
+}
+
+// Return sets the caller's pc and sp as popping the return address at slot would.
+func (s *Step) Return(slot target.Addr) error {
+	s.Set(s.Arch.SP, slot+target.WordSize)
+	return s.Load(s.Arch.PC, slot)
+}
+
+// Tracing reports whether notes are wanted. Ask first on a hot path, since
+// passing arguments to Notef allocates.
+func (s *Step) Tracing() bool { return s.trace != nil }
+
+// Notef adds a line to what "jitbt explain" says about this step.
+func (s *Step) Notef(format string, args ...any) {
+	if s.trace != nil {
+		s.trace.Notes = append(s.trace.Notes, fmt.Sprintf(format, args...))
+	}
+}
+
+// reset forgets what a way of unwinding that declined had set.
+func (s *Step) reset() {
+	s.caller.Forget(s.caller.Known())
+	s.Frame.CFA, s.Frame.Start, s.Frame.Data = 0, 0, nil
+	s.Keep(target.SetOf(s.Arch.TLS))
+}
