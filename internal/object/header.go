@@ -1,0 +1,105 @@
+package object
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+const (
+	maxSegments  = 1024
+	maxNoteBytes = 64 << 10
+	noteBuildID  = 3 // NT_GNU_BUILD_ID
+)
+
+var errNotELF = errors.New("not a 64-bit little-endian ELF file")
+
+// A header is the part of an ELF file that is also in a process's memory.
+type header struct {
+	elf.Header64
+	machine  elf.Machine
+	segments []elf.Prog64
+	loads    []elf.Prog64
+	buildID  []byte
+}
+
+// decode reads fixed-size ELF records at an offset into value.
+func decode(read func(offset uint64, size int) ([]byte, error), offset uint64, value any) error {
+	data, err := read(offset, binary.Size(value))
+	if err == nil {
+		_, err = binary.Decode(data, binary.LittleEndian, value)
+	}
+	return err
+}
+
+// readHeader reads the start of a file, or of its image in memory.
+func readHeader(read func(offset uint64, size int) ([]byte, error)) (*header, error) {
+	h := new(header)
+	if err := decode(read, 0, &h.Header64); err != nil {
+		return nil, err
+	}
+	if string(h.Ident[:len(elf.ELFMAG)]) != elf.ELFMAG || elf.Class(h.Ident[elf.EI_CLASS]) != elf.ELFCLASS64 ||
+		elf.Data(h.Ident[elf.EI_DATA]) != elf.ELFDATA2LSB || h.Phnum > maxSegments {
+		return nil, errNotELF
+	}
+	h.machine = elf.Machine(h.Machine)
+	h.segments = make([]elf.Prog64, h.Phnum)
+	if err := decode(read, h.Phoff, h.segments); err != nil {
+		return nil, err
+	}
+	for _, segment := range h.segments {
+		switch elf.ProgType(segment.Type) {
+		case elf.PT_LOAD:
+			h.loads = append(h.loads, segment)
+		case elf.PT_NOTE:
+			notes, _ := read(segment.Off, int(min(segment.Filesz, maxNoteBytes)))
+			for note := range target.Notes(notes, segment.Align) {
+				if note.Type == noteBuildID && note.Owner == "GNU" {
+					h.buildID = bytes.Clone(note.Data)
+				}
+			}
+		}
+	}
+	return h, nil
+}
+
+// extent returns the link-time addresses of the file's first byte and of the
+// end of its last segment.
+func (h *header) extent() (low, high target.Addr) {
+	if len(h.loads) == 0 {
+		return 0, 0
+	}
+	first, last := h.loads[0], h.loads[len(h.loads)-1]
+	return target.Addr(first.Vaddr - first.Off), target.Addr(last.Vaddr + last.Memsz)
+}
+
+func (h *header) segmentAt(addr uint64) *elf.Prog64 {
+	for i := range h.loads {
+		if addr-h.loads[i].Vaddr < h.loads[i].Memsz {
+			return &h.loads[i]
+		}
+	}
+	return nil
+}
+
+func (h *header) find(kind elf.ProgType) *elf.Prog64 {
+	for i := range h.segments {
+		if elf.ProgType(h.segments[i].Type) == kind {
+			return &h.segments[i]
+		}
+	}
+	return nil
+}
+
+// sameBuild compares build ids. Without one, the segments' places and sizes
+// are the best witness.
+func (h *header) sameBuild(file *header) bool {
+	if h.buildID != nil {
+		return bytes.Equal(h.buildID, file.buildID)
+	}
+	return h.Entry == file.Entry && slices.Equal(h.loads, file.loads)
+}

@@ -1,0 +1,128 @@
+// Package object reads the ELF files that a process has mapped: their call
+// frame information, symbols and debug information. Nothing is parsed until it
+// is asked for.
+package object
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// A Space is the address space of one process, divided into modules.
+type Space struct {
+	Process target.Process
+	Arch    *target.Arch
+	Mem     *target.Memory
+
+	mappings []target.Mapping
+	// mappedAt is the memory generation in which mappings were listed.
+	mappedAt uint64
+	mapErr   error
+	modules  []*Module // ascending
+	version  int
+}
+
+// NewSpace lists the modules of a process.
+func NewSpace(process target.Process) *Space {
+	s := &Space{Process: process, Arch: process.Arch(), Mem: target.NewMemory(process.ReadAt)}
+	s.Refresh()
+	return s
+}
+
+// Refresh lists mappings and modules anew, keeping modules that have not moved.
+func (s *Space) Refresh() {
+	s.mappings, s.mapErr = s.Process.Mappings()
+	s.mappedAt = s.Mem.Generation()
+
+	old := map[target.Addr]*Module{}
+	for _, module := range s.modules {
+		old[module.Start] = module
+	}
+	var modules []*Module
+	for _, mapping := range s.mappings {
+		if mapping.Path == "" || mapping.Offset != 0 {
+			continue
+		}
+		if n := len(modules); n > 0 && modules[n-1].Contains(mapping.Start) {
+			continue
+		}
+		module := old[mapping.Start]
+		if module != nil && module.isStillAt(mapping) {
+			delete(old, mapping.Start)
+		} else {
+			module = findModule(s, mapping)
+		}
+		if module != nil {
+			modules = append(modules, module)
+		}
+	}
+	for _, module := range old {
+		module.close()
+	}
+	if !slices.Equal(modules, s.modules) {
+		s.modules = modules
+		s.version++
+	}
+}
+
+// Close unmaps the files of all modules.
+func (s *Space) Close() {
+	for _, module := range s.modules {
+		module.close()
+	}
+	s.modules = nil
+}
+
+// Version changes whenever the list of modules does.
+func (s *Space) Version() int { return s.version }
+
+// Err says why the mappings could not be listed, if they could not.
+func (s *Space) Err() error { return s.mapErr }
+
+// Modules lists the loaded ELF files in ascending order.
+func (s *Space) Modules() []*Module { return s.modules }
+
+// Module returns the module that holds addr, or nil.
+func (s *Space) Module(addr target.Addr) *Module {
+	i := sort.Search(len(s.modules), func(i int) bool { return s.modules[i].End > addr })
+	if i < len(s.modules) && s.modules[i].Contains(addr) {
+		return s.modules[i]
+	}
+	return nil
+}
+
+// Mappings lists the address space as of this stop. Listing is slow under gdb,
+// so it is put off until a question cannot be answered from the modules.
+func (s *Space) Mappings() []target.Mapping {
+	if s.mappedAt != s.Mem.Generation() {
+		s.mappings, s.mapErr = s.Process.Mappings()
+		s.mappedAt = s.Mem.Generation()
+	}
+	return s.mappings
+}
+
+// Mapping returns the mapping that holds addr.
+func (s *Space) Mapping(addr target.Addr) (target.Mapping, bool) {
+	mappings := s.Mappings()
+	i := sort.Search(len(mappings), func(i int) bool { return mappings[i].End > addr })
+	if i < len(mappings) && mappings[i].Contains(addr) {
+		return mappings[i], true
+	}
+	return target.Mapping{}, false
+}
+
+// IsCode reports whether addr is executable.
+func (s *Space) IsCode(addr target.Addr) bool {
+	if module := s.Module(addr); module != nil && module.HasCode(addr) {
+		return true
+	}
+	mapping, ok := s.Mapping(addr)
+	return ok && mapping.Executable
+}
+
+// IsGenerated reports whether addr is executable and belongs to no module.
+func (s *Space) IsGenerated(addr target.Addr) bool {
+	return s.Module(addr) == nil && s.IsCode(addr)
+}

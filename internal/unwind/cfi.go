@@ -1,0 +1,88 @@
+package unwind
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/jitbt/jitbt/dwarfcfi"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// A Rule is the call frame information for one pc, ready to apply.
+type Rule struct {
+	row    dwarfcfi.Row
+	start  target.Addr
+	signal bool
+}
+
+// NewRule runs an entry's program up to pc. bias is what the entry's addresses
+// lack to be addresses in the process.
+func NewRule(entry dwarfcfi.Entry, pc, bias target.Addr) (Rule, error) {
+	row, err := entry.Row(uint64(pc - bias))
+	return Rule{row, target.Addr(entry.Start) + bias, entry.Signal}, err
+}
+
+// Apply finds the caller of the step's frame. It allocates nothing.
+func (r *Rule) Apply(step *Step) error {
+	frame, arch, machine := step.Frame, step.Arch, (*cfiMachine)(step)
+	frame.Start, frame.Signal = r.start, r.signal
+	if step.Tracing() {
+		step.Notef("call frame information of the function at %v: CFA = %v", r.start, r.row.CFA)
+	}
+	cfa, cfaErr := r.row.FrameAddress(machine)
+	if cfaErr == nil {
+		frame.CFA = target.Addr(cfa)
+		step.Set(arch.SP, frame.CFA)
+	}
+	step.Keep(arch.Preserved)
+
+	for _, rule := range r.row.Registers {
+		isReturn := rule.Reg == r.row.ReturnColumn
+		if isReturn && rule.Rule.Kind == dwarfcfi.Undefined {
+			step.Notef("the return address is undefined, which marks the outermost frame")
+			return ErrOutermost
+		}
+		reg, tracked := arch.FromDWARF(rule.Reg)
+		if isReturn {
+			reg = arch.PC
+		} else if !tracked {
+			continue
+		}
+		if cfaErr != nil {
+			continue
+		}
+		value, savedAt, err := rule.Recover(machine, cfa)
+		switch {
+		case err != nil && isReturn:
+			return err
+		case err != nil:
+			step.caller.Forget(target.SetOf(reg))
+		case savedAt != 0:
+			step.setSaved(reg, target.Addr(value), target.Addr(savedAt))
+		default:
+			step.Set(reg, target.Addr(value))
+		}
+	}
+	return cfaErr
+}
+
+// A cfiMachine lets rules see the frame that a step unwinds.
+type cfiMachine Step
+
+var errUntracked = errors.New("the unwind rule needs a register that is not tracked")
+
+func (m *cfiMachine) Register(number uint16) (uint64, error) {
+	reg, tracked := m.Arch.FromDWARF(number)
+	if !tracked {
+		return 0, errUntracked
+	}
+	value, known := m.Frame.Regs.Get(reg)
+	if !known {
+		return 0, fmt.Errorf("the frame at %v needs %s, which was not recovered", m.Frame.PC, m.Arch.Names[reg])
+	}
+	return uint64(value), nil
+}
+
+func (m *cfiMachine) Read(addr uint64, size int) (uint64, error) {
+	return m.Mem.Uint(target.Addr(addr), size)
+}

@@ -1,0 +1,151 @@
+package unwind
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// A Walker walks the stacks of one process.
+type Walker struct {
+	Space *object.Space
+	// Runtimes are asked about each pc in order, before the native ways.
+	Runtimes []Runtime
+
+	native nativeRules
+}
+
+// Owner returns the first runtime that owns pc, or nil.
+func (w *Walker) Owner(pc target.Addr) Runtime {
+	for _, runtime := range w.Runtimes {
+		if runtime.Owns(pc) {
+			return runtime
+		}
+	}
+	return nil
+}
+
+// A Walk goes through one stack, innermost frame first. It has no depth limit.
+type Walk struct {
+	// Trace, if set, is filled anew by each Next.
+	Trace *Trace
+
+	walker        *Walker
+	step          Step
+	frame, caller Frame
+	// stop is why frame has no caller.
+	stop error
+	// turns holds the frames at which sp failed to rise. Only through one of
+	// them can a walk come round again.
+	turns map[[2]target.Addr]bool
+}
+
+// Start begins a walk at the frame that has regs. If interrupted is false, its
+// pc is a return address.
+func (w *Walker) Start(regs target.Registers, interrupted bool) *Walk {
+	walk := &Walk{walker: w}
+	walk.step = Step{Frame: &walk.frame, Arch: w.Space.Arch, Mem: w.Space.Mem, caller: &walk.caller.Regs}
+	walk.caller = Frame{Regs: regs, Interrupted: interrupted}
+	if !walk.caller.locate(w.Space.Arch) {
+		walk.stop = errors.New("the thread's pc and sp are unknown")
+	}
+	return walk
+}
+
+// Next moves to the next frame and reports whether there is one.
+func (w *Walk) Next() bool {
+	if w.stop != nil {
+		return false
+	}
+	w.frame = w.caller
+	if w.step.trace = w.Trace; w.Trace != nil {
+		*w.Trace = Trace{}
+	}
+	if w.stop = w.unwind(); w.stop == nil {
+		w.stop = w.checkCaller()
+	}
+	return true
+}
+
+// Frame returns the current frame, which the next call of Next overwrites.
+func (w *Walk) Frame() *Frame { return &w.frame }
+
+// Caller returns the frame that Next will move to, or nil if this is the last.
+func (w *Walk) Caller() *Frame {
+	if w.stop != nil {
+		return nil
+	}
+	return &w.caller
+}
+
+// Err says why the stack is cut short at this frame. It is nil if the frame has
+// a caller, or is rightly the outermost.
+func (w *Walk) Err() error {
+	if errors.Is(w.stop, ErrOutermost) {
+		return nil
+	}
+	return w.stop
+}
+
+func (w *Walk) unwind() error {
+	step, frame := &w.step, &w.frame
+	for _, runtime := range w.walker.Runtimes {
+		if !runtime.Owns(frame.LookupPC()) {
+			continue
+		}
+		step.reset()
+		frame.Runtime, frame.Via = runtime, ViaRuntime
+		if err := runtime.Unwind(step); !errors.Is(err, ErrDeclined) {
+			return err
+		}
+	}
+	frame.Runtime = nil
+	for _, way := range nativeWays {
+		step.reset()
+		frame.Via = way.via
+		if err := way.unwind(w.walker, step); !errors.Is(err, ErrDeclined) {
+			return err
+		}
+	}
+	frame.Via = ""
+	return w.walker.whyUnknown(frame)
+}
+
+// checkCaller accepts the caller that a step found only if it is code and the
+// walk has moved on.
+func (w *Walk) checkCaller() error {
+	frame, caller, space := &w.frame, &w.caller, w.walker.Space
+	caller.Interrupted = frame.Signal
+	if !caller.locate(space.Arch) {
+		return fmt.Errorf("the caller of the frame at %v has no known pc or sp", frame.PC)
+	}
+	if frame.CFA == 0 {
+		frame.CFA = caller.SP
+	}
+	// A signal may be the very result of a jump to a bad address.
+	if !caller.Interrupted && !space.IsCode(caller.LookupPC()) {
+		return fmt.Errorf("the return address %v is not code (corrupt stack?)", caller.PC)
+	}
+	if caller.SP > frame.SP {
+		return nil
+	}
+	turn := [2]target.Addr{caller.PC, caller.SP}
+	if w.turns[turn] || caller.PC == frame.PC && caller.SP == frame.SP {
+		return fmt.Errorf("the frame at %v is its own caller (corrupt stack?)", caller.PC)
+	}
+	if w.turns == nil {
+		w.turns = map[[2]target.Addr]bool{}
+	}
+	w.turns[turn] = true
+	return nil
+}
+
+// locate copies the pc and sp out of the registers, and reports whether both are known.
+func (f *Frame) locate(arch *target.Arch) bool {
+	var hasPC, hasSP bool
+	f.PC, hasPC = f.Regs.Get(arch.PC)
+	f.SP, hasSP = f.Regs.Get(arch.SP)
+	return hasPC && hasSP
+}
