@@ -1,0 +1,123 @@
+package spidermonkey
+
+import (
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// The tiers, and the kind of a script frame whose tier is not known.
+const (
+	tierInterpreter = "blinterp"
+	tierBaseline    = "baseline"
+	tierIon         = "ion"
+	tierUnknown     = "jit"
+)
+
+// calls returns what a frame stands for, innermost first.
+func (v *view) calls(f frame, s site) []unwind.Call {
+	var calls []unwind.Call
+	if f.exits {
+		calls = append(calls, unwind.Call{Kind: labelExit, Internal: true, Inlined: true})
+	}
+	if f.label != "" {
+		calls = append(calls, unwind.Call{Kind: f.label, Internal: true, Inlined: f.borrowed})
+	}
+	if f.code != nil && (f.label == "" || f.borrowed) {
+		calls = append(calls, v.scriptCalls(f, s)...)
+	}
+	if f.searched && len(calls) > 0 {
+		addNote(&calls[len(calls)-1], "the frame was found by a search of the stack")
+	}
+	for i := range calls {
+		calls[i].Runtime = runtimeName
+	}
+	return calls
+}
+
+func (v *view) scriptCalls(f frame, s site) []unwind.Call {
+	call := unwind.Call{Kind: tierOf(f.code)}
+	c, err := v.calleeOf(f)
+	if err != nil {
+		addUnknown(&call, "function", err)
+		return []unwind.Call{call}
+	}
+	v.describe(&call, c)
+	switch f.code.class {
+	case interpreterCode:
+		call.Line, err = v.interpreterLine(f, c.script, s.bytecode)
+	case baselineCode:
+		call.Line, err = v.baselineLine(f, c.script)
+	case ionCode:
+		return v.ionCalls(f, c, call)
+	default:
+		err = errNotAtCall
+	}
+	addUnknown(&call, "line", err)
+	return []unwind.Call{call}
+}
+
+func tierOf(code *block) string {
+	switch code.class {
+	case interpreterCode:
+		return tierInterpreter
+	case baselineCode:
+		return tierBaseline
+	case ionCode, ionIC:
+		return tierIon
+	}
+	return tierUnknown
+}
+
+// ionCalls completes the call of an Ion frame's own function, and puts those that
+// were inlined into it in front.
+func (v *view) ionCalls(f frame, c *callee, own unwind.Call) []unwind.Call {
+	points, err := v.resumePoints(f)
+	addUnknown(&own, "line and inlined calls", err)
+	calls := []unwind.Call{own}
+	args := -1
+	for i, point := range points {
+		calls[i].Line, err = v.lineAt(c.script, addr(point.offset))
+		addUnknown(&calls[i], "line", err)
+		if i == len(points)-1 {
+			break
+		}
+		calls = append(calls, unwind.Call{Kind: tierIon, Inlined: true})
+		if c, args, err = v.inlinedCallee(f, c.script, args, point); err != nil {
+			// Without its bytecode, the calls inlined into it cannot be named either.
+			for range points[i+2:] {
+				calls = append(calls, calls[i+1])
+			}
+			for j := i + 1; j < len(calls); j++ {
+				addUnknown(&calls[j], "function", err)
+			}
+			break
+		}
+		v.describe(&calls[i+1], c)
+	}
+	slices.Reverse(calls)
+	return calls
+}
+
+// describe fills in a call's function and file.
+func (v *view) describe(call *unwind.Call, c *callee) {
+	var err error
+	call.Function, err = v.nameOf(c)
+	addUnknown(call, "function", err)
+	call.File, err = v.fileOf(c.script)
+	addUnknown(call, "file", err)
+}
+
+// addUnknown says why something is missing from a call, if it is.
+func addUnknown(call *unwind.Call, what string, why error) {
+	if why != nil {
+		addNote(call, what+" unknown: "+why.Error())
+	}
+}
+
+func addNote(call *unwind.Call, note string) {
+	if call.Note != "" {
+		call.Note += "; "
+	}
+	call.Note += note
+}

@@ -1,0 +1,20 @@
+package spidermonkey
+
+import "testing"
+
+func TestFindVersion(t *testing.T) {
+	for constants, want := range map[string]struct {
+		version string
+		major   int
+	}{
+		"x\x00JavaScript-C102.15.1\x00y":             {"102.15.1", 102},
+		"JavaScript-Core\x00JavaScript-C147.0a1\x00": {"147.0a1", 147},
+		"JavaScript-C\x00":                           {},
+		"JavaScript-C78.1":                           {},
+	} {
+		version, major, found := findVersion([]byte(constants))
+		if version != want.version || major != want.major || found != (want.major != 0) {
+			t.Errorf("%q: got %q, %d, %v", constants, version, major, found)
+		}
+	}
+}

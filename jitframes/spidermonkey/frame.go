@@ -1,0 +1,66 @@
+package spidermonkey
+
+import "github.com/jitbt/jitbt/internal/target"
+
+// A site is where a frame stands.
+type site struct {
+	pc, sp addr
+	fp     addr // zero if unknown
+	// bytecode is the register in which the Baseline Interpreter keeps its place;
+	// zero if unknown.
+	bytecode addr
+	// called says that the frame was reached through its callee's header, whose
+	// descriptor is then at sp.
+	called bool
+}
+
+// A frame is a pc with the place that it will return through.
+type frame struct {
+	kind frameType // noFrame for code that no descriptor ever names
+	// label names the frames of the engine's own code.
+	label string
+	code  *block
+	// header is the frame's own header. In a frameless one it is a bare return
+	// address, and in an entry frame the base of the saved registers.
+	header    addr
+	frameless bool
+	// resume is the address that a script frame's call returns to, by which the
+	// engine keys its tables; zero away from a call.
+	resume addr
+	// borrowed says that the engine's code runs on a script's frame, having been
+	// entered by a jump.
+	borrowed bool
+	// exits says that the code called C++ under an exit header of its own making,
+	// which nothing returns through and so is no machine frame.
+	exits    bool
+	searched bool // the header was found by a search of the stack
+	// saved lists the registers that regexp code has pushed, last first.
+	saved []target.Reg
+}
+
+// The labels of the engine's own frames.
+const (
+	labelExit       = "Exit"
+	labelStub       = "BaselineStub"
+	labelRectifier  = "Rectifier"
+	labelICCall     = "IonICCall"
+	labelEntry      = "Entry"
+	labelRegExp     = "RegExp"
+	labelIC         = "IC"
+	labelTrampoline = "Trampoline"
+	labelWasm       = "Wasm"
+)
+
+var labels = [...]string{
+	stubFrame: labelStub, entryFrame: labelEntry, rectifierFrame: labelRectifier,
+	icCallFrame: labelICCall, wasmFrame: labelWasm,
+}
+
+// callerOf returns the frame that pushed a header.
+func (v *view) callerOf(h header) frame {
+	f := frame{kind: h.caller, label: labels[h.caller], code: v.blockAt(h.returnTo), header: h.next(), resume: h.returnTo}
+	if h.caller == entryFrame {
+		f.header -= v.layout.frames.entryOverlap
+	}
+	return f
+}

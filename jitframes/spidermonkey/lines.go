@@ -1,0 +1,115 @@
+package spidermonkey
+
+import (
+	"errors"
+	"fmt"
+	"sort"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+const (
+	pairSize           = 8  // the engine's indexes hold pairs of u32, sorted by the first
+	bytecodeOffsetBits = 28 // of the second half of a Baseline return entry
+)
+
+var errNotAtCall = errors.New("the engine keeps lines only for calls that can run script")
+
+// lineAt turns a bytecode offset into a line.
+func (v *view) lineAt(s *script, offset addr) (int, error) {
+	b, err := v.bodyOf(s)
+	if err != nil {
+		return 0, err
+	}
+	if offset >= addr(b.length) {
+		return 0, errors.New("the frame's place is outside its script's bytecode")
+	}
+	return b.lines.lineAt(uint32(offset)), nil
+}
+
+// interpreterLine returns the line of a Baseline Interpreter frame. The
+// interpreter keeps its place in a register, and stores it only to make a call.
+func (v *view) interpreterLine(f frame, s *script, register addr) (int, error) {
+	b, err := v.bodyOf(s)
+	if err != nil {
+		return 0, err
+	}
+	l := &v.layout.baseline
+	r := v.mem.Reader()
+	if f.resume != 0 {
+		register = r.Word(f.header - baselineFPGap - l.frameSize + l.interpreterPC)
+	}
+	if r.Err() != nil {
+		return 0, r.Err()
+	}
+	return v.lineAt(s, register-b.bytecode)
+}
+
+// baselineLine returns the line of a frame of Baseline code.
+func (v *view) baselineLine(f frame, s *script) (int, error) {
+	entry, err := v.lookUp(s.baseline, v.layout.baseline.returns, f.resume-f.code.start)
+	if err != nil {
+		return 0, err
+	}
+	return v.lineAt(s, addr(entry&(1<<bytecodeOffsetBits-1)))
+}
+
+// resumePoints returns the frames that an Ion frame stands for, outermost first.
+// A return address leads to a safepoint, that to the point where the code may be
+// invalidated, and that to a snapshot.
+func (v *view) resumePoints(f frame) ([]resumePoint, error) {
+	points, ok := v.snapshots[f.resume]
+	if !ok {
+		points = new(lazy[[]resumePoint])
+		v.snapshots[f.resume] = points
+	}
+	return points.get(func() ([]resumePoint, error) {
+		l, ion := &v.layout.ion, f.code.ionScript
+		safepoint, err := v.lookUp(ion, l.safepointIndex, f.resume-f.code.start)
+		if err != nil {
+			return nil, err
+		}
+		r := v.mem.Reader()
+		safepoints, snapshots, recovers := v.ionTable(r, ion, l.safepoints), v.ionTable(r, ion, l.snapshots), v.ionTable(r, ion, l.recovers)
+		if r.Err() != nil {
+			return nil, r.Err()
+		}
+		first := compactAt(safepoints, uint64(safepoint))
+		snapshot, err := v.lookUp(ion, l.osiIndex, addr(first.unsigned()))
+		if first.err != nil || err != nil {
+			return nil, fmt.Errorf("the safepoint at %#x has no snapshot", uint64(f.resume))
+		}
+		return v.layout.snapshot.decode(snapshots, recovers, snapshot)
+	})
+}
+
+// tableBounds returns where one of an object's trailing tables lies. field is the
+// place of its offset, which the next table's follows.
+func tableBounds(r *target.Reader, object, field addr) (start, end addr) {
+	return object + addr(r.U32(object+field)), object + addr(r.U32(object+field+4))
+}
+
+func (v *view) ionTable(r *target.Reader, ion, field addr) []byte {
+	table, ok := v.tables[ion+field]
+	if !ok {
+		start, end := tableBounds(r, ion, field)
+		if table = readTable(r, start, end); r.Err() == nil {
+			v.tables[ion+field] = table
+		}
+	}
+	return table
+}
+
+// lookUp finds a code offset in one of an object's indexes.
+func (v *view) lookUp(object, field, key addr) (uint32, error) {
+	r := v.mem.Reader()
+	start, end := tableBounds(r, object, field)
+	count := int((max(start, end) - start) / pairSize)
+	i := sort.Search(count, func(i int) bool { return addr(r.U32(start+addr(i)*pairSize)) >= key })
+	pair := start + addr(i)*pairSize
+	if (i == count || addr(r.U32(pair)) != key) && r.Err() == nil {
+		return 0, errNotAtCall
+	}
+	value := r.U32(pair + 4)
+	return value, r.Err()
+}

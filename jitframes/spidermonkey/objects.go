@@ -1,0 +1,201 @@
+package spidermonkey
+
+import (
+	"errors"
+	"strings"
+)
+
+const (
+	addressBits = 47 // a boxed value has its tag above these
+	lowestPage  = 4096
+
+	tokenTagMask   = 3
+	tokenScriptTag = 2 // the token is a script's; otherwise it is a function's
+
+	jitScriptTagMask = 3
+)
+
+func isAddress(a addr) bool { return a >= lowestPage && a>>addressBits == 0 }
+func isPointer(a addr) bool { return isAddress(a) && a%wordSize == 0 }
+func unbox(value addr) addr { return value & (1<<addressBits - 1) }
+
+// A callee is what a token names.
+type callee struct {
+	function addr // zero for a top level, a module or an eval
+	formals  int
+	script   *script
+	name     lazy[string]
+}
+
+// A script is the part of a JSScript that frames need.
+type script struct {
+	at       addr
+	baseline addr // its BaselineScript, if it has one
+	ion      addr // likewise
+	file     lazy[string]
+	body     lazy[body]
+}
+
+// lazy holds what is read from the target when first needed.
+type lazy[T any] struct {
+	value T
+	err   error
+	done  bool
+}
+
+func (l *lazy[T]) get(read func() (T, error)) (T, error) {
+	if !l.done {
+		l.value, l.err = read()
+		l.done = true
+	}
+	return l.value, l.err
+}
+
+// calleeOf returns what a script frame runs, once it is sure that the frame's
+// code was compiled for it.
+func (v *view) calleeOf(f frame) (*callee, error) {
+	c, err := v.calleeAt(f.header)
+	if err != nil || f.borrowed {
+		return c, err
+	}
+	owns := true
+	switch r := v.mem.Reader(); f.code.class {
+	case ionCode:
+		owns = c.script.ion == f.code.ionScript || f.code.invalidated
+	case baselineCode:
+		owns = c.script.baseline != 0 && r.Word(c.script.baseline+v.layout.baseline.method) == f.code.object
+	}
+	if !owns {
+		return nil, damaged(f.header, "its callee token is not of the script that its code was compiled for")
+	}
+	return c, nil
+}
+
+// calleeAt reads the token of a header.
+func (v *view) calleeAt(header addr) (*callee, error) {
+	r := v.mem.Reader()
+	token := r.Word(header + tokenOffset)
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	c, err := v.callee(token)
+	if err != nil {
+		return nil, damaged(header, "its callee token %#x: %v", uint64(token), err)
+	}
+	return c, nil
+}
+
+func (v *view) callee(token addr) (*callee, error) {
+	if c, ok := v.callees[token]; ok {
+		return c, nil
+	}
+	object := token &^ tokenTagMask
+	if !isPointer(object) || token&tokenTagMask > tokenScriptTag {
+		return nil, errors.New("not a pointer")
+	}
+	r := v.mem.Reader()
+	c, scriptAt := &callee{}, object
+	if token&tokenTagMask != tokenScriptTag {
+		l := &v.layout.function
+		c.function, c.formals, scriptAt = object, int(r.U16(object+l.formals)), r.Word(object+l.script)
+		// Closures share a script, which points back at only one of them.
+		if r.Word(r.Word(scriptAt+v.layout.script.function)+l.script) != scriptAt && r.Err() == nil {
+			return nil, errors.New("not a function with a script")
+		}
+	}
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	var err error
+	if c.script, err = v.script(scriptAt); err != nil {
+		return nil, err
+	}
+	v.callees[token] = c
+	return c, nil
+}
+
+func (v *view) script(at addr) (*script, error) {
+	if s, ok := v.scripts[at]; ok {
+		return s, nil
+	}
+	l := &v.layout.script
+	r := v.mem.Reader()
+	s := &script{at: at}
+	if (!isPointer(r.Word(at+l.sourceObject)) || !isPointer(r.Word(at+l.sharedData))) && r.Err() == nil {
+		return nil, errors.New("not a compiled script")
+	}
+	// Small numbers in place of compiled code say why there is none.
+	if jit := r.Word(at + l.jitScript); isPointer(jit) && jit&jitScriptTagMask == 0 {
+		if baseline := r.Word(jit + l.baselineScript); isPointer(baseline) {
+			s.baseline = baseline
+		}
+		if ion := r.Word(jit + l.ionScript); isPointer(ion) {
+			s.ion = ion
+		}
+	}
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	v.scripts[at] = s
+	return s, nil
+}
+
+// nameOf returns the name that the engine's own traces give a callee.
+func (v *view) nameOf(c *callee) (string, error) {
+	return c.name.get(func() (string, error) {
+		if c.function == 0 {
+			return "<top>", nil
+		}
+		r := v.mem.Reader()
+		atom := unbox(r.Word(c.function + v.layout.function.name))
+		name, err := "", r.Err()
+		if atom != 0 {
+			name, err = v.linearString(atom)
+		}
+		if name == "" && err == nil {
+			name = "<anonymous>"
+		}
+		return name, err
+	})
+}
+
+// fileOf returns a script's file, or the name that it gave itself.
+func (v *view) fileOf(s *script) (string, error) {
+	return s.file.get(func() (string, error) {
+		l := &v.layout.script
+		r := v.mem.Reader()
+		source := r.Word(r.Word(s.at+l.sourceObject) + l.source)
+		if r.Err() != nil {
+			return "", r.Err()
+		}
+		if display, err := v.sharedString(source, l.display); err == nil && len(display) > 0 {
+			return strings.TrimSuffix(decodeUTF16(display), "\x00"), nil
+		}
+		name, err := v.sharedString(source, l.filename)
+		return strings.TrimSuffix(string(name), "\x00"), err
+	})
+}
+
+// A body is a script's bytecode and its lines.
+type body struct {
+	bytecode addr
+	length   uint32
+	lines    lineTable
+}
+
+func (v *view) bodyOf(s *script) (body, error) {
+	return s.body.get(func() (body, error) {
+		l := &v.layout.script
+		r := v.mem.Reader()
+		data := r.Word(r.Word(s.at+l.sharedData) + l.immutableData)
+		b := body{bytecode: data + l.bytecode, length: r.U32(data + l.codeLength)}
+		firstLine := r.U32(s.at + l.firstLine)
+		notes := readTable(r, b.bytecode+addr(b.length), data+addr(r.U32(data+l.notesEnd)))
+		if r.Err() != nil {
+			return body{}, r.Err()
+		}
+		var err error
+		b.lines, err = v.layout.notes.decode(notes, int(firstLine))
+		return b, err
+	})
+}

@@ -1,0 +1,60 @@
+package spidermonkey
+
+import (
+	"sort"
+
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// The engine reserves 2044 MiB for code, and maps pages of it as it needs them.
+const minReservation = 1 << 30
+
+// A process is the addressSpace of a real target.
+type process struct {
+	space  *object.Space
+	engine *object.Module
+	// reserved says, by the start of a mapping, whether it is part of the reservation.
+	reserved target.Cache[addr, bool]
+}
+
+func (p *process) isMapped(at addr) bool {
+	_, ok := p.space.Mapping(at)
+	return ok
+}
+
+func (p *process) inEngine(at addr) bool { return p.engine.Contains(at) }
+
+func (p *process) codeFloor(at addr) (addr, bool) {
+	if !p.space.IsGenerated(at) {
+		return 0, false
+	}
+	start, _ := p.extent(at, func(m target.Mapping) bool { return m.Executable })
+	return start, true
+}
+
+func (p *process) inReservation(at addr) bool {
+	mapping, ok := p.space.Mapping(at)
+	return ok && p.reserved.Get(p.space.Mem, mapping.Start, func() bool {
+		start, end := p.extent(at, func(m target.Mapping) bool { return m.Path == "" })
+		return end-start >= minReservation
+	})
+}
+
+// extent returns the bounds of the run of adjoining mappings around at that are
+// all alike.
+func (p *process) extent(at addr, alike func(target.Mapping) bool) (start, end addr) {
+	all := p.space.Mappings()
+	low := sort.Search(len(all), func(i int) bool { return all[i].End > at })
+	if low == len(all) || !all[low].Contains(at) || !alike(all[low]) {
+		return at, at
+	}
+	high := low
+	for low > 0 && all[low-1].End == all[low].Start && alike(all[low-1]) {
+		low--
+	}
+	for high+1 < len(all) && all[high+1].Start == all[high].End && alike(all[high+1]) {
+		high++
+	}
+	return all[low].Start, all[high].End
+}

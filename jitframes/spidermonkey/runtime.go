@@ -1,0 +1,135 @@
+package spidermonkey
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+const runtimeName = "spidermonkey"
+
+// Detect returns the runtime of the SpiderMonkey in module, or nil if it holds none.
+func Detect(space *object.Space, module *object.Module) unwind.Runtime {
+	version, major, found := findVersion(module.Constants())
+	if !found {
+		return nil
+	}
+	r := &runtime{
+		info:    unwind.Info{Name: runtimeName, Version: version, Module: module.Path},
+		process: process{space: space, engine: module},
+	}
+	switch {
+	case space.Arch != target.AMD64:
+		r.info.Unsupported = "its JIT frames are known only on " + target.AMD64.Name
+	case layouts[major] == nil:
+		r.info.Unsupported = fmt.Sprintf("the JIT frames of version %s are not known, only those of versions %v",
+			version, slices.Sorted(maps.Keys(layouts)))
+	default:
+		r.layout = layouts[major]
+	}
+	return r
+}
+
+type runtime struct {
+	info    unwind.Info
+	process process
+	layout  *layout // nil if the engine is not supported
+
+	current    *view
+	generation uint64
+}
+
+func (r *runtime) view() *view {
+	if mem := r.process.space.Mem; r.current == nil || r.generation != mem.Generation() {
+		r.current, r.generation = newView(&r.process, mem, r.layout), mem.Generation()
+	}
+	return r.current
+}
+
+func (r *runtime) Info() unwind.Info { return r.info }
+
+// Owns claims WebAssembly too, so that nothing else guesses at its frames.
+func (r *runtime) Owns(pc addr) bool {
+	if r.layout == nil || !r.process.space.IsGenerated(pc) {
+		return false
+	}
+	return r.process.inReservation(pc) || r.view().blockAt(pc) != nil
+}
+
+// handedOn is the frame that the last step reached through a header.
+type handedOn struct{ pc, sp addr }
+
+// located is what Unwind leaves for Calls.
+type located struct {
+	frame frame
+	site  site
+}
+
+func (r *runtime) Unwind(step *unwind.Step) error {
+	v, at, handed := r.view(), step.Frame, unwind.State[handedOn](step)
+	s := site{pc: at.PC, sp: at.SP, called: *handed == handedOn{at.PC, at.SP}}
+	s.fp, _ = at.Regs.Get(target.RBP)
+	s.bytecode, _ = at.Regs.Get(target.R14)
+
+	f, err := v.locate(s)
+	at.Data = &located{f, s}
+	if err != nil {
+		return err
+	}
+	if f.code != nil {
+		at.Start = f.code.start
+	}
+	l, err := v.linkOf(f, s)
+	if err != nil {
+		return err
+	}
+	if step.Tracing() {
+		explain(step, v, f, s)
+	}
+	if l.called {
+		*handed = handedOn{l.pc, l.slot + wordSize}
+	}
+	if l.keepsAll {
+		step.Keep(step.Arch.Preserved)
+	}
+	if l.fp != 0 {
+		step.Set(target.RBP, l.fp)
+	}
+	for i, register := range l.saved {
+		// A register that cannot be read stays unknown, and the walk goes on.
+		_ = step.Load(register, l.savedAt+addr(i)*wordSize)
+	}
+	return step.Return(l.slot)
+}
+
+func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
+	found, ok := at.Data.(*located)
+	if !ok {
+		return nil
+	}
+	return r.view().calls(found.frame, found.site)
+}
+
+func explain(step *unwind.Step, v *view, f frame, s site) {
+	how := "from its registers and the instructions at its pc"
+	if s.called {
+		how = "from the descriptor that it pushed for its callee"
+	} else if f.searched {
+		how = "by a search of the stack"
+	}
+	switch {
+	case f.kind == entryFrame:
+		step.Notef("entry frame at %v, found %s", f.header, how)
+	case f.frameless:
+		step.Notef("no header; the return address is at %v, found %s", f.header, how)
+	default:
+		step.Notef("header at %v, found %s", f.header, how)
+		if h, err := v.headerAt(f.header); err == nil {
+			step.Notef("its descriptor gives a header of %d bytes, under %d bytes of the caller's", uint64(h.size), uint64(h.locals))
+		}
+	}
+}
