@@ -151,7 +151,7 @@ func TestDamageStopsTheWalkAndIsNamed(t *testing.T) {
 		"token":               {"down", 16, 0x4141, 2, "callee token 0x4141"},
 		"stub's saved rbp":    {"stub", ^addr(15), 0, 6, "does not fit its type"},
 		"entry frame's size":  {"drive", 8, 256<<8 | 4<<4 | byEntry, 8, "is not in the engine"},
-		"size past the stack": {"leaf", 8, 1<<28 | 4<<4 | byIon, 2, "cannot read"},
+		"size past the stack": {"leaf", 8, (1<<28 | 4<<4) + byIon, 2, "cannot read"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStack(102, 2)
