@@ -1,0 +1,33 @@
+/* What the library and the Python shim (python/jitbt/library.py) agree on.
+ * It is private: change JITBT_ABI on both sides with any change here or in a
+ * request's JSON. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+#define JITBT_ABI 1
+#define JITBT_MAX_REGS 34
+
+/* A callback reports success by setting *done, since ctypes makes up a return
+ * value when the Python function raises. */
+typedef void (*jitbt_read_fn)(uint64_t addr, void *buffer, size_t size, int *done);
+/* Points *json at the target's description, which lasts until the next call. */
+typedef void (*jitbt_query_fn)(const char **json);
+
+/* One frame's registers; bit i of known says whether value[i] is. As the answer
+ * of jitbt_unwind, the caller's registers and the frame's own id. */
+typedef struct {
+  uint64_t cfa, start, known;
+  uint64_t value[JITBT_MAX_REGS];
+} jitbt_frame;
+
+/* The answers of jitbt_claims and jitbt_unwind. */
+enum {
+  JITBT_DECLINED,
+  JITBT_NATIVE, /* declined, and so it will be while the module stays loaded */
+  JITBT_CLAIMED,
+  JITBT_LOST, /* our walk does not come by this frame: send its registers */
+};
+
+int jitbt_host_read(jitbt_read_fn read, uint64_t addr, void *buffer, size_t size);
+const char *jitbt_host_query(jitbt_query_fn query);

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// host holds the shim's callbacks.
+type host struct {
+	read  func(p []byte, addr target.Addr) bool
+	query func() []byte
+}
+
+// An inferior is gdb's process as a target.Process: live, remote or a core.
+type inferior struct {
+	host  host
+	arch  *target.Arch
+	facts facts
+}
+
+// facts is the shim's answer to a query.
+type facts struct {
+	// PID is set for a live process on this machine, which we ask directly.
+	PID int
+	// Mappings, Sections and Auxv hold the output of "info proc mappings", and
+	// for a core of "maint info sections" and "info auxv".
+	Mappings, Sections, Auxv string
+	Sysroot, Executable      string
+	// Objfiles holds the real paths of the files that gdb has found.
+	Objfiles []string
+}
+
+var errUnreadable = errors.New("gdb cannot access that memory")
+
+func (i *inferior) Arch() *target.Arch { return i.arch }
+
+func (i *inferior) ReadAt(p []byte, addr target.Addr) error {
+	if len(p) > 0 && !i.host.read(p, addr) {
+		return errUnreadable
+	}
+	return nil
+}
+
+func (i *inferior) procDir() target.ProcDir {
+	return target.ProcDir("/proc/" + strconv.Itoa(i.facts.PID))
+}
+
+func (i *inferior) Mappings() ([]target.Mapping, error) {
+	// A pid stays good for as long as the shim keeps the session.
+	if i.facts.PID == 0 {
+		if err := json.Unmarshal(i.host.query(), &i.facts); err != nil {
+			return nil, errors.New("gdb did not describe the process")
+		}
+	}
+	if i.facts.PID != 0 {
+		return i.procDir().Mappings()
+	}
+	mappings := i.facts.mappings()
+	if mappings == nil {
+		return nil, errors.New("gdb cannot list them for this target")
+	}
+	return mappings, nil
+}
+
+func (i *inferior) Files(path string, mapping *target.Mapping) []string {
+	if i.facts.PID != 0 {
+		return i.procDir().Files(path, mapping)
+	}
+	var files []string
+	if mapping != nil && mapping.Contains(i.facts.auxv("AT_PHDR")) {
+		files = append(files, i.facts.Executable)
+	}
+	for _, objfile := range i.facts.Objfiles {
+		if filepath.Base(objfile) == filepath.Base(path) {
+			files = append(files, objfile)
+		}
+	}
+	return append(files, i.facts.Sysroot+path, path)
+}
+
+const hexColumn = `(0x[0-9a-f]+)`
+
+// These are compiled on demand, to keep loading quick.
+const (
+	// start, end, size, offset, permissions (not for a core), name
+	mappingLine = `(?m)^ *` + hexColumn + ` +` + hexColumn + ` +\S+ +` + hexColumn + `(?: +([-r][-w][-x][ps]))? *(.*)$`
+	// start, end and flags of one of a core's segments
+	sectionLine = hexColumn + `->` + hexColumn + ` at \S+ load\w+ (.*)`
+)
+
+func (f *facts) mappings() []target.Mapping {
+	var mappings []target.Mapping
+	for _, m := range regexp.MustCompile(mappingLine).FindAllStringSubmatch(f.Mappings, -1) {
+		mappings = append(mappings, target.ParseMapping(m[1], m[2], m[3], m[4], m[5]))
+	}
+	var segments []target.Mapping
+	for _, m := range regexp.MustCompile(sectionLine).FindAllStringSubmatch(f.Sections, -1) {
+		segment := target.ParseMapping(m[1], m[2], "0", "", "")
+		segment.Executable = slices.Contains(strings.Fields(m[3]), "CODE")
+		segments = append(segments, segment)
+	}
+	if segments == nil {
+		return mappings
+	}
+	return target.CoreMappings(mappings, segments, f.auxv("AT_SYSINFO_EHDR"))
+}
+
+// auxv returns an entry of the auxiliary vector, or zero.
+func (f *facts) auxv(name string) target.Addr {
+	var digits string
+	if m := regexp.MustCompile(name + ` .* ` + hexColumn).FindStringSubmatch(f.Auxv); m != nil {
+		digits = m[1]
+	}
+	value, _ := strconv.ParseUint(cmp.Or(digits, "0"), 0, 64)
+	return target.Addr(value)
+}

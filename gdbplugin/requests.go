@@ -1,0 +1,133 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// A request is a question from the shim. Op says which other fields it has.
+type request struct {
+	Op      string
+	Arch    string
+	Frame   place
+	Threads []gdbThread
+	report.Selection
+	JSON bool
+}
+
+type gdbThread struct {
+	ID          int
+	Name, Label string
+	// Registers holds null for one that gdb cannot read.
+	Registers []*target.Addr
+}
+
+func (t *gdbThread) thread() target.Thread {
+	thread := target.Thread{ID: t.ID, Name: t.Name}
+	for reg, value := range t.Registers {
+		if value != nil {
+			thread.Regs.Set(target.Reg(reg), *value)
+		}
+	}
+	return thread
+}
+
+func (s *session) serve(r *request) (any, error) {
+	switch r.Op {
+	case "version":
+		return engine.Version, nil
+	case "open":
+		return s.open(r.Arch), nil
+	case "notices":
+		notices := s.notices
+		if s.notices = nil; s.opened != nil {
+			notices = append(notices, s.opened.Unsupported()...)
+		}
+		return notices, nil
+	case "active":
+		return s.arch != nil && s.engine().HasFrames(), nil
+	}
+	if s.arch == nil {
+		return nil, errors.New("this process is not supported")
+	}
+	switch r.Op {
+	case "status":
+		return s.engine().Status(), nil
+	case "bt":
+		return s.backtrace(r)
+	case "explain":
+		return s.explain(r.Frame)
+	case "stop":
+		return s.whyStopped(r.Frame), nil
+	}
+	return nil, fmt.Errorf("unknown request %q", r.Op)
+}
+
+// open starts on another inferior, and returns the registers that the shim is
+// to send, or nil if the architecture is not supported.
+func (s *session) open(gdbName string) any {
+	// The name also carries the disassembly flavour.
+	arch := target.FindArch(func(a *target.Arch) bool { return a.GDBName == strings.TrimSuffix(gdbName, ":intel") })
+	if s.reopen(arch); arch == nil {
+		return nil
+	}
+	return map[string]any{"names": arch.Names, "pc": arch.PC, "sp": arch.SP}
+}
+
+func (s *session) backtrace(r *request) (string, error) {
+	e := s.engine()
+	stacks := make([]report.Stack, len(r.Threads))
+	for i, thread := range r.Threads {
+		stacks[i] = e.Capture(thread.thread(), r.Selection)
+		stacks[i].Label = thread.Label
+		e.Name(&stacks[i])
+	}
+	write := report.WriteText
+	if r.JSON {
+		write = report.WriteJSON
+	}
+	var text strings.Builder
+	err := write(&text, stacks, r.Selection)
+	return text.String(), err
+}
+
+// walkTo makes a fresh walk that stands at gdb's frame, or nil.
+func (s *session) walkTo(at place, trace *unwind.Trace) *unwind.Walk {
+	walk := s.engine().Walker.Start(s.stack.top, true)
+	walk.Trace = trace
+	if !seek(walk, new(int), at) {
+		return nil
+	}
+	return walk
+}
+
+func (s *session) explain(at place) (string, error) {
+	walk := s.walkTo(at, new(unwind.Trace))
+	if walk == nil {
+		return "", fmt.Errorf("frame %d is one that only gdb has, such as a tail call; see \"jitbt bt\"", at.Level)
+	}
+	return fmt.Sprintf("Frame %d: %s", at.Level, s.engine().Explain(walk)), nil
+}
+
+// whyStopped gives our reason for a stack that gdb has ended at a frame: empty
+// if it rightly ends there, and nil if we know of none.
+func (s *session) whyStopped(at place) any {
+	var stop error
+	if frame := s.stack.claimed[at.Level]; frame != nil && frame.last {
+		if stop = frame.stop; stop == nil {
+			return ""
+		}
+	} else if walk := s.walkTo(at, nil); walk != nil {
+		stop = walk.Err()
+	}
+	if stop == nil {
+		return nil
+	}
+	return report.Escape(stop.Error())
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// A session is our view of one inferior.
+type session struct {
+	host host
+	// arch is nil while no supported inferior is open.
+	arch *target.Arch
+	// opened is nil until a frame needs the engine.
+	opened         *engine.Engine
+	modulesChanged bool
+	// strayAt is the memory generation in which a stray pc last caused a refresh.
+	strayAt uint64
+	stack   stack
+	// notices wait for the shim to show them.
+	notices []string
+}
+
+// reopen forgets the inferior, and expects one of the given architecture.
+func (s *session) reopen(arch *target.Arch) {
+	if s.opened != nil {
+		s.opened.Close()
+	}
+	*s = session{host: s.host, arch: arch, notices: s.notices}
+}
+
+// engine returns the engine, with its list of modules up to date.
+func (s *session) engine() *engine.Engine {
+	switch {
+	case s.opened == nil:
+		s.opened = engine.New(&inferior{host: s.host, arch: s.arch})
+	case s.modulesChanged:
+		s.opened.Refresh()
+	}
+	s.modulesChanged = false
+	return s.opened
+}
+
+func (s *session) newStack(top target.Registers) {
+	if s.opened != nil {
+		s.opened.Space.Mem.Invalidate()
+	}
+	s.stack = stack{engine: s.engine, top: top}
+}
+
+// claims reports whether a frame at pc may be a runtime's, and if not, whether
+// that will stay so. Whether pc is a return address is not yet known.
+func (s *session) claims(pc target.Addr) (claimed, settled bool) {
+	if s.arch == nil {
+		return false, false
+	}
+	e := s.engine()
+	if generation := e.Space.Mem.Generation(); e.Space.Module(pc) == nil && s.strayAt != generation {
+		// gdb misses a library that is still being loaded, or was loaded by hand.
+		if mapping, _ := e.Space.Mapping(pc); mapping.Path != "" {
+			s.strayAt = generation
+			e.Refresh()
+		}
+	}
+	return e.Walker.Owner(pc) != nil || e.Walker.Owner(pc-1) != nil, e.Space.Module(pc) != nil
+}
+
+// A shownCall is a call as the frame filter shows it.
+type shownCall struct {
+	Title string `json:"title"`
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitempty"`
+	// Text is the whole call in one piece.
+	Text string `json:"text"`
+}
+
+func (s *session) calls(level int, pc target.Addr) []shownCall {
+	frame := s.stack.claimed[level]
+	if frame == nil || frame.PC != pc {
+		return nil
+	}
+	var shown []shownCall
+	for _, call := range s.opened.RuntimeCalls(&frame.Frame) {
+		shown = append(shown, shownCall{report.Title(&call), report.Escape(call.File), call.Line, report.Describe(&call)})
+	}
+	return shown
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// A place is a frame as gdb knows it.
+type place struct {
+	Level  int
+	PC, SP target.Addr
+}
+
+// A stack keeps our own walk in step with gdb's. gdb unwinds the native frames
+// itself, but ours goes through them too: a runtime thus sees the same walk as
+// it does without gdb, and gdb is spared register reads that take it quadratic time.
+type stack struct {
+	engine func() *engine.Engine
+	top    target.Registers
+
+	walk   *unwind.Walk // nil until gdb meets a frame that may be ours
+	walked int
+	// claimed holds our frames by gdb's level.
+	claimed map[int]*claimedFrame
+}
+
+type claimedFrame struct {
+	unwind.Frame
+	caller target.Registers
+	// last means that there is no caller; stop says why, unless that is as it should be.
+	last bool
+	stop error
+}
+
+// callerForGDB returns the registers to give gdb. gdb has no way to be told
+// that a frame is the last, but it drops a frame that repeats its callee, and
+// stops there. So the last frame is given as its own caller.
+func (f *claimedFrame) callerForGDB() *target.Registers {
+	if f.last {
+		return &f.Regs
+	}
+	return &f.caller
+}
+
+// resume starts again from a frame that only gdb could reach, as it can
+// beyond a call that it made itself.
+func (s *stack) resume(regs target.Registers) {
+	s.walk, s.walked = s.engine().Walker.Start(regs, false), 0
+}
+
+// follow moves on to gdb's frame. It returns nil if the walk does not come by it.
+func (s *stack) follow(at place) *claimedFrame {
+	if callee := s.claimed[at.Level-1]; callee != nil && callee.last {
+		return callee
+	}
+	if s.walk == nil {
+		s.walk = s.engine().Walker.Start(s.top, true)
+	}
+	if !seek(s.walk, &s.walked, at) {
+		return nil
+	}
+	found := &claimedFrame{Frame: *s.walk.Frame(), last: true, stop: s.walk.Err()}
+	if caller := s.walk.Caller(); caller != nil {
+		found.caller, found.last = caller.Regs, false
+	}
+	if found.Runtime != nil {
+		if s.claimed == nil {
+			s.claimed = map[int]*claimedFrame{}
+		}
+		s.claimed[at.Level] = found
+	}
+	return found
+}
+
+// seek advances a walk to gdb's frame, counting in walked. gdb adds inlined and
+// tail-call frames but drops none, so its level bounds the search.
+func seek(walk *unwind.Walk, walked *int, at place) bool {
+	for *walked <= at.Level && walk.Next() {
+		*walked++
+		if frame := walk.Frame(); frame.PC == at.PC && frame.SP == at.SP {
+			return true
+		}
+	}
+	return false
+}

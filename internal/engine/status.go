@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+func describe(info unwind.Info) string {
+	return report.Escape(strings.TrimSpace(info.Name+" "+info.Version) + " in " + info.Module)
+}
+
+// Unsupported lists, one sentence each, what was found but will not work.
+func (e *Engine) Unsupported() []string {
+	var notices []string
+	for _, runtime := range e.Walker.Runtimes {
+		if info := runtime.Info(); info.Unsupported != "" {
+			notices = append(notices, describe(info)+": "+report.Escape(info.Unsupported))
+		}
+	}
+	return notices
+}
+
+// MissingFiles lists, one sentence each, the modules whose file was needed and not found.
+func (e *Engine) MissingFiles() []string {
+	var notices []string
+	for _, module := range e.Space.Modules() {
+		if err := module.FileErr(); err != nil {
+			notices = append(notices, report.Escape(err.Error()))
+		}
+	}
+	return notices
+}
+
+// Status says what was found in the process, and what is unsupported.
+func (e *Engine) Status() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Architecture: %s\nModules: %d\n", e.Space.Arch.Name, len(e.Space.Modules()))
+	if err := e.Space.Err(); err != nil {
+		fmt.Fprintf(&text, "The mappings are unknown: %s\n", report.Escape(err.Error()))
+	}
+	for _, runtime := range e.Walker.Runtimes {
+		fmt.Fprintf(&text, "Runtime: %s\n", describe(runtime.Info()))
+	}
+	if len(e.Walker.Runtimes) == 0 {
+		text.WriteString("No runtime found.\n")
+	}
+	for _, notice := range e.Unsupported() {
+		fmt.Fprintf(&text, "Unsupported: %s\n", notice)
+	}
+	for _, notice := range e.MissingFiles() {
+		fmt.Fprintf(&text, "Missing: %s\n", notice)
+	}
+	return text.String()
+}
+
+// HasFrames reports whether the process may have frames that gdb cannot show alone.
+func (e *Engine) HasFrames() bool {
+	for _, runtime := range e.Walker.Runtimes {
+		if runtime.Info().Unsupported == "" {
+			return true
+		}
+	}
+	return false
+}

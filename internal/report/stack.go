@@ -1,0 +1,79 @@
+// Package report holds finished stacks, and writes them as text and JSON.
+package report
+
+import (
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// A Stack is what was found for one thread.
+type Stack struct {
+	ID   int
+	Name string
+	// Label is gdb's name for the thread, under gdb.
+	Label  string
+	Frames []Frame
+	// Stop says why the stack is cut short. It is empty if the walk did not fail.
+	Stop string
+	// More means that the walk was ended early, on request.
+	More bool
+}
+
+// Complete reports whether the walk reached the outermost frame.
+func (s *Stack) Complete() bool { return s.Stop == "" && !s.More }
+
+// A Frame is a machine frame with the calls that it stands for, innermost first.
+type Frame struct {
+	PC     target.Addr
+	Via    unwind.Via
+	Module *object.Module // nil outside modules
+	Calls  []unwind.Call
+	// Native frames get their calls late, from LookupPC, since that needs
+	// nothing of the process.
+	Native   bool
+	LookupPC target.Addr
+	Signal   bool
+}
+
+// A Selection says which calls of a stack to write.
+type Selection struct {
+	// Limit keeps that many of the innermost calls, or of the outermost if it
+	// is negative. Zero keeps all.
+	Limit      int
+	ScriptOnly bool
+}
+
+// A row is one call, with its frame and gdb's number for that.
+type row struct {
+	number int
+	frame  *Frame
+	call   *unwind.Call
+}
+
+// rows lists the selected calls, and reports whether outer ones were left out.
+func (s *Stack) rows(selection Selection) (rows []row, more bool) {
+	rows = make([]row, 0, len(s.Frames))
+	number := 0
+	for i := range s.Frames {
+		frame := &s.Frames[i]
+		for j := range frame.Calls {
+			call := &frame.Calls[j]
+			if !selection.ScriptOnly || call.IsScript() {
+				rows = append(rows, row{number, frame, call})
+			}
+			// gdb numbers native inlined calls, but cannot number a runtime's.
+			if call.Runtime == "" && call.Inlined {
+				number++
+			}
+		}
+		number++
+	}
+	switch limit := selection.Limit; {
+	case limit > 0 && limit < len(rows):
+		return rows[:limit], true
+	case limit < 0 && len(rows)+limit > 0:
+		rows = rows[len(rows)+limit:]
+	}
+	return rows, s.More
+}

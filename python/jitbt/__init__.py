@@ -1,0 +1,26 @@
+"""The shim between gdb and jitbt's library. It translates, and decides nothing about frames."""
+
+import gdb
+
+OLDEST_GDB = 13
+
+
+def install(library_path: str) -> None:
+    """Load the library and hook it into gdb, or say in one line why not."""
+    major = "".join(c if c.isdigit() else " " for c in gdb.VERSION).split()[:1]
+    if major and int(major[0]) < OLDEST_GDB:
+        gdb.write(f"jitbt: not loaded: gdb {gdb.VERSION} is too old; it needs {OLDEST_GDB} or later\n", gdb.STDERR)
+        return
+
+    from . import commands, frames, library, session, unwinder
+
+    try:
+        current = session.Session(library.Library(library_path))
+    except (OSError, AttributeError) as problem:
+        session.say(f"not loaded: {problem}")
+        return
+    hook = unwinder.Unwinder(current)
+    gdb.unwinder.register_unwinder(None, hook, replace=True)
+    gdb.frame_filters["jitbt"] = frames.Filter(current, hook)
+    gdb.events.before_prompt.connect(frames.Announcer(current))
+    commands.register(current)

@@ -1,0 +1,156 @@
+"""The "jitbt" commands. gdb shows each class's docstring as its help."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import gdb
+
+from .session import Session, printable
+
+
+class Prefix(gdb.Command):
+    """Show stacks through JIT-compiled code.
+
+    Plain "bt" already does. These commands do it faster, and tell how it was done."""
+
+    def __init__(self) -> None:
+        super().__init__("jitbt", gdb.COMMAND_STACK, gdb.COMPLETE_COMMAND, True)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        if argument:
+            raise gdb.GdbError(f'jitbt: no command "{argument}"; see "help jitbt"')
+        gdb.execute("help jitbt")
+
+
+class Command(gdb.Command):
+    name = ""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(f"jitbt {self.name}", gdb.COMMAND_STACK)
+        self.session = session
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        self.dont_repeat()
+        try:
+            gdb.write(printable(self.run(gdb.string_to_argv(argument))))
+        except gdb.error as problem:
+            raise gdb.GdbError(printable(f"jitbt: {problem}")) from None
+
+    def run(self, words: list[str]) -> str:
+        raise NotImplementedError
+
+    def refuse(self, word: str) -> gdb.error:
+        return gdb.error(f'unexpected "{word}"; see "help jitbt {self.name}"')
+
+    def number(self, word: str) -> int:
+        try:
+            return max(-(1 << 31), min(int(word), 1 << 31))
+        except ValueError:
+            raise self.refuse(word) from None
+
+    def open(self) -> None:
+        if gdb.selected_thread() is None:
+            raise gdb.error("no stack: there is no process or core")
+        if not self.session.open_selected():
+            raise gdb.error(self.session.why_unsupported())
+
+
+class Backtrace(Command):
+    """Print the whole stack, native and script frames together, much faster than "bt".
+    Usage: jitbt bt [N | -N] [--all] [--script] [--json]
+
+      N, -N      only the innermost, or outermost, N calls
+      --all      every thread
+      --script   script frames only
+      --json     JSON, for programs to read"""
+
+    name = "bt"
+
+    def run(self, words: list[str]) -> str:
+        flags = {word for word in words if word in ("--all", "--script", "--json")}
+        counts = [self.number(word) for word in words if word not in flags]
+        if len(counts) > 1 or counts == [0]:
+            raise self.refuse(str(counts[-1]))
+        self.open()
+        threads = self._all_threads() if "--all" in flags else [self._selected_thread()]
+        text: str = self.session.request(
+            "bt", threads=threads, limit=sum(counts), scriptOnly="--script" in flags, json="--json" in flags
+        )
+        self.session.give_notices()
+        return text
+
+    def _selected_thread(self) -> dict[str, Any]:
+        thread = gdb.selected_thread()
+        assert thread is not None
+        _, lwp, tid = thread.ptid
+        registers = [] if thread.is_running() else self.session.read_registers(gdb.newest_frame())
+        return {"id": lwp or tid, "name": thread.name, "registers": registers}
+
+    def _all_threads(self) -> list[dict[str, Any]]:
+        selected, frame = gdb.selected_thread(), gdb.selected_frame()
+        threads = []
+        try:
+            for thread in sorted(gdb.selected_inferior().threads(), key=lambda thread: thread.num):
+                thread.switch()
+                facts = self._selected_thread()
+                name = f' "{thread.name}"' if thread.name else ""
+                threads.append({**facts, "label": f"{thread.num} (LWP {facts['id']}{name})"})
+        finally:
+            if selected is not None:
+                selected.switch()
+            frame.select()
+        return threads
+
+
+class Status(Command):
+    """Show the runtimes that were found, and what is unsupported and why.
+    Usage: jitbt status"""
+
+    name = "status"
+
+    def run(self, words: list[str]) -> str:
+        if words:
+            raise self.refuse(words[0])
+        if gdb.selected_thread() is None:
+            return "jitbt is loaded. There is no process or core yet.\n"
+        if not self.session.open_selected():
+            return f"Unsupported: {self.session.why_unsupported()}\n"
+        return str(self.session.request("status"))
+
+
+class Explain(Command):
+    """Show how a frame was unwound: the rule, the CFA, and where each register came from.
+    Usage: jitbt explain [N]
+
+    N is the frame's number in "bt". The default is the selected frame."""
+
+    name = "explain"
+
+    def run(self, words: list[str]) -> str:
+        if len(words) > 1:
+            raise self.refuse(words[1])
+        self.open()
+        level = self.number(words[0]) if words else gdb.selected_frame().level()
+        frame: gdb.Frame | None = gdb.newest_frame()
+        while frame is not None and frame.level() != level:
+            frame = frame.older()
+        if frame is None:
+            raise gdb.error(f"there is no frame {level}")
+        return str(self.session.request("explain", frame=self.session.place(frame)))
+
+
+class Version(Command):
+    """Show jitbt's version.
+    Usage: jitbt version"""
+
+    name = "version"
+
+    def run(self, words: list[str]) -> str:
+        return f"jitbt {self.session.request('version')}\n"
+
+
+def register(session: Session) -> None:
+    Prefix()
+    for command in Backtrace, Status, Explain, Version:
+        command(session)

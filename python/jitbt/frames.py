@@ -1,0 +1,159 @@
+"""Shows the library's names for frames: in backtraces, and when the user selects one."""
+
+from __future__ import annotations
+
+import functools
+import json
+from typing import Any, Iterable, Iterator
+
+import gdb
+from gdb.FrameDecorator import FrameDecorator, SymValueWrapper
+
+from .session import Session, printable
+
+# The reasons for which gdb itself prints no "Backtrace stopped".
+QUIET_STOPS = gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_NULL_ID, gdb.FRAME_UNWIND_OUTERMOST
+NO_CODE = gdb.DUMMY_FRAME, gdb.SIGTRAMP_FRAME
+VARIABLES = gdb.SYMBOL_LOC_STATIC, gdb.SYMBOL_LOC_REGISTER, gdb.SYMBOL_LOC_LOCAL, gdb.SYMBOL_LOC_COMPUTED
+
+_parse = functools.lru_cache(maxsize=1024)(json.loads)
+
+
+def calls_in(session: Session, frame: gdb.Frame) -> list[dict[str, Any]]:
+    """The calls that a runtime has in a frame, innermost first."""
+    frame.type()  # has gdb ask the unwinder, if it has not yet
+    pc = frame.pc()
+    if pc in session.native_pcs:
+        return []
+    text = session.library.calls(frame.level(), pc)
+    session.check_interruption()
+    return _parse(text) if text else []
+
+
+class Shown(FrameDecorator):
+    """A line of a filtered backtrace."""
+
+    def __init__(self, base: FrameDecorator, session: Session, ends_frame: bool = True) -> None:
+        super().__init__(base)
+        self._session = session
+        self._ends_frame = ends_frame
+
+    def elided(self) -> None:
+        # gdb prints no "Backtrace stopped" line under a filter. It asks this just after it has
+        # printed the frame, which is the place for it.
+        frame = self.inferior_frame()
+        reason = frame.unwind_stop_reason()
+        if reason in QUIET_STOPS or not self._ends_frame:
+            return
+        try:
+            text = self._session.request("stop", frame=self._session.place(frame))
+        except gdb.error:
+            text = None
+        if text is None:
+            unreadable = reason == gdb.FRAME_UNWIND_MEMORY_ERROR
+            text = "cannot access memory" if unreadable else gdb.frame_stop_reason_string(reason)
+        if text:
+            gdb.write(printable(f"Backtrace stopped: {text}\n"))
+
+
+class NativeFrame(Shown):
+    """Undoes what gdb's default decorator changes in a native frame."""
+
+    def function(self) -> str | int:
+        frame = self.inferior_frame()
+        if frame.type() in NO_CODE:
+            return super().function()
+        return frame.name() or "??"
+
+    def frame_locals(self) -> Iterable[SymValueWrapper] | None:
+        # The default goes on into the function that this one is inlined in.
+        try:
+            block: gdb.Block | None = self.inferior_frame().block()
+        except RuntimeError:
+            return None
+        symbols: list[gdb.Symbol] = []
+        while block is not None and not block.is_static:
+            symbols += (s for s in block if not s.is_argument and (s.is_variable or s.addr_class in VARIABLES))
+            block = None if block.function else block.superblock
+        return [SymValueWrapper(symbol, None) for symbol in symbols]
+
+
+class RuntimeCall(Shown):
+    def __init__(self, base: FrameDecorator, session: Session, call: dict[str, Any], ends_frame: bool) -> None:
+        super().__init__(base, session, ends_frame)
+        self._call = call
+
+    def function(self) -> str:
+        return printable(self._call["title"])
+
+    def filename(self) -> str | None:
+        return printable(self._call.get("file", "")) or None
+
+    def line(self) -> int | None:
+        return self._call.get("line")
+
+    def frame_args(self) -> None:
+        return None
+
+    def frame_locals(self) -> None:
+        return None
+
+
+class Filter:
+    def __init__(self, session: Session, unwinder: gdb.unwinder.Unwinder) -> None:
+        self.name = "jitbt"
+        self.priority = 1000  # first, so that other filters see our frames
+        self._session = session
+        self._unwinder = unwinder
+        self._wanted = True
+
+    @property
+    def enabled(self) -> bool:
+        """Any enabled filter changes gdb's output, so this one is off in a process that has no need of it."""
+        if not (self._wanted and self._unwinder.enabled):
+            return False
+        session = self._session
+        try:
+            active = session.open(gdb.newest_frame().architecture()) and session.request("active")
+            session.give_notices()
+        except gdb.error:
+            return False
+        return bool(active)
+
+    @enabled.setter
+    def enabled(self, wanted: bool) -> None:
+        self._wanted = wanted
+
+    def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
+        session = self._session
+        for base in frames:
+            try:
+                calls = calls_in(session, base.inferior_frame())
+            except gdb.error:
+                calls = []
+            for index, call in enumerate(calls, 1):
+                yield RuntimeCall(base, session, call, index == len(calls))
+            if not calls:
+                yield NativeFrame(base, session)
+
+
+class Announcer:
+    """Names a newly selected frame before the prompt, since "frame" and "up" ignore filters."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._announced: object = None
+
+    def __call__(self) -> None:
+        if not self._session.has_claimed:
+            return
+        try:
+            frame = gdb.selected_frame()
+            place = self._session.place(frame)
+            calls = calls_in(self._session, frame)
+        except (gdb.error, KeyboardInterrupt):
+            return
+        if place != self._announced:
+            self._announced = place
+            for call in calls:
+                gdb.write(printable(f"jitbt: frame {place['level']} is {call['text']}\n"))

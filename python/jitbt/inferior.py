@@ -1,0 +1,37 @@
+"""Tells the library what gdb knows about the selected process."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import gdb
+
+REMOTE_PREFIX = "target:"
+
+
+def _output(command: str) -> str:
+    try:
+        return gdb.execute(command, to_string=True)
+    except (gdb.error, UnicodeError):
+        return ""
+
+
+def _local(path: str | None) -> str:
+    return os.path.realpath(path) if path and not path.startswith(REMOTE_PREFIX) else ""
+
+
+def describe() -> dict[str, Any]:
+    """The facts of gdbplugin/inferior.go."""
+    process = gdb.selected_inferior()
+    kind = process.connection.type if process.connection else None
+    if kind == "native":
+        return {"pid": process.pid}
+    return {
+        "mappings": _output("info proc mappings"),
+        "sections": _output("maint info sections") if kind == "core" else "",
+        "auxv": _output("info auxv"),
+        "sysroot": _local(gdb.parameter("sysroot")),
+        "executable": _local(process.progspace.filename),
+        "objfiles": [_local(objfile.filename) for objfile in gdb.objfiles()],
+    }

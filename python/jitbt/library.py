@@ -1,0 +1,102 @@
+"""Loads the Go library without disturbing gdb, and speaks its ABI (gdbplugin/abi.h)."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import resource
+import signal
+import sys
+from typing import Any
+
+import gdb
+
+from . import inferior
+
+ABI = 1
+MAX_REGS = 34
+DECLINED, NATIVE, CLAIMED, LOST = range(4)
+
+# Go reserves about this much address space, and dies if it cannot.
+GO_RESERVATION = 2 << 30
+
+READ = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_size_t, ctypes.POINTER(ctypes.c_int))
+QUERY = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_char_p))
+
+
+class Frame(ctypes.Structure):
+    _fields_ = (
+        ("cfa", ctypes.c_uint64),
+        ("start", ctypes.c_uint64),
+        ("known", ctypes.c_uint64),
+        ("value", ctypes.c_uint64 * MAX_REGS),
+    )
+
+
+class Library:
+    def __init__(self, path: str) -> None:
+        # What a callback raised. Go saw a failed read, so what it learnt since is not to be kept.
+        self.interruption: BaseException | None = None
+        self._facts = b""
+        self._callbacks = READ(self._read), QUERY(self._query)
+        dll = self._load(path)
+
+        def declare(name: str, result: Any, *arguments: Any) -> Any:
+            function = getattr(dll, name)
+            function.restype, function.argtypes = result, arguments
+            return function
+
+        word, number, frame = ctypes.c_uint64, ctypes.c_int, ctypes.POINTER(Frame)
+        self.new_stack = declare("jitbt_new_stack", None, frame)
+        self.modules_changed = declare("jitbt_modules_changed", None)
+        self.claims = declare("jitbt_claims", number, word)
+        self.unwind = declare("jitbt_unwind", number, number, word, word, number, frame)
+        self.calls = declare("jitbt_calls", ctypes.c_char_p, number, word)
+        self.request = declare("jitbt_request", ctypes.c_char_p, ctypes.c_char_p)
+        self._other_hook, sys.unraisablehook = sys.unraisablehook, self._catch
+
+    def _load(self, path: str) -> ctypes.PyDLL:
+        limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+        if limit != resource.RLIM_INFINITY:
+            with open("/proc/self/statm", encoding="ascii") as statm:
+                used = int(statm.read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+            if limit < used + GO_RESERVATION:
+                raise OSError(f"it needs {GO_RESERVATION >> 30} GiB of free address space; raise ulimit -v")
+
+        # Go's threads inherit the mask, which keeps gdb's signals off them. Go also raises the
+        # file limit, which the inferior would inherit.
+        file_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        try:
+            dll = ctypes.PyDLL(path)
+            abi = dll.jitbt_start(*self._callbacks)  # waits until Go has started
+            dll.jitbt_forward_sigchld()
+        finally:
+            resource.setrlimit(resource.RLIMIT_NOFILE, file_limit)
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        if abi != ABI:
+            raise OSError(f"{path} belongs to another version of jitbt")
+        return dll
+
+    def _read(self, address: int, buffer: int, size: int, done: Any) -> None:
+        if self.interruption is None:
+            try:
+                data = gdb.selected_inferior().read_memory(address, size)
+            except gdb.error:
+                return
+            ctypes.memmove(buffer, data.tobytes(), size)
+            done[0] = 1
+
+    def _query(self, answer: Any) -> None:
+        if self.interruption is None:
+            self._facts = json.dumps(inferior.describe()).encode()
+            answer[0] = self._facts
+
+    def _catch(self, event: Any) -> None:
+        """Keep what a callback raises. Ctrl-C can strike before any try block in it begins."""
+        trace = event.exc_traceback
+        if trace is not None and trace.tb_frame.f_globals is globals():
+            self.interruption = event.exc_value or event.exc_type()
+        else:
+            self._other_hook(event)

@@ -1,0 +1,138 @@
+"""Keeps the library's idea of the process in step with gdb's."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import gdb
+
+from .library import Frame, Library
+
+WORD_MASK = (1 << 64) - 1
+NO_STACK = 1 << 62  # a level above any that gdb asks about
+
+
+def printable(text: str) -> str:
+    """Escape what gdb's host charset lacks."""
+    if text.isascii():
+        return text
+    charset = gdb.host_charset()
+    return text.encode(charset, "backslashreplace").decode(charset)
+
+
+def say(notice: str) -> None:
+    gdb.write(printable(f"jitbt: {notice}\n"), gdb.STDERR)
+
+
+class Session:
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        # The level that gdb last asked the unwinder about.
+        self.level = NO_STACK
+        self.native_pcs: set[int] = set()
+        self.has_claimed = False
+        # Empty while the architecture is unsupported.
+        self.registers: list[gdb.RegisterDescriptor | None] = []
+        self.pc: gdb.RegisterDescriptor | None = None
+        self.sp: gdb.RegisterDescriptor | None = None
+        self.word: gdb.Type
+        self._opened_for: object = None
+        self._said: set[str] = set()
+        self._unsupported = ""
+
+        events = gdb.events
+        for event in events.cont, events.memory_changed, events.register_changed, events.inferior_call:
+            event.connect(self.forget_stack)
+        for event in events.exited, events.clear_objfiles, events.connection_removed:
+            event.connect(self.forget_process)
+        for event in events.new_objfile, events.free_objfile:
+            event.connect(self._forget_modules)
+        events.stop.connect(self.give_notices)
+
+    def forget_stack(self, _event: object = None) -> None:
+        self.level = NO_STACK
+
+    def forget_process(self, _event: object = None) -> None:
+        self._opened_for = None
+        self.has_claimed = False
+        self._forget_modules()
+
+    def _forget_modules(self, _event: object = None) -> None:
+        self.level = NO_STACK
+        self.native_pcs.clear()
+        self.library.modules_changed()
+
+    def open(self, architecture: gdb.Architecture) -> bool:
+        """Turn to the selected process, and return whether it is supported."""
+        process = gdb.selected_inferior()
+        identity = process.num, process.pid, architecture
+        if identity != self._opened_for:
+            self.forget_process()
+            layout = self.request("open", arch=architecture.name())
+            self.registers, self.pc, self.sp, self._unsupported = [], None, None, ""
+            if layout:
+                self.registers = [architecture.registers().find(name) for name in layout["names"]]
+                self.pc, self.sp = self.registers[layout["pc"]], self.registers[layout["sp"]]
+                self.word = architecture.integer_type(64, False)
+            else:
+                self._unsupported = f"the {architecture.name()} architecture is not supported"
+            self._opened_for = identity
+        return bool(self.registers)
+
+    def read_registers(self, frame: gdb.Frame | gdb.PendingFrame) -> list[int | None]:
+        values: list[int | None] = []
+        for register in self.registers:
+            try:
+                values.append(int(frame.read_register(register)) & WORD_MASK if register else None)
+            except gdb.error:
+                values.append(None)
+        return values
+
+    def pack_registers(self, frame: gdb.Frame | gdb.PendingFrame) -> Frame:
+        packed, known = Frame(), 0
+        slots = packed.value
+        for index, value in enumerate(self.read_registers(frame)):
+            if value is not None:
+                slots[index] = value
+                known |= 1 << index
+        packed.known = known
+        return packed
+
+    def open_selected(self) -> bool:
+        """Outside the unwinder: show the library the selected thread afresh, if it is supported."""
+        gdb.invalidate_cached_frames()
+        newest = gdb.newest_frame()
+        if not self.open(newest.architecture()):
+            return False
+        self.library.new_stack(self.pack_registers(newest))
+        self.forget_stack()
+        return True
+
+    def check_interruption(self) -> None:
+        """Raise what a callback raised, and drop all that was built on its failed read."""
+        interruption, self.library.interruption = self.library.interruption, None
+        if interruption is not None:
+            self.forget_process()
+            raise interruption if isinstance(interruption, KeyboardInterrupt) else gdb.error(str(interruption))
+
+    def request(self, op: str, **fields: Any) -> Any:
+        reply = self.library.request(json.dumps({"op": op, **fields}).encode())
+        self.check_interruption()
+        answer = json.loads(reply)
+        if "error" in answer:
+            raise gdb.error(answer["error"])
+        return answer["result"]
+
+    def place(self, frame: gdb.Frame) -> dict[str, int]:
+        return {"level": frame.level(), "pc": frame.pc(), "sp": int(frame.read_register("sp")) & WORD_MASK}
+
+    def give_notices(self, _event: object = None) -> None:
+        """Say, once each, what is unsupported. The unwinder cannot: gdb may be in mid-line."""
+        for notice in [self._unsupported, *(self.request("notices") or ())]:
+            if notice and notice not in self._said:
+                self._said.add(notice)
+                say(notice)
+
+    def why_unsupported(self) -> str:
+        return self._unsupported

@@ -1,0 +1,100 @@
+"""Gives gdb the callers of the frames that the library claims."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import gdb
+import gdb.unwinder
+
+from .library import CLAIMED, LOST, NATIVE, Frame
+from .session import WORD_MASK, Session
+
+# Functions are not inlined deeper than this.
+MAX_INLINE_DEPTH = 64
+
+
+class FrameId(NamedTuple):
+    sp: gdb.Value
+    pc: gdb.Value
+
+
+def _inline_depth(pc: int) -> int:
+    depth = -1
+    block = gdb.block_for_pc(pc)
+    while block is not None:
+        depth += block.function is not None
+        block = block.superblock
+    return depth
+
+
+class Unwinder(gdb.unwinder.Unwinder):
+    def __init__(self, session: Session) -> None:
+        super().__init__("jitbt")
+        self._session = session
+        self._answer = Frame()
+        self._indexes: dict[int, list[int]] = {}
+
+    def __call__(self, pending: gdb.PendingFrame) -> gdb.UnwindInfo | None:
+        # This runs for every native frame, which must cost no more than reading its pc.
+        session = self._session
+        try:
+            level = pending.level()
+            if (level <= session.level or level < MAX_INLINE_DEPTH) and self._is_newest(pending, level):
+                self._begin(pending)
+            session.level = level
+            if session.pc is None:
+                return None
+            pc = int(pending.read_register(session.pc))
+            if pc in session.native_pcs:
+                return None
+            return self._unwind(pending, level, pc)
+        except gdb.error:
+            return None
+        except KeyboardInterrupt:
+            # Our walk may now be a step ahead of gdb's.
+            session.library.interruption = None
+            session.forget_process()
+            raise
+
+    def _is_newest(self, pending: gdb.PendingFrame, level: int) -> bool:
+        """Whether gdb has begun anew, as it does with no event between the hits of a conditional breakpoint.
+
+        gdb keeps inlined frames to itself, so the first level that we see need not be 0.
+        """
+        session = self._session
+        if level <= session.level:
+            return True
+        return session.pc is not None and _inline_depth(int(pending.read_register(session.pc))) >= level
+
+    def _begin(self, pending: gdb.PendingFrame) -> None:
+        session = self._session
+        if session.open(pending.architecture()):
+            session.library.new_stack(session.pack_registers(pending))
+
+    def _unwind(self, pending: gdb.PendingFrame, level: int, pc: int) -> gdb.UnwindInfo | None:
+        session, answer = self._session, self._answer
+        library = session.library
+        verdict = library.claims(pc)
+        if verdict == CLAIMED and session.sp is not None:
+            sp = int(pending.read_register(session.sp)) & WORD_MASK
+            verdict = library.unwind(level, pc, sp, False, answer)
+            if verdict == LOST:
+                answer = session.pack_registers(pending)
+                verdict = library.unwind(level, pc, sp, True, answer)
+        session.check_interruption()
+        if verdict == NATIVE:
+            session.native_pcs.add(pc)
+        if verdict != CLAIMED:
+            return None
+
+        session.has_claimed = True
+        word, values, known = session.word, answer.value, answer.known
+        info = pending.create_unwind_info(FrameId(gdb.Value(answer.cfa), gdb.Value(answer.start)))
+        if known not in self._indexes:
+            self._indexes[known] = [index for index in range(known.bit_length()) if known >> index & 1]
+        for index in self._indexes[known]:
+            register = session.registers[index]
+            if register is not None:
+                info.add_saved_register(register, gdb.Value(values[index]).cast(word))
+        return info
