@@ -11,7 +11,7 @@ def _load_jitbt(script: str) -> None:
     folder = os.path.dirname(os.path.realpath(script))
     spec = importlib.util.spec_from_file_location("jitbt", os.path.join(folder, "jitbt-python", "jitbt", "__init__.py"))
     if spec is None or spec.loader is None or not os.path.exists(spec.origin or ""):
-        print(f"jitbt: not loaded: no jitbt-python folder in {folder}; source the copy that make builds", file=sys.stderr)
+        print(f"jitbt: not loaded: no jitbt-python in {folder}; source the copy that make builds", file=sys.stderr)
         return
     package = sys.modules["jitbt"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(package)

@@ -57,4 +57,5 @@
 //	leaf [ion]             a script frame
 //	leaf [ion] app.js:6    a script frame at this place
 //	down [ion] x200        200 such frames
+//	through C++            <<Entry>>, ..., <<Exit>>: how SpiderMonkey makes a call site's first call
 package testsuite

@@ -50,11 +50,12 @@ func (f frame) place() string {
 
 // String gives the form that WANT files use.
 func (f frame) String() string {
+	f.Function = cmp.Or(f.Function, "??")
 	switch {
 	case f.Internal:
 		return "<<" + f.Kind + ">>"
 	case f.native():
-		return cmp.Or(f.Function, "??")
+		return f.Function
 	case f.Inlined:
 		return fmt.Sprintf("%s [%s, inlined] %s", f.Function, f.Kind, f.place())
 	}
@@ -163,7 +164,11 @@ func parseMI(text string) []frame {
 	for _, tuple := range miFrame.FindAllStringSubmatch(text, -1) {
 		fields := map[string]string{}
 		for _, m := range miField.FindAllStringSubmatch(tuple[1], -1) {
-			fields[m[1]], _ = strconv.Unquote(m[2])
+			// gdb escapes only some bytes of a character, and Unquote refuses the rest.
+			fields[m[1]] = miEscape.ReplaceAllStringFunc(m[2][1:len(m[2])-1], func(escape string) string {
+				text, _ := strconv.Unquote(`"` + escape + `"`)
+				return text
+			})
 		}
 		f := labelledFrame(fields["func"])
 		f.PC, f.File = parseAddress(fields["addr"]), fields["file"]
@@ -184,3 +189,5 @@ func parseTrace(text string) []frame {
 	}
 	return frames
 }
+
+var miEscape = regexp.MustCompile(`\\([0-7]{3}|.)`)

@@ -18,8 +18,8 @@ func TestGDBInterruptedBacktrace(t *testing.T) {
 	g := startSession(t, t.Cleanup, launch{dir: t.TempDir(),
 		args: []string{"--args", "js102", "--baseline-eager", "--no-ion", filepath.Join(programsDir, "deep.js")}})
 	g.runToPrint()
-	checkShape(t, g.wholeStack(), "...\nbottom [baseline] deep.js:3\ndown [baseline] deep.js:6\n"+
-		"down [baseline] deep.js:7 x2000\n<top> [baseline] deep.js:9\n<<Entry>>\n...\n")
+	checkShape(t, g.wholeStack(), "...\nbottom [baseline] deep.js:3\nthrough C++\ndown [baseline] deep.js:6\n"+
+		"down [baseline] deep.js:7 x1999\nthrough C++\ndown [baseline] deep.js:7\nthrough C++\n<top> [baseline] deep.js:9\n<<Entry>>\n...\n")
 	whole := g.run("bt")
 
 	for _, level := range []int{20, 150, 400, 900} {

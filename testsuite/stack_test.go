@@ -84,6 +84,10 @@ var repeatedLine = regexp.MustCompile(`^(.+) x(\d+)$`)
 func expandRepeats(want string) (lines []string) {
 	for _, line := range strings.Split(strings.TrimSpace(want), "\n") {
 		count := 1
+		if line == "through C++" {
+			lines = append(lines, "<<Entry>>", "...", "<<Exit>>")
+			continue
+		}
 		if m := repeatedLine.FindStringSubmatch(line); m != nil {
 			line = m[1]
 			count, _ = strconv.Atoi(m[2])

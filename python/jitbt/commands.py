@@ -84,7 +84,10 @@ class Backtrace(Command):
         thread = gdb.selected_thread()
         assert thread is not None
         _, lwp, tid = thread.ptid
-        registers = [] if thread.is_running() else self.session.read_registers(gdb.newest_frame())
+        try:
+            registers = self.session.read_registers(gdb.newest_frame())
+        except gdb.error:  # it is running
+            registers = []
         return {"id": lwp or tid, "name": thread.name, "registers": registers}
 
     def _all_threads(self) -> list[dict[str, Any]]:

@@ -27,7 +27,7 @@ def calls_in(session: Session, frame: gdb.Frame) -> list[dict[str, Any]]:
         return []
     text = session.library.calls(frame.level(), pc)
     session.check_interruption()
-    return _parse(text) if text else []
+    return list(_parse(text)) if text else []
 
 
 class Shown(FrameDecorator):
@@ -114,7 +114,7 @@ class Filter:
             return False
         session = self._session
         try:
-            active = session.open(gdb.newest_frame().architecture()) and session.request("active")
+            active = session.catch_up() and session.request("active")
             session.give_notices()
         except gdb.error:
             return False

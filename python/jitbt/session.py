@@ -109,6 +109,12 @@ class Session:
         self.forget_stack()
         return True
 
+    def catch_up(self) -> bool:
+        """Like open_selected, but keep gdb's frames if the library has seen them made."""
+        if self._opened_for is None or self.level == NO_STACK:
+            return self.open_selected()
+        return bool(self.registers)
+
     def check_interruption(self) -> None:
         """Raise what a callback raised, and drop all that was built on its failed read."""
         interruption, self.library.interruption = self.library.interruption, None

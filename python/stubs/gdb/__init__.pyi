@@ -81,7 +81,6 @@ class InferiorThread:
     name: str | None
     ptid: tuple[int, int, int]
     def switch(self) -> None: ...
-    def is_running(self) -> bool: ...
 
 class Inferior:
     num: int
