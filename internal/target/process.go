@@ -48,7 +48,13 @@ type Thread struct {
 	ID   int
 	Name string
 	Regs Registers
+	// Problem says why the registers are unknown, if they are.
+	Problem string
 }
+
+// Progress is told how far a slow job has come. total is zero if unknown, and
+// the last call for a job has done equal to total.
+type Progress func(job string, done, total int64)
 
 // OpenRegular opens a file whose name came from the target. Only a regular
 // file is opened, as opening a FIFO blocks and opening a device can act on it.
