@@ -9,7 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var processID = regexp.MustCompile(`(process |LWP |pid=")\d+`)
+// processID matches what differs between two runs: ids, and the CPU in MI.
+var processID = regexp.MustCompile(`(process |LWP |pid="|core=")\d+`)
 
 // transcript feeds gdb all its input at once and returns all its output.
 func transcript(r reporter, l launch, input string) string {
