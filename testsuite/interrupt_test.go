@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 // Ctrl-C lands at a different point of the unwinder each time. Whatever was
@@ -33,7 +35,8 @@ func TestGDBInterruptedBacktrace(t *testing.T) {
 			t.Fatalf("Ctrl-C after frame %d did not end bt:\n%s", level, abridge(rest))
 		}
 		if again := g.run("bt"); again != whole {
-			t.Fatalf("after Ctrl-C at frame %d, bt shows:\n%s", level, abridge(again))
+			diff := cmp.Diff(strings.Split(whole, "\n"), strings.Split(again, "\n"))
+			t.Fatalf("after Ctrl-C at frame %d, bt differs (-before +after):\n%s", level, abridge(diff))
 		}
 	}
 }

@@ -6,7 +6,7 @@ from typing import Any
 
 import gdb
 
-from .session import Session, printable
+from .session import Session, frame_at, printable
 
 
 class Prefix(gdb.Command):
@@ -135,9 +135,7 @@ class Explain(Command):
             raise self.refuse(words[1])
         self.open()
         level = self.number(words[0]) if words else gdb.selected_frame().level()
-        frame: gdb.Frame | None = gdb.newest_frame()
-        while frame is not None and frame.level() != level:
-            frame = frame.older()
+        frame = frame_at(level)
         if frame is None:
             raise gdb.error(f"there is no frame {level}")
         return str(self.session.request("explain", frame=self.session.place(frame)))

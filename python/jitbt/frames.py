@@ -126,6 +126,7 @@ class Filter:
 
     def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
         session = self._session
+        session.may_be_interrupted = True
         for base in frames:
             try:
                 calls = calls_in(session, base.inferior_frame())
@@ -135,6 +136,7 @@ class Filter:
                 yield RuntimeCall(base, session, call, index == len(calls))
             if not calls:
                 yield NativeFrame(base, session)
+        session.may_be_interrupted = False
 
 
 class Announcer:
@@ -148,6 +150,8 @@ class Announcer:
         if not self._session.has_claimed:
             return
         try:
+            if self._session.may_be_interrupted:
+                self._session.open_selected()
             frame = gdb.selected_frame()
             place = self._session.place(frame)
             calls = calls_in(self._session, frame)

@@ -25,6 +25,13 @@ def say(notice: str) -> None:
     gdb.write(printable(f"jitbt: {notice}\n"), gdb.STDERR)
 
 
+def frame_at(level: int) -> gdb.Frame | None:
+    frame: gdb.Frame | None = gdb.newest_frame()
+    while frame is not None and frame.level() != level:
+        frame = frame.older()
+    return frame
+
+
 class Session:
     def __init__(self, library: Library) -> None:
         self.library = library
@@ -32,6 +39,8 @@ class Session:
         self.level = NO_STACK
         self.native_pcs: set[int] = set()
         self.has_claimed = False
+        # Where Ctrl-C strikes, gdb goes on believing that the frame has no caller.
+        self.may_be_interrupted = False
         # Empty while the architecture is unsupported.
         self.registers: list[gdb.RegisterDescriptor | None] = []
         self.pc: gdb.RegisterDescriptor | None = None
@@ -101,17 +110,20 @@ class Session:
 
     def open_selected(self) -> bool:
         """Outside the unwinder: show the library the selected thread afresh, if it is supported."""
-        gdb.invalidate_cached_frames()
-        newest = gdb.newest_frame()
-        if not self.open(newest.architecture()):
-            return False
-        self.library.new_stack(self.pack_registers(newest))
+        selected = gdb.selected_frame().level()
         self.forget_stack()
-        return True
+        self.may_be_interrupted = False
+        gdb.invalidate_cached_frames()  # and with them the selection
+        newest = gdb.newest_frame()
+        supported = self.open(newest.architecture())
+        if supported and self.level == NO_STACK:
+            self.library.new_stack(self.pack_registers(newest))
+        (frame_at(selected) or newest).select()
+        return supported
 
     def catch_up(self) -> bool:
         """Like open_selected, but keep gdb's frames if the library has seen them made."""
-        if self._opened_for is None or self.level == NO_STACK:
+        if self._opened_for is None or self.level == NO_STACK or self.may_be_interrupted:
             return self.open_selected()
         return bool(self.registers)
 
