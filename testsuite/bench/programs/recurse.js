@@ -7,5 +7,7 @@ function leaf(go) {
 function down(n, go) {
   return (n <= 1 ? leaf(go) : down(n - 1, go)) + 1;
 }
-for (let i = 0; i < 500; i++) down(10, false);
-down(Number(scriptArgs[0]) | 0, true);
+// One call site for warming up and for the crash, so that the last call meets no new code.
+const depth = Number(scriptArgs[0]) | 0;
+const rounds = 2000;
+for (let i = 0; i <= rounds; i++) down(i < rounds ? 10 : depth, i == rounds);
