@@ -2,6 +2,7 @@ package target
 
 import (
 	"debug/elf"
+	"encoding/binary"
 	"slices"
 )
 
@@ -22,6 +23,8 @@ type Arch struct {
 	TLS Reg
 	// Preserved registers hold the same value after a call as before it.
 	Preserved RegSet
+	// KernelSlots holds, by Reg, each register's word in the kernel's user_regs_struct.
+	KernelSlots []int
 }
 
 // The x86-64 registers, by DWARF number.
@@ -57,6 +60,10 @@ var AMD64 = &Arch{
 	},
 	PC: RIP, SP: RSP, FP: RBP, TLS: FSBase,
 	Preserved: SetOf(RBX, RBP, R12, R13, R14, R15, FSBase),
+	KernelSlots: []int{
+		R15: 0, R14: 1, R13: 2, R12: 3, RBP: 4, RBX: 5, R11: 6, R10: 7, R9: 8, R8: 9,
+		RAX: 10, RCX: 11, RDX: 12, RSI: 13, RDI: 14, RIP: 16, RSP: 19, FSBase: 21,
+	},
 }
 
 // Arches lists the supported architectures.
@@ -73,4 +80,16 @@ func FindArch(match func(*Arch) bool) *Arch {
 // FromDWARF returns the register that has a DWARF number, if it is one that we track.
 func (a *Arch) FromDWARF(number uint16) (Reg, bool) {
 	return Reg(number), number < uint16(a.TLS)
+}
+
+// KernelRegisters decodes the general registers as the kernel gives them, in a
+// core or through ptrace. Those that gregs is too short to hold stay unknown.
+func (a *Arch) KernelRegisters(gregs []byte) Registers {
+	var regs Registers
+	for reg, slot := range a.KernelSlots {
+		if slot < len(gregs)/WordSize {
+			regs.Set(Reg(reg), Addr(binary.LittleEndian.Uint64(gregs[slot*WordSize:])))
+		}
+	}
+	return regs
 }
