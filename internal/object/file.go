@@ -17,6 +17,8 @@ import (
 // way into the engine runs under debug.SetPanicOnFault.
 type File struct {
 	Path string
+	// Debug must be set before names are asked for.
+	Debug DebugOptions
 
 	data   []byte
 	mapped bool

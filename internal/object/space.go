@@ -15,6 +15,8 @@ type Space struct {
 	Process target.Process
 	Arch    *target.Arch
 	Mem     *target.Memory
+	// Debug must be set before names are asked for.
+	Debug DebugOptions
 
 	mappings []target.Mapping
 	// mappedAt is the memory generation in which mappings were listed.
