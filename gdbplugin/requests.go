@@ -93,7 +93,7 @@ func (s *session) backtrace(r *request) (string, error) {
 		write = report.WriteJSON
 	}
 	var text strings.Builder
-	err := write(&text, stacks, r.Selection)
+	err := write(&text, &report.Report{Stacks: stacks}, report.Options{Selection: r.Selection, Headings: r.Threads[0].Label != ""})
 	return text.String(), err
 }
 

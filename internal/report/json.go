@@ -1,10 +1,12 @@
 package report
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"unicode"
 	"unicode/utf16"
 )
@@ -12,59 +14,106 @@ import (
 // jsonFormat changes only if a reader of the older format would go wrong.
 const jsonFormat = 1
 
-type jsonDocument struct {
-	Format  int          `json:"format"`
-	Threads []jsonThread `json:"threads"`
-}
+// docs/json.md describes these. A process is followed by "threads", a thread by "frames".
+type (
+	jsonProcess struct {
+		Format   int         `json:"format"`
+		PID      int         `json:"pid,omitempty"`
+		Command  string      `json:"command,omitempty"`
+		Signal   *jsonSignal `json:"signal,omitempty"`
+		Warnings []string    `json:"warnings,omitempty"`
+	}
+	jsonSignal struct {
+		Number  int    `json:"number"`
+		Name    string `json:"name,omitempty"`
+		Address string `json:"address,omitempty"`
+	}
+	jsonThread struct {
+		ID       int    `json:"id"`
+		Name     string `json:"name,omitempty"`
+		Complete bool   `json:"complete"`
+		Stop     string `json:"stop,omitempty"`
+	}
+	jsonCall struct {
+		PC       string    `json:"pc"`
+		Function string    `json:"function,omitempty"`
+		File     string    `json:"file,omitempty"`
+		Line     int       `json:"line,omitempty"`
+		Args     []jsonArg `json:"args,omitempty"`
+		Module   string    `json:"module,omitempty"`
+		Offset   string    `json:"offset,omitempty"`
+		Runtime  string    `json:"runtime,omitempty"`
+		Kind     string    `json:"kind,omitempty"`
+		Internal bool      `json:"internal,omitempty"`
+		Inlined  bool      `json:"inlined,omitempty"`
+		Note     string    `json:"note,omitempty"`
+		Via      string    `json:"via,omitempty"`
+	}
+	jsonArg struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	}
+)
 
-type jsonThread struct {
-	ID       int        `json:"id"`
-	Name     string     `json:"name,omitempty"`
-	Complete bool       `json:"complete"`
-	Stop     string     `json:"stop,omitempty"`
-	Frames   []jsonCall `json:"frames"`
-}
-
-type jsonCall struct {
-	PC       string `json:"pc"`
-	Function string `json:"function,omitempty"`
-	File     string `json:"file,omitempty"`
-	Line     int    `json:"line,omitempty"`
-	Module   string `json:"module,omitempty"`
-	Runtime  string `json:"runtime,omitempty"`
-	Kind     string `json:"kind,omitempty"`
-	Internal bool   `json:"internal,omitempty"`
-	Inlined  bool   `json:"inlined,omitempty"`
-	Note     string `json:"note,omitempty"`
-	Via      string `json:"via,omitempty"`
-}
-
-// WriteJSON writes stacks as one document of plain ASCII.
-func WriteJSON(w io.Writer, stacks []Stack, selection Selection) error {
-	document := jsonDocument{Format: jsonFormat, Threads: []jsonThread{}}
-	for i := range stacks {
-		stack := &stacks[i]
-		rows, more := stack.rows(selection)
-		thread := jsonThread{stack.ID, stack.Name, stack.Complete() && !more, stack.Stop, make([]jsonCall, len(rows))}
+// WriteJSON writes a report as one line of plain ASCII. It goes call by call,
+// since the text of a deep stack is many times the size of the stack.
+func WriteJSON(w io.Writer, report *Report, options Options) error {
+	out := bufio.NewWriterSize(w, bufferSize)
+	process := jsonProcess{Format: jsonFormat, PID: report.PID, Command: report.Command, Warnings: report.Warnings}
+	if signal := report.Signal; signal != nil {
+		process.Signal = &jsonSignal{Number: signal.Number, Name: signal.Name}
+		if signal.HasAddr {
+			process.Signal.Address = signal.Addr.String()
+		}
+	}
+	calls := rowCache{render: func(row Row) string { return encode(callOf(row)) }}
+	writeWithList(out, process, "threads", len(report.Stacks), func(i int) {
+		stack := &report.Stacks[i]
+		rows, more := stack.Rows(options.Selection)
+		thread := jsonThread{stack.ID, stack.Name, stack.Complete() && !more, stack.Stop}
 		if more {
 			thread.Stop = "more frames follow than were asked for"
 		}
-		for j, row := range rows {
-			call := row.call
-			thread.Frames[j] = jsonCall{
-				PC: row.frame.PC.String(), Function: call.Function, File: call.File, Line: call.Line,
-				Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined,
-				Note: call.Note, Via: string(row.frame.Via),
-			}
-			if row.frame.Module != nil {
-				thread.Frames[j].Module = row.frame.Module.Path
-			}
+		writeWithList(out, thread, "frames", len(rows), func(j int) { out.WriteString(calls.text(rows[j])) })
+	})
+	out.WriteByte('\n')
+	return out.Flush()
+}
+
+// writeWithList writes an object that has one more field, a list whose items writeItem writes.
+func writeWithList(out *bufio.Writer, object any, field string, count int, writeItem func(int)) {
+	fmt.Fprintf(out, "%s,%q:[", strings.TrimSuffix(encode(object), "}"), field)
+	for i := range count {
+		if i > 0 {
+			out.WriteByte(',')
 		}
-		document.Threads = append(document.Threads, thread)
+		writeItem(i)
 	}
-	encoder := json.NewEncoder(asciiWriter{w})
+	out.WriteString("]}")
+}
+
+func callOf(row Row) jsonCall {
+	frame, call := row.Frame, row.Call
+	entry := jsonCall{
+		PC: frame.PC.String(), Function: call.Function, File: call.File, Line: call.Line,
+		Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined,
+		Note: call.Note, Via: string(frame.Via),
+	}
+	for _, arg := range call.Args {
+		entry.Args = append(entry.Args, jsonArg(arg))
+	}
+	if frame.Module != nil {
+		entry.Module, entry.Offset = frame.Module.Path, frame.Offset().String()
+	}
+	return entry
+}
+
+func encode(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(asciiWriter{&text})
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(document)
+	_ = encoder.Encode(value) // our own types, into memory
+	return strings.TrimSpace(text.String())
 }
 
 // An asciiWriter escapes what JSON allows raw but a terminal may obey, or gdb's

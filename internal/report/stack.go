@@ -7,6 +7,35 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
+// A Report is what was found in one process. What is unknown is left empty.
+type Report struct {
+	PID     int
+	Command string
+	// Signal is the one that ended the process. It struck the first stack's thread.
+	Signal   *Signal
+	Warnings []string
+	Stacks   []Stack
+}
+
+// A Signal is a fatal signal.
+type Signal struct {
+	Number            int
+	Name, Description string
+	// Addr is the address that caused a fault, if HasAddr.
+	Addr    target.Addr
+	HasAddr bool
+}
+
+// Options say how to write a report. JSON heeds only the Selection.
+type Options struct {
+	Selection
+	// Headings introduce the process and each thread.
+	Headings bool
+	// Fold shortens long recursions, and lists threads with equal stacks together.
+	Fold   bool
+	Colour bool
+}
+
 // A Stack is what was found for one thread.
 type Stack struct {
 	ID   int
@@ -36,6 +65,9 @@ type Frame struct {
 	Signal   bool
 }
 
+// Offset returns the pc as the module's file has it, which "jitbt symbolize" takes.
+func (f *Frame) Offset() target.Addr { return f.PC - f.Module.Bias }
+
 // A Selection says which calls of a stack to write.
 type Selection struct {
 	// Limit keeps that many of the innermost calls, or of the outermost if it
@@ -44,23 +76,23 @@ type Selection struct {
 	ScriptOnly bool
 }
 
-// A row is one call, with its frame and gdb's number for that.
-type row struct {
-	number int
-	frame  *Frame
-	call   *unwind.Call
+// A Row is one call, with its frame and gdb's number for that.
+type Row struct {
+	Number int
+	Frame  *Frame
+	Call   *unwind.Call
 }
 
-// rows lists the selected calls, and reports whether outer ones were left out.
-func (s *Stack) rows(selection Selection) (rows []row, more bool) {
-	rows = make([]row, 0, len(s.Frames))
+// Rows lists the selected calls, and reports whether outer ones were left out.
+func (s *Stack) Rows(selection Selection) (rows []Row, more bool) {
+	rows = make([]Row, 0, len(s.Frames))
 	number := 0
 	for i := range s.Frames {
 		frame := &s.Frames[i]
 		for j := range frame.Calls {
 			call := &frame.Calls[j]
 			if !selection.ScriptOnly || call.IsScript() {
-				rows = append(rows, row{number, frame, call})
+				rows = append(rows, Row{number, frame, call})
 			}
 			// gdb numbers native inlined calls, but cannot number a runtime's.
 			if call.Runtime == "" && call.Inlined {

@@ -2,85 +2,125 @@ package report
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// Escape makes text from the target harmless to a terminal.
-func Escape(text string) string {
-	unsafe := func(r rune) bool { return !unicode.IsPrint(r) || r == utf8.RuneError }
-	if !strings.ContainsFunc(text, unsafe) {
-		return text
-	}
-	return strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(strings.TrimSuffix(strconv.Quote(text)[1:], `"`))
+type textWriter struct {
+	*bufio.Writer
+	*palette
+	Options
+	lines rowCache
 }
 
-// Title is what stands for a call's function in a backtrace: "leaf [ion]",
-// "<<Exit>>" or "main".
-func Title(call *unwind.Call) string {
-	name := cmp.Or(call.Function, "??")
-	var tags []string
-	if call.Internal {
-		name = strings.TrimSpace("<<" + call.Kind + ">> " + call.Function)
-	} else if call.Kind != "" {
-		tags = append(tags, call.Kind)
+// WriteText writes a report's stacks in the layout of gdb's bt. Warnings are
+// left to the caller.
+func WriteText(out io.Writer, report *Report, options Options) error {
+	w := &textWriter{Writer: bufio.NewWriterSize(out, bufferSize), palette: &plain, Options: options}
+	if options.Colour {
+		w.palette = &coloured
 	}
-	if call.Inlined && call.IsScript() {
-		tags = append(tags, "inlined")
+	w.lines.render = w.line
+	if options.Headings {
+		w.process(report)
 	}
-	if call.Note != "" {
-		tags = append(tags, call.Note)
-	}
-	if tags != nil {
-		name += " [" + strings.Join(tags, ", ") + "]"
-	}
-	return Escape(name)
-}
-
-// Describe gives a call as a backtrace has it after the address.
-func Describe(call *unwind.Call) string {
-	var args []string
-	for _, arg := range call.Args {
-		args = append(args, Escape(arg.Name+"="+arg.Value))
-	}
-	text := Title(call) + " (" + strings.Join(args, ", ") + ")"
-	if call.File != "" {
-		text += " at " + Escape(call.File)
-		if call.Line > 0 {
-			text += ":" + strconv.Itoa(call.Line)
+	// The thread that took the signal stands alone.
+	alone := len(report.Stacks)
+	if options.Fold {
+		alone = 0
+		if report.Signal != nil {
+			alone = min(1, len(report.Stacks))
 		}
 	}
-	return text
+	for i := range alone {
+		w.threads(&report.Stacks[i])
+	}
+	for _, stacks := range group(report.Stacks[alone:], options.Selection) {
+		w.threads(stacks...)
+	}
+	return w.Flush()
 }
 
-// WriteText writes stacks in the layout of gdb's bt, each under its Label if it has one.
-func WriteText(w io.Writer, stacks []Stack, selection Selection) error {
-	out := bufio.NewWriter(w)
-	for i := range stacks {
-		stack := &stacks[i]
-		if stack.Label != "" {
-			fmt.Fprintf(out, "\nThread %s:\n", Escape(stack.Label))
+func (w *textWriter) process(report *Report) {
+	if report.PID != 0 {
+		fmt.Fprintln(w, strings.TrimSuffix(fmt.Sprintf("Process %d: %s", report.PID, Escape(report.Command)), ": "))
+	}
+	if signal := report.Signal; signal != nil {
+		text := fmt.Sprintf("Terminated by signal %s, %s", signal.Name, signal.Description)
+		if signal.HasAddr {
+			text += fmt.Sprintf(", at address %v", signal.Addr)
 		}
-		rows, more := stack.rows(selection)
-		for _, row := range rows {
-			fmt.Fprintf(out, "#%-2d 0x%016x in %s", row.number, uint64(row.frame.PC), Describe(row.call))
-			if module := row.frame.Module; module != nil && row.call.File == "" && row.call.Runtime == "" {
-				fmt.Fprintf(out, " from %s", Escape(module.Path))
+		fmt.Fprintln(w, w.alarm.paint(text))
+	}
+}
+
+// threads writes the stack that all of stacks have.
+func (w *textWriter) threads(stacks ...*Stack) {
+	stack := stacks[0]
+	if w.Headings {
+		fmt.Fprintf(w, "\n%s\n", w.heading.paint(Escape(heading(stacks))))
+	}
+	rows, more := stack.Rows(w.Selection)
+	if w.Fold {
+		parts, hidden := fold(rows)
+		for i, count := range hidden {
+			w.rows(parts[i])
+			fmt.Fprintln(w, w.faint.paint(fmt.Sprintf("    ... %d more frames of this recursion (--full shows them) ...", count)))
+		}
+		rows = parts[len(hidden)]
+	}
+	w.rows(rows)
+	switch {
+	case more:
+		fmt.Fprintln(w, "(More stack frames follow...)")
+	case stack.Stop != "":
+		fmt.Fprintln(w, w.alarm.paint("Backtrace stopped: "+Escape(stack.Stop)))
+	case len(rows) == 0:
+		fmt.Fprintln(w, "No script frames.")
+	}
+}
+
+// heading lists threads, with a name after each run of threads that share it.
+func heading(stacks []*Stack) string {
+	var threads []string
+	for i, stack := range stacks {
+		text := stack.Label
+		if text == "" {
+			text = strconv.Itoa(stack.ID)
+			if stack.Name != "" && (i+1 == len(stacks) || stacks[i+1].Name != stack.Name) {
+				text += ` "` + stack.Name + `"`
 			}
-			out.WriteByte('\n')
 		}
-		if more {
-			out.WriteString("(More stack frames follow...)\n")
-		} else if stack.Stop != "" {
-			fmt.Fprintf(out, "Backtrace stopped: %s\n", Escape(stack.Stop))
+		threads = append(threads, text)
+	}
+	if len(threads) == 1 {
+		return "Thread " + threads[0] + ":"
+	}
+	return fmt.Sprintf("%d threads with the same stack (%s):", len(threads), strings.Join(threads, ", "))
+}
+
+func (w *textWriter) rows(rows []Row) {
+	for _, row := range rows {
+		number := strconv.AppendInt(append(w.AvailableBuffer(), '#'), int64(row.Number), 10)
+		if row.Number < 10 {
+			number = append(number, ' ')
+		}
+		w.Write(number)
+		w.WriteString(w.lines.text(row))
+	}
+}
+
+// line is all of a row but its number.
+func (w *textWriter) line(row Row) string {
+	frame, call := row.Frame, row.Call
+	text := " " + w.address.paint(fmt.Sprintf("0x%016x", uint64(frame.PC))) + " in " + w.describe(call)
+	if frame.Module != nil && call.Runtime == "" && (call.File == "" || call.Function == "") {
+		text += " from " + w.file.paint(Escape(frame.Module.Path))
+		if call.Function == "" {
+			text += "+" + frame.Offset().String()
 		}
 	}
-	return out.Flush()
+	return text + "\n"
 }

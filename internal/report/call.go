@@ -1,0 +1,84 @@
+package report
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// Escape makes text from the target harmless to a terminal.
+func Escape(text string) string {
+	unsafe := func(r rune) bool { return !unicode.IsPrint(r) || r == utf8.RuneError }
+	if !strings.ContainsFunc(text, unsafe) {
+		return text
+	}
+	return strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(strings.TrimSuffix(strconv.Quote(text)[1:], `"`))
+}
+
+// Title is what stands for a call's function in a backtrace: "leaf [ion]",
+// "<<Exit>>" or "main".
+func Title(call *unwind.Call) string {
+	name := cmp.Or(call.Function, "??")
+	var tags []string
+	if call.Internal {
+		name = strings.TrimSpace("<<" + call.Kind + ">> " + call.Function)
+	} else if call.Kind != "" {
+		tags = append(tags, call.Kind)
+	}
+	if call.Inlined && call.IsScript() {
+		tags = append(tags, "inlined")
+	}
+	if call.Note != "" {
+		tags = append(tags, call.Note)
+	}
+	if tags != nil {
+		name += " [" + strings.Join(tags, ", ") + "]"
+	}
+	return Escape(name)
+}
+
+// Describe gives a call as a backtrace has it after the address.
+func Describe(call *unwind.Call) string { return plain.describe(call) }
+
+// A palette holds the terminal's codes for each part of a line. The zero value adds none.
+type palette struct{ address, function, script, argument, file, heading, alarm, faint style }
+
+type style string
+
+var (
+	plain palette
+	// coloured follows gdb, and makes script frames stand out.
+	coloured = palette{address: "34", function: "33", script: "1;35", argument: "36", file: "32", heading: "1", alarm: "31", faint: "2"}
+)
+
+func (s style) paint(text string) string {
+	if s == "" {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + "\x1b[m"
+}
+
+func (p *palette) describe(call *unwind.Call) string {
+	title := p.function
+	if call.IsScript() {
+		title = p.script
+	} else if call.Internal {
+		title = p.faint
+	}
+	var args []string
+	for _, arg := range call.Args {
+		args = append(args, p.argument.paint(Escape(arg.Name))+"="+Escape(arg.Value))
+	}
+	text := title.paint(Title(call)) + " (" + strings.Join(args, ", ") + ")"
+	if call.File != "" {
+		text += " at " + p.file.paint(Escape(call.File))
+		if call.Line > 0 {
+			text += ":" + strconv.Itoa(call.Line)
+		}
+	}
+	return text
+}

@@ -1,0 +1,77 @@
+package report
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+const (
+	// keptAtEnds rows of a recursion are shown on each side of the fold.
+	keptAtEnds = 4
+	// minFolded rows are the fewest that are worth hiding.
+	minFolded = 16
+)
+
+// A site is what a recursion repeats. Arguments are no part of it.
+type site struct {
+	pc       target.Addr
+	function string
+	line     int
+}
+
+func (r Row) site() site { return site{r.Frame.PC, r.Call.Function, r.Call.Line} }
+
+// fold returns the parts of rows to show. Between two parts lie only calls
+// from sites that are shown before them, so this also shortens recursions that
+// have no fixed period, such as a parser's.
+func fold(rows []Row) (parts [][]Row, hidden []int) {
+	seen := map[site]bool{}
+	partStart, runStart := 0, 0
+	for i := 0; i <= len(rows); i++ {
+		if i < len(rows) && seen[rows[i].site()] {
+			continue
+		}
+		if from, to := runStart+keptAtEnds, i-keptAtEnds; to-from >= minFolded {
+			parts, hidden = append(parts, rows[partStart:from]), append(hidden, to-from)
+			partStart = to
+		}
+		if runStart = i + 1; i < len(rows) {
+			seen[rows[i].site()] = true
+		}
+	}
+	return append(parts, rows[partStart:]), hidden
+}
+
+// group puts equal stacks together, in the order of each group's first.
+func group(stacks []Stack, selection Selection) (groups [][]*Stack) {
+	seed := maphash.MakeSeed()
+	byHash := map[uint64]int{}
+	for i := range stacks {
+		stack := &stacks[i]
+		rows, _ := stack.Rows(selection)
+		var hash uint64
+		for _, row := range rows {
+			hash = hash*31 + maphash.Comparable(seed, row.site())
+			for _, arg := range row.Call.Args {
+				hash += maphash.Comparable(seed, arg)
+			}
+		}
+		if at, ok := byHash[hash]; ok && sameStack(groups[at][0], stack, selection) {
+			groups[at] = append(groups[at], stack)
+		} else {
+			byHash[hash] = len(groups)
+			groups = append(groups, []*Stack{stack})
+		}
+	}
+	return groups
+}
+
+func sameStack(a, b *Stack, selection Selection) bool {
+	rowsA, moreA := a.Rows(selection)
+	rowsB, moreB := b.Rows(selection)
+	return a.Stop == b.Stop && moreA == moreB && slices.EqualFunc(rowsA, rowsB, func(x, y Row) bool {
+		return x.Number == y.Number && x.Frame.PC == y.Frame.PC && (x.Call == y.Call || Describe(x.Call) == Describe(y.Call))
+	})
+}
