@@ -38,6 +38,14 @@ func New(process target.Process) *Engine {
 	return e
 }
 
+// Prepare opens every module's file, so that a live process need not stand
+// still for that.
+func (e *Engine) Prepare() {
+	for _, module := range e.Space.Modules() {
+		module.File()
+	}
+}
+
 // Refresh takes note of libraries that have come or gone.
 func (e *Engine) Refresh() {
 	before := e.Space.Version()

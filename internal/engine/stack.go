@@ -9,7 +9,10 @@ import (
 // Capture walks a thread, at least as far as the selection needs. It does all
 // that needs the process to stand still, and leaves the rest to Name.
 func (e *Engine) Capture(thread target.Thread, selection report.Selection) report.Stack {
-	stack := report.Stack{ID: thread.ID, Name: thread.Name}
+	stack := report.Stack{ID: thread.ID, Name: thread.Name, Stop: thread.Problem}
+	if thread.Problem != "" {
+		return stack
+	}
 	err := Guard(func() error {
 		walk := e.Walker.Start(thread.Regs, true)
 		for selected := 0; walk.Next(); {
@@ -48,40 +51,4 @@ func (e *Engine) RuntimeCalls(frame *unwind.Frame) []unwind.Call {
 		return calls
 	}
 	return []unwind.Call{{Runtime: frame.Runtime.Info().Name}}
-}
-
-// Name adds the native calls to a captured stack.
-func (e *Engine) Name(stack *report.Stack) {
-	for i := range stack.Frames {
-		e.name(&stack.Frames[i])
-	}
-}
-
-var signalCalls = []unwind.Call{{Function: "<signal handler called>"}}
-
-func (e *Engine) name(frame *report.Frame) {
-	switch {
-	case !frame.Native:
-	case frame.Signal:
-		frame.Calls = signalCalls
-	default:
-		frame.Calls = e.callsAt(frame.LookupPC)
-	}
-}
-
-func (e *Engine) callsAt(pc target.Addr) []unwind.Call {
-	calls, known := e.nativeCalls[pc]
-	if known {
-		return calls
-	}
-	if module := e.Space.Module(pc); module != nil {
-		locations := module.Calls(pc)
-		for i, at := range locations {
-			calls = append(calls, unwind.Call{Function: at.Function, File: at.File, Line: at.Line, Inlined: i < len(locations)-1})
-		}
-	} else {
-		calls = []unwind.Call{{}}
-	}
-	e.nativeCalls[pc] = calls
-	return calls
 }

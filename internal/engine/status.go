@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/report"
@@ -32,6 +33,24 @@ func (e *Engine) MissingFiles() []string {
 		}
 	}
 	return notices
+}
+
+// Warnings lists, one sentence each, what may have cost these stacks frames or names.
+func (e *Engine) Warnings(stacks []report.Stack) []string {
+	warnings := e.Unsupported()
+	if err := e.Space.Err(); err != nil {
+		warnings = append(warnings, "the mappings are unknown: "+err.Error())
+	}
+	for _, stack := range stacks {
+		for i := range stack.Frames {
+			if module := stack.Frames[i].Module; module != nil && module.FileErr() != nil {
+				if warning := module.FileErr().Error(); !slices.Contains(warnings, warning) {
+					warnings = append(warnings, warning)
+				}
+			}
+		}
+	}
+	return warnings
 }
 
 // Status says what was found in the process, and what is unsupported.
