@@ -1,0 +1,157 @@
+// Package core reads a dead process from an ELF core file, as written by the
+// Linux kernel or by gdb's gcore.
+//
+// A core has a PT_LOAD segment for each run of memory, and notes that list the
+// threads and the mapped files. Memory that a file could give back is usually
+// left out, except for the first page of each ELF file, which holds its build
+// id. The kernel writes the notes first and gcore writes them last, so what is
+// left of a core that was cut short depends on its writer.
+//
+// The core is mapped, and touching it faults if it shrinks, so callers run
+// under debug.SetPanicOnFault.
+package core
+
+import (
+	"debug/elf"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// Options says where to look for the process's files. All are optional.
+type Options struct {
+	// Exe is the program, if it is not where the core says.
+	Exe string
+	// Sysroot is a folder that stands for the root of the process's machine.
+	Sysroot string
+	// Progress is told how far the unpacking of a compressed core has come.
+	Progress target.Progress
+}
+
+// A Process is the program that a core holds. It is not safe for concurrent use.
+type Process struct {
+	options Options
+	folder  string // that holds the core
+	data    []byte
+	arch    *target.Arch
+
+	notes    notes
+	segments []elf.Prog64 // the PT_LOADs, ascending
+	files    []fileMapping
+	mappings []target.Mapping
+	// program is the executable's image; nil if the core does not say which that is.
+	program  *image
+	warnings []string
+}
+
+// Open reads a core, which may be compressed with zstd or xz.
+func Open(path string, options Options) (*Process, error) {
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	data, err := mapFile(path)
+	if err != nil {
+		return nil, err
+	}
+	p := &Process{options: options, folder: filepath.Dir(path), data: data}
+	if err = p.unpack(); err == nil {
+		err = p.parse()
+	}
+	if err != nil {
+		p.Close()
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return p, nil
+}
+
+func (o Options) check() error {
+	if o.Exe != "" {
+		file, err := target.OpenRegular(o.Exe)
+		if err != nil {
+			return fmt.Errorf("cannot use the executable: %w", err)
+		}
+		file.Close()
+	}
+	if o.Sysroot != "" {
+		if info, err := os.Stat(o.Sysroot); err != nil || !info.IsDir() {
+			return fmt.Errorf("the sysroot %s is not a folder", o.Sysroot)
+		}
+	}
+	return nil
+}
+
+func (p *Process) parse() error {
+	header, arch, err := readCoreHeader(p.data)
+	if err != nil {
+		return err
+	}
+	p.arch = arch
+	for _, segment := range header.segments {
+		if elf.ProgType(segment.Type) == elf.PT_NOTE {
+			p.notes.add(arch, held(p.data, segment.Off, segment.Filesz))
+			break // each writer makes one, and more could overlap without end
+		}
+	}
+	if size := header.fileSize(); size > uint64(len(p.data)) {
+		cut := fmt.Sprintf("the core is cut short: it has %d of its %d bytes", len(p.data), size)
+		if len(p.notes.threads) == 0 {
+			return fmt.Errorf("%s, and every thread's registers were in the missing part", cut)
+		}
+		p.warnf("%s", cut)
+	}
+	if len(p.notes.threads) == 0 {
+		return errors.New("the core lists no threads")
+	}
+	p.segments = header.loads()
+	p.layOut()
+	p.checkProgram()
+	return nil
+}
+
+func (p *Process) warnf(format string, args ...any) {
+	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
+}
+
+// Close unmaps the core and the files that were read in its place.
+func (p *Process) Close() {
+	for _, file := range p.files {
+		file.image.close()
+	}
+	unmap(p.data)
+	p.data, p.segments, p.files = nil, nil, nil
+}
+
+// Arch returns the process's architecture.
+func (p *Process) Arch() *target.Arch { return p.arch }
+
+// Mappings lists the address space in ascending order.
+func (p *Process) Mappings() ([]target.Mapping, error) { return p.mappings, nil }
+
+// Threads lists the threads, the one that took the signal first. A core keeps
+// the name of the main thread only.
+func (p *Process) Threads() []target.Thread {
+	threads := slices.Clone(p.notes.threads)
+	for i := range threads {
+		if threads[i].ID == p.notes.pid {
+			threads[i].Name = p.notes.name
+		}
+	}
+	return threads
+}
+
+// PID returns the id that the process had, or zero if the core has lost it.
+func (p *Process) PID() int { return p.notes.pid }
+
+// Signal returns the signal that ended the process. It is nil for a core taken
+// of a running one.
+func (p *Process) Signal() *Signal { return p.notes.signal }
+
+// Command returns the start of the command line: a core keeps 79 bytes.
+func (p *Process) Command() string { return p.notes.command }
+
+// Warnings lists what is amiss with the core or its executable, a line each.
+func (p *Process) Warnings() []string { return p.warnings }

@@ -1,0 +1,125 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// maxLinks is the most symbolic links that Linux follows in one path.
+const maxLinks = 40
+
+// Files lists where this machine may keep a file of the process: the given
+// executable, the sysroot, the path itself, and the core's own folder.
+func (p *Process) Files(path string, mapping *target.Mapping) []string {
+	var files []string
+	if p.options.Exe != "" && p.program != nil && path == p.program.first.Path {
+		files = append(files, p.options.Exe)
+	}
+	if root := p.options.Sysroot; root != "" {
+		files = append(files, within(root, path)...)
+		files = append(files, within(root, filepath.Base(path))...)
+	}
+	// A sysroot says that this is another machine, whose files only a check can vouch for.
+	if p.options.Sysroot == "" || mapping == nil || p.holds(mapping.Start) {
+		files = append(files, path)
+	}
+	files = append(files, filepath.Join(p.folder, filepath.Base(path)))
+	return append(files, within(p.folder, path)...)
+}
+
+func (p *Process) holds(addr target.Addr) bool {
+	_, err := p.dumped(addr)
+	return err == nil
+}
+
+// within resolves path as a process confined to root would: neither an absolute
+// link nor ".." leads out. It returns one path, or none if there is no such file.
+func within(root, path string) []string {
+	resolved := "/"
+	for links := 0; path != ""; {
+		var name string
+		name, path, _ = strings.Cut(path, "/")
+		next := filepath.Join(resolved, name)
+		link, err := os.Readlink(filepath.Join(root, next))
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil: // not a link
+			resolved = next
+			continue
+		case links == maxLinks:
+			return nil
+		case filepath.IsAbs(link):
+			resolved = "/"
+		}
+		links++
+		path = link + "/" + path
+	}
+	return []string{filepath.Join(root, resolved)}
+}
+
+// contents returns the file of an image whose header is known, if this machine
+// has the same build.
+func (p *Process) contents(im *image) ([]byte, error) {
+	if im.data != nil || im.err != nil {
+		return im.data, im.err
+	}
+	im.err = fmt.Errorf("%s is not on this machine", im.first.Path)
+	for _, path := range p.Files(im.first.Path, &im.first) {
+		data, err := im.open(path)
+		if err == nil {
+			im.data, im.err = data, nil
+			break
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			im.err = err
+		}
+	}
+	return im.data, im.err
+}
+
+// open maps the file at path, provided that it is the image's build.
+func (im *image) open(path string) ([]byte, error) {
+	data, err := mapFile(path)
+	if err == nil && !im.isBuild(data) {
+		unmap(data)
+		return nil, fmt.Errorf("%s is not the build that was loaded, so it is not used", path)
+	}
+	return data, err
+}
+
+// checkProgram warns if the executable is missing, replaced or cannot be checked.
+func (p *Process) checkProgram() {
+	switch {
+	case p.program == nil:
+		p.warnf("the core does not say which executable it is from")
+	case p.program.header == nil:
+		p.warnf("the core lacks the build id of %s, so files are used unchecked", p.program.first.Path)
+	case p.options.Exe != "":
+		p.checkGivenProgram()
+	default:
+		if _, err := p.contents(p.program); err != nil {
+			p.warnf("%v", err)
+		}
+	}
+}
+
+// checkGivenProgram finds the image that Options.Exe is. That is not the one
+// with the entry point if the program was started as "ld.so PROGRAM".
+func (p *Process) checkGivenProgram() {
+	data, err := mapFile(p.options.Exe)
+	defer unmap(data)
+	for _, file := range p.files {
+		if err == nil && file.image.header != nil && file.image.isBuild(data) {
+			p.program = file.image
+			return
+		}
+	}
+	p.warnf("%s is not the build that was loaded, so it is not used", p.options.Exe)
+}
