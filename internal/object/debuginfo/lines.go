@@ -1,0 +1,137 @@
+package debuginfo
+
+import "sort"
+
+// The opcodes of a line program that move its position (DWARF 5, section 6.2.5).
+const (
+	opExtended       = 0
+	opCopy           = 1
+	opAdvancePC      = 2
+	opAdvanceLine    = 3
+	opSetFile        = 4
+	opConstAddPC     = 8
+	opFixedAdvancePC = 9
+	opLastSpecial    = 255
+
+	extendedEndSequence = 1
+	extendedSetAddress  = 2
+)
+
+// A position is a line in one of a line table's files. Line 0 is no line.
+type position struct{ file, line uint32 }
+
+// A row gives the position from its address up to the next row's.
+type row struct {
+	addr uint64
+	position
+}
+
+type lineTable struct {
+	paths     pathTable
+	sequences index[[]row]
+}
+
+func (t *lineTable) find(addr uint64) position {
+	rows, _ := t.sequences.find(addr)
+	after := sort.Search(len(rows), func(i int) bool { return rows[i].addr > addr })
+	if after == 0 {
+		return position{}
+	}
+	return rows[after-1].position
+}
+
+// location gives a file and a line, or neither: each misleads without the other.
+func (t *lineTable) location(at position) Location {
+	if path := t.paths.path(at.file); path != "" && at.line != 0 {
+		return Location{File: path, Line: int(at.line)}
+	}
+	return Location{}
+}
+
+func (u *unit) lineTable() *lineTable {
+	if u.lines == nil {
+		u.lines = new(lineTable)
+		if u.root.lines.present() {
+			u.lines.read(u)
+		}
+	}
+	return u.lines
+}
+
+// A lineCoding is how a line program packs its steps into opcodes.
+type lineCoding struct {
+	instructionSize       uint64
+	lineBase              int8
+	lineRange, opcodeBase uint64
+	operandCounts         []byte // from opcode 1
+}
+
+func (t *lineTable) read(u *unit) {
+	program, offsetSize := u.file.record(".debug_line", u.root.lines.n)
+	enc := encoding{version: program.uint(2), addrSize: u.addrSize, offsetSize: offsetSize}
+	if enc.version >= 5 {
+		program.bytes(2) // the sizes of addresses and segment selectors
+	}
+	header := program.take(program.uint(offsetSize))
+	coding := lineCoding{instructionSize: header.uint(1)}
+	if enc.version >= 4 {
+		header.uint(1) // operations per instruction, for VLIW machines
+	}
+	header.uint(1) // whether rows start as statements
+	coding.lineBase, coding.lineRange, coding.opcodeBase = int8(header.uint(1)), header.uint(1), header.uint(1)
+	coding.operandCounts = header.bytes(coding.opcodeBase - 1)
+	if header.failed || !enc.isSupported() || coding.lineRange == 0 {
+		return
+	}
+	t.paths = readPaths(u, &header, enc)
+	t.run(&program, coding)
+}
+
+func (t *lineTable) run(c *cursor, coding lineCoding) {
+	initial := row{position: position{file: 1, line: 1}}
+	state := initial
+	var rows []row
+	for c.more() {
+		switch op := c.uint(1); {
+		case op >= coding.opcodeBase:
+			op -= coding.opcodeBase
+			state.addr += op / coding.lineRange * coding.instructionSize
+			state.line += uint32(coding.lineBase) + uint32(op%coding.lineRange)
+			rows = appendRow(rows, state)
+		case op == opCopy:
+			rows = appendRow(rows, state)
+		case op == opAdvancePC:
+			state.addr += c.uleb() * coding.instructionSize
+		case op == opAdvanceLine:
+			state.line += uint32(c.sleb())
+		case op == opSetFile:
+			state.file = uint32(c.uleb())
+		case op == opConstAddPC:
+			state.addr += (opLastSpecial - coding.opcodeBase) / coding.lineRange * coding.instructionSize
+		case op == opFixedAdvancePC:
+			state.addr += c.uint(2)
+		case op == opExtended:
+			switch operands := c.take(c.uleb()); operands.uint(1) {
+			case extendedSetAddress:
+				state.addr = operands.uint(operands.left())
+			case extendedEndSequence:
+				if len(rows) > 0 {
+					t.sequences.add(rows, span{rows[0].addr, state.addr})
+				}
+				rows, state = nil, initial
+			}
+		default:
+			for range coding.operandCounts[op-1] {
+				c.uleb()
+			}
+		}
+	}
+}
+
+// appendRow keeps only the last of the rows at one address.
+func appendRow(rows []row, r row) []row {
+	if last := len(rows) - 1; last >= 0 && rows[last].addr == r.addr {
+		rows = rows[:last]
+	}
+	return append(rows, r)
+}

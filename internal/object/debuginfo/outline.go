@@ -1,0 +1,148 @@
+package debuginfo
+
+import (
+	"debug/dwarf"
+	"slices"
+)
+
+const (
+	maxDepth = 4096 // of nested entries
+	maxHops  = 64   // through the origins and scopes of one name
+)
+
+// An outline is what one pass over a unit's entries keeps.
+type outline struct {
+	functions index[*call]
+	// scopes maps a function or type to the namespace or type that declares it.
+	scopes map[uint64]uint64
+}
+
+// A call is a function's code, on its own or inlined.
+type call struct {
+	offset  uint64
+	spans   []span
+	site    position // in the caller, if inlined
+	inlined []*call
+}
+
+func (c *call) contains(addr uint64) bool {
+	return slices.ContainsFunc(c.spans, func(s span) bool { return s.contains(addr) })
+}
+
+// callsAt returns the function at addr and the calls inlined there, outermost first.
+func (u *unit) callsAt(addr uint64) (calls []*call) {
+	c, ok := u.outlined().functions.find(addr)
+	for ok {
+		calls = append(calls, c)
+		i := slices.IndexFunc(c.inlined, func(inner *call) bool { return inner.contains(addr) })
+		if ok = i >= 0; ok {
+			c = c.inlined[i]
+		}
+	}
+	return calls
+}
+
+func (u *unit) outlined() *outline {
+	if u.outline == nil {
+		u.outline = u.readOutline()
+	}
+	return u.outline
+}
+
+// A nesting is what surrounds an entry.
+type nesting struct {
+	call  *call  // nil outside live code
+	scope uint64 // 0 unless the parent is a namespace or type
+}
+
+func (u *unit) readOutline() *outline {
+	o := &outline{scopes: map[uint64]uint64{}}
+	stack := []nesting{{}}
+	var e entry
+	for c := u.entries; 0 < len(stack) && len(stack) < maxDepth && u.readEntry(&c, &e); {
+		if e.tag == 0 {
+			stack = stack[:len(stack)-1]
+		} else if inside := o.add(u, &e, stack[len(stack)-1]); e.hasChildren {
+			stack = append(stack, inside)
+		}
+	}
+	return o
+}
+
+// add notes an entry, and returns what surrounds its children.
+func (o *outline) add(u *unit, e *entry, around nesting) (inside nesting) {
+	switch e.tag {
+	case dwarf.TagNamespace, dwarf.TagClassType, dwarf.TagStructType, dwarf.TagUnionType, dwarf.TagEnumerationType:
+		inside.scope = e.offset
+	case dwarf.TagSubprogram:
+		if spans := u.ranges(e); len(spans) > 0 {
+			inside.call = &call{offset: e.offset}
+			o.functions.add(inside.call, spans...)
+		}
+	case dwarf.TagInlinedSubroutine:
+		if around.call != nil {
+			inside.call = &call{offset: e.offset, spans: u.ranges(e)}
+			if e.callFile.present() {
+				inside.call.site = position{uint32(e.callFile.n), uint32(e.callLine.n)}
+			}
+			around.call.inlined = append(around.call.inlined, inside.call)
+		}
+		return inside
+	default:
+		return nesting{call: around.call}
+	}
+	if around.scope != 0 && !e.linkageName.present() {
+		o.scopes[e.offset] = around.scope
+	}
+	return inside
+}
+
+// A declaration is what an entry and its origins say together.
+type declaration struct {
+	name, linkageName string
+	tag               dwarf.Tag
+	// The last origin stands where the source declared it.
+	unit   *unit
+	offset uint64
+}
+
+func (u *unit) declarationOf(offset uint64) (d declaration) {
+	for hops := 0; u != nil && hops < maxHops; hops++ {
+		e, ok := u.entryAt(offset)
+		if !ok {
+			break
+		}
+		d.tag, d.unit, d.offset = e.tag, u, offset
+		if d.name == "" {
+			d.name = u.text(".debug_info", e.name)
+		}
+		if d.linkageName == "" {
+			d.linkageName = u.text(".debug_info", e.linkageName)
+		}
+		u, offset = u.follow(e.origin)
+	}
+	return d
+}
+
+func (u *unit) functionNames(offset uint64) (name, linkageName string) {
+	d := u.declarationOf(offset)
+	if d.name == "" || d.linkageName != "" {
+		return d.name, d.linkageName
+	}
+	name = d.name
+	for range maxHops {
+		scope, ok := d.unit.outlined().scopes[d.offset]
+		if !ok {
+			break
+		}
+		d = d.unit.declarationOf(scope)
+		if d.name == "" && d.tag == dwarf.TagNamespace {
+			d.name = "(anonymous namespace)"
+		}
+		if d.name == "" {
+			break
+		}
+		name = d.name + "::" + name
+	}
+	return name, ""
+}

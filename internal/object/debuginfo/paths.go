@@ -1,0 +1,100 @@
+package debuginfo
+
+import (
+	"path"
+	"strings"
+)
+
+// What the columns of DWARF 5's lists of files and directories hold.
+const (
+	columnPath      = 1
+	columnDirectory = 2
+)
+
+// A pathTable is the source files that a line table numbers. Directory 0 is
+// where the compiler ran.
+type pathTable struct {
+	unit               *unit
+	directories, files []pathEntry
+}
+
+type pathEntry struct {
+	name      value
+	directory uint64
+	joined    string // "" until first needed
+}
+
+func readPaths(u *unit, c *cursor, enc encoding) pathTable {
+	if enc.version >= 5 {
+		return pathTable{u, readPathColumns(c, enc), readPathColumns(c, enc)}
+	}
+	// Before version 5 both lists count from 1, and end with an empty name.
+	t := pathTable{u, make([]pathEntry, 1), make([]pathEntry, 1)}
+	for start := c.pos; len(c.cstring()) > 0; start = c.pos {
+		t.directories = append(t.directories, pathEntry{name: value{formString, start}})
+	}
+	for start := c.pos; len(c.cstring()) > 0; start = c.pos {
+		t.files = append(t.files, pathEntry{name: value{formString, start}, directory: c.uleb()})
+		c.uleb() // time
+		c.uleb() // size
+	}
+	return t
+}
+
+func readPathColumns(c *cursor, enc encoding) (entries []pathEntry) {
+	type column struct {
+		content uint64
+		form    form
+	}
+	columns := make([]column, c.uint(1))
+	for i := range columns {
+		columns[i] = column{c.uleb(), form(c.uleb())}
+	}
+	for range min(c.uleb(), c.left()) {
+		var e pathEntry
+		for _, column := range columns {
+			switch v := enc.readValue(c, column.form); column.content {
+			case columnPath:
+				e.name = v
+			case columnDirectory:
+				e.directory = v.n
+			}
+		}
+		if c.failed {
+			break
+		}
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+// path returns a file's full path, or "".
+func (t *pathTable) path(number uint32) string {
+	if uint64(number) >= uint64(len(t.files)) {
+		return ""
+	}
+	file := &t.files[number]
+	if file.joined == "" && file.directory < uint64(len(t.directories)) {
+		name := t.unit.text(".debug_line", file.name)
+		if file.directory != 0 {
+			name = under(t.unit.text(".debug_line", t.directories[file.directory].name), name)
+		}
+		file.joined = under(t.compilationDirectory(), name)
+	}
+	return file.joined
+}
+
+func (t *pathTable) compilationDirectory() string {
+	if name := t.directories[0].name; name.present() {
+		return t.unit.text(".debug_line", name)
+	}
+	return t.unit.text(".debug_info", t.unit.root.directory)
+}
+
+// under joins without cleaning, since ".." may follow a symbolic link.
+func under(directory, name string) string {
+	if directory == "" || name == "" || path.IsAbs(name) {
+		return name
+	}
+	return strings.TrimSuffix(directory, "/") + "/" + name
+}

@@ -1,0 +1,55 @@
+package debuginfo
+
+// The kinds of DWARF 5 unit that can hold or name code.
+const (
+	unitCompile  = 1
+	unitPartial  = 3
+	unitSkeleton = 4
+)
+
+// A unit is the entries of one compilation.
+type unit struct {
+	encoding
+	file    *file
+	offset  uint64
+	entries cursor // at the root
+	abbrevs abbrevTable
+	root    entry
+
+	// Each is nil until first needed.
+	lines   *lineTable
+	outline *outline
+}
+
+// readUnit reads a unit's header and root, or returns nil.
+func readUnit(f *file, offset uint64) *unit {
+	c, offsetSize := f.record(".debug_info", offset)
+	u := &unit{file: f, offset: offset, encoding: encoding{version: c.uint(2), offsetSize: offsetSize}}
+	var abbrevOffset uint64
+	if u.version < 5 {
+		abbrevOffset, u.addrSize = c.uint(offsetSize), c.uint(1)
+	} else {
+		kind := c.uint(1)
+		u.addrSize, abbrevOffset = c.uint(1), c.uint(offsetSize)
+		switch kind {
+		case unitCompile, unitPartial:
+		case unitSkeleton:
+			c.uint(8) // the id of the split unit
+		default:
+			return nil
+		}
+	}
+	if c.failed || !u.isSupported() || u.addrSize != 4 && u.addrSize != 8 {
+		return nil
+	}
+	u.entries, u.abbrevs = c, f.abbrevTable(abbrevOffset)
+	if !u.readEntry(&c, &u.root) {
+		return nil
+	}
+	return u
+}
+
+func (u *unit) entryAt(offset uint64) (e entry, ok bool) {
+	ok = offset >= u.entries.pos && u.readEntry(&cursor{data: u.entries.data, pos: offset}, &e)
+	return e, ok
+}
