@@ -42,7 +42,7 @@ func TestPointerEncodings(t *testing.T) {
 }
 
 func TestNumbersRoundTrip(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		u, s := rapid.Uint64().Draw(t, "unsigned"), rapid.Int64().Draw(t, "signed")
 		c := cursor{data: []byte(uleb(u) + sleb(s))}
 		equal(t, c.uleb(), u)

@@ -2,21 +2,11 @@ package dwarfcfi
 
 import (
 	"debug/elf"
-	"flag"
 	"reflect"
 	"testing"
 
 	"pgregory.net/rapid"
 )
-
-// check runs a property with a fixed seed, unless -rapid.seed gives another.
-func check(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		succeeds(t, seed.Set("1"))
-	}
-	rapid.Check(t, property)
-}
 
 // checkRows holds an entry, sound or damaged, to what Rows and Row promise.
 func checkRows(t failer, entry Entry) {
@@ -77,7 +67,7 @@ func sampleSection(b builder) Section {
 }
 
 func TestRandomDamage(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		s := sampleSection(builder{format: Format(rapid.IntRange(0, 1).Draw(t, "format")), dwarf64: rapid.Bool().Draw(t, "dwarf64")})
 		for _, value := range rapid.SliceOfN(rapid.Byte(), 1, 8).Draw(t, "values") {
 			data := rapid.SampledFrom([][]byte{s.Data, s.Index}).Draw(t, "section")

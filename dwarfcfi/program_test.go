@@ -152,7 +152,7 @@ func TestRowsFollowModel(t *testing.T) {
 		cfaOffset int64
 		saved     [20]int64 // 0 for no rule
 	}
-	check(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		initial := model{cfaOffset: 8, saved: [20]int64{16: -8}}
 		now, start := initial, uint64(codeStart)
 		var stack []model

@@ -26,7 +26,7 @@ func findsNothing(t failer, table *Table, pc uint64) {
 }
 
 func TestFindEqualsLinearSearch(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		var ranges [][2]uint64
 		end := uint64(codeStart)
 		for _, size := range rapid.SliceOfN(rapid.Uint64Range(0, 3), 0, 20).Draw(t, "sizes") {

@@ -1,20 +1,10 @@
 package spidermonkey
 
 import (
-	"flag"
-	"os"
 	"testing"
 
 	"pgregory.net/rapid"
 )
-
-// TestMain seeds the property tests, unless the command line gives a seed.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 func appendUnsigned(out []byte, values ...uint32) []byte {
 	for _, value := range values {
