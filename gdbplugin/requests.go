@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -15,6 +16,7 @@ import (
 type request struct {
 	Op      string
 	Arch    string
+	Debug   object.DebugOptions
 	Frame   place
 	Threads []gdbThread
 	report.Selection
@@ -43,7 +45,7 @@ func (s *session) serve(r *request) (any, error) {
 	case "version":
 		return engine.Version, nil
 	case "open":
-		return s.open(r.Arch), nil
+		return s.open(r.Arch, r.Debug), nil
 	case "notices":
 		notices := s.notices
 		if s.notices = nil; s.opened != nil {
@@ -71,10 +73,10 @@ func (s *session) serve(r *request) (any, error) {
 
 // open starts on another inferior, and returns the registers that the shim is
 // to send, or nil if the architecture is not supported.
-func (s *session) open(gdbName string) any {
+func (s *session) open(gdbName string, debug object.DebugOptions) any {
 	// The name also carries the disassembly flavour.
 	arch := target.FindArch(func(a *target.Arch) bool { return a.GDBName == strings.TrimSuffix(gdbName, ":intel") })
-	if s.reopen(arch); arch == nil {
+	if s.reopen(arch, debug); arch == nil {
 		return nil
 	}
 	return map[string]any{"names": arch.Names, "pc": arch.PC, "sp": arch.SP}
@@ -86,8 +88,8 @@ func (s *session) backtrace(r *request) (string, error) {
 	for i, thread := range r.Threads {
 		stacks[i] = e.Capture(thread.thread(), r.Selection)
 		stacks[i].Label = thread.Label
-		e.Name(&stacks[i])
 	}
+	e.NameAll(stacks)
 	write := report.WriteText
 	if r.JSON {
 		write = report.WriteJSON

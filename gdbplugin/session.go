@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -10,7 +11,8 @@ import (
 type session struct {
 	host host
 	// arch is nil while no supported inferior is open.
-	arch *target.Arch
+	arch  *target.Arch
+	debug object.DebugOptions
 	// opened is nil until a frame needs the engine.
 	opened         *engine.Engine
 	modulesChanged bool
@@ -22,11 +24,11 @@ type session struct {
 }
 
 // reopen forgets the inferior, and expects one of the given architecture.
-func (s *session) reopen(arch *target.Arch) {
+func (s *session) reopen(arch *target.Arch, debug object.DebugOptions) {
 	if s.opened != nil {
 		s.opened.Close()
 	}
-	*s = session{host: s.host, arch: arch, notices: s.notices}
+	*s = session{host: s.host, arch: arch, debug: debug, notices: s.notices}
 }
 
 // engine returns the engine, with its list of modules up to date.
@@ -34,6 +36,7 @@ func (s *session) engine() *engine.Engine {
 	switch {
 	case s.opened == nil:
 		s.opened = engine.New(&inferior{host: s.host, arch: s.arch})
+		s.opened.Space.Debug = s.debug
 	case s.modulesChanged:
 		s.opened.Refresh()
 	}

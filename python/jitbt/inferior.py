@@ -21,6 +21,19 @@ def _local(path: str | None) -> str:
     return os.path.realpath(path) if path and not path.startswith(REMOTE_PREFIX) else ""
 
 
+def debug_options() -> dict[str, Any]:
+    """Where gdb's settings say to look for debug files: object.DebugOptions."""
+    try:
+        servers = gdb.parameter("debuginfod urls") if gdb.parameter("debuginfod enabled") == "on" else ""
+    except RuntimeError:  # a gdb built without debuginfod
+        servers = ""
+    return {
+        "sysroot": _local(gdb.parameter("sysroot")),
+        "dirs": [folder for folder in (gdb.parameter("debug-file-directory") or "").split(":") if folder],
+        "servers": (servers or "").split(),
+    }
+
+
 def describe() -> dict[str, Any]:
     """The facts of gdbplugin/inferior.go."""
     process = gdb.selected_inferior()

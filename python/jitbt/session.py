@@ -7,6 +7,7 @@ from typing import Any
 
 import gdb
 
+from . import inferior
 from .library import Frame, Library
 
 WORD_MASK = (1 << 64) - 1
@@ -47,6 +48,7 @@ class Session:
         self.sp: gdb.RegisterDescriptor | None = None
         self.word: gdb.Type
         self._opened_for: object = None
+        self._debug_options: object = None
         self._said: set[str] = set()
         self._unsupported = ""
 
@@ -78,7 +80,8 @@ class Session:
         identity = process.num, process.pid, architecture
         if identity != self._opened_for:
             self.forget_process()
-            layout = self.request("open", arch=architecture.name())
+            self._debug_options = inferior.debug_options()
+            layout = self.request("open", arch=architecture.name(), debug=self._debug_options)
             self.registers, self.pc, self.sp, self._unsupported = [], None, None, ""
             if layout:
                 self.registers = [architecture.registers().find(name) for name in layout["names"]]
@@ -111,6 +114,8 @@ class Session:
     def open_selected(self) -> bool:
         """Outside the unwinder: show the library the selected thread afresh, if it is supported."""
         selected = gdb.selected_frame().level()
+        if self._debug_options != inferior.debug_options():
+            self.forget_process()
         self.forget_stack()
         self.may_be_interrupted = False
         gdb.invalidate_cached_frames()  # and with them the selection
