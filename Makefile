@@ -13,12 +13,13 @@ unexport GOROOT
 RUFF := "$(JITBT_TOOLS)/ruff-0.16/bin/ruff"
 WITH_PLUGIN := JITBT_BUILD="$$(realpath "$(BUILD)")"
 # Go's test cache does not see the plugin change, hence -count=1.
-GO_TEST := $(WITH_PLUGIN) JITBT_REQUIRE=1 go test -count=1 -timeout=20m
+GO_TEST := $(WITH_PLUGIN) JITBT_REQUIRE=1 RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=1 go test -count=1 -timeout=20m
 
 .PHONY: all demo test test-versions lint bench clean help
 .NOTPARALLEL:
 
-all: setup-all ## build the gdb plugin into build/, or BUILD=folder
+all: setup-all ## build the command and the gdb plugin into build/, or BUILD=folder
+	CGO_ENABLED=0 go build -trimpath -o "$(BUILD)/jitbt" ./cmd/jitbt
 	CGO_ENABLED=1 go build -buildmode=c-shared -trimpath -o "$(BUILD)/libjitbt-gdb.so" ./gdbplugin
 	@rm -rf "$(BUILD)/jitbt-python"
 	install -D -m 644 -t "$(BUILD)/jitbt-python/jitbt" python/jitbt/*.py

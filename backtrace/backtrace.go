@@ -1,0 +1,125 @@
+// Package backtrace reads the stacks of another process, live or from a core,
+// with native and script frames interleaved. It needs neither gdb nor cgo.
+//
+// Nothing is guessed: what is unknown is left empty, and a stack that is cut
+// short says why. Names and paths come from the target, so escape them before
+// they reach a terminal, as [Report.WriteText] does.
+package backtrace
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/target/core"
+	"github.com/jitbt/jitbt/internal/target/live"
+)
+
+// Options say what to read and where files are. The zero value reads every
+// thread and uses no network.
+type Options struct {
+	// Thread, if not zero, is the id of the only thread to read.
+	Thread int
+	// Exe is a core's executable, if it is not where the core says.
+	Exe string
+	// Sysroot is a folder that holds the target's libraries and debug files
+	// under their own paths.
+	Sysroot string
+	// DebugServers are the URLs of debuginfod servers to ask for debug files.
+	DebugServers []string
+	// Progress, if set, is told how far a download or an unpacking has come,
+	// perhaps from several goroutines at once. total is zero if unknown, and
+	// a job's last call has done equal to total.
+	Progress func(job string, done, total int64)
+}
+
+func (o *Options) debug() object.DebugOptions {
+	return object.DebugOptions{Sysroot: o.Sysroot, Servers: o.DebugServers, Progress: o.Progress}
+}
+
+// ReadCore reads the stacks in a core file, which may be compressed with zstd
+// or xz. The thread that got the fatal signal comes first.
+func ReadCore(path string, options Options) (*Report, error) {
+	r := new(Report)
+	err := engine.Guard(func() error {
+		dump, err := core.Open(path, core.Options{Exe: options.Exe, Sysroot: options.Sysroot, Progress: options.Progress})
+		if err != nil {
+			return err
+		}
+		defer dump.Close()
+		r.report = report.Report{PID: dump.PID(), Command: dump.Command()}
+		if signal := dump.Signal(); signal != nil {
+			r.report.Signal = new(report.Signal(*signal))
+		}
+
+		e := engine.New(dump)
+		defer e.Close()
+		e.Space.Debug = options.debug()
+		if err := r.capture(e, dump.Threads(), options.Thread); err != nil {
+			return err
+		}
+		r.name(e)
+		r.report.Warnings = slices.Concat(dump.Warnings(), r.report.Warnings)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// ReadProcess reads the stacks of a running process other than the caller's.
+// The process stands still only while they are walked, and goes on unharmed.
+func ReadProcess(pid int, options Options) (*Report, error) {
+	r := new(Report)
+	err := engine.Guard(func() error {
+		process, err := live.Open(pid)
+		if err != nil {
+			return err
+		}
+		defer process.Close()
+		r.report.PID = process.PID()
+
+		e := engine.New(process)
+		defer e.Close()
+		e.Space.Debug = options.debug()
+		e.Prepare()
+		err = process.WhileStopped(func(threads []target.Thread) error {
+			// The process has run on since it was first looked at.
+			e.Space.Mem.Invalidate()
+			return engine.Guard(func() error {
+				e.Refresh()
+				return r.capture(e, threads, options.Thread)
+			})
+		})
+		if err == nil {
+			r.name(e)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// capture walks all threads, or the only one if that is not zero.
+func (r *Report) capture(e *engine.Engine, threads []target.Thread, only int) error {
+	for _, thread := range threads {
+		if only == 0 || thread.ID == only {
+			r.report.Stacks = append(r.report.Stacks, e.Capture(thread, report.Selection{}))
+		}
+	}
+	if only != 0 && len(r.report.Stacks) == 0 {
+		return fmt.Errorf("process %d has no thread %d", r.report.PID, only)
+	}
+	return nil
+}
+
+func (r *Report) name(e *engine.Engine) {
+	e.NameAll(r.report.Stacks)
+	r.report.Warnings = e.Warnings(r.report.Stacks)
+}

@@ -1,0 +1,111 @@
+package backtrace
+
+import (
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/report"
+)
+
+// A Report holds the stacks of one process at one moment. It keeps no file
+// open, and is safe for concurrent use.
+type Report struct{ report report.Report }
+
+// A Thread is one thread with its stack.
+type Thread struct {
+	ID   int
+	Name string
+	// Stop says why the stack is cut short. It is empty if the stack is complete.
+	Stop string
+
+	frames []report.Frame
+}
+
+// A Frame is one call. What is unknown is left empty.
+type Frame struct {
+	// PC is shared by all the calls of one machine frame.
+	PC       uint64
+	Function string
+	File     string
+	Line     int
+	// Module is the path of the ELF file that holds PC.
+	Module string
+	// Runtime names the runtime that made the call. It is empty for native code.
+	Runtime string
+	// Kind is a script frame's tier, or an Internal frame's type.
+	Kind string
+	// Internal marks a runtime's own plumbing.
+	Internal bool
+	// Inlined means that the call has no machine frame apart from its caller's.
+	Inlined bool
+	// Note says in a few words what is unknown or estimated.
+	Note string
+}
+
+// PID returns the id of the process.
+func (r *Report) PID() int { return r.report.PID }
+
+// Signal returns the number of the signal that ended the process, or zero.
+func (r *Report) Signal() int {
+	if r.report.Signal == nil {
+		return 0
+	}
+	return r.report.Signal.Number
+}
+
+// Warnings lists, one sentence each, what may have cost frames or names.
+func (r *Report) Warnings() []string { return slices.Clone(r.report.Warnings) }
+
+// Threads lists the threads that were read.
+func (r *Report) Threads() []Thread {
+	threads := make([]Thread, len(r.report.Stacks))
+	for i, stack := range r.report.Stacks {
+		threads[i] = Thread{ID: stack.ID, Name: stack.Name, Stop: stack.Stop, frames: stack.Frames}
+	}
+	return threads
+}
+
+// Frames yields the thread's calls, innermost first.
+func (t Thread) Frames() iter.Seq[Frame] {
+	return func(yield func(Frame) bool) {
+		for _, frame := range t.frames {
+			var module string
+			if frame.Module != nil {
+				module = frame.Module.Path
+			}
+			for _, call := range frame.Calls {
+				if !yield(Frame{
+					PC: uint64(frame.PC), Function: call.Function, File: call.File, Line: call.Line, Module: module,
+					Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined, Note: call.Note,
+				}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A Format says how to write a report.
+type Format struct {
+	// ScriptOnly leaves out all but script frames.
+	ScriptOnly bool
+	// Fold shortens recursions and groups threads with equal stacks, in text.
+	Fold bool
+	// Colour adds a terminal's colours to text.
+	Colour bool
+}
+
+func (f Format) options() report.Options {
+	return report.Options{Selection: report.Selection{ScriptOnly: f.ScriptOnly}, Headings: true, Fold: f.Fold, Colour: f.Colour}
+}
+
+// WriteText writes the stacks in the layout of gdb's bt, without the warnings.
+func (r *Report) WriteText(w io.Writer, format Format) error {
+	return report.WriteText(w, &r.report, format.options())
+}
+
+// WriteJSON writes the report as the document that docs/json.md describes.
+func (r *Report) WriteJSON(w io.Writer, format Format) error {
+	return report.WriteJSON(w, &r.report, format.options())
+}

@@ -1,0 +1,105 @@
+// Jitbt prints the stacks of a process or a core, with native and script frames
+// interleaved. docs/command.md is its manual.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/report"
+)
+
+const (
+	exitOK       = 0
+	exitCutShort = 1
+	exitFailed   = 2
+)
+
+// errCutShort sets the exit status, after the output has said why.
+var errCutShort = errors.New("a stack is cut short")
+
+// A closed pipe on standard output needs no care: Go ends by SIGPIPE, quietly.
+func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := rootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	switch err := engine.Guard(root.Execute); {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errCutShort):
+		return exitCutShort
+	default:
+		complain(stderr, err.Error())
+		return exitFailed
+	}
+}
+
+// complain writes one line, whatever the target put into the message.
+func complain(stderr io.Writer, message string) {
+	fmt.Fprintf(stderr, "jitbt: %s\n", report.Escape(message))
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "jitbt",
+		Short: "Print whole stacks of programs that hold a JIT, native and script frames interleaved",
+		Example: `  jitbt pid 4711
+  jitbt core core.4711 --json
+  jitbt gdb --args node app.js`,
+		Version:       engine.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          cobra.ArbitraryArgs,
+		RunE:          noSuchCommand,
+
+		SuggestionsMinimumDistance: 2,
+	}
+	root.SetVersionTemplate("jitbt {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
+	root.AddCommand(pidCommand(), coreCommand(), symbolizeCommand(), gdbCommand(), versionCommand())
+	return root
+}
+
+func noSuchCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return usageError(root, "a command is needed, such as pid or core")
+	}
+	problem := fmt.Sprintf("unknown command %q", args[0])
+	if near := root.SuggestionsFor(args[0]); len(near) > 0 {
+		problem += ", perhaps for " + strings.Join(near, " or ")
+	}
+	return usageError(root, problem)
+}
+
+func usageError(cmd *cobra.Command, problem string) error {
+	return fmt.Errorf("%s; see '%s --help'", problem, cmd.CommandPath())
+}
+
+// needs accepts exactly one argument, which the error calls what.
+func needs(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return usageError(cmd, fmt.Sprintf("%s needs one %s, and got %d arguments", cmd.Name(), what, len(args)))
+		}
+		return nil
+	}
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		Run:   func(cmd *cobra.Command, _ []string) { cmd.Println("jitbt", engine.Version) },
+	}
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jitbt/jitbt/backtrace"
+	"github.com/jitbt/jitbt/internal/object/debuginfod"
+)
+
+const exitHelp = `Exit status: 0 if every stack is complete, 1 if some stack is cut short,
+2 if nothing could be read.`
+
+// stackFlags are what the pid and core commands share.
+type stackFlags struct {
+	options            backtrace.Options
+	json, script, full bool
+}
+
+func pidCommand() *cobra.Command {
+	var flags stackFlags
+	cmd := &cobra.Command{
+		Use:   "pid PID",
+		Short: "Print the stacks of a running process",
+		Long:  "Print the stacks of a running process, which is paused only while they are walked.\n\n" + exitHelp,
+		Args:  needs("process id"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			pid, err := strconv.ParseInt(args[0], 10, 32)
+			if err != nil || pid <= 0 {
+				return usageError(cmd, fmt.Sprintf("%q is not a process id", args[0]))
+			}
+			return flags.show(cmd, func(options backtrace.Options) (*backtrace.Report, error) {
+				return backtrace.ReadProcess(int(pid), options)
+			})
+		},
+	}
+	flags.addTo(cmd)
+	return cmd
+}
+
+func coreCommand() *cobra.Command {
+	var flags stackFlags
+	cmd := &cobra.Command{
+		Use:   "core CORE",
+		Short: "Print the stacks in a core file",
+		Long:  "Print the stacks in a core file, which may be compressed with zstd or xz.\n\n" + exitHelp,
+		Args:  needs("core file"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return flags.show(cmd, func(options backtrace.Options) (*backtrace.Report, error) {
+				return backtrace.ReadCore(args[0], options)
+			})
+		},
+	}
+	flags.addTo(cmd)
+	cmd.Flags().StringVar(&flags.options.Exe, "exe", "", "the executable `FILE`, if it is not where the core says")
+	cmd.Flags().StringVar(&flags.options.Sysroot, "sysroot", "", "look for libraries and debug files under `DIR`")
+	return cmd
+}
+
+func (f *stackFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&f.script, "script", false, "print only script frames")
+	cmd.Flags().BoolVar(&f.full, "full", false, "do not fold recursions or group equal threads")
+	cmd.Flags().IntVar(&f.options.Thread, "thread", 0, "print only the thread with this `ID`, as the kernel numbers it")
+}
+
+func (f *stackFlags) show(cmd *cobra.Command, read func(backtrace.Options) (*backtrace.Report, error)) error {
+	if cmd.Flags().Changed("thread") && f.options.Thread <= 0 {
+		return usageError(cmd, fmt.Sprintf("%d is not a thread id", f.options.Thread))
+	}
+	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
+	progress := newProgressLine(stderr)
+	f.options.DebugServers, f.options.Progress = debuginfod.ServersFromEnvironment(), progress.update
+	stacks, err := read(f.options)
+	progress.clear()
+	if err != nil {
+		return err
+	}
+	for _, warning := range stacks.Warnings() {
+		complain(stderr, "warning: "+warning)
+	}
+
+	write := stacks.WriteText
+	if f.json {
+		write = stacks.WriteJSON
+	}
+	colour := isTerminal(stdout) && os.Getenv("NO_COLOR") == ""
+	if err := write(stdout, backtrace.Format{ScriptOnly: f.script, Fold: !f.full, Colour: colour}); err != nil {
+		return err
+	}
+	for _, thread := range stacks.Threads() {
+		if thread.Stop != "" {
+			return errCutShort
+		}
+	}
+	return nil
+}
