@@ -55,9 +55,8 @@ func ReadCore(path string, options Options) (*Report, error) {
 			r.report.Signal = new(report.Signal(*signal))
 		}
 
-		e := engine.New(dump)
+		e := engine.Open(dump, options.debug())
 		defer e.Close()
-		e.Space.Debug = options.debug()
 		if err := r.capture(e, dump.Threads(), options.Thread); err != nil {
 			return err
 		}
@@ -83,9 +82,8 @@ func ReadProcess(pid int, options Options) (*Report, error) {
 		defer process.Close()
 		r.report.PID = process.PID()
 
-		e := engine.New(process)
+		e := engine.Open(process, options.debug())
 		defer e.Close()
-		e.Space.Debug = options.debug()
 		e.Prepare()
 		err = process.WhileStopped(func(threads []target.Thread) error {
 			// The process has run on since it was first looked at.

@@ -30,9 +30,13 @@ type Engine struct {
 	nativeCalls map[target.Addr][]unwind.Call
 }
 
-// New finds the modules and runtimes of a process.
-func New(process target.Process) *Engine {
+// New is Open with the default places for debug files.
+func New(process target.Process) *Engine { return Open(process, object.DebugOptions{}) }
+
+// Open finds the modules and runtimes of a process.
+func Open(process target.Process, debugFiles object.DebugOptions) *Engine {
 	space := object.NewSpace(process)
+	space.Debug = debugFiles
 	e := &Engine{Space: space, Walker: &unwind.Walker{Space: space}}
 	e.detect()
 	return e
