@@ -1,0 +1,8 @@
+	.text
+	.globl spin
+	.type spin, %function
+spin:
+	nop
+	ret
+	.size spin, . - spin
+	.section .note.GNU-stack, "", %progbits
