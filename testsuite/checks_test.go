@@ -55,7 +55,7 @@ func TestChecksRefuseWrongStacks(t *testing.T) {
 	checks := map[string]func(reporter, []frame){
 		"view":  func(r reporter, frames []frame) { checkView(r, "bt", frames, parseJSON(r, report)[0].Frames) },
 		"shape": func(r reporter, frames []frame) { checkShape(r, frames, want) },
-		"trace": func(r reporter, frames []frame) { checkTrace(r, frames, trace) },
+		"trace": func(r reporter, frames []frame) { checkTrace(r, "spidermonkey", frames, trace) },
 	}
 	for _, c := range []struct{ name, old, new, refusedBy string }{
 		{"the true stack", "", "", ""},

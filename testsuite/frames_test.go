@@ -32,6 +32,8 @@ type frame struct {
 	Function string
 	File     string
 	Line     int
+	Module   string // in JSON only, as is Runtime
+	Runtime  string
 	Kind     string // a script frame's tier or the name of a runtime's own frame; empty if native
 	Internal bool
 	Inlined  bool
@@ -174,18 +176,6 @@ func parseMI(text string) []frame {
 		f.PC, f.File = parseAddress(fields["addr"]), fields["file"]
 		f.Line, _ = strconv.Atoi(fields["line"])
 		frames = append(frames, f)
-	}
-	return frames
-}
-
-var traceLine = regexp.MustCompile(`(?m)^(.*?)@(.+):(\d+):\d+$`)
-
-// parseTrace reads SpiderMonkey's Error.stack, where nameless code has an empty name.
-func parseTrace(text string) []frame {
-	var frames []frame
-	for _, m := range traceLine.FindAllStringSubmatch(text, -1) {
-		line, _ := strconv.Atoi(m[3])
-		frames = append(frames, frame{Function: m[1], File: m[2], Line: line})
 	}
 	return frames
 }

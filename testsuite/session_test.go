@@ -15,6 +15,11 @@ import (
 	"time"
 )
 
+func init() {
+	commands["gdb"] = (*script).startGDB
+	commands["send"] = (*script).send
+}
+
 const (
 	prompt = "(test-prompt)"
 	// hangLimit only turns a hang into a failure; nothing waits for it to pass.
@@ -85,7 +90,9 @@ type session struct {
 	pipe    *os.File // gdb's and the inferior's stdout and stderr
 	output  *bufio.Reader
 	banner  string      // what gdb printed before its first prompt
-	code    []codeRange // for a core: the executable memory of the process that it was
+	code    []codeRange // the executable memory, where gdb cannot ask the kernel
+	core    string      // the core that gdb shows, if it shows one
+	stopped int         // the process that gdb has let go of
 }
 
 // startSession starts gdb, and has cleanup end it.

@@ -10,11 +10,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
+func init() {
+	commands["level"] = (*script).level
+	commands["stack"] = (*script).stack
+	commands["shortstack"] = (*script).shortStack
+	commands["allstacks"] = (*script).allStacks
+	commands["returns"] = (*script).returns
+}
+
 func without(frames []frame, drop func(frame) bool) []frame {
 	return slices.DeleteFunc(slices.Clone(frames), drop)
 }
-
-func selfHosted(f frame) bool { return f.File == "self-hosted" }
 
 // foldNativeInlines keeps one entry for each native machine frame. gdb prints
 // the address with the innermost of its calls only.
@@ -84,8 +90,8 @@ var repeatedLine = regexp.MustCompile(`^(.+) x(\d+)$`)
 func expandRepeats(want string) (lines []string) {
 	for _, line := range strings.Split(strings.TrimSpace(want), "\n") {
 		count := 1
-		if line == "through C++" {
-			lines = append(lines, "<<Entry>>", "...", "<<Exit>>")
+		if expansion, ok := shorthands[line]; ok {
+			lines = append(lines, expansion...)
 			continue
 		}
 		if m := repeatedLine.FindStringSubmatch(line); m != nil {
@@ -108,7 +114,7 @@ func checkShape(r reporter, frames []frame, want string) {
 		mark := scriptMark
 		if f.native() {
 			mark = nativeMark
-		} else if f.Internal || selfHosted(f) {
+		} else if f.Internal || f.builtin() {
 			mark = unlistedMark
 		}
 		fmt.Fprintf(&text, "%s%v\n", mark, f)
@@ -129,27 +135,6 @@ func checkShape(r reporter, frames []frame, want string) {
 	}
 }
 
-// checkTrace compares the script frames with the engine's own Error.stack.
-func checkTrace(r reporter, frames []frame, trace string) {
-	describe := func(frames []frame) (calls []string) {
-		for _, f := range frames {
-			if f.Function == "<top>" || f.Function == "<anonymous>" {
-				f.Function = ""
-			}
-			calls = append(calls, fmt.Sprintf("%s@%s:%d", f.Function, f.File, f.Line))
-		}
-		return calls
-	}
-	want := describe(parseTrace(trace))
-	if len(want) == 0 {
-		r.Fatalf("the program printed no stack: %q", trace)
-	}
-	got := describe(without(frames, func(f frame) bool { return !f.script() || selfHosted(f) }))
-	if diff := cmp.Diff(want, got); diff != "" {
-		r.Fatalf("script frames differ (-engine +jitbt):\n%s", diff)
-	}
-}
-
 func (s *script) stack(args []string) {
 	args, trace := cutFlag(args, "-trace")
 	args, hot := cutFlag(args, "-hot")
@@ -166,7 +151,7 @@ func (s *script) stack(args []string) {
 	}
 	checkShape(s, frames, s.ReadFile(args[0]))
 	if trace {
-		checkTrace(s, frames, s.ReadFile(printedFile))
+		checkTrace(s, runtimeOf(frames), frames, s.ReadFile(printedFile))
 	}
 }
 

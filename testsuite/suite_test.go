@@ -15,30 +15,15 @@ import (
 func TestGDBLoading(t *testing.T)  { runScripts(t, "loading") }
 func TestGDBHarmless(t *testing.T) { runScripts(t, "harmless") }
 func TestGDBCommands(t *testing.T) { runScripts(t, "commands") }
-func TestGDBGjs(t *testing.T)      { runScripts(t, "gjs") }
 
-func TestGDBSpiderMonkey(t *testing.T) { runScriptsOnShells(t, "spidermonkey") }
-func TestGDBDamage(t *testing.T)       { runScriptsOnShells(t, "damage") }
-
-var commands = map[string]func(*script, []string){
-	"need":       (*script).need,
-	"gdb":        (*script).startGDB,
-	"send":       (*script).send,
-	"runtoprint": (*script).runToPrint,
-	"interrupt":  (*script).interrupt,
-	"reopen":     (*script).reopen,
-	"level":      (*script).level,
-	"stack":      (*script).stack,
-	"shortstack": (*script).shortStack,
-	"allstacks":  (*script).allStacks,
-	"returns":    (*script).returns,
-	"unharmed":   (*script).unharmed,
-}
+// commands holds the scripts' commands. Each file adds its own from init.
+var commands = map[string]func(*script, []string){"need": (*script).need}
 
 var (
 	gdbPath     = cmp.Or(os.Getenv("JITBT_GDB"), "gdb")
 	buildDir    = absolute(cmp.Or(os.Getenv("JITBT_BUILD"), "../build"))
 	pluginPath  = filepath.Join(buildDir, "jitbt-gdb.py")
+	commandPath = filepath.Join(buildDir, "jitbt")
 	programsDir = absolute("programs")
 	scratchDir  string // holds what is built once for all tests
 )
@@ -90,7 +75,8 @@ func runScripts(t *testing.T, topic string, vars ...string) {
 		RequireExplicitExec: true,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){},
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, "BUILD="+buildDir, "GDB="+gdbPath, "PLUGIN="+pluginPath, "PROGRAMS="+programsDir)
+			env.Vars = append(env.Vars, "BUILD="+buildDir, "GDB="+gdbPath, "JITBT="+commandPath,
+				"PLUGIN="+pluginPath, "PROGRAMS="+programsDir)
 			env.Vars = append(env.Vars, vars...)
 			env.Values[scriptKey{}] = &script{t: env.T()}
 			return nil
@@ -107,17 +93,6 @@ func runScripts(t *testing.T, topic string, vars ...string) {
 		}
 	}
 	testscript.Run(t, params)
-}
-
-// runScriptsOnShells runs a topic once for each SpiderMonkey shell, named by $JS.
-func runScriptsOnShells(t *testing.T, topic string) {
-	t.Parallel()
-	for _, shell := range []string{"js78", "js102"} {
-		t.Run(shell, func(t *testing.T) {
-			require(t, shell)
-			runScripts(t, topic, "JS="+shell)
-		})
-	}
 }
 
 type skipper interface {

@@ -13,12 +13,27 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const printedFile = "printed"
+func init() {
+	commands["runtoprint"] = (*script).runToPrint
+	commands["interrupt"] = (*script).interrupt
+	commands["reopen"] = (*script).reopen
+}
+
+const (
+	printedFile = "printed"
+	gcoreFile   = "gcore.out"
+)
 
 // pid returns the inferior's process id, or 0 before it starts.
 func (g *session) pid() int {
 	pid, _ := strconv.Atoi(g.expect("python print(gdb.selected_inferior().pid)", `(?m)^\d+$`)[0])
 	return pid
+}
+
+// threadID returns the kernel's id of the selected thread.
+func (g *session) threadID() int {
+	id, _ := strconv.Atoi(g.expect("python print(gdb.selected_thread().ptid[1])", `(?m)^\d+$`)[0])
+	return id
 }
 
 func (g *session) runToPrint() {
@@ -86,13 +101,16 @@ func (s *script) reopen(args []string) {
 	}
 	switch args[0] {
 	case "core":
-		live.expect("gcore gcore.out", "Saved corefile")
-		start(program[0], "gcore.out")
-		s.gdb.code = live.executableMemory()
+		if live.stopped == 0 { // or else everyway has saved it
+			live.saveCore()
+		}
+		start(program[0], gcoreFile)
+		s.gdb.core, s.gdb.code = gcoreFile, live.executableMemory()
 	case "kernelcore":
 		code := live.executableMemory()
-		start(program[0], s.abortWithCore(live))
-		s.gdb.code = code
+		core := s.abortWithCore(live)
+		start(program[0], core)
+		s.gdb.core, s.gdb.code = core, code
 	case "attach":
 		start("-p", strconv.Itoa(s.detachStopped(live)))
 	case "gdbserver":
@@ -105,33 +123,49 @@ func (s *script) reopen(args []string) {
 	}
 }
 
+func (g *session) saveCore() { g.expect("gcore "+gcoreFile, "Saved corefile") }
+
 // detachStopped lets go of the process, which stays where it is.
 func (s *script) detachStopped(live *session) int {
+	if live.stopped != 0 {
+		return live.stopped
+	}
 	pid := live.pid()
+	live.stopped, live.code = pid, live.executableMemory()
 	handle, err := os.FindProcess(pid)
 	s.Check(err)
 	s.Defer(func() { handle.Kill() })
-	s.Check(unix.Tgkill(pid, pid, unix.SIGSTOP))
+	s.Check(unix.Tgkill(pid, live.threadID(), unix.SIGSTOP))
+	live.run("handle all nopass") // or gdb hands on the signal of a crash
 	live.expect("detach", "detached")
+	s.waitUntilStopped(pid)
+	return pid
+}
+
+func (s *script) waitUntilStopped(pid int) {
 	s.waitFor("the process to stop", func() bool {
 		state, _ := s.processStat(pid)
 		return state == "T"
 	})
-	return pid
 }
 
-// abortWithCore has the kernel dump the process, and returns the core's path.
-func (s *script) abortWithCore(live *session) string {
-	pid := live.pid()
+// coreLimit returns the limit under which the kernel writes a core to the working folder.
+func (s *script) coreLimit() *unix.Rlimit {
 	var limit unix.Rlimit
-	s.Check(unix.Prlimit(pid, unix.RLIMIT_CORE, nil, &limit))
+	s.Check(unix.Getrlimit(unix.RLIMIT_CORE, &limit))
 	pattern := s.ReadFile("/proc/sys/kernel/core_pattern")
 	if limit.Max == 0 || !regexp.MustCompile(`^core[^/]*$`).MatchString(pattern) {
 		s.t.Skip("this machine does not write cores to the working folder")
 	}
 	limit.Cur = limit.Max
-	s.Check(unix.Prlimit(pid, unix.RLIMIT_CORE, &limit, nil))
-	s.Check(unix.Tgkill(pid, pid, unix.SIGABRT))
+	return &limit
+}
+
+// abortWithCore has the kernel dump the process, and returns the core's path.
+func (s *script) abortWithCore(live *session) string {
+	pid := live.pid()
+	s.Check(unix.Prlimit(pid, unix.RLIMIT_CORE, s.coreLimit(), nil))
+	s.Check(unix.Tgkill(pid, live.threadID(), unix.SIGABRT))
 	live.run("handle SIGABRT nostop pass")
 	live.expect("signal 0", "terminated with signal SIGABRT")
 	cores, err := filepath.Glob(s.MkAbs("core*"))

@@ -9,6 +9,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
+func init() {
+	commands["unharmed"] = (*script).unharmed
+}
+
 // processID matches what differs between two runs: ids, and the CPU in MI.
 var processID = regexp.MustCompile(`(process |LWP |pid="|core=")\d+`)
 

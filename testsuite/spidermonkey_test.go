@@ -1,0 +1,44 @@
+package testsuite
+
+import (
+	"regexp"
+	"strconv"
+	"testing"
+)
+
+func TestGDBSpiderMonkey(t *testing.T) { runScriptsOnShells(t, "spidermonkey") }
+func TestGDBDamage(t *testing.T)       { runScriptsOnShells(t, "damage") }
+func TestGDBGjs(t *testing.T)          { runScripts(t, "gjs") }
+
+func init() {
+	dialects["spidermonkey"] = dialect{
+		parseTrace: parseErrorStack,
+		nameless:   []string{"<top>", "<anonymous>"},
+		builtin:    func(f frame) bool { return f.File == "self-hosted" },
+	}
+	// How SpiderMonkey makes a call site's first call.
+	shorthands["through C++"] = []string{"<<Entry>>", "...", "<<Exit>>"}
+}
+
+// runScriptsOnShells runs a topic once for each SpiderMonkey shell, named by $JS.
+func runScriptsOnShells(t *testing.T, topic string) {
+	t.Parallel()
+	for _, shell := range []string{"js78", "js102"} {
+		t.Run(shell, func(t *testing.T) {
+			require(t, shell)
+			runScripts(t, topic, "JS="+shell)
+		})
+	}
+}
+
+var errorStackLine = regexp.MustCompile(`(?m)^(.*?)@(.+):(\d+):\d+$`)
+
+// parseErrorStack reads SpiderMonkey's Error.stack, where nameless code has an empty name.
+func parseErrorStack(text string) []frame {
+	var frames []frame
+	for _, m := range errorStackLine.FindAllStringSubmatch(text, -1) {
+		line, _ := strconv.Atoi(m[3])
+		frames = append(frames, frame{Function: m[1], File: m[2], Line: line})
+	}
+	return frames
+}
