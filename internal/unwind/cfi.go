@@ -1,6 +1,7 @@
 package unwind
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -53,6 +54,8 @@ func (r *Rule) Apply(step *Step) error {
 		}
 		value, savedAt, err := rule.Recover(machine, cfa)
 		switch {
+		case reg == arch.FP && isStale(rule.Rule, frame, reg):
+			// The register has been restored, so the value that was kept stands.
 		case err != nil && isReturn:
 			return err
 		case err != nil:
@@ -64,6 +67,18 @@ func (r *Rule) Apply(step *Step) error {
 		}
 	}
 	return cfaErr
+}
+
+// isStale reports whether a rule finds the saved frame pointer through a frame
+// pointer that has left the frame. GCC leaves such a rule in force to the end
+// of a function that realigns its stack.
+func isStale(rule dwarfcfi.Rule, frame *Frame, fp target.Reg) bool {
+	const opBreg0 = 0x70
+	if rule.Kind != dwarfcfi.AtExpression || !bytes.Equal(rule.Expression, []byte{opBreg0 + byte(fp), 0}) {
+		return false
+	}
+	value, known := frame.Regs.Get(fp)
+	return known && frame.Interrupted && (value < frame.SP || value >= frame.CFA)
 }
 
 // A cfiMachine lets rules see the frame that a step unwinds.

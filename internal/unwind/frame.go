@@ -11,6 +11,8 @@ const (
 	ViaRuntime      Via = "runtime"
 	ViaCFI          Via = "cfi"
 	ViaFramePointer Via = "frame-pointer"
+	// ViaCode means that the instructions around the pc showed the frame's layout.
+	ViaCode Via = "code"
 	// ViaCall means that a call had just jumped to the pc, so its return
 	// address was still where the call instruction put it.
 	ViaCall Via = "call"

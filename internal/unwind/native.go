@@ -5,69 +5,138 @@ import (
 	"fmt"
 
 	"github.com/jitbt/jitbt/dwarfcfi"
+	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// nativeWays are tried in order on a frame that no runtime unwinds.
-var nativeWays = []struct {
-	via    Via
-	unwind func(*Walker, *Step) error
-}{
-	{ViaCFI, (*Walker).unwindByCFI},
-}
+// A nativeRule unwinds every frame that is at one pc of a module.
+type nativeRule func(*Step) error
 
 // maxCachedRules bounds the cache of rules at some tens of megabytes.
 const maxCachedRules = 1 << 17
 
 // nativeRules caches finished rules by pc, for one version of the module list.
 type nativeRules struct {
-	version int
-	byPC    map[target.Addr]*nativeRule
+	version                int
+	returning, interrupted map[target.Addr]nativeRule
 }
 
-type nativeRule struct {
-	Rule
-	err error
-}
-
-func (w *Walker) nativeRule(pc target.Addr) *nativeRule {
-	cache := &w.native
-	if cache.byPC == nil || cache.version != w.Space.Version() || len(cache.byPC) > maxCachedRules {
-		cache.byPC, cache.version = map[target.Addr]*nativeRule{}, w.Space.Version()
+func (c *nativeRules) of(frame *Frame, version int) map[target.Addr]nativeRule {
+	if c.returning == nil || c.version != version || len(c.returning)+len(c.interrupted) > maxCachedRules {
+		*c = nativeRules{version, map[target.Addr]nativeRule{}, map[target.Addr]nativeRule{}}
 	}
-	rule := cache.byPC[pc]
+	if frame.Interrupted {
+		return c.interrupted
+	}
+	return c.returning
+}
+
+// unwindNative unwinds a frame that no runtime does. It leaves generated code alone.
+func (w *Walker) unwindNative(step *Step) error {
+	frame := step.Frame
+	rules := w.native.of(frame, w.Space.Version())
+	rule := rules[frame.PC]
 	if rule == nil {
-		rule = new(nativeRule)
-		rule.Rule, rule.err = w.findRule(pc)
-		cache.byPC[pc] = rule
+		module := w.Space.Module(frame.LookupPC())
+		if module == nil || !module.HasCode(frame.LookupPC()) {
+			return unwindBadCall(w.Space, step)
+		}
+		rule = findRule(w.Space, module, frame)
+		rules[frame.PC] = rule
+	}
+	return rule(step)
+}
+
+func findRule(space *object.Space, module *object.Module, frame *Frame) nativeRule {
+	code := machine.For(space.Arch, space.Mem)
+	if code.IsFiberBase(frame.PC) {
+		return unwindFiberBase
+	}
+	entry, err := module.FrameEntry(frame.LookupPC())
+	if context, ok := code.SignalContext(frame.PC); ok && !entry.Signal {
+		return signalRule(context)
+	}
+	if errors.Is(err, dwarfcfi.ErrNoEntry) {
+		return findRuleWithoutCFI(space, module, frame)
+	}
+	var rule Rule
+	if err == nil {
+		rule, err = NewRule(entry, frame.LookupPC(), module.Bias)
+	}
+	if err != nil {
+		err = fmt.Errorf("damaged unwind information in %s: %w", module.Path, err)
+		return func(*Step) error { return err }
+	}
+	// glibc describes this code as if it had been called.
+	if code.IsFiberBase(rule.start) {
+		return outermostRule("a fiber")
+	}
+	return func(step *Step) error {
+		step.Frame.Via = ViaCFI
+		return rule.Apply(step)
+	}
+}
+
+func findRuleWithoutCFI(space *object.Space, module *object.Module, frame *Frame) nativeRule {
+	code := machine.For(space.Arch, space.Mem)
+	if inStartup(space, module, frame.LookupPC()) {
+		return outermostRule("the program")
+	}
+	rule := func(*Step) error { return ErrDeclined }
+	if found, ok := findCodeRule(space, frame); ok {
+		rule = found.apply
+	}
+	newThread := outermostRule("a thread")
+	switch code.InClone(frame.LookupPC()) {
+	case machine.OnNewSide:
+		return newThread
+	case machine.OnBothSides:
+		return func(step *Step) error {
+			if code.IsNewThread(&step.Frame.Regs) {
+				return newThread(step)
+			}
+			return rule(step)
+		}
 	}
 	return rule
 }
 
-func (w *Walker) findRule(pc target.Addr) (rule Rule, err error) {
-	module := w.Space.Module(pc)
-	if module == nil {
-		return rule, ErrDeclined
+// inStartup reports whether pc is in the code that the kernel or the loader jumps to.
+func inStartup(space *object.Space, module *object.Module, pc target.Addr) bool {
+	if symbol, ok := module.Symbol(pc); ok && symbol.Name == "_start" {
+		return true
 	}
-	entry, err := module.FrameEntry(pc)
-	if errors.Is(err, dwarfcfi.ErrNoEntry) {
-		return rule, ErrDeclined
-	}
-	if err == nil {
-		rule, err = NewRule(entry, pc, module.Bias)
-	}
-	if err != nil {
-		return rule, fmt.Errorf("damaged unwind information in %s: %w", module.Path, err)
-	}
-	return rule, nil
+	const entryOffset = 24 // of e_entry in the ELF header
+	entry, err := space.Mem.Word(module.Start + entryOffset)
+	return err == nil && machine.For(space.Arch, space.Mem).InStartup(module.Bias+entry, pc)
 }
 
-func (w *Walker) unwindByCFI(step *Step) error {
-	rule := w.nativeRule(step.Frame.LookupPC())
-	if rule.err != nil {
-		return rule.err
+func outermostRule(what string) nativeRule {
+	return func(step *Step) error {
+		step.Frame.Via = ViaCode
+		if step.Tracing() {
+			step.Notef("this code starts %s, so it has no caller", what)
+		}
+		return ErrOutermost
 	}
-	return rule.Apply(step)
+}
+
+// unwindFiberBase ends a fiber at the return address that makecontext planted.
+// No call precedes that, so the byte before it is another function's.
+func unwindFiberBase(step *Step) error {
+	step.Frame.Interrupted, step.Frame.Via = true, ViaCode
+	step.Notef("this code ends a fiber, so it has no caller")
+	return ErrOutermost
+}
+
+// signalRule unwinds a signal trampoline that has no call frame information.
+func signalRule(context []machine.Slot) nativeRule {
+	return func(step *Step) error {
+		step.Frame.Signal, step.Frame.Via = true, ViaCode
+		step.Notef("this code returns from a signal handler, and the kernel's context is at sp")
+		return step.loadSlots(step.Frame.SP, context)
+	}
 }
 
 // whyUnknown explains a frame that every way of unwinding declined.

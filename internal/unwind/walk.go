@@ -101,15 +101,11 @@ func (w *Walk) unwind() error {
 			return err
 		}
 	}
-	frame.Runtime = nil
-	for _, way := range nativeWays {
-		step.reset()
-		frame.Via = way.via
-		if err := way.unwind(w.walker, step); !errors.Is(err, ErrDeclined) {
-			return err
-		}
+	frame.Runtime, frame.Via = nil, ""
+	step.reset()
+	if err := w.walker.unwindNative(step); !errors.Is(err, ErrDeclined) {
+		return err
 	}
-	frame.Via = ""
 	return w.walker.whyUnknown(frame)
 }
 

@@ -1,0 +1,64 @@
+// Package machine reads machine code, for frames that no table describes. It
+// sees only bytes, so what it says of a pc holds for every frame there.
+package machine
+
+import "github.com/jitbt/jitbt/internal/target"
+
+// Code is what is known about one architecture's instructions.
+//
+// A pc comes with interrupted, which is false if it is a return address.
+type Code interface {
+	// CallBefore reports whether a call instruction ends at ret. callee is its
+	// target if it is direct, and otherwise zero.
+	CallBefore(ret target.Addr) (callee target.Addr, ok bool)
+	// Layout works out the frame at pc from the instructions around it. start
+	// and end bound the function, and are zero if unknown.
+	Layout(pc target.Addr, interrupted bool, start, end target.Addr) (Layout, bool)
+	// SignalContext reports whether pc is in a signal trampoline. If so it lists
+	// the interrupted registers, at offsets from the trampoline's sp.
+	SignalContext(pc target.Addr) ([]Slot, bool)
+	// IsFiberBase reports whether the code to which a makecontext fiber returns starts at pc.
+	IsFiberBase(pc target.Addr) bool
+	// InStartup reports whether pc is in the start-up code at an ELF entry point.
+	InStartup(entry, pc target.Addr) bool
+	// InClone says which threads can be at pc, if it follows a clone system call.
+	InClone(pc target.Addr) CloneSide
+	// IsNewThread reports whether a thread that is OnBothSides is the new one.
+	IsNewThread(regs *target.Registers) bool
+}
+
+// For returns the reader of an architecture's code in mem.
+func For(arch *target.Arch, mem *target.Memory) Code { return readers[arch](mem) }
+
+var readers = map[*target.Arch]func(*target.Memory) Code{
+	target.AMD64: func(mem *target.Memory) Code { return x64{mem} },
+}
+
+// A CloneSide tells the thread that called clone from the one that it made.
+type CloneSide uint8
+
+const (
+	NotInClone CloneSide = iota
+	OnBothSides
+	OnNewSide
+)
+
+// A Layout says where a frame keeps its caller's registers.
+type Layout struct {
+	// The CFA, which is the caller's sp, is Base plus Offset.
+	Base   target.Reg
+	Offset int64
+	// Size is the distance from sp to the CFA, or zero if that is not known.
+	Size int64
+	// Saved has offsets from the CFA. It includes the pc unless ReturnIn is set.
+	Saved []Slot
+	// ReturnIn holds the one register that has the return address, if any has.
+	ReturnIn  target.RegSet
+	Unchanged target.RegSet
+}
+
+// A Slot is where a register is saved.
+type Slot struct {
+	Reg    target.Reg
+	Offset int64
+}

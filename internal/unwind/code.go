@@ -1,0 +1,132 @@
+package unwind
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// FollowsCall reports whether ret is code that follows a call instruction.
+// callee is the call's target if it is direct, and otherwise zero.
+func FollowsCall(space *object.Space, ret target.Addr) (callee target.Addr, ok bool) {
+	if !space.IsCode(ret - 1) {
+		return 0, false
+	}
+	callee, ok = machine.For(space.Arch, space.Mem).CallBefore(ret)
+	if !space.IsCode(callee) {
+		callee = 0 // the bytes also read as a direct call, but are not one
+	}
+	return callee, ok
+}
+
+// UnwindByCode is the checked frame-pointer step, for any code. It reads the
+// instructions around the pc, so it is right in prologues, in epilogues and
+// where there is no frame pointer. It sets the frame's Via, or returns
+// ErrDeclined if the instructions do not settle the matter.
+func UnwindByCode(space *object.Space, step *Step) error {
+	rule, ok := findCodeRule(space, step.Frame)
+	if !ok {
+		return ErrDeclined
+	}
+	return rule.apply(step)
+}
+
+// A codeRule is a layout that was read from instructions.
+type codeRule struct {
+	machine.Layout
+	space *object.Space
+	start target.Addr
+	// checked is the last return address that passed, which spares a recursion the check.
+	checked target.Addr
+}
+
+func findCodeRule(space *object.Space, frame *Frame) (*codeRule, bool) {
+	var function object.Symbol
+	if module := space.Module(frame.LookupPC()); module != nil {
+		// A function's cold part is jumped to with the frame already built.
+		if symbol, ok := module.Symbol(frame.LookupPC()); ok && !strings.Contains(symbol.Name, ".cold") {
+			function = symbol
+		}
+	}
+	start, end := function.Addr, function.Addr+target.Addr(function.Size)
+	layout, ok := machine.For(space.Arch, space.Mem).Layout(frame.PC, frame.Interrupted, start, end)
+	return &codeRule{Layout: layout, space: space, start: start}, ok
+}
+
+func (r *codeRule) apply(step *Step) error {
+	frame, arch := step.Frame, step.Arch
+	base, known := frame.Regs.Get(r.Base)
+	if !known {
+		return fmt.Errorf("the frame at %v needs %s, which was not recovered", frame.PC, arch.Names[r.Base])
+	}
+	cfa := base.Add(r.Offset)
+	if cfa < frame.SP || r.Size != 0 && cfa != frame.SP.Add(r.Size) {
+		return fmt.Errorf("the code at %v has no unwind information, and %s does not point at its frame", frame.PC, arch.Names[r.Base])
+	}
+	frame.CFA, frame.Start, frame.Via = cfa, r.start, ViaCode
+	if r.Base == arch.FP {
+		frame.Via = ViaFramePointer
+	}
+	if step.Tracing() {
+		step.Notef("no call frame information; by the instructions, CFA = %s%+d", arch.Names[r.Base], r.Offset)
+	}
+	step.Set(arch.SP, cfa)
+	step.Keep(r.Unchanged)
+	if err := step.loadSlots(cfa, r.Saved); err != nil {
+		return err
+	}
+	for reg := range (r.ReturnIn & frame.Regs.Known()).All() {
+		ret, _ := frame.Regs.Get(reg)
+		step.Set(arch.PC, ret)
+	}
+	ret, _ := step.caller.Get(arch.PC)
+	if ret == 0 || ret != r.checked && !isReturnAddress(r.space, ret) {
+		return fmt.Errorf("the code at %v has no unwind information, and its return address %v follows no call", frame.PC, ret)
+	}
+	r.checked = ret
+	return nil
+}
+
+// isReturnAddress also accepts those that the kernel and makecontext make up.
+func isReturnAddress(space *object.Space, ret target.Addr) bool {
+	if _, ok := FollowsCall(space, ret); ok {
+		return true
+	}
+	code := machine.For(space.Arch, space.Mem)
+	_, isSignal := code.SignalContext(ret)
+	return isSignal || code.IsFiberBase(ret)
+}
+
+// loadSlots gives the caller the registers saved around base. Only losing the pc is an error.
+func (s *Step) loadSlots(base target.Addr, slots []machine.Slot) error {
+	for _, slot := range slots {
+		if err := s.Load(slot.Reg, base.Add(slot.Offset)); err != nil && slot.Reg == s.Arch.PC {
+			return err
+		}
+	}
+	return nil
+}
+
+// unwindBadCall unwinds a frame that was interrupted at an address that is not
+// code, if a call led there.
+func unwindBadCall(space *object.Space, step *Step) error {
+	frame := step.Frame
+	if !frame.Interrupted || space.IsCode(frame.PC) || space.Err() != nil {
+		return ErrDeclined
+	}
+	// A return to a smashed address leaves that address just below an aligned sp.
+	const callAlignment = 16
+	if popped, err := step.Mem.Word(frame.SP - target.WordSize); err == nil && popped == frame.PC && frame.SP%callAlignment == 0 {
+		return ErrDeclined
+	}
+	if ret, err := step.Mem.Word(frame.SP); err != nil || !isReturnAddress(space, ret) {
+		return ErrDeclined
+	}
+	frame.Via = ViaCall
+	step.Notef("the pc is not code, so the call that led here has only pushed its return address")
+	step.Keep(step.Arch.Preserved)
+	return step.Return(frame.SP)
+}
