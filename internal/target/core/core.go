@@ -53,6 +53,9 @@ func Open(path string, options Options) (*Process, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
+	if isFolder(path) {
+		return nil, fmt.Errorf("%s: not a core: it is a folder", path)
+	}
 	data, err := mapFile(path)
 	if err != nil {
 		return nil, err
@@ -76,12 +79,15 @@ func (o Options) check() error {
 		}
 		file.Close()
 	}
-	if o.Sysroot != "" {
-		if info, err := os.Stat(o.Sysroot); err != nil || !info.IsDir() {
-			return fmt.Errorf("the sysroot %s is not a folder", o.Sysroot)
-		}
+	if o.Sysroot != "" && !isFolder(o.Sysroot) {
+		return fmt.Errorf("the sysroot %s is not a folder", o.Sysroot)
 	}
 	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func (p *Process) parse() error {
@@ -108,6 +114,7 @@ func (p *Process) parse() error {
 	}
 	p.segments = header.loads()
 	p.layOut()
+	p.checkBuildIDs()
 	p.checkProgram()
 	return nil
 }

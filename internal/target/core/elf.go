@@ -90,8 +90,9 @@ func readCoreHeader(data []byte) (*header, *target.Arch, error) {
 	return h, arch, nil
 }
 
-// fileSize returns the size of a file that holds every segment.
-func (h *header) fileSize() (size uint64) {
+// fileSize returns the size of a file that holds all that h describes.
+func (h *header) fileSize() uint64 {
+	size := h.Shoff + uint64(h.Shnum)*uint64(h.Shentsize)
 	for _, segment := range h.segments {
 		if segment.Filesz > 0 {
 			size = max(size, segment.Off+segment.Filesz)

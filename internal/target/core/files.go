@@ -1,18 +1,25 @@
 package core
 
 import (
+	"debug/elf"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// maxLinks is the most symbolic links that Linux follows in one path.
-const maxLinks = 40
+const (
+	// maxLinks is the most symbolic links that Linux follows in one path.
+	maxLinks = 40
+	// maxNamed is the most files that one warning lists.
+	maxNamed = 5
+)
 
 // Files lists where this machine may keep a file of the process: the given
 // executable, the sysroot, the path itself, and the core's own folder.
@@ -50,7 +57,7 @@ func within(root, path string) []string {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return nil
-		case err != nil: // not a link
+		case err != nil || next == "/": // not a link, or root itself, which may be one
 			resolved = next
 			continue
 		case links == maxLinks:
@@ -94,13 +101,30 @@ func (im *image) open(path string) ([]byte, error) {
 	return data, err
 }
 
-// checkProgram warns if the executable is missing, replaced or cannot be checked.
+// checkBuildIDs warns of files with code whose first page the core has lost.
+func (p *Process) checkBuildIDs() {
+	unchecked := map[string]bool{}
+	for _, file := range p.files {
+		segment := p.segmentAt(file.Start)
+		isCode := file.image == p.program || segment != nil && hasFlag(segment, elf.PF_X)
+		// A JIT may map its code from a memfd, which no machine has.
+		if isCode && !p.holds(file.image.first.Start) && !strings.HasPrefix(file.Path, "/memfd:") {
+			unchecked[filepath.Base(file.Path)] = true
+		}
+	}
+	if names := slices.Sorted(maps.Keys(unchecked)); len(names) > maxNamed {
+		p.warnf("the core lacks the build ids of %d files, so they are used unchecked", len(names))
+	} else if len(names) > 0 {
+		p.warnf("the core lacks the build ids of these files, so they are used unchecked: %s", strings.Join(names, ", "))
+	}
+}
+
+// checkProgram warns if the executable is missing or replaced.
 func (p *Process) checkProgram() {
 	switch {
 	case p.program == nil:
 		p.warnf("the core does not say which executable it is from")
-	case p.program.header == nil:
-		p.warnf("the core lacks the build id of %s, so files are used unchecked", p.program.first.Path)
+	case p.program.header == nil: // nothing to check it against
 	case p.options.Exe != "":
 		p.checkGivenProgram()
 	default:

@@ -32,6 +32,9 @@ type fileMapping struct {
 // layOut joins the core's segments and its list of files into one address space.
 func (p *Process) layOut() {
 	files := p.notes.files
+	if files == nil {
+		files = p.recoverFiles()
+	}
 	slices.SortFunc(files, func(a, b target.Mapping) int { return cmp.Compare(a.Start, b.Start) })
 	p.findImages(files)
 	for i, file := range p.files {
@@ -81,12 +84,15 @@ func (p *Process) readImage(first target.Mapping) *image {
 	return &image{first: first, header: header, loads: header.loads(), buildID: header.buildID(page)}
 }
 
+// bias returns what loading added to the addresses in the file.
+func (im *image) bias() target.Addr {
+	return im.first.Start - target.Addr(im.loads[0].Vaddr-im.loads[0].Off)
+}
+
 // loadedAs returns the segment that the loader put at mapping, or nil.
 func (im *image) loadedAs(mapping target.Mapping) *elf.Prog64 {
 	for i, segment := range im.loads {
-		// How much further apart than in the file the loader puts this segment and the first.
-		gap := (segment.Vaddr - segment.Off) - (im.loads[0].Vaddr - im.loads[0].Off)
-		if covers(segment, mapping) && uint64(mapping.Start-im.first.Start) == mapping.Offset+gap {
+		if covers(segment, mapping) && uint64(mapping.Start-im.bias())-mapping.Offset == segment.Vaddr-segment.Off {
 			return &im.loads[i]
 		}
 	}

@@ -89,10 +89,7 @@ func (p *Process) copyCore(file *os.File, stream io.Reader, step func()) error {
 		block.Reset()
 		n, broken := io.CopyN(&block, stream, blockSize)
 		if size == 0 {
-			if n == 0 && broken != io.EOF {
-				return errors.New(describeBreak(broken))
-			}
-			if err := checkStart(block.Bytes()); err != nil {
+			if err := checkStart(block.Bytes(), broken); err != nil {
 				return err
 			}
 		}
@@ -111,7 +108,13 @@ func (p *Process) copyCore(file *os.File, stream io.Reader, step func()) error {
 }
 
 // checkStart refuses a wrong file by its first block, before the rest is unpacked.
-func checkStart(block []byte) error {
+func checkStart(block []byte, broken error) error {
+	if len(block) == 0 && broken == io.EOF {
+		return errors.New("the compressed file is empty or cut short")
+	}
+	if len(block) == 0 {
+		return errors.New(describeBreak(broken))
+	}
 	header, _, err := readCoreHeader(block)
 	if errors.Is(err, errCutHeaders) {
 		return nil // they may go on in the next block

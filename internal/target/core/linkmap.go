@@ -1,0 +1,98 @@
+package core
+
+import (
+	"cmp"
+	"debug/elf"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// The dynamic linker's list of libraries, as in <link.h>.
+const (
+	dynamicEntrySize = 16 // an Elf64_Dyn: tag, then value
+	debugFirstLink   = 8  // r_debug.r_map
+	linkBias         = 0  // link_map.l_addr
+	linkName         = 8
+	linkNext         = 24
+
+	maxDynamicSize = 64 << 10
+	maxLibraries   = 1 << 14
+	maxPath        = 4096
+)
+
+// recoverFiles stands in for the note that lists the mapped files. A cut can
+// take that from gcore's core, and the kernel drops it if it is very long.
+// The first pages of the files still give their layouts, and the dynamic
+// linker's list their names.
+func (p *Process) recoverFiles() []target.Mapping {
+	var program *image
+	byBias := map[target.Addr]*image{}
+	for _, segment := range p.segments {
+		im := p.readImage(target.Mapping{Start: target.Addr(segment.Vaddr)})
+		if len(im.loads) == 0 {
+			continue
+		}
+		byBias[im.bias()] = im
+		if program == nil && (elf.Type(im.header.Type) == elf.ET_EXEC || p.firstLink(im) != 0) {
+			program = im
+		}
+	}
+	if program == nil {
+		return nil
+	}
+	p.notes.entry = program.bias() + target.Addr(program.header.Entry)
+	command, _, _ := strings.Cut(p.notes.command, " ")
+	files := program.mappings(cmp.Or(p.options.Exe, command))
+	delete(byBias, program.bias())
+
+	r := target.NewMemory(p.ReadAt).Reader()
+	link := p.firstLink(program)
+	for n := 0; link != 0 && n < maxLibraries; link, n = r.Word(link+linkNext), n+1 {
+		bias := r.Word(link + linkBias)
+		name := r.CString(r.Word(link+linkName), maxPath)
+		switch im := byBias[bias]; {
+		case im == nil:
+		case strings.Contains(name, "/"):
+			files = append(files, im.mappings(name)...)
+		case strings.HasPrefix(name, "linux-vdso"):
+			p.notes.vdso = im.first.Start
+		}
+		delete(byBias, bias)
+	}
+	return files
+}
+
+// firstLink returns the head of the linker's list, which only an executable
+// points to, or zero.
+func (p *Process) firstLink(im *image) target.Addr {
+	for _, segment := range im.header.segments {
+		if elf.ProgType(segment.Type) != elf.PT_DYNAMIC {
+			continue
+		}
+		dynamic, _ := p.dumped(im.bias() + target.Addr(segment.Vaddr))
+		dynamic = held(dynamic, 0, min(segment.Memsz, maxDynamicSize))
+		for ; len(dynamic) >= dynamicEntrySize; dynamic = dynamic[dynamicEntrySize:] {
+			if elf.DynTag(wordAt(dynamic, 0)) == elf.DT_DEBUG {
+				if head, _ := p.dumped(wordAt(dynamic, 1) + debugFirstLink); len(head) >= target.WordSize {
+					return wordAt(head, 0)
+				}
+			}
+		}
+	}
+	return 0
+}
+
+// mappings returns the mappings that loading the image makes.
+func (im *image) mappings(path string) (mappings []target.Mapping) {
+	const pageMask = target.PageSize - 1
+	for _, segment := range im.loads {
+		if start := im.bias() + target.Addr(segment.Vaddr); segment.Filesz > 0 {
+			mappings = append(mappings, target.Mapping{
+				Start: start &^ pageMask, End: (start + target.Addr(segment.Filesz) + pageMask) &^ pageMask,
+				Offset: segment.Off &^ pageMask, Path: path,
+			})
+		}
+	}
+	return mappings
+}

@@ -1,0 +1,89 @@
+package core
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func compress(t *testing.T, tool string, data []byte) []byte {
+	t.Helper()
+	need(t, tool)
+	command := exec.Command(tool, "-1")
+	command.Stdin = bytes.NewReader(data)
+	packed, err := command.Output()
+	must(t, err)
+	return packed
+}
+
+func TestCompressedCores(t *testing.T) {
+	const heapBase = 0x10000000
+	noise := make([]byte, 2*blockSize)
+	rand.NewChaCha8([32]byte{}).Read(noise)
+	for i := range noise {
+		noise[i] &= 0x0f // or it would be stored as it is
+	}
+	b := crashed("/absent/app")
+	b.regions = append(b.regions, region{heapBase, slices.Concat(noise, make([]byte, 2*blockSize))})
+	whole := b.bytes()
+
+	for _, tool := range []string{"zstd", "xz"} {
+		t.Run(tool, func(t *testing.T) {
+			packed, scratch := compress(t, tool, whole), t.TempDir()
+			t.Setenv("TMPDIR", scratch)
+			var finished []bool
+			p := openBytes(t, packed, Options{Progress: func(_ string, done, total int64) { finished = append(finished, done == total) }})
+			if !bytes.Equal(p.data, whole) {
+				t.Error("the core unpacks wrongly")
+			}
+			if len(finished) < 2 || slices.Index(finished, true) != len(finished)-1 {
+				t.Errorf("progress said finished: %v", finished)
+			}
+			if left, _ := os.ReadDir(scratch); len(left) > 0 {
+				t.Errorf("left behind: %v", left)
+			}
+
+			p = openBytes(t, packed[:len(packed)/2], Options{})
+			if !bytes.HasPrefix(whole, p.data) || len(p.data) < len(noise)*4/10 || !strings.Contains(p.Warnings()[0], "cut short") {
+				t.Errorf("half of the file gives %d bytes, with warnings %q", len(p.data), p.Warnings())
+			}
+			if _, err := Open(write(t, filepath.Join(scratch, "core"), packed[:20]), Options{}); err == nil || !strings.Contains(err.Error(), "cut short") {
+				t.Errorf("the very start of the file gives %v", err)
+			}
+		})
+	}
+}
+
+func TestCompressedWrongFiles(t *testing.T) {
+	const firstLoadSize = headerSize + segmentSize + 32 // its p_filesz
+	huge := crashed("/app").bytes()
+	binary.LittleEndian.PutUint64(huge[firstLoadSize:], maxUnpacked)
+	for want, data := range map[string][]byte{"not a core": []byte("hello"), "more than the limit": huge} {
+		_, err := Open(write(t, filepath.Join(t.TempDir(), "core"), compress(t, "zstd", data)), Options{})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestZerosTakeNoDisk(t *testing.T) {
+	data := slices.Concat(filled('a', page), make([]byte, 64*blockSize), filled('b', 10), make([]byte, 2*page))
+	file, err := os.Create(filepath.Join(t.TempDir(), "sparse"))
+	must(t, err)
+	defer file.Close()
+	must(t, writeSparse(file, data, 0))
+	got, err := os.ReadFile(file.Name())
+	must(t, err)
+	var stat syscall.Stat_t
+	must(t, syscall.Stat(file.Name(), &stat))
+	if !bytes.Equal(got, data) || stat.Blocks*512 > int64(len(data))/4 {
+		t.Errorf("%d of %d bytes came back, from %d blocks", len(got), len(data), stat.Blocks)
+	}
+}
