@@ -1,8 +1,6 @@
 package object
 
 import (
-	"bytes"
-	"debug/elf"
 	"fmt"
 	"io"
 
@@ -24,13 +22,16 @@ type File struct {
 	mapped bool
 	header *header
 
-	sections []section // nil until first needed
-	symbols  *symbolIndex
-}
+	// module is set if a process has loaded the file. If data is then nil, the
+	// file is missing and the process's memory stands in for it.
+	module *Module
 
-type section struct {
-	elf.Section64
-	name string
+	// These are filled when first needed.
+	sections []section
+	tables   []*symbolTable
+	index    *addressIndex
+	frames   frameTables
+	debug    companions
 }
 
 // Open maps an ELF file.
@@ -70,6 +71,9 @@ func NewFile(name string, data []byte) (*File, error) {
 
 // Close unmaps the file. Slices of it must no longer be used.
 func (f *File) Close() {
+	for _, companion := range f.debug.files() {
+		companion.Close()
+	}
 	if f.mapped {
 		_ = unix.Munmap(f.data)
 	}
@@ -83,55 +87,20 @@ func (f *File) read(offset uint64, size int) ([]byte, error) {
 	return f.data[offset:][:size:size], nil
 }
 
-func (f *File) allSections() []section {
-	if f.sections != nil {
-		return f.sections
-	}
-	f.sections = []section{}
-	headers := make([]elf.Section64, f.header.Shnum)
-	if decode(f.read, f.header.Shoff, headers) != nil || int(f.header.Shstrndx) >= len(headers) {
-		return f.sections
-	}
-	names := f.contents(&headers[f.header.Shstrndx])
-	for _, header := range headers {
-		f.sections = append(f.sections, section{header, string(stringAt(names, header.Name))})
-	}
-	return f.sections
-}
+func (f *File) isMissing() bool { return f.data == nil && f.module != nil }
 
-func (f *File) findSection(name string) *section {
-	sections := f.allSections()
-	for i := range sections {
-		if sections[i].name == name {
-			return &sections[i]
-		}
-	}
-	return nil
-}
-
-// contents returns a section's bytes as stored, or nil if the file lacks them.
-func (f *File) contents(s *elf.Section64) []byte {
-	if elf.SectionType(s.Type) == elf.SHT_NOBITS {
+// loaded returns up to size bytes from a link-time address, within one segment.
+func (f *File) loaded(addr, size uint64) []byte {
+	segment := f.header.segmentAt(addr)
+	if segment == nil || addr-segment.Vaddr >= segment.Filesz {
 		return nil
 	}
-	data, _ := f.read(s.Off, int(s.Size))
+	size = min(size, segment.Filesz-(addr-segment.Vaddr))
+	var data []byte
+	if f.isMissing() {
+		data, _ = f.module.space.Mem.Bytes(f.module.Bias+target.Addr(addr), int(size))
+	} else {
+		data, _ = f.read(segment.Off+addr-segment.Vaddr, int(size))
+	}
 	return data
-}
-
-// Section returns a section's bytes and address; nil if there is none.
-func (f *File) Section(name string) ([]byte, uint64) {
-	s := f.findSection(name)
-	if s == nil || elf.SectionFlag(s.Flags)&elf.SHF_COMPRESSED != 0 {
-		return nil, 0
-	}
-	return f.contents(&s.Section64), s.Addr
-}
-
-// stringAt returns an entry of a string table.
-func stringAt(table []byte, offset uint32) []byte {
-	if uint64(offset) >= uint64(len(table)) {
-		return nil
-	}
-	text, _, _ := bytes.Cut(table[offset:], []byte{0})
-	return text
 }

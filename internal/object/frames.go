@@ -19,20 +19,24 @@ type frameTables [2]struct {
 // FrameEntry finds the call frame information for pc. The entry's addresses
 // lack the module's Bias.
 func (m *Module) FrameEntry(pc target.Addr) (dwarfcfi.Entry, error) {
+	return m.contents().frameEntry(uint64(pc - m.Bias))
+}
+
+func (f *File) frameEntry(addr uint64) (dwarfcfi.Entry, error) {
 	failure := dwarfcfi.ErrNoEntry
-	for i, open := range [...]func() dwarfcfi.Section{m.ehFrame, m.debugFrame} {
-		slot := &m.frames[i]
+	for i, open := range [...]func() dwarfcfi.Section{f.ehFrame, f.debugFrame} {
+		slot := &f.frames[i]
 		if !slot.opened {
 			slot.opened = true
 			if section := open(); section.Data != nil {
-				section.Machine = m.header.machine
+				section.Machine = f.header.machine
 				slot.table = dwarfcfi.NewTable(section)
 			}
 		}
 		if slot.table == nil {
 			continue
 		}
-		entry, err := slot.table.Find(uint64(pc - m.Bias))
+		entry, err := slot.table.Find(addr)
 		if err == nil {
 			return entry, nil
 		}
@@ -45,20 +49,23 @@ func (m *Module) FrameEntry(pc target.Addr) (dwarfcfi.Entry, error) {
 
 // ehFrame goes by the program header where it can, as that also works for a
 // module that exists only in the process.
-func (m *Module) ehFrame() dwarfcfi.Section {
+func (f *File) ehFrame() dwarfcfi.Section {
 	section := dwarfcfi.Section{Format: dwarfcfi.EHFrame}
-	if index := m.header.find(elf.PT_GNU_EH_FRAME); index != nil {
-		section.Index, section.IndexAddr = m.loaded(index.Vaddr, index.Filesz), index.Vaddr
+	if index := f.header.find(elf.PT_GNU_EH_FRAME); index != nil {
+		section.Index, section.IndexAddr = f.loaded(index.Vaddr, index.Filesz), index.Vaddr
 	}
-	if data, addr := m.Section(".eh_frame"); data != nil {
-		section.Data, section.Addr = data, uint64(addr-m.Bias)
+	if data, addr := f.Section(".eh_frame"); data != nil {
+		section.Data, section.Addr = data, addr
 	} else if addr, err := dwarfcfi.FrameSectionAddr(section.Index, section.IndexAddr); err == nil {
-		section.Data, section.Addr = m.loaded(addr, math.MaxInt), addr
+		section.Data, section.Addr = f.loaded(addr, math.MaxInt), addr
 	}
 	return section
 }
 
-func (m *Module) debugFrame() dwarfcfi.Section {
-	data, _ := m.Section(".debug_frame")
+func (f *File) debugFrame() dwarfcfi.Section {
+	data := f.sectionData(".debug_frame")
+	if data == nil && f.localDebugFile() != nil {
+		data = f.debug.separate.sectionData(".debug_frame")
+	}
 	return dwarfcfi.Section{Format: dwarfcfi.DebugFrame, Data: data}
 }

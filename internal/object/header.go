@@ -57,14 +57,21 @@ func readHeader(read func(offset uint64, size int) ([]byte, error)) (*header, er
 			h.loads = append(h.loads, segment)
 		case elf.PT_NOTE:
 			notes, _ := read(segment.Off, int(min(segment.Filesz, maxNoteBytes)))
-			for note := range target.Notes(notes, segment.Align) {
-				if note.Type == noteBuildID && note.Owner == "GNU" {
-					h.buildID = bytes.Clone(note.Data)
-				}
+			if id := findBuildID(notes, segment.Align); id != nil {
+				h.buildID = id
 			}
 		}
 	}
 	return h, nil
+}
+
+func findBuildID(notes []byte, align uint64) []byte {
+	for note := range target.Notes(notes, align) {
+		if note.Type == noteBuildID && note.Owner == "GNU" {
+			return bytes.Clone(note.Data)
+		}
+	}
+	return nil
 }
 
 // extent returns the link-time addresses of the file's first byte and of the

@@ -2,10 +2,13 @@ package object
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
+	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -23,11 +26,10 @@ type Module struct {
 	// file on this machine can be checked against what was really loaded.
 	header *header
 
-	opened  bool
-	file    *File // nil if no matching file was found
+	file    *File // nil until first needed; see contents
 	fileErr error
-
-	frames frameTables
+	// roots are the directories that may stand for the target's "/".
+	roots []string
 }
 
 // findModule returns the module that starts at a mapping, or nil if none does.
@@ -84,7 +86,7 @@ func (m *Module) close() {
 	if m.file != nil {
 		m.file.Close()
 	}
-	m.opened, m.file, m.frames = true, nil, frameTables{}
+	m.file = &File{header: new(header)}
 }
 
 // Contains reports whether addr lies within the module's segments or between them.
@@ -101,12 +103,41 @@ func (m *Module) BuildID() []byte { return m.header.buildID }
 
 // File returns the module's file, or nil if this machine has none of the same
 // build; FileErr then says why.
+//
+// Once it has been called, naming needs nothing more from the process, and
+// different modules may be named in parallel.
 func (m *Module) File() *File {
-	if !m.opened {
-		m.opened = true
-		m.file, m.fileErr = m.open()
+	if file := m.contents(); file.data != nil {
+		return file
 	}
+	return nil
+}
+
+// contents returns the module's file, or else one that reads the process.
+func (m *Module) contents() *File {
+	if m.file == nil {
+		if m.file, m.fileErr = m.open(); m.file != nil {
+			m.file.module = m
+		} else {
+			m.file = &File{Path: m.Path, header: cmp.Or(m.header, new(header)), module: m}
+			m.file.ownTables()
+		}
+		for _, path := range m.space.Process.Files(m.Path, nil) {
+			if root, ok := strings.CutSuffix(path, m.Path); ok {
+				m.roots = append(m.roots, root)
+			}
+		}
+	}
+	m.file.Debug = m.space.Debug
 	return m.file
+}
+
+// DebugErr says why debug information for the module was not used; see File.DebugErr.
+func (m *Module) DebugErr() error {
+	if m.file == nil {
+		return nil
+	}
+	return m.file.DebugErr()
 }
 
 // FileErr says why the module has no file. It is nil until File is asked.
@@ -156,51 +187,35 @@ func (m *Module) Constants() []byte {
 	}
 	if index := m.header.find(elf.PT_GNU_EH_FRAME); index != nil {
 		if segment := m.header.segmentAt(index.Vaddr); segment != nil {
-			return m.loaded(segment.Vaddr, index.Vaddr-segment.Vaddr)
+			return m.contents().loaded(segment.Vaddr, index.Vaddr-segment.Vaddr)
 		}
 	}
 	return nil
 }
 
-// loaded returns up to size bytes from a link-time address, within one segment:
-// from the file if there is one, and otherwise from the process.
-func (m *Module) loaded(addr, size uint64) []byte {
-	segment := m.header.segmentAt(addr)
-	if segment == nil || addr-segment.Vaddr >= segment.Filesz {
-		return nil
-	}
-	size = min(size, segment.Filesz-(addr-segment.Vaddr))
-	var data []byte
-	if m.File() != nil {
-		data, _ = m.file.read(segment.Off+addr-segment.Vaddr, int(size))
-	} else {
-		data, _ = m.space.Mem.Bytes(m.Bias+target.Addr(addr), int(size))
-	}
-	return data
+// Lookup finds a defined symbol by its raw name. It is quick, and opens no debug file.
+func (m *Module) Lookup(name string) (Symbol, bool) {
+	symbol, ok := m.contents().Lookup(name)
+	return symbol.moved(m.Bias), ok
 }
 
-// Lookup finds a defined symbol by its raw name.
-func (m *Module) Lookup(name string) (Symbol, bool) {
-	if m.File() == nil {
-		return Symbol{}, false
+// Symbols yields the defined symbols whose raw names have a prefix, including
+// those of debug files on this machine.
+func (m *Module) Symbols(prefix string) iter.Seq[Symbol] {
+	return func(yield func(Symbol) bool) {
+		for symbol := range m.contents().Symbols(prefix) {
+			if !yield(symbol.moved(m.Bias)) {
+				return
+			}
+		}
 	}
-	symbol, ok := m.file.Lookup(name)
-	return symbol.moved(m.Bias), ok
 }
 
 // Symbol finds the symbol that covers addr, and never a neighbour.
 func (m *Module) Symbol(addr target.Addr) (Symbol, bool) {
-	if m.File() == nil {
-		return Symbol{}, false
-	}
-	symbol, ok := m.file.Symbol(addr - m.Bias)
+	symbol, ok := m.contents().Symbol(addr - m.Bias)
 	return symbol.moved(m.Bias), ok
 }
 
 // Calls names the native calls at addr, innermost first. It returns at least one.
-func (m *Module) Calls(addr target.Addr) []Location {
-	if m.File() == nil {
-		return []Location{{}}
-	}
-	return m.file.Locate(addr - m.Bias)
-}
+func (m *Module) Calls(addr target.Addr) []Location { return m.contents().Locate(addr - m.Bias) }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/jitbt/jitbt/internal/object/debuginfod"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -24,6 +25,8 @@ type Space struct {
 	mapErr   error
 	modules  []*Module // ascending
 	version  int
+
+	downloads debuginfod.Client
 }
 
 // NewSpace lists the modules of a process.

@@ -1,15 +1,10 @@
 package object
 
 import (
-	"cmp"
+	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"iter"
-	"slices"
-	"sort"
-	"strings"
-
-	"github.com/ianlancetaylor/demangle"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -30,85 +25,136 @@ func (s Symbol) moved(bias target.Addr) Symbol {
 	return s
 }
 
-// A Location is one native call at an address. What is unknown is left empty.
-type Location struct {
-	Function string
-	File     string
-	Line     int
+// A symbolTable is read in place, as decoding it would cost more than most walks.
+type symbolTable struct {
+	records, names []byte
+	hash           gnuHash   // empty unless this is a .dynsym with one
+	sections       []section // of its file; empty if that is missing
+	full           bool      // .symtab, which also has local symbols
+	relocatable    bool      // values count from the start of their sections
 }
 
-// An entry is an Elf64_Sym in place, with its string table. Decoding whole
-// tables up front would cost more than most walks.
-type entry struct{ raw, names []byte }
+// An entry is one Elf64_Sym of a table.
+type entry struct {
+	table *symbolTable
+	raw   *[elf.Sym64Size]byte
+}
 
-func (e entry) name() []byte       { return stringAt(e.names, binary.LittleEndian.Uint32(e.raw)) }
+func (t *symbolTable) len() int { return len(t.records) / elf.Sym64Size }
+
+func (t *symbolTable) at(i int) entry {
+	return entry{t, (*[elf.Sym64Size]byte)(t.records[i*elf.Sym64Size:])}
+}
+
+func (e entry) nameOffset() uint32 { return binary.LittleEndian.Uint32(e.raw[:]) }
+func (e entry) name() []byte       { return stringAt(e.table.names, e.nameOffset()) }
 func (e entry) kind() elf.SymType  { return elf.ST_TYPE(e.raw[4]) }
 func (e entry) bind() elf.SymBind  { return elf.ST_BIND(e.raw[4]) }
-func (e entry) defined() bool      { return binary.LittleEndian.Uint16(e.raw[6:]) != uint16(elf.SHN_UNDEF) }
-func (e entry) value() target.Addr { return target.Addr(binary.LittleEndian.Uint64(e.raw[8:])) }
 func (e entry) size() uint64       { return binary.LittleEndian.Uint64(e.raw[16:]) }
+func (e entry) defined() bool      { return e.sectionIndex() != elf.SHN_UNDEF }
+
+func (e entry) sectionIndex() elf.SectionIndex {
+	return elf.SectionIndex(binary.LittleEndian.Uint16(e.raw[6:]))
+}
+
+func (e entry) section() *section {
+	if i := int(e.sectionIndex()); i < len(e.table.sections) {
+		return &e.table.sections[i]
+	}
+	return nil
+}
+
+func (e entry) value() uint64 {
+	value := binary.LittleEndian.Uint64(e.raw[8:])
+	if e.table.relocatable && e.section() != nil {
+		value += e.section().Addr
+	}
+	return value
+}
+
+// startsWith spares the search for the end of the name.
+func (e entry) startsWith(prefix string) bool {
+	start, names := int(e.nameOffset()), e.table.names
+	return start+len(prefix) <= len(names) && string(names[start:start+len(prefix)]) == prefix
+}
 
 func (e entry) symbol() Symbol {
-	return Symbol{string(e.name()), e.value(), e.size(), e.kind() == elf.STT_TLS}
+	return Symbol{string(e.name()), target.Addr(e.value()), e.size(), e.kind() == elf.STT_TLS}
 }
 
-// entries yields the defined symbols of .symtab and .dynsym.
-func (f *File) entries() iter.Seq[entry] {
-	return func(yield func(entry) bool) {
-		sections := f.allSections()
-		for _, s := range sections {
-			kind := elf.SectionType(s.Type)
-			if kind != elf.SHT_SYMTAB && kind != elf.SHT_DYNSYM || int(s.Link) >= len(sections) {
-				continue
+// unversioned drops the @VERSION that .symtab appends to some names.
+func unversioned(name []byte) []byte {
+	name, _, _ = bytes.Cut(name, []byte("@"))
+	return name
+}
+
+// ownTables returns the file's .dynsym and .symtab, as far as it has them.
+func (f *File) ownTables() []*symbolTable {
+	if f.tables != nil {
+		return f.tables
+	}
+	f.tables = []*symbolTable{}
+	sections := f.allSections()
+	if len(sections) == 0 {
+		f.tables = append(f.tables, f.dynamicTable())
+	}
+	for _, name := range [...]string{".dynsym", ".symtab"} {
+		if s := f.findSection(name); s != nil && int(s.Link) < len(sections) {
+			table := &symbolTable{
+				records: f.stored(&s.Section64), names: f.stored(&sections[s.Link].Section64), sections: sections,
+				full: s.is(elf.SHT_SYMTAB), relocatable: elf.Type(f.header.Type) == elf.ET_REL,
 			}
-			names := f.contents(&sections[s.Link].Section64)
-			for raw := f.contents(&s.Section64); len(raw) >= elf.Sym64Size; raw = raw[elf.Sym64Size:] {
-				if e := (entry{raw, names}); e.defined() && !yield(e) {
-					return
-				}
+			if !table.full {
+				table.hash = parseGNUHash(f.sectionData(".gnu.hash"))
 			}
+			f.tables = append(f.tables, table)
 		}
 	}
+	return f.tables
 }
 
-// Lookup finds a defined symbol by its raw name.
+func (t *symbolTable) lookup(name string) (entry, bool) {
+	start, end := 0, t.len()
+	if t.hash.valid() {
+		start, end = t.hash.chain(name)
+	}
+	terminated := name + "\x00"
+	for i := start; i < min(end, t.len()); i++ {
+		if e := t.at(i); e.defined() && e.startsWith(terminated) {
+			return e, true
+		}
+	}
+	return entry{}, false
+}
+
+// Lookup finds a defined symbol by its raw name. It is quick, and opens no debug file.
 func (f *File) Lookup(name string) (Symbol, bool) {
-	for e := range f.entries() {
-		if string(e.name()) == name {
+	for _, table := range f.ownTables() {
+		if e, ok := table.lookup(name); ok {
 			return e.symbol(), true
 		}
 	}
 	return Symbol{}, false
 }
 
-// A symbolIndex holds the functions that have a size, by ascending address.
-type symbolIndex struct{ functions []entry }
-
-// Symbol finds the function that covers addr.
-func (f *File) Symbol(addr target.Addr) (Symbol, bool) {
-	if f.symbols == nil {
-		f.symbols = new(symbolIndex)
-		for e := range f.entries() {
-			if e.size() > 0 && (e.kind() == elf.STT_FUNC || e.kind() == elf.STT_GNU_IFUNC) {
-				f.symbols.functions = append(f.symbols.functions, e)
+// Symbols yields, once each, the defined symbols whose raw names have a prefix.
+// It includes those of debug files on this machine.
+func (f *File) Symbols(prefix string) iter.Seq[Symbol] {
+	return func(yield func(Symbol) bool) {
+		seen := map[Symbol]bool{}
+		for _, table := range f.allTables() {
+			for i := range table.len() {
+				e := table.at(i)
+				if !e.defined() || !e.startsWith(prefix) || e.kind() == elf.STT_FILE || e.kind() == elf.STT_SECTION {
+					continue
+				}
+				if symbol := e.symbol(); !seen[symbol] {
+					seen[symbol] = true
+					if !yield(symbol) {
+						return
+					}
+				}
 			}
 		}
-		// Among aliases a global name sorts last, where the search lands.
-		slices.SortStableFunc(f.symbols.functions, func(a, b entry) int {
-			return cmp.Or(cmp.Compare(a.value(), b.value()), cmp.Compare(a.bind()&elf.STB_GLOBAL, b.bind()&elf.STB_GLOBAL))
-		})
 	}
-	functions := f.symbols.functions
-	i := sort.Search(len(functions), func(i int) bool { return functions[i].value() > addr }) - 1
-	if i < 0 || uint64(addr-functions[i].value()) >= functions[i].size() {
-		return Symbol{}, false
-	}
-	return functions[i].symbol(), true
-}
-
-// Locate names the calls at addr, innermost first. It returns at least one.
-func (f *File) Locate(addr target.Addr) []Location {
-	symbol, _ := f.Symbol(addr)
-	name, _, _ := strings.Cut(symbol.Name, "@")
-	return []Location{{Function: demangle.Filter(name)}}
 }

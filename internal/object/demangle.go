@@ -1,0 +1,73 @@
+package object
+
+import (
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+const (
+	maxMangledLength = 16 << 10
+	maxNameBits      = 12 // a demangled name is cut at 4096 bytes
+)
+
+// Demangle turns a raw C++, Rust or gcj symbol into its source form, with the
+// types of its parameters. Other names only lose their version.
+func Demangle(raw string) string { return demangleWith(raw) }
+
+func demangleWith(raw string, options ...demangle.Option) string {
+	name := raw
+	if at := strings.IndexByte(raw, '@'); at > 0 {
+		name = raw[:at]
+	}
+	if len(name) > maxMangledLength {
+		return name[:1<<maxNameBits]
+	}
+	if java, ok := javaName(name); ok {
+		return java
+	}
+	return demangle.Filter(name, append(options, demangle.MaxLength(maxNameBits))...)
+}
+
+// javaTypes maps the C++ types that gcj mangles to Java's.
+var javaTypes = map[string]string{"bool": "boolean", "char": "byte", "wchar_t": "char", "long long": "long"}
+
+// javaName demangles a method compiled by gcj, as "c++filt -s java" does. Only
+// gcj gives the return type, after a J, of a function that is not a template.
+func javaName(mangled string) (string, bool) {
+	if !strings.HasPrefix(mangled, "_ZN") || !strings.Contains(mangled, "EJ") {
+		return "", false
+	}
+	tree, _ := demangle.ToAST(mangled)
+	method, ok := tree.(*demangle.Typed)
+	if !ok {
+		return "", false
+	}
+	_, plain := method.Name.(*demangle.Qualified)
+	signature, ok := method.Type.(*demangle.FunctionType)
+	if !plain || !ok || signature.Return == nil {
+		return "", false
+	}
+	var params []string
+	for _, param := range signature.Args {
+		params = append(params, javaText(param))
+	}
+	name := javaText(method.Name) + "(" + strings.Join(params, ", ") + ")" + javaText(signature.Return)
+	return name[:min(len(name), 1<<maxNameBits)], true
+}
+
+func javaText(node demangle.AST) string {
+	switch node := node.(type) {
+	case *demangle.PointerType:
+		return javaText(node.Base)
+	case *demangle.Template:
+		if len(node.Args) == 1 { // JArray<T> is the only template
+			return javaText(node.Args[0]) + "[]"
+		}
+	case *demangle.BuiltinType:
+		if name, ok := javaTypes[node.Name]; ok {
+			return name
+		}
+	}
+	return strings.ReplaceAll(demangle.ASTToString(node, demangle.MaxLength(maxNameBits)), "::", ".")
+}

@@ -1,0 +1,93 @@
+package object
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+const relaSize = 24
+
+var pltSections = []string{".plt", ".plt.sec", ".plt.got", ".iplt"}
+
+// A pltStub says which relocation a PLT entry calls through: the one that fills
+// a slot of the GOT or, if slot is zero, the one at an index of .rela.plt.
+type pltStub struct{ slot, index uint64 }
+
+// pltDecoders decode the entry at an offset of a section that is loaded at base.
+var pltDecoders = map[elf.Machine]func(code []byte, base, offset uint64) (pltStub, bool){
+	elf.EM_X86_64: decodePLTAMD64,
+}
+
+// pltName returns the raw name of the function whose PLT entry holds addr, or "".
+func (f *File) pltName(addr uint64) string {
+	decode, sections := pltDecoders[f.header.machine], f.allSections()
+	for i := range sections {
+		if s := &sections[i]; decode != nil && s.holdsCode(addr) && slices.Contains(pltSections, s.name) {
+			if stub, ok := decode(f.stored(&s.Section64), s.Addr, addr-s.Addr); ok {
+				return f.stubTarget(stub)
+			}
+		}
+	}
+	return ""
+}
+
+func (f *File) stubTarget(stub pltStub) string {
+	for i, rela := range f.relocations(".rela.plt") {
+		if rela.Off == stub.slot || stub.slot == 0 && i == stub.index {
+			return f.relocationTarget(rela)
+		}
+	}
+	for _, rela := range f.relocations(".rela.dyn") {
+		if rela.Off == stub.slot {
+			return f.relocationTarget(rela)
+		}
+	}
+	return ""
+}
+
+func (f *File) relocations(section string) iter.Seq2[uint64, elf.Rela64] {
+	return func(yield func(uint64, elf.Rela64) bool) {
+		data, word := f.sectionData(section), binary.LittleEndian.Uint64
+		for i := uint64(0); len(data) >= relaSize; i, data = i+1, data[relaSize:] {
+			if !yield(i, elf.Rela64{Off: word(data), Info: word(data[8:]), Addend: int64(word(data[16:]))}) {
+				return
+			}
+		}
+	}
+}
+
+func (f *File) relocationTarget(rela elf.Rela64) string {
+	index := int(elf.R_SYM64(rela.Info))
+	if index == 0 {
+		return f.indirectFunction(target.Addr(rela.Addend))
+	}
+	for _, table := range f.ownTables() {
+		if !table.full && index < table.len() {
+			return string(table.at(index).name())
+		}
+	}
+	return ""
+}
+
+// indirectFunction names the target of an IRELATIVE relocation, which gives only
+// its resolver's address. Without a symbol it is spelt as gdb and objdump do.
+func (f *File) indirectFunction(resolver target.Addr) string {
+	var best entry
+	for _, table := range f.allTables() {
+		for i := range table.len() {
+			e := table.at(i)
+			if e.kind() == elf.STT_GNU_IFUNC && e.value() == uint64(resolver) && (best.raw == nil || compareAliases(e, best) < 0) {
+				best = e
+			}
+		}
+	}
+	if best.raw == nil {
+		return fmt.Sprintf("*ABS*+%v", resolver)
+	}
+	return string(best.name())
+}
