@@ -71,7 +71,11 @@ func ReadCore(path string, options Options) (*Report, error) {
 }
 
 // ReadProcess reads the stacks of a running process other than the caller's.
-// The process stands still only while they are walked, and goes on unharmed.
+// The process stands still only while they are walked, and then goes on.
+//
+// As under any debugger, a few system calls, such as epoll_wait, return EINTR.
+// If the process is the caller's child, wait for it only afterwards: the pause
+// would end a wait that is under way.
 func ReadProcess(pid int, options Options) (*Report, error) {
 	r := new(Report)
 	err := engine.Guard(func() error {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,8 +26,20 @@ const (
 // errCutShort sets the exit status, after the output has said why.
 var errCutShort = errors.New("a stack is cut short")
 
-// A closed pipe on standard output needs no care: Go ends by SIGPIPE, quietly.
-func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() {
+	postponeCollection()
+	// A closed standard output needs no care: Go ends by SIGPIPE, quietly.
+	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// postponeCollection puts off the first garbage collection until the heap has
+// 48 MB, which most runs never reach. After it the usual pace returns.
+func postponeCollection() {
+	const percentOf4MB = 1200
+	usual := debug.SetGCPercent(percentOf4MB)
+	garbage := new(*byte)
+	runtime.AddCleanup(garbage, func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := rootCommand()

@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 
 	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey"
@@ -26,8 +27,10 @@ type Engine struct {
 	Walker *unwind.Walker
 
 	// detected has an entry for each module that has been examined.
-	detected    map[*object.Module][]unwind.Runtime
-	nativeCalls map[target.Addr][]unwind.Call
+	detected map[*object.Module][]unwind.Runtime
+	// These two are by LookupPC, and hold while the modules stay the same.
+	nativeFrames map[target.Addr]*report.Frame
+	nativeCalls  map[target.Addr][]unwind.Call
 }
 
 // New is Open with the default places for debug files.
@@ -75,6 +78,7 @@ func (e *Engine) detect() {
 		runtimes = append(runtimes, found...)
 	}
 	e.detected, e.Walker.Runtimes = detected, runtimes
+	e.nativeFrames = map[target.Addr]*report.Frame{}
 	e.nativeCalls = map[target.Addr][]unwind.Call{}
 }
 

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -9,15 +11,13 @@ import (
 // Capture walks a thread, at least as far as the selection needs. It does all
 // that needs the process to stand still, and leaves the rest to Name.
 func (e *Engine) Capture(thread target.Thread, selection report.Selection) report.Stack {
-	stack := report.Stack{ID: thread.ID, Name: thread.Name, Stop: thread.Problem}
-	if thread.Problem != "" {
-		return stack
-	}
+	stack := report.Stack{ID: thread.ID, Name: thread.Name}
+	var frames []*report.Frame
 	err := Guard(func() error {
 		walk := e.Walker.Start(thread.Regs, true)
 		for selected := 0; walk.Next(); {
 			frame := e.record(walk.Frame())
-			stack.Frames = append(stack.Frames, frame)
+			frames = append(frames, frame)
 			if !selection.ScriptOnly || len(frame.Calls) > 0 && frame.Calls[0].IsScript() {
 				selected++
 			}
@@ -29,16 +29,31 @@ func (e *Engine) Capture(thread target.Thread, selection report.Selection) repor
 		return walk.Err()
 	})
 	if err != nil {
-		stack.Stop = err.Error()
+		// Even a thread with a problem may have enough registers for a whole walk.
+		stack.Stop = cmp.Or(thread.Problem, err.Error())
+	}
+	stack.Frames = make([]report.Frame, len(frames))
+	for i, frame := range frames {
+		stack.Frames[i] = *frame
 	}
 	return stack
 }
 
-func (e *Engine) record(frame *unwind.Frame) report.Frame {
-	return report.Frame{
-		PC: frame.PC, LookupPC: frame.LookupPC(), Via: frame.Via, Signal: frame.Signal,
-		Module: e.Space.Module(frame.LookupPC()), Native: frame.Runtime == nil, Calls: e.RuntimeCalls(frame),
+// record keeps what a report needs of a frame. Equal native frames share one
+// record, so that a recursion allocates next to nothing.
+func (e *Engine) record(frame *unwind.Frame) *report.Frame {
+	pc, calls := frame.LookupPC(), e.RuntimeCalls(frame)
+	if old := e.nativeFrames[pc]; calls == nil && old != nil && old.PC == frame.PC && old.Via == frame.Via {
+		return old
 	}
+	fresh := &report.Frame{
+		PC: frame.PC, LookupPC: pc, Via: frame.Via, Signal: frame.Signal,
+		Module: e.Space.Module(pc), Native: frame.Runtime == nil, Calls: calls,
+	}
+	if calls == nil {
+		e.nativeFrames[pc] = fresh
+	}
+	return fresh
 }
 
 // RuntimeCalls lists the calls that runtimes have in a frame: at least one if
