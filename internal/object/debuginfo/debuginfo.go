@@ -54,7 +54,7 @@ func (info *Info) Locate(addr uint64) []Location {
 	var locations []Location
 	for _, c := range slices.Backward(u.callsAt(addr)) {
 		location := lines.location(at)
-		location.Name, location.LinkageName = u.functionNames(c.offset)
+		location.Name, location.LinkageName = u.namesOf(c)
 		locations = append(locations, location)
 		at = c.site
 	}

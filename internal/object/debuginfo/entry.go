@@ -5,9 +5,24 @@ import "debug/dwarf"
 const (
 	attrMIPSLinkageName dwarf.Attr = 0x2007 // what compilers write before DWARF 4
 	attrGNUAddrBase     dwarf.Attr = 0x2133 // split DWARF before version 5
-
-	maxAttributes = 256 // of one entry; real ones have under 30
 )
+
+// matters reports whether the attributes of such entries are ever looked at.
+func matters(tag dwarf.Tag) bool {
+	switch tag {
+	case dwarf.TagCompileUnit, dwarf.TagPartialUnit, dwarf.TagSkeletonUnit, dwarf.TagSubprogram, dwarf.TagInlinedSubroutine:
+		return true
+	}
+	return isScope(tag)
+}
+
+func isScope(tag dwarf.Tag) bool {
+	switch tag {
+	case dwarf.TagNamespace, dwarf.TagClassType, dwarf.TagStructType, dwarf.TagUnionType, dwarf.TagEnumerationType:
+		return true
+	}
+	return false
+}
 
 // An entry is a node of .debug_info, with the attributes that matter here.
 type entry struct {
@@ -63,65 +78,19 @@ func (u *unit) readEntry(c *cursor, e *entry) bool {
 	if code == 0 {
 		return !c.failed
 	}
-	layout, ok := u.abbrevs[code]
+	layout := u.abbrevs.find(code)
+	if layout == nil {
+		return false
+	}
 	e.tag, e.hasChildren = layout.tag, layout.hasChildren
 	for _, field := range layout.fields {
+		c.bytes(uint64(field.gap))
 		v := u.readValue(c, field.form)
 		if field.form == formImplicitConst {
 			v.n = field.constant
 		}
 		e.set(field.attr, v)
 	}
-	return ok && !c.failed
-}
-
-// An abbrevTable gives the layout of entries by the code that opens them.
-type abbrevTable map[uint64]abbrev
-
-type abbrev struct {
-	tag         dwarf.Tag
-	hasChildren bool
-	fields      []field
-}
-
-type field struct {
-	attr     dwarf.Attr
-	form     form
-	constant uint64
-}
-
-func (f *file) abbrevTable(offset uint64) abbrevTable {
-	table, ok := f.abbrevs[offset]
-	if !ok {
-		f.readList(".debug_abbrev", offset, func(c *cursor) { table = readAbbrevs(c) })
-		f.abbrevs[offset] = table
-	}
-	return table
-}
-
-func readAbbrevs(c *cursor) abbrevTable {
-	table := abbrevTable{}
-	var fields []field
-	for code := c.uleb(); code != 0; code = c.uleb() {
-		tag, hasChildren := dwarf.Tag(c.uleb()), c.uint(1) != 0
-		fields = fields[len(fields):] // layouts share their storage
-		for {
-			next := field{attr: dwarf.Attr(c.uleb()), form: form(c.uleb())}
-			if c.failed || len(fields) > maxAttributes {
-				return table
-			}
-			if next.form == 0 {
-				break
-			}
-			if next.form == formImplicitConst {
-				next.constant = uint64(c.sleb())
-			}
-			if len(fields) == cap(fields) {
-				fields = append(make([]field, 0, len(fields)+maxAttributes/2), fields...)
-			}
-			fields = append(fields, next)
-		}
-		table[code] = abbrev{tag, hasChildren, fields}
-	}
-	return table
+	c.bytes(layout.tail)
+	return !c.failed
 }

@@ -16,7 +16,7 @@ type file struct {
 
 	units   map[uint64]*unit // by offset; nil where damaged
 	bounds  []uint64         // the offsets between units, as far as a reference has led
-	abbrevs map[uint64]abbrevTable
+	abbrevs map[abbrevKey]abbrevTable
 	spent   map[string]uint64 // bytes of lists read, by section
 }
 
@@ -25,7 +25,7 @@ func newFile(sections Sections) *file {
 		sections: sections,
 		units:    map[uint64]*unit{},
 		bounds:   []uint64{0},
-		abbrevs:  map[uint64]abbrevTable{},
+		abbrevs:  map[abbrevKey]abbrevTable{},
 		spent:    map[string]uint64{},
 	}
 }

@@ -71,33 +71,44 @@ type encoding struct{ version, addrSize, offsetSize uint64 }
 
 func (e *encoding) isSupported() bool { return 2 <= e.version && e.version <= 5 }
 
+func (e *encoding) sizeOf(f form) (size uint64, fixed bool) {
+	switch f {
+	case formFlagPresent, formImplicitConst:
+		return 0, true
+	case formData1, formRef1, formFlag, formStrx1, formAddrx1:
+		return 1, true
+	case formData2, formRef2, formStrx2, formAddrx2:
+		return 2, true
+	case formStrx3, formAddrx3:
+		return 3, true
+	case formData4, formRef4, formRefSup4, formStrx4, formAddrx4:
+		return 4, true
+	case formData8, formRef8, formRefSup8, formRefSig8:
+		return 8, true
+	case formData16:
+		return 16, true
+	case formAddr:
+		return e.addrSize, true
+	case formStrp, formLineStrp, formSecOffset, formStrpSup, formGNURefAlt, formGNUStrpAlt:
+		return e.offsetSize, true
+	case formRefAddr:
+		if e.version == 2 {
+			return e.addrSize, true
+		}
+		return e.offsetSize, true
+	}
+	return 0, false
+}
+
 func (e *encoding) readValue(c *cursor, f form) value {
 	if f == formIndirect {
 		f = form(c.uleb())
 	}
+	if size, fixed := e.sizeOf(f); fixed {
+		return value{f, c.uint(size)}
+	}
 	var n uint64
 	switch f {
-	case formFlagPresent, formImplicitConst:
-	case formData1, formRef1, formFlag, formStrx1, formAddrx1:
-		n = c.uint(1)
-	case formData2, formRef2, formStrx2, formAddrx2:
-		n = c.uint(2)
-	case formStrx3, formAddrx3:
-		n = c.uint(3)
-	case formData4, formRef4, formRefSup4, formStrx4, formAddrx4:
-		n = c.uint(4)
-	case formData8, formRef8, formRefSup8, formRefSig8:
-		n = c.uint(8)
-	case formAddr:
-		n = c.uint(e.addrSize)
-	case formStrp, formLineStrp, formSecOffset, formStrpSup, formGNURefAlt, formGNUStrpAlt:
-		n = c.uint(e.offsetSize)
-	case formRefAddr:
-		if e.version == 2 {
-			n = c.uint(e.addrSize)
-		} else {
-			n = c.uint(e.offsetSize)
-		}
 	case formUdata, formRefUdata, formStrx, formAddrx, formLoclistx, formRnglistx, formGNUAddrIndex, formGNUStrIndex:
 		n = c.uleb()
 	case formSdata:
@@ -105,8 +116,6 @@ func (e *encoding) readValue(c *cursor, f form) value {
 	case formString:
 		n = c.pos
 		c.cstring()
-	case formData16:
-		c.bytes(16)
 	case formBlock1:
 		c.bytes(c.uint(1))
 	case formBlock2:

@@ -1,6 +1,9 @@
 package debuginfo
 
-import "sort"
+import (
+	"slices"
+	"sort"
+)
 
 // The opcodes of a line program that move its position (DWARF 5, section 6.2.5).
 const (
@@ -90,7 +93,7 @@ func (t *lineTable) read(u *unit) {
 func (t *lineTable) run(c *cursor, coding lineCoding) {
 	initial := row{position: position{file: 1, line: 1}}
 	state := initial
-	var rows []row
+	rows := make([]row, 0, 1024) // of the current sequence
 	for c.more() {
 		switch op := c.uint(1); {
 		case op >= coding.opcodeBase:
@@ -116,9 +119,9 @@ func (t *lineTable) run(c *cursor, coding lineCoding) {
 				state.addr = operands.uint(operands.left())
 			case extendedEndSequence:
 				if len(rows) > 0 {
-					t.sequences.add(rows, span{rows[0].addr, state.addr})
+					t.sequences.add(slices.Clone(rows), span{rows[0].addr, state.addr})
 				}
-				rows, state = nil, initial
+				rows, state = rows[:0], initial
 			}
 		default:
 			for range coding.operandCounts[op-1] {

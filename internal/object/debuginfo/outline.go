@@ -23,6 +23,9 @@ type call struct {
 	spans   []span
 	site    position // in the caller, if inlined
 	inlined []*call
+
+	named             bool
+	name, linkageName string
 }
 
 func (c *call) contains(addr uint64) bool {
@@ -71,15 +74,15 @@ func (u *unit) readOutline() *outline {
 
 // add notes an entry, and returns what surrounds its children.
 func (o *outline) add(u *unit, e *entry, around nesting) (inside nesting) {
-	switch e.tag {
-	case dwarf.TagNamespace, dwarf.TagClassType, dwarf.TagStructType, dwarf.TagUnionType, dwarf.TagEnumerationType:
+	switch {
+	case isScope(e.tag):
 		inside.scope = e.offset
-	case dwarf.TagSubprogram:
+	case e.tag == dwarf.TagSubprogram:
 		if spans := u.ranges(e); len(spans) > 0 {
 			inside.call = &call{offset: e.offset}
 			o.functions.add(inside.call, spans...)
 		}
-	case dwarf.TagInlinedSubroutine:
+	case e.tag == dwarf.TagInlinedSubroutine:
 		if around.call != nil {
 			inside.call = &call{offset: e.offset, spans: u.ranges(e)}
 			if e.callFile.present() {
@@ -122,6 +125,14 @@ func (u *unit) declarationOf(offset uint64) (d declaration) {
 		u, offset = u.follow(e.origin)
 	}
 	return d
+}
+
+func (u *unit) namesOf(c *call) (name, linkageName string) {
+	if !c.named {
+		c.named = true
+		c.name, c.linkageName = u.functionNames(c.offset)
+	}
+	return c.name, c.linkageName
 }
 
 func (u *unit) functionNames(offset uint64) (name, linkageName string) {

@@ -42,7 +42,7 @@ func readUnit(f *file, offset uint64) *unit {
 	if c.failed || !u.isSupported() || u.addrSize != 4 && u.addrSize != 8 {
 		return nil
 	}
-	u.entries, u.abbrevs = c, f.abbrevTable(abbrevOffset)
+	u.entries, u.abbrevs = c, f.abbrevTable(abbrevOffset, u.encoding)
 	if !u.readEntry(&c, &u.root) {
 		return nil
 	}

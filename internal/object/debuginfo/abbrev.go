@@ -1,0 +1,89 @@
+package debuginfo
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"slices"
+)
+
+const maxAttributes = 256 // of one entry; real ones have under 30
+
+// An abbrevTable is sorted by code.
+type abbrevTable []abbrev
+
+// An abbrev is the layout of the entries that open with its code. Most entries
+// are variables and types that do not matter: their attributes of fixed size
+// become gaps, to be crossed in one step.
+type abbrev struct {
+	code        uint64
+	tag         dwarf.Tag
+	hasChildren bool
+	fields      []field
+	tail        uint64 // the gap after the last field
+}
+
+type field struct {
+	gap      uint32 // before it
+	attr     dwarf.Attr
+	form     form
+	constant uint64
+}
+
+type abbrevKey struct {
+	offset uint64
+	encoding
+}
+
+func (t abbrevTable) find(code uint64) *abbrev {
+	// Compilers count from 1.
+	if i := code - 1; i < uint64(len(t)) && t[i].code == code {
+		return &t[i]
+	}
+	if i, ok := slices.BinarySearchFunc(t, code, func(a abbrev, code uint64) int { return cmp.Compare(a.code, code) }); ok {
+		return &t[i]
+	}
+	return nil
+}
+
+func (f *file) abbrevTable(offset uint64, enc encoding) abbrevTable {
+	key := abbrevKey{offset, enc}
+	table, ok := f.abbrevs[key]
+	if !ok {
+		f.readList(".debug_abbrev", offset, func(c *cursor) { table = readAbbrevs(c, enc) })
+		f.abbrevs[key] = table
+	}
+	return table
+}
+
+func readAbbrevs(c *cursor, enc encoding) abbrevTable {
+	table := make(abbrevTable, 0, 128) // on the stack, until it is cloned
+	for code := c.uleb(); code != 0; code = c.uleb() {
+		a := abbrev{code: code, tag: dwarf.Tag(c.uleb()), hasChildren: c.uint(1) != 0}
+		if !a.readFields(c, enc) {
+			break
+		}
+		table = append(table, a)
+	}
+	slices.SortFunc(table, func(a, b abbrev) int { return cmp.Compare(a.code, b.code) })
+	return append(abbrevTable(nil), table...)
+}
+
+func (a *abbrev) readFields(c *cursor, enc encoding) bool {
+	fields, keep := make([]field, 0, 32), matters(a.tag)
+	for range maxAttributes {
+		next := field{gap: uint32(a.tail), attr: dwarf.Attr(c.uleb()), form: form(c.uleb())}
+		if next.form == 0 {
+			a.fields = append(a.fields, fields...)
+			return !c.failed
+		}
+		if next.form == formImplicitConst {
+			next.constant = uint64(c.sleb())
+		}
+		if size, fixed := enc.sizeOf(next.form); fixed && !keep {
+			a.tail += size
+		} else {
+			fields, a.tail = append(fields, next), 0
+		}
+	}
+	return false
+}
