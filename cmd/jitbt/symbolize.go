@@ -42,7 +42,6 @@ standard input, and each line is answered at once.`,
 			}
 			defer file.Close()
 			progress := newProgressLine(cmd.ErrOrStderr())
-			defer progress.clear()
 			file.Debug = object.DebugOptions{Sysroot: sysroot, Servers: debuginfod.ServersFromEnvironment(), Progress: progress.update}
 
 			s := symbolizer{file: file, json: asJSON, out: bufio.NewWriter(cmd.OutOrStdout())}
@@ -50,6 +49,10 @@ standard input, and each line is answered at once.`,
 				err = s.answer(args)
 			} else {
 				err = s.answerLines(cmd.InOrStdin())
+			}
+			progress.clear()
+			if err := file.DebugErr(); err != nil {
+				complain(cmd.ErrOrStderr(), "warning: "+err.Error())
 			}
 			return cmp.Or(s.out.Flush(), err)
 		},

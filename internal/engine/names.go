@@ -10,15 +10,8 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// Name adds the native calls to a captured stack.
-func (e *Engine) Name(stack *report.Stack) {
-	for i := range stack.Frames {
-		e.name(&stack.Frames[i])
-	}
-}
-
-// NameAll is Name for many stacks. Most of the time goes into opening each
-// module's debug information, so modules are worked on side by side.
+// NameAll adds the native calls to captured stacks. Most of the time goes into
+// opening each module's debug information, so modules are worked on side by side.
 func (e *Engine) NameAll(stacks []report.Stack) {
 	wanted := e.unnamed(stacks)
 	var workers sync.WaitGroup
@@ -35,8 +28,10 @@ func (e *Engine) NameAll(stacks []report.Stack) {
 	for _, calls := range wanted {
 		maps.Copy(e.nativeCalls, calls)
 	}
-	for i := range stacks {
-		e.Name(&stacks[i])
+	for _, stack := range stacks {
+		for i := range stack.Frames {
+			e.name(&stack.Frames[i])
+		}
 	}
 }
 

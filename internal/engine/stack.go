@@ -9,7 +9,7 @@ import (
 )
 
 // Capture walks a thread, at least as far as the selection needs. It does all
-// that needs the process to stand still, and leaves the rest to Name.
+// that needs the process to stand still, and leaves the rest to NameAll.
 func (e *Engine) Capture(thread target.Thread, selection report.Selection) report.Stack {
 	stack := report.Stack{ID: thread.ID, Name: thread.Name}
 	var frames []*report.Frame

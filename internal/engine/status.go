@@ -2,9 +2,9 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -41,12 +41,16 @@ func (e *Engine) Warnings(stacks []report.Stack) []string {
 	if err := e.Space.Err(); err != nil {
 		warnings = append(warnings, "the mappings are unknown: "+err.Error())
 	}
+	needed := map[*object.Module]bool{}
 	for _, stack := range stacks {
 		for i := range stack.Frames {
-			if module := stack.Frames[i].Module; module != nil && module.FileErr() != nil {
-				if warning := module.FileErr().Error(); !slices.Contains(warnings, warning) {
-					warnings = append(warnings, warning)
-				}
+			needed[stack.Frames[i].Module] = true
+		}
+	}
+	for _, module := range e.Space.Modules() {
+		for _, err := range []error{module.FileErr(), module.DebugErr()} {
+			if err != nil && needed[module] {
+				warnings = append(warnings, err.Error())
 			}
 		}
 	}
