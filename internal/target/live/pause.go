@@ -89,22 +89,26 @@ func advance(t *tracer, tid int, waited time.Duration) (phase, error) {
 	if t.isStopped(tid) {
 		return stopped, nil
 	}
-	known := t.seized[tid]
-	err := t.interrupt(tid)
-	if err == nil && !known {
-		return running, nil
+	// An exec passes an id from a dead thread to a live one, so believe only
+	// a refusal that lasts.
+	const attempts = 100
+	var err error
+	for range attempts {
+		known := t.seized[tid]
+		if err = t.interrupt(tid); err == nil && !known {
+			return running, nil
+		}
+		task, _ := readStatus(tid)
+		switch {
+		case !task.alive():
+			return exited, nil
+		case err == nil && task.uninterruptible() && waited > sleepPatience:
+			return stuck, nil
+		case err == nil:
+			return running, nil
+		}
 	}
-	task, _ := readStatus(tid)
-	switch {
-	case !task.alive():
-		return exited, nil
-	case err != nil:
-		// If another thread called exec just now, the id has passed to that one.
-		return running, t.interrupt(tid)
-	case task.uninterruptible() && waited > sleepPatience:
-		return stuck, nil
-	}
-	return running, nil
+	return running, err
 }
 
 func (p *Process) describe(t *tracer, tids []int, phases map[int]phase) ([]target.Thread, error) {

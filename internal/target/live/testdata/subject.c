@@ -84,7 +84,10 @@ int main(int argc, char **argv) {
     syscall(SYS_exit, 0);
   }
   if (mode("exec")) {
-    if (!argv[2]) dprintf(1, "%p\n", (void *)&marker);
+    if (!argv[2]) {
+      alarm(120);  // this mode reads no input, and must not outlive a dead test
+      dprintf(1, "%p\n", (void *)&marker);
+    }
     for (int i = 0; i < 16; i++) start(idle, NULL);
     start(again, NULL);
     idle(NULL);
