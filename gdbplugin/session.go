@@ -35,8 +35,7 @@ func (s *session) reopen(arch *target.Arch, debug object.DebugOptions) {
 func (s *session) engine() *engine.Engine {
 	switch {
 	case s.opened == nil:
-		s.opened = engine.New(&inferior{host: s.host, arch: s.arch})
-		s.opened.Space.Debug = s.debug
+		s.opened = engine.Open(&inferior{host: s.host, arch: s.arch}, s.debug)
 	case s.modulesChanged:
 		s.opened.Refresh()
 	}
