@@ -42,7 +42,7 @@ func TestSymbolize(t *testing.T) {
 	}
 
 	for stdin, want := range map[string]string{
-		"1\nmain\n":                               `line 2: "main" is not a hexadecimal address`,
+		"1\nmain\n": `line 2: "main" is not a hexadecimal address`,
 		"1\n" + strings.Repeat(" ", maxInputLine): "line 2 is longer than",
 	} {
 		stdout, stderr, status := jitbt(stdin, "symbolize", "--exe", exe)
