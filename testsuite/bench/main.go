@@ -68,7 +68,7 @@ func run(names []string, rounds int) error {
 			failed = append(failed, name)
 		}
 	}
-	fmt.Printf("\nCPU time, best of at least %d runs\n\n", rounds)
+	fmt.Printf("\nLeast CPU time and peak memory of at least %d runs\n\n", rounds)
 	if err := writeTable(os.Stdout, results); err != nil {
 		return err
 	}

@@ -37,19 +37,20 @@ func (w *workspace) inGDB(s session) measurement {
 	args = append(args, "-ex", "python timed("+strings.Join(quoted, ", ")+")", "--args")
 	args = append(args, s.program...)
 
-	return func() (time.Duration, error) {
+	return func() (cost, error) {
 		out, err := w.run(w.gdb, args...)
 		if err != nil {
-			return 0, err
+			return cost{}, err
 		}
 		at := reportedTime.FindStringSubmatchIndex(out)
 		if at == nil {
-			return 0, fmt.Errorf("gdb reported no time:\n%s", excerpt(out))
+			return cost{}, fmt.Errorf("gdb reported no time:\n%s", excerpt(out))
 		}
 		if found := strings.Count(out[at[1]:], s.text); found < s.count {
-			return 0, fmt.Errorf("gdb printed %q %d times, want at least %d:\n%s", s.text, found, s.count, excerpt(out))
+			return cost{}, fmt.Errorf("gdb printed %q %d times, want at least %d:\n%s", s.text, found, s.count, excerpt(out))
 		}
-		return time.ParseDuration(out[at[2]:at[3]] + "ns")
+		cpu, err := time.ParseDuration(out[at[2]:at[3]] + "ns")
+		return cost{cpu: cpu}, err
 	}
 }
 

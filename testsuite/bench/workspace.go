@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -46,16 +47,24 @@ func (w *workspace) remove() { os.RemoveAll(w.dir) }
 
 // run runs a command in the workspace and returns what it printed.
 func (w *workspace) run(name string, args ...string) (string, error) {
+	out, _, err := w.feed("", name, args...)
+	return out, err
+}
+
+// feed is run with a standard input, and also returns the CPU time of the command and its children.
+func (w *workspace) feed(input, name string, args ...string) (string, time.Duration, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir = w.dir
+	cmd.Env = append(cmd.Environ(), "DEBUGINFOD_URLS=")
+	cmd.Stdin = strings.NewReader(input)
 	cmd.WaitDelay = time.Second
 	out, err := cmd.CombinedOutput()
 	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", name, err, excerpt(string(out)))
+		return "", 0, fmt.Errorf("%s: %w\n%s", name, err, excerpt(string(out)))
 	}
-	return string(out), nil
+	return string(out), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), nil
 }
 
 // excerpt keeps both ends of a long output.
