@@ -170,6 +170,9 @@ func (f *File) labelReaches(label entry, addr uint64) bool {
 	if home != nil && !home.holdsCode(addr) {
 		return false
 	}
+	if f.index.find(label.value()).covering.raw != nil {
+		return false // it lies within a function that has ended
+	}
 	if home != nil && addr == label.value() {
 		return true
 	}

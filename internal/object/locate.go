@@ -1,9 +1,6 @@
 package object
 
 import (
-	"cmp"
-	"strings"
-
 	"github.com/ianlancetaylor/demangle"
 
 	"github.com/jitbt/jitbt/internal/object/debuginfo"
@@ -26,14 +23,18 @@ func (f *File) Locate(addr target.Addr) []Location {
 		calls = info.Locate(uint64(addr))
 	}
 	if len(calls) == 0 {
-		return []Location{{Function: f.symbolName(addr)}}
+		calls = []debuginfo.Location{{}}
 	}
 	locations := make([]Location, len(calls))
 	for i, call := range calls {
-		if i == len(calls)-1 && call.LinkageName == "" {
-			call.LinkageName = f.linkageName(addr, call.Name)
+		locations[i] = Location{call.Name, call.File, call.Line}
+		if call.LinkageName != "" {
+			locations[i].Function = demangleWith(call.LinkageName, demangle.NoParams)
 		}
-		locations[i] = Location{demangleWith(cmp.Or(call.LinkageName, call.Name), demangle.NoParams), call.File, call.Line}
+	}
+	// Assembly may have lines without a function, and a PLT entry has neither.
+	if outermost := &locations[len(calls)-1]; outermost.Function == "" {
+		outermost.Function = f.symbolName(addr)
 	}
 	return locations
 }
@@ -44,19 +45,4 @@ func (f *File) symbolName(addr target.Addr) string {
 	}
 	symbol, _ := f.Symbol(addr)
 	return Demangle(symbol.Name)
-}
-
-// linkageName asks the symbol table for what DWARF leaves out: the name of
-// assembly code, and the scope of a C++ function with internal linkage.
-func (f *File) linkageName(addr target.Addr, name string) string {
-	symbol, _ := f.Symbol(addr)
-	if name == "" {
-		return symbol.Name
-	}
-	// The symbol may be that of another function, which the linker merged with this one.
-	bare, _, _ := strings.Cut(name, "<")
-	if strings.HasPrefix(symbol.Name, "_Z") && strings.Contains(demangleWith(symbol.Name, demangle.NoParams), bare) {
-		return symbol.Name
-	}
-	return ""
 }
