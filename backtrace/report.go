@@ -19,7 +19,7 @@ type Thread struct {
 	// Stop says why the stack is cut short. It is empty if the stack is complete.
 	Stop string
 
-	frames []report.Frame
+	frames []*report.Frame
 }
 
 // A Frame is one call. What is unknown is left empty.

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -152,7 +151,5 @@ func (s *symbolizer) writeJSON(addr target.Addr, calls []object.Location) {
 	for i, call := range calls {
 		answer.Frames = append(answer.Frames, jsonCall{call.Function, call.File, call.Line, i < len(calls)-1})
 	}
-	encoder := json.NewEncoder(s.out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(answer)
+	fmt.Fprintln(s.out, report.JSON(answer))
 }

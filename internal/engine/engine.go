@@ -28,13 +28,9 @@ type Engine struct {
 
 	// detected has an entry for each module that has been examined.
 	detected map[*object.Module][]unwind.Runtime
-	// These two are by LookupPC, and hold while the modules stay the same.
+	// nativeFrames is by LookupPC, and holds while the modules stay the same.
 	nativeFrames map[target.Addr]*report.Frame
-	nativeCalls  map[target.Addr][]unwind.Call
 }
-
-// New is Open with the default places for debug files.
-func New(process target.Process) *Engine { return Open(process, object.DebugOptions{}) }
 
 // Open finds the modules and runtimes of a process.
 func Open(process target.Process, debugFiles object.DebugOptions) *Engine {
@@ -79,7 +75,6 @@ func (e *Engine) detect() {
 	}
 	e.detected, e.Walker.Runtimes = detected, runtimes
 	e.nativeFrames = map[target.Addr]*report.Frame{}
-	e.nativeCalls = map[target.Addr][]unwind.Call{}
 }
 
 // Guard runs work, and turns a panic or a fault in a mapped file into an error.

@@ -15,7 +15,7 @@ func (e *Engine) Explain(walk *unwind.Walk) string {
 
 	frame, arch := walk.Frame(), e.Space.Arch
 	named := e.record(frame)
-	e.name(named)
+	e.NameAll([]report.Stack{{Frames: []*report.Frame{named}}})
 	for i := range named.Calls {
 		line("%v in %s", frame.PC, report.Describe(&named.Calls[i]))
 	}

@@ -12,12 +12,11 @@ import (
 // that needs the process to stand still, and leaves the rest to NameAll.
 func (e *Engine) Capture(thread target.Thread, selection report.Selection) report.Stack {
 	stack := report.Stack{ID: thread.ID, Name: thread.Name}
-	var frames []*report.Frame
 	err := Guard(func() error {
 		walk := e.Walker.Start(thread.Regs, true)
 		for selected := 0; walk.Next(); {
 			frame := e.record(walk.Frame())
-			frames = append(frames, frame)
+			stack.Frames = append(stack.Frames, frame)
 			if !selection.ScriptOnly || len(frame.Calls) > 0 && frame.Calls[0].IsScript() {
 				selected++
 			}
@@ -32,23 +31,20 @@ func (e *Engine) Capture(thread target.Thread, selection report.Selection) repor
 		// Even a thread with a problem may have enough registers for a whole walk.
 		stack.Stop = cmp.Or(thread.Problem, err.Error())
 	}
-	stack.Frames = make([]report.Frame, len(frames))
-	for i, frame := range frames {
-		stack.Frames[i] = *frame
-	}
 	return stack
 }
 
 // record keeps what a report needs of a frame. Equal native frames share one
-// record, so that a recursion allocates next to nothing.
+// record, so that a recursion is small and is named once.
 func (e *Engine) record(frame *unwind.Frame) *report.Frame {
 	pc, calls := frame.LookupPC(), e.RuntimeCalls(frame)
-	if old := e.nativeFrames[pc]; calls == nil && old != nil && old.PC == frame.PC && old.Via == frame.Via {
+	old := e.nativeFrames[pc]
+	if calls == nil && old != nil && old.PC == frame.PC && old.Via == frame.Via && old.Signal == frame.Signal {
 		return old
 	}
 	fresh := &report.Frame{
 		PC: frame.PC, LookupPC: pc, Via: frame.Via, Signal: frame.Signal,
-		Module: e.Space.Module(pc), Native: frame.Runtime == nil, Calls: calls,
+		Module: e.Space.Module(pc), Calls: calls,
 	}
 	if calls == nil {
 		e.nativeFrames[pc] = fresh

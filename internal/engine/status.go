@@ -43,8 +43,8 @@ func (e *Engine) Warnings(stacks []report.Stack) []string {
 	}
 	needed := map[*object.Module]bool{}
 	for _, stack := range stacks {
-		for i := range stack.Frames {
-			needed[stack.Frames[i].Module] = true
+		for _, frame := range stack.Frames {
+			needed[frame.Module] = true
 		}
 	}
 	for _, module := range e.Space.Modules() {

@@ -46,6 +46,9 @@ func fold(rows []Row) (parts [][]Row, hidden []int) {
 
 // group puts equal stacks together, in the order of each group's first.
 func group(stacks []Stack, selection Selection) (groups [][]*Stack) {
+	if len(stacks) == 1 {
+		return [][]*Stack{{&stacks[0]}}
+	}
 	seed := maphash.MakeSeed()
 	byHash := map[uint64]int{}
 	for i := range stacks {

@@ -66,7 +66,7 @@ func WriteJSON(w io.Writer, report *Report, options Options) error {
 			process.Signal.Address = signal.Addr.String()
 		}
 	}
-	calls := rowCache{render: func(row Row) string { return encode(callOf(row)) }}
+	calls := rowCache{render: func(row Row) string { return JSON(callOf(row)) }}
 	writeWithList(out, process, "threads", len(report.Stacks), func(i int) {
 		stack := &report.Stacks[i]
 		rows, more := stack.Rows(options.Selection)
@@ -82,7 +82,7 @@ func WriteJSON(w io.Writer, report *Report, options Options) error {
 
 // writeWithList writes an object that has one more field, a list whose items writeItem writes.
 func writeWithList(out *bufio.Writer, object any, field string, count int, writeItem func(int)) {
-	fmt.Fprintf(out, "%s,%q:[", strings.TrimSuffix(encode(object), "}"), field)
+	fmt.Fprintf(out, "%s,%q:[", strings.TrimSuffix(JSON(object), "}"), field)
 	for i := range count {
 		if i > 0 {
 			out.WriteByte(',')
@@ -108,11 +108,12 @@ func callOf(row Row) jsonCall {
 	return entry
 }
 
-func encode(value any) string {
+// JSON returns one of our own types as a line of plain ASCII, without the newline.
+func JSON(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(asciiWriter{&text})
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // our own types, into memory
+	_ = encoder.Encode(value) // into memory
 	return strings.TrimSpace(text.String())
 }
 

@@ -19,7 +19,7 @@ import (
 func chain(id int, name, letters string) Stack {
 	stack := Stack{ID: id, Name: name}
 	for _, letter := range letters {
-		stack.Frames = append(stack.Frames, Frame{PC: target.Addr(letter), Calls: []unwind.Call{{Function: string(letter)}}})
+		stack.Frames = append(stack.Frames, &Frame{PC: target.Addr(letter), Calls: []unwind.Call{{Function: string(letter)}}})
 	}
 	return stack
 }
@@ -29,7 +29,7 @@ func mixed() *Report {
 	return &Report{
 		PID: 7, Command: "app -v", Warnings: []string{"the core is cut"},
 		Signal: &Signal{Number: 11, Name: "SIGSEGV", Description: "Segmentation fault", Addr: 8, HasAddr: true},
-		Stacks: []Stack{{ID: 7, Name: "app", Stop: "cannot read 0x10", Frames: []Frame{
+		Stacks: []Stack{{ID: 7, Name: "app", Stop: "cannot read 0x10", Frames: []*Frame{
 			{PC: 0x7010, Via: unwind.ViaCFI, Module: library, Calls: []unwind.Call{
 				{Function: "get", File: "x.h", Line: 3, Inlined: true}, {Function: "put", File: "x.c", Line: 9}}},
 			{PC: 0x7020, Via: unwind.ViaCFI, Module: library, Calls: []unwind.Call{{}}},
@@ -155,7 +155,7 @@ func TestTargetTextStaysText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := "x" + string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")) + rapid.String().Draw(t, "runes")
 		call := unwind.Call{Function: text, File: text, Kind: text, Note: text, Args: []unwind.Arg{{Name: text, Value: text}}}
-		report := &Report{PID: 1, Command: text, Stacks: []Stack{{Name: text, Stop: text, Frames: []Frame{{Calls: []unwind.Call{call}}}}}}
+		report := &Report{PID: 1, Command: text, Stacks: []Stack{{Name: text, Stop: text, Frames: []*Frame{{Calls: []unwind.Call{call}}}}}}
 		var lines, document strings.Builder
 		WriteText(&lines, report, Options{Headings: true})
 		WriteJSON(&document, report, Options{})

@@ -41,8 +41,9 @@ type Stack struct {
 	ID   int
 	Name string
 	// Label is gdb's name for the thread, under gdb.
-	Label  string
-	Frames []Frame
+	Label string
+	// Frames that are equal may be shared, also between stacks.
+	Frames []*Frame
 	// Stop says why the stack is cut short. It is empty if the walk did not fail.
 	Stop string
 	// More means that the walk was ended early, on request.
@@ -60,7 +61,6 @@ type Frame struct {
 	Calls  []unwind.Call
 	// Native frames get their calls late, from LookupPC, since that needs
 	// nothing of the process.
-	Native   bool
 	LookupPC target.Addr
 	Signal   bool
 }
@@ -87,8 +87,7 @@ type Row struct {
 func (s *Stack) Rows(selection Selection) (rows []Row, more bool) {
 	rows = make([]Row, 0, len(s.Frames))
 	number := 0
-	for i := range s.Frames {
-		frame := &s.Frames[i]
+	for _, frame := range s.Frames {
 		for j := range frame.Calls {
 			call := &frame.Calls[j]
 			if !selection.ScriptOnly || call.IsScript() {
