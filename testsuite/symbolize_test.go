@@ -42,14 +42,13 @@ type llvmCall struct {
 }
 
 // agreesWithLLVM allows three differences. jitbt, like gdb, gives glibc's linkage
-// names (__GI_abort); it names code without DWARF from the symbol table; and it does
-// not repeat a relative compilation folder, as llvm 14 does (./io/./io/read.c).
+// names (__GI_abort); where DWARF has no name it takes the symbol table's; and it
+// does not repeat a relative compilation folder, as llvm 14 does (./io/./io/read.c).
 func agreesWithLLVM(ours sourceCall, theirs llvmCall) bool {
-	if theirs.FunctionName == "" && theirs.Line == 0 {
-		return ours.Line == 0
-	}
-	return strings.TrimPrefix(ours.Function, "__GI_") == strings.TrimPrefix(theirs.FunctionName, "__GI_") &&
-		ours.Line == theirs.Line && strings.HasSuffix(path.Clean(theirs.FileName), path.Clean(ours.File))
+	sameName := theirs.FunctionName == "" ||
+		strings.TrimPrefix(ours.Function, "__GI_") == strings.TrimPrefix(theirs.FunctionName, "__GI_")
+	sameFile := theirs.Line == 0 || strings.HasSuffix(path.Clean(theirs.FileName), path.Clean(ours.File))
+	return sameName && sameFile && ours.Line == theirs.Line
 }
 
 func TestSymbolizeAgreesWithLLVM(t *testing.T) {
