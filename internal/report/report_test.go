@@ -88,7 +88,7 @@ Backtrace stopped: cannot read 0x10
 `},
 		"groups": {
 			&Report{Signal: &Signal{Name: "SIGABRT", Description: "Aborted"}, Stacks: []Stack{
-				chain(1, "main", "a"), chain(2, "pool", "a"), chain(3, "io", "b"), chain(4, "pool", "a"), chain(5, "gc", "a")}},
+				chain(1, "main", "a"), chain(4, "pool", "a"), chain(3, "io", "b"), chain(2, "pool", "a"), chain(5, "gc", "a")}},
 			Options{Headings: true, Fold: true}, `Terminated by signal SIGABRT, Aborted
 
 Thread 1 "main":

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -38,6 +39,7 @@ func WriteText(out io.Writer, report *Report, options Options) error {
 		w.threads(&report.Stacks[i])
 	}
 	for _, stacks := range group(report.Stacks[alone:], options.Selection) {
+		slices.SortFunc(stacks, func(a, b *Stack) int { return a.ID - b.ID })
 		w.threads(stacks...)
 	}
 	return w.Flush()
