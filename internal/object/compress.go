@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zstd"
@@ -25,8 +26,9 @@ const (
 // An unpacker decompresses a section only as far as it is read, since that
 // takes longer than all the rest of a backtrace.
 type unpacker struct {
-	data   []byte    // its capacity is the whole size
-	stream io.Reader // nil once data is whole
+	mu     sync.Mutex // shared with the prefetcher
+	data   []byte     // its capacity is the whole size
+	stream io.Reader  // nil once data is whole
 	err    error
 }
 
@@ -65,7 +67,15 @@ func decompress(method elf.CompressionType, packed []byte, size uint64) *unpacke
 	return u
 }
 
+func (u *unpacker) failure() error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.err
+}
+
 func (u *unpacker) prefix(size int) []byte {
+	u.mu.Lock()
+	defer u.mu.Unlock()
 	if size = min(size, cap(u.data)); size > len(u.data) && u.err == nil {
 		var n int
 		n, u.err = io.ReadAtLeast(u.stream, u.data[len(u.data):cap(u.data)], size-len(u.data))

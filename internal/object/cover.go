@@ -11,7 +11,7 @@ import (
 )
 
 // scansBeforeSorting is about how many scans of a table cost as much as sorting it.
-const scansBeforeSorting = 32
+const scansBeforeSorting = 48
 
 // An addressIndex finds symbols by address: by scanning while few addresses
 // have been asked for, and then in a sorted list.

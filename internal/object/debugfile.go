@@ -17,6 +17,7 @@ type companions struct {
 	supplement *File // what dwz moved out of the DWARF
 	mini       *File // MiniDebugInfo
 	info       *debuginfo.Info
+	prefetcher prefetcher
 
 	searchedLocally, searchedServers, unpackedMini bool
 	// err is the last reason why one was found but not used.
@@ -70,6 +71,7 @@ func (f *File) dwarf() *debuginfo.Info {
 			return nil
 		}
 	}
+	f.debug.prefetcher.start(source)
 	supplement := sync.OnceValue(func() *File {
 		f.debug.supplement = f.findSupplement(source)
 		return f.debug.supplement

@@ -71,6 +71,7 @@ func NewFile(name string, data []byte) (*File, error) {
 
 // Close unmaps the file. Slices of it must no longer be used.
 func (f *File) Close() {
+	f.debug.prefetcher.stop()
 	for _, companion := range f.debug.files() {
 		companion.Close()
 	}

@@ -18,6 +18,10 @@ type Location struct {
 // may download debug files. As in gdb, a C++ name has the types of its
 // parameters only where there is no DWARF.
 func (f *File) Locate(addr target.Addr) []Location {
+	// DWARF has nothing on a PLT entry, but would be read whole to find that out.
+	if name := f.pltName(uint64(addr)); name != "" {
+		return []Location{{Function: Demangle(name) + "@plt"}}
+	}
 	var calls []debuginfo.Location
 	if info := f.dwarf(); info != nil {
 		calls = info.Locate(uint64(addr))
@@ -32,17 +36,10 @@ func (f *File) Locate(addr target.Addr) []Location {
 			locations[i].Function = demangleWith(call.LinkageName, demangle.NoParams)
 		}
 	}
-	// Assembly may have lines without a function, and a PLT entry has neither.
+	// Assembly may have lines without a function.
 	if outermost := &locations[len(calls)-1]; outermost.Function == "" {
-		outermost.Function = f.symbolName(addr)
+		symbol, _ := f.Symbol(addr)
+		outermost.Function = Demangle(symbol.Name)
 	}
 	return locations
-}
-
-func (f *File) symbolName(addr target.Addr) string {
-	if name := f.pltName(uint64(addr)); name != "" {
-		return Demangle(name) + "@plt"
-	}
-	symbol, _ := f.Symbol(addr)
-	return Demangle(symbol.Name)
 }

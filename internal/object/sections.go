@@ -77,6 +77,13 @@ func (f *File) sectionData(name string) []byte { return f.sectionPrefix(name, ma
 
 // sectionPrefix returns at least the first size bytes of a section, or all of a shorter one.
 func (f *File) sectionPrefix(name string, size int) []byte {
+	if u := f.unpacker(name); u != nil {
+		return u.prefix(size)
+	}
+	return nil
+}
+
+func (f *File) unpacker(name string) *unpacker {
 	s := f.findSection(name)
 	if s == nil {
 		return nil
@@ -84,14 +91,14 @@ func (f *File) sectionPrefix(name string, size int) []byte {
 	if s.unpacker == nil {
 		s.unpacker = newUnpacker(s, f.stored(&s.Section64))
 	}
-	return s.unpacker.prefix(size)
+	return s.unpacker
 }
 
 // sectionErr says why a section that was asked for could not be unpacked.
 func (f *File) sectionErr() error {
 	for i := range f.sections {
-		if s := &f.sections[i]; s.unpacker != nil && s.unpacker.err != nil {
-			return fmt.Errorf("%s: cannot unpack %s: %w", f.Path, s.name, s.unpacker.err)
+		if s := &f.sections[i]; s.unpacker != nil && s.unpacker.failure() != nil {
+			return fmt.Errorf("%s: cannot unpack %s: %w", f.Path, s.name, s.unpacker.failure())
 		}
 	}
 	return nil
