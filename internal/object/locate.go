@@ -31,10 +31,7 @@ func (f *File) Locate(addr target.Addr) []Location {
 	}
 	locations := make([]Location, len(calls))
 	for i, call := range calls {
-		locations[i] = Location{call.Name, call.File, call.Line}
-		if call.LinkageName != "" {
-			locations[i].Function = demangleWith(call.LinkageName, demangle.NoParams)
-		}
+		locations[i] = Location{functionName(call), call.File, call.Line}
 	}
 	// Assembly may have lines without a function.
 	if outermost := &locations[len(calls)-1]; outermost.Function == "" {
@@ -42,4 +39,14 @@ func (f *File) Locate(addr target.Addr) []Location {
 		outermost.Function = Demangle(symbol.Name)
 	}
 	return locations
+}
+
+// functionName uses a linkage name only if it is mangled. Others are aliases
+// that the source does not show, such as glibc's __GI_raise.
+func functionName(call debuginfo.Location) string {
+	name := demangleWith(call.LinkageName, demangle.NoParams)
+	if name == call.LinkageName && call.Name != "" {
+		return call.Name
+	}
+	return name
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jitbt/jitbt/internal/object/debuginfo"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -117,5 +118,18 @@ func TestDemangle(t *testing.T) {
 	}
 	if got := Demangle(doubling); len(got) != 1<<maxNameBits {
 		t.Errorf("got a name of %d bytes", len(got))
+	}
+}
+
+func TestFunctionName(t *testing.T) {
+	for want, call := range map[string]debuginfo.Location{
+		"raise":   {Name: "raise", LinkageName: "__GI_raise"},
+		"js::Run": {Name: "Run", LinkageName: "_ZN2js3RunEPKci"},
+		"plain":   {Name: "plain"},
+		"linked":  {LinkageName: "linked"},
+	} {
+		if got := functionName(call); got != want {
+			t.Errorf("%v: got %q, want %q", call, got, want)
+		}
 	}
 }
