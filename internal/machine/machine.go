@@ -48,7 +48,8 @@ type Layout struct {
 	// The CFA, which is the caller's sp, is Base plus Offset.
 	Base   target.Reg
 	Offset int64
-	// Size is the distance from sp to the CFA, or zero if that is not known.
+	// Size, unless zero, is the distance from sp to the CFA. If a frame has
+	// another, the layout is not its own.
 	Size int64
 	// Saved has offsets from the CFA. It includes the pc unless ReturnIn is set.
 	Saved []Slot

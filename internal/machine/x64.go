@@ -15,6 +15,8 @@ const (
 	opStore, opLoad, opLea   = 0x89, 0x8b, 0x8d
 	opReturn, opLeave        = 0xc3, 0xc9
 	opTrap, opSyscall        = 0xcc, twoByte | 0x05
+	opNop, opLongNop         = 0x90, twoByte | 0x1f
+	opCompare                = 0x39
 	opCall                   = 0xe8
 	opJump, opJumpShort      = 0xe9, 0xeb
 

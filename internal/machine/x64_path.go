@@ -18,6 +18,11 @@ type place struct {
 
 func (p place) known() bool { return p.base != 0 }
 
+// isAtOrBelow also holds for an unknown place, as after alloca.
+func (p place) isAtOrBelow(other place) bool {
+	return !p.known() || p.base == other.base && p.offset <= other.offset
+}
+
 func (p place) plus(bytes int64) place {
 	if p.known() {
 		p.offset += bytes
@@ -34,7 +39,7 @@ type path struct {
 	pushed, popped [len(encodedRegs)]place
 	// changed registers no longer hold their first value; restored ones do again.
 	changed, restored target.RegSet
-	// called is sp at the latest call.
+	// called is the highest sp at a call.
 	called place
 }
 
@@ -101,13 +106,17 @@ func (p *path) run(in *instruction) {
 		p.sp = p.fp
 		p.pop(target.RBP)
 	case in.isCall():
-		p.called = p.sp
+		if !p.sp.isAtOrBelow(p.called) {
+			p.called = p.sp
+		}
 	case in.op == opStore && onRegister:
 		p.set(in.rm, p.get(in.reg))
 	case in.op == opLoad && onRegister:
 		p.set(in.reg, p.get(in.rm))
 	case in.op == opLea && wide && in.based:
 		p.set(in.reg, p.get(in.rm).plus(in.disp))
+	case in.op == opCompare && onRegister && (in.rm == target.RSP || in.reg == target.RSP):
+		p.sp = place{} // a loop that probes a large frame, page by page
 	case isArith && in.ext == extAdd:
 		p.set(in.rm, p.get(in.rm).plus(in.value))
 	case isArith && in.ext == extSub:

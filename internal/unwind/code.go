@@ -44,16 +44,28 @@ type codeRule struct {
 }
 
 func findCodeRule(space *object.Space, frame *Frame) (*codeRule, bool) {
-	var function object.Symbol
-	if module := space.Module(frame.LookupPC()); module != nil {
-		// A function's cold part is jumped to with the frame already built.
-		if symbol, ok := module.Symbol(frame.LookupPC()); ok && !strings.Contains(symbol.Name, ".cold") {
-			function = symbol
-		}
-	}
+	function := functionAt(space, frame.LookupPC())
 	start, end := function.Addr, function.Addr+target.Addr(function.Size)
 	layout, ok := machine.For(space.Arch, space.Mem).Layout(frame.PC, frame.Interrupted, start, end)
 	return &codeRule{Layout: layout, space: space, start: start}, ok
+}
+
+// functionAt returns the function that is running at pc, or the zero Symbol.
+func functionAt(space *object.Space, pc target.Addr) object.Symbol {
+	module := space.Module(pc)
+	if module == nil {
+		return object.Symbol{}
+	}
+	symbol, ok := module.Symbol(pc)
+	// A function's cold part is jumped to with the frame already built.
+	if name, _, isCold := strings.Cut(symbol.Name, ".cold"); isCold {
+		symbol, ok = module.Lookup(name)
+	}
+	// A label without a size may be anywhere in a function.
+	if !ok || symbol.Size == 0 {
+		return object.Symbol{}
+	}
+	return symbol
 }
 
 func (r *codeRule) apply(step *Step) error {
@@ -108,6 +120,25 @@ func (s *Step) loadSlots(base target.Addr, slots []machine.Slot) error {
 		}
 	}
 	return nil
+}
+
+// unwindFreshCall unwinds a nameless function that has put nothing on the stack,
+// taking its start from the call whose return address is at sp.
+func unwindFreshCall(space *object.Space, step *Step) error {
+	frame := step.Frame
+	ret, err := step.Mem.Word(frame.SP)
+	if err != nil || !frame.Interrupted {
+		return ErrDeclined
+	}
+	start, _ := FollowsCall(space, ret)
+	if start == 0 || frame.PC-start >= target.PageSize {
+		return ErrDeclined
+	}
+	layout, ok := machine.For(space.Arch, space.Mem).Layout(frame.PC, true, start, frame.PC+1)
+	if !ok || layout.Base != space.Arch.SP || layout.Offset != target.WordSize {
+		return ErrDeclined
+	}
+	return (&codeRule{Layout: layout, space: space, start: start}).apply(step)
 }
 
 // unwindBadCall unwinds a frame that was interrupted at an address that is not

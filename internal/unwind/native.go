@@ -83,7 +83,7 @@ func findRuleWithoutCFI(space *object.Space, module *object.Module, frame *Frame
 	if inStartup(space, module, frame.LookupPC()) {
 		return outermostRule("the program")
 	}
-	rule := func(*Step) error { return ErrDeclined }
+	rule := func(step *Step) error { return unwindFreshCall(space, step) }
 	if found, ok := findCodeRule(space, frame); ok {
 		rule = found.apply
 	}
