@@ -39,8 +39,11 @@ func (x x64) layoutSincePadding(ret target.Addr) (Layout, bool) {
 }
 
 // followsPadding reports whether a nop ends at addr. One of a single byte could
-// be the end of any instruction.
+// be the end of any instruction, so it counts only after a call.
 func (x x64) followsPadding(addr target.Addr) bool {
+	if callee, _ := x.CallBefore(addr - 1); callee != 0 && x.has(addr-1, []byte{opNop}) {
+		return true
+	}
 	code := x.before(addr, maxInstruction)
 	for i := range code {
 		in, ok := decode(code[i:])

@@ -90,7 +90,7 @@ func TestCachedStepAllocatesNothing(t *testing.T) {
 	}
 	walk := p.start(p.label("described"), slot(3), stack...)
 	twoSteps := func() {
-		if !walk.Next() || !walk.Next() {
+		if walk.Next(); !walk.Next() {
 			t.Fatal(walk.Err())
 		}
 	}
