@@ -41,12 +41,10 @@ type llvmCall struct {
 	Line                   int
 }
 
-// agreesWithLLVM allows three differences. jitbt, like gdb, gives glibc's linkage
-// names (__GI_abort); where DWARF has no name it takes the symbol table's; and it
-// does not repeat a relative compilation folder, as llvm 14 does (./io/./io/read.c).
+// agreesWithLLVM allows two differences. Where DWARF has no name jitbt takes the symbol
+// table's, and it does not repeat a relative compilation folder, as llvm 14 does (./io/./io/read.c).
 func agreesWithLLVM(ours sourceCall, theirs llvmCall) bool {
-	sameName := theirs.FunctionName == "" ||
-		strings.TrimPrefix(ours.Function, "__GI_") == strings.TrimPrefix(theirs.FunctionName, "__GI_")
+	sameName := theirs.FunctionName == "" || ours.Function == theirs.FunctionName
 	sameFile := theirs.Line == 0 || strings.HasSuffix(path.Clean(theirs.FileName), path.Clean(ours.File))
 	return sameName && sameFile && ours.Line == theirs.Line
 }
