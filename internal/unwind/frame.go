@@ -33,6 +33,9 @@ type Frame struct {
 	// gdb, so they must not change while the function runs. A step that leaves
 	// CFA zero gets the caller's sp.
 	CFA, Start target.Addr
+	// SecondCFA is the frame's place on a second stack, if it lies on one. Such
+	// frames may share their sp and CFA, so this tells them apart.
+	SecondCFA target.Addr
 	// Signal marks a signal trampoline, whose caller was interrupted.
 	Signal bool
 	Via    Via

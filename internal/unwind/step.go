@@ -100,6 +100,6 @@ func (s *Step) Notef(format string, args ...any) {
 // reset forgets what a way of unwinding that declined had set.
 func (s *Step) reset() {
 	s.caller.Forget(s.caller.Known())
-	s.Frame.CFA, s.Frame.Start, s.Frame.Data = 0, 0, nil
+	s.Frame.CFA, s.Frame.SecondCFA, s.Frame.Start, s.Frame.Data = 0, 0, 0, nil
 	s.Keep(target.SetOf(s.Arch.TLS))
 }

@@ -3,6 +3,7 @@ package unwind
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
@@ -27,6 +28,14 @@ func (w *Walker) Owner(pc target.Addr) Runtime {
 	return nil
 }
 
+// Hosts reports whether a native frame at pc may hold calls of a runtime.
+func (w *Walker) Hosts(pc target.Addr) bool {
+	return slices.ContainsFunc(w.Runtimes, func(runtime Runtime) bool {
+		host, ok := runtime.(Host)
+		return ok && host.Hosts(pc)
+	})
+}
+
 // A Walk goes through one stack, innermost frame first. It has no depth limit.
 type Walk struct {
 	// Trace, if set, is filled anew by each Next.
@@ -37,9 +46,11 @@ type Walk struct {
 	frame, caller Frame
 	// stop is why frame has no caller.
 	stop error
-	// turns holds the frames at which sp failed to rise. Only through one of
+	// turns holds the frames at which neither stack rose. Only through one of
 	// them can a walk come round again.
-	turns map[[2]target.Addr]bool
+	turns map[[3]target.Addr]bool
+	// calleeSecondCFA is the SecondCFA of the frame before this one.
+	calleeSecondCFA target.Addr
 }
 
 // Start begins a walk at the frame that has regs. If interrupted is false, its
@@ -59,7 +70,7 @@ func (w *Walk) Next() bool {
 	if w.stop != nil {
 		return false
 	}
-	w.frame = w.caller
+	w.calleeSecondCFA, w.frame = w.frame.SecondCFA, w.caller
 	if w.step.trace = w.Trace; w.Trace != nil {
 		*w.Trace = Trace{}
 	}
@@ -124,15 +135,15 @@ func (w *Walk) checkCaller() error {
 	if !caller.Interrupted && !space.IsCode(caller.LookupPC()) {
 		return fmt.Errorf("the return address %v is not code (corrupt stack?)", caller.PC)
 	}
-	if caller.SP > frame.SP {
+	if caller.SP > frame.SP || caller.SP == frame.SP && frame.SecondCFA > w.calleeSecondCFA {
 		return nil
 	}
-	turn := [2]target.Addr{caller.PC, caller.SP}
-	if w.turns[turn] || caller.PC == frame.PC && caller.SP == frame.SP {
+	turn := [3]target.Addr{caller.PC, caller.SP, frame.SecondCFA}
+	if w.turns[turn] || caller.PC == frame.PC && caller.SP == frame.SP && frame.SecondCFA == 0 {
 		return fmt.Errorf("the frame at %v is its own caller (corrupt stack?)", caller.PC)
 	}
 	if w.turns == nil {
-		w.turns = map[[2]target.Addr]bool{}
+		w.turns = map[[3]target.Addr]bool{}
 	}
 	w.turns[turn] = true
 	return nil
