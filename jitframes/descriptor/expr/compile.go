@@ -137,8 +137,7 @@ func (c *compiler) name(tree *ast.Name) node {
 		unknown := &UnknownError{name}
 		return node{integer: func(e *Env) int64 {
 			if slot >= len(e.Variables) || !e.Variables[slot].Known {
-				e.fail(unknown)
-				return 0
+				return e.missing(slot, unknown)
 			}
 			return int64(e.Variables[slot].Value)
 		}}
@@ -156,6 +155,9 @@ func (c *compiler) name(tree *ast.Name) node {
 }
 
 func (c *compiler) subscript(tree *ast.Subscript) node {
+	if bounds, ok := tree.Slice.(*ast.Slice); ok {
+		return c.slice(tree.Value, bounds)
+	}
 	table, named := tree.Value.(*ast.Name)
 	index, single := tree.Slice.(*ast.Index)
 	if !named || !single {

@@ -55,9 +55,14 @@ type Variable struct {
 type Env struct {
 	Memory    *target.Memory
 	Variables []Variable
+	// Missing, if set, is asked for a variable that is not known. It may
+	// evaluate other expressions in this Env.
+	Missing func(slot int) (target.Addr, error)
 	// Symbol and TLS give the address of a global and of a thread-local.
 	// They are asked on every evaluation, and their errors are passed on as they are.
 	Symbol, TLS func(name string) (target.Addr, error)
+	// SymbolAt names the symbol at an address.
+	SymbolAt func(target.Addr) (string, error)
 
 	// err is the first failure of the evaluation under way. Values after it mean nothing.
 	err error
@@ -67,6 +72,17 @@ func (e *Env) fail(err error) {
 	if e.err == nil {
 		e.err = err
 	}
+}
+
+// missing gives a variable that is not known, or fails with unknown.
+func (e *Env) missing(slot int, unknown error) int64 {
+	if e.Missing == nil || e.err != nil {
+		e.fail(unknown)
+		return 0
+	}
+	value, err := e.Missing(slot)
+	e.fail(err)
+	return int64(value)
 }
 
 // An UnknownError says that an expression needs a variable that has no value.
@@ -138,9 +154,11 @@ func (x *Expr) Text(env *Env) (string, error) {
 }
 
 func evaluate[T any](run func(*Env) T, env *Env) (value T, err error) {
+	outer := env.err
 	env.err = nil
 	if result := run(env); env.err == nil {
 		value = result
 	}
-	return value, env.err
+	err, env.err = env.err, outer
+	return value, err
 }

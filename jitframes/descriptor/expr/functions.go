@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/go-python/gpython/ast"
@@ -21,6 +20,7 @@ var functions = map[string]function{
 
 	"cstring": {[]string{"address"}, cString},
 	"string":  {[]string{"address", "length"}, countedString},
+	"symbol":  {[]string{"address"}, symbolAt},
 	"hex":     {[]string{"n"}, hex},
 	"str":     {[]string{"n"}, func(args []node) node { return node{text: args[0].display()} }},
 }
@@ -95,43 +95,5 @@ func read(size int, signed bool) function {
 			}
 			return int64(value)
 		}}
-	}}
-}
-
-func cString(args []node) node {
-	return node{text: func(e *Env) string {
-		addr := target.Addr(args[0].integer(e))
-		if e.err != nil {
-			return ""
-		}
-		r := e.Memory.Reader()
-		text := r.CString(addr, MaxText)
-		e.fail(r.Err())
-		return text
-	}}
-}
-
-func countedString(args []node) node {
-	return node{text: func(e *Env) string {
-		addr, length := target.Addr(args[0].integer(e)), args[1].integer(e)
-		if length < 0 || length > MaxText {
-			e.fail(fmt.Errorf("the string at %v has a length of %d, outside 0 to %d", addr, length, MaxText))
-		}
-		if e.err != nil || length == 0 {
-			return ""
-		}
-		data, err := e.Memory.Bytes(addr, int(length))
-		e.fail(err)
-		return string(data)
-	}}
-}
-
-func hex(args []node) node {
-	n := args[0]
-	return node{text: func(e *Env) string {
-		if n.signed {
-			return fmt.Sprintf("%#x", n.integer(e))
-		}
-		return fmt.Sprintf("%#x", uint64(n.integer(e)))
 	}}
 }
