@@ -13,12 +13,11 @@ const (
 	maxHashBytes     = 8 << 20
 )
 
-// dynamicTable finds .dynsym as the loader does, for a file without sections
-// or one that exists only in a process. It is empty if that fails.
-func (f *File) dynamicTable() *symbolTable {
+// dynamicValues returns the entries of the dynamic segment, if there is one.
+func (f *File) dynamicValues() map[elf.DynTag]uint64 {
 	segment := f.header.find(elf.PT_DYNAMIC)
 	if segment == nil {
-		return new(symbolTable)
+		return nil
 	}
 	values := map[elf.DynTag]uint64{}
 	for rest := f.loaded(segment.Vaddr, segment.Filesz); len(rest) >= dynamicEntrySize; rest = rest[dynamicEntrySize:] {
@@ -28,6 +27,13 @@ func (f *File) dynamicTable() *symbolTable {
 		}
 		values[tag] = binary.LittleEndian.Uint64(rest[8:])
 	}
+	return values
+}
+
+// dynamicTable finds .dynsym as the loader does, for a file without sections
+// or one that exists only in a process. It is empty if that fails.
+func (f *File) dynamicTable() *symbolTable {
+	values := f.dynamicValues()
 	read := func(tag elf.DynTag, size uint64) []byte {
 		addr, ok := values[tag]
 		if !ok {
