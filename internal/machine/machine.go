@@ -14,6 +14,10 @@ type Code interface {
 	// Layout works out the frame at pc from the instructions around it. start
 	// and end bound the function, and are zero if unknown.
 	Layout(pc target.Addr, interrupted bool, start, end target.Addr) (Layout, bool)
+	// Prologue looks before pc for the instructions that made its frame.
+	Prologue(pc target.Addr, interrupted bool) Prologue
+	// Route follows a call to callee, to see whether its frame can come to be at pc.
+	Route(callee, pc target.Addr, interrupted bool) Route
 	// SignalContext reports whether pc is in a signal trampoline. If so it lists
 	// the interrupted registers, at offsets from the trampoline's sp.
 	SignalContext(pc target.Addr) ([]Slot, bool)
@@ -51,6 +55,8 @@ type Layout struct {
 	// Size, unless zero, is the distance from sp to the CFA. If a frame has
 	// another, the layout is not its own.
 	Size int64
+	// Popped is how many bytes of arguments the return takes off the stack.
+	Popped int64
 	// Saved has offsets from the CFA. It includes the pc unless ReturnIn is set.
 	Saved []Slot
 	// ReturnIn holds the one register that has the return address, if any has.
@@ -62,4 +68,23 @@ type Layout struct {
 type Slot struct {
 	Reg    target.Reg
 	Offset int64
+}
+
+// A Prologue is what is known of a frame whose function has no known start.
+type Prologue struct {
+	// SetsFP means that the code made the frame pointer its own.
+	SetsFP bool
+	// Reserved bytes were taken from the stack at once, so they may hold anything.
+	// They end Depth bytes above sp.
+	Reserved, Depth int64
+}
+
+// A Route says how a call can lead to a pc. Its sizes are from sp to the CFA.
+type Route struct {
+	// Arrives means that direct jumps lead there. Size is zero if it varies.
+	Arrives bool
+	Size    int64
+	// Exits lists the frame's size at each jump that could lead anywhere, or
+	// zero where that is unknown.
+	Exits []int64
 }

@@ -14,6 +14,7 @@ const (
 	opLoopFirst, opLoopLast  = 0xe0, 0xe3
 	opStore, opLoad, opLea   = 0x89, 0x8b, 0x8d
 	opReturn, opLeave        = 0xc3, 0xc9
+	opReturnPop              = 0xc2
 	opTrap, opSyscall        = 0xcc, twoByte | 0x05
 	opNop, opLongNop         = 0x90, twoByte | 0x1f
 	opCompare                = 0x39
@@ -32,6 +33,7 @@ const (
 
 func (in *instruction) isIndirect(ext byte) bool { return in.op == opIndirect && in.ext == ext }
 func (in *instruction) isCall() bool             { return in.op == opCall || in.isIndirect(extCall) }
+func (in *instruction) isReturn() bool           { return in.op == opReturn || in.op == opReturnPop }
 func (in *instruction) isJump() bool             { return in.op == opJump || in.op == opJumpShort }
 
 func (in *instruction) isBranch() bool {
@@ -40,7 +42,7 @@ func (in *instruction) isBranch() bool {
 
 // fallsThrough reports whether the next instruction in memory may run after this one.
 func (in *instruction) fallsThrough() bool {
-	return !in.isJump() && !in.isIndirect(extJump) && in.op != opReturn && in.op != opTrap
+	return !in.isJump() && !in.isIndirect(extJump) && !in.isReturn() && in.op != opTrap
 }
 
 // destination is where a direct jump, branch or call at pc leads.

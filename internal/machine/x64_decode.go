@@ -14,6 +14,7 @@ const maxInstruction = 15
 //	.  nothing            m  a ModRM byte
 //	b  an 8-bit value     B  ModRM and an 8-bit value
 //	z  a 32-bit value     Z  ModRM and a 32-bit value (16 bits after 0x66)
+//	w  a 16-bit value
 //	v  as z, but 64 bits after REX.W
 //	!  not decoded: invalid, privileged or never compiled
 const (
@@ -21,7 +22,7 @@ const (
 		"mmmmbz!!mmmmbz!!" + "mmmmbz!!mmmmbz!!" + "mmmmbz!!mmmmbz!!" + "mmmmbz!!mmmmbz!!" +
 		"!!!!!!!!!!!!!!!!" + "................" + "!!!m!!!!zZbB!!!!" + "bbbbbbbbbbbbbbbb" +
 		"BZ!Bmmmmmmmmmmm!" + "..........!.!!.." + "!!!!....bz......" + "bbbbbbbbvvvvvvvv" +
-		"BB!.!!BZ!.!!.b!!" + "mmmm!!!.mmmmmmmm" + "bbbb!!!!zz!b!!!!" + "!!!!!.mm..!!..mm"
+		"BBw.!!BZ!.!!.b!!" + "mmmm!!!.mmmmmmmm" + "bbbb!!!!zz!b!!!!" + "!!!!!.mm..!!..mm"
 	twoByteForms = "" +
 		"mm!!!.!!!!!!!m!!" + "mmmmmmmmmmmmmmmm" + "!!!!!!!!mmmmmmmm" + "!.!.!!!!m!B!!!!!" +
 		"mmmmmmmmmmmmmmmm" + "mmmmmmmmmmmmmmmm" + "mmmmmmmmmmmmmmmm" + "BBBBmmm.!!!!mmmm" +
@@ -137,6 +138,8 @@ func decode(code []byte) (in instruction, ok bool) {
 	switch form {
 	case 'b', 'B':
 		in.value = r.signed(1)
+	case 'w':
+		in.value = int64(uint16(r.signed(2)))
 	case 'z', 'Z', 'v':
 		in.value = r.signed(valueSize)
 	}

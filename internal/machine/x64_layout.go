@@ -46,7 +46,7 @@ func (x x64) pathTo(pc target.Addr, interrupted bool, start, end target.Addr) (*
 		low, high = min(start, pc-coldReach), max(end, pc+coldReach)
 	}
 	for p, in := range x.explore(newPath(start), low, high) {
-		if interrupted && p.pc == pc || !interrupted && in.isCall() && p.pc+target.Addr(in.size) == pc {
+		if p.isAt(in, pc, interrupted) {
 			return p, true
 		}
 	}
@@ -79,8 +79,12 @@ func (x x64) layoutAhead(pc target.Addr, interrupted bool) (Layout, bool) {
 	for p, in := range x.explore(first, 0, math.MaxUint64) {
 		isTailCall := in.isIndirect(extJump) && (in.global || p.popped[target.RBP].plus(target.WordSize) == p.sp)
 		// A return with the sp of a call is the next function's: the call did not return.
-		if (in.op == opReturn || isTailCall) && !p.sp.isAtOrBelow(p.called) {
-			return p.unbuiltLayout()
+		if (in.isReturn() || isTailCall) && !p.sp.isAtOrBelow(p.called) {
+			layout, ok := p.unbuiltLayout()
+			if in.op == opReturnPop {
+				layout.Popped = in.value
+			}
+			return layout, ok
 		}
 	}
 	return Layout{}, false

@@ -16,6 +16,8 @@ const (
 	// ViaCall means that a call had just jumped to the pc, so its return
 	// address was still where the call instruction put it.
 	ViaCall Via = "call"
+	// ViaGuess means that nothing describes the code, but the caller passed every check.
+	ViaGuess Via = "guess"
 )
 
 // A Frame is one machine frame.

@@ -1,0 +1,92 @@
+package machine
+
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+var (
+	// enterFrame is push rbp; mov rbp, rsp, in both encodings.
+	enterFrame = [][]byte{{0x55, 0x48, 0x89, 0xe5}, {0x55, 0x48, 0x8b, 0xec}}
+	// reserve starts sub rsp, with a short value and with a long one.
+	reserve = [][]byte{{0x48, 0x83, 0xec}, {0x48, 0x81, 0xec}}
+)
+
+func startsWithAny(code []byte, prefixes [][]byte) bool {
+	return slices.ContainsFunc(prefixes, func(prefix []byte) bool { return bytes.HasPrefix(code, prefix) })
+}
+
+// Prologue tries the nearest instructions that could make a frame, and believes
+// those from which a path leads to pc with that frame still there.
+func (x x64) Prologue(pc target.Addr, interrupted bool) (found Prologue) {
+	const maxTries = 16
+	code := x.before(pc, maxPrologueDistance)
+	for i, tries := len(code)-1, 0; i >= 0 && tries < maxTries; i-- {
+		enters := startsWithAny(code[i:], enterFrame)
+		if !enters && !startsWithAny(code[i:], reserve) {
+			continue
+		}
+		tries++
+		start := pc - target.Addr(len(code)-i)
+		p, ok := x.pathTo(pc, interrupted, start, pc+maxPrologueDistance)
+		if !ok {
+			continue
+		}
+		if enters {
+			found.SetsFP = p.fp.known() && p.fp == p.pushed[target.RBP]
+			break
+		}
+		in, _ := decode(code[i:])
+		if p.sp.base == target.RSP && -p.sp.offset >= in.value && in.value > found.Reserved {
+			found.Reserved, found.Depth = in.value, -p.sp.offset
+		}
+	}
+	return found
+}
+
+func (x x64) Route(callee, pc target.Addr, interrupted bool) (route Route) {
+	count := 0
+	for p, in := range x.explore(newPath(x.skipStub(callee)), 0, math.MaxUint64) {
+		if p.isAt(in, pc, interrupted) {
+			return Route{Arrives: true, Size: p.size()}
+		}
+		if in.isIndirect(extJump) && !slices.Contains(route.Exits, p.size()) {
+			route.Exits = append(route.Exits, p.size())
+		}
+		count++
+	}
+	if count >= maxInstructions {
+		route.Exits = append(route.Exits, 0)
+	}
+	return route
+}
+
+// skipStub returns where a PLT entry or the like leads, or else pc.
+func (x x64) skipStub(pc target.Addr) target.Addr {
+	jump := x.skipLandingPad(pc)
+	if in, ok := x.at(jump); ok && in.isIndirect(extJump) && in.global {
+		if destination, err := x.mem.Word(jump.Add(int64(in.size) + in.disp)); err == nil {
+			return destination
+		}
+	}
+	return pc
+}
+
+// size is that of the frame which a path from a function's start has built, or zero.
+func (p *path) size() int64 {
+	if p.sp.base != target.RSP {
+		return 0
+	}
+	return target.WordSize - p.sp.offset
+}
+
+// isAt reports whether a frame at pc is running in, the path's next instruction.
+func (p *path) isAt(in *instruction, pc target.Addr, interrupted bool) bool {
+	if interrupted {
+		return p.pc == pc
+	}
+	return in.isCall() && p.pc+target.Addr(in.size) == pc
+}
