@@ -81,13 +81,14 @@ func jitbtGoUnwind(level C.int, pc, sp C.uint64_t, resume C.int, frame *C.jitbt_
 		if resume != 0 {
 			current.stack.resume(registers(frame))
 		}
-		found := current.stack.follow(place{int(level), target.Addr(pc), target.Addr(sp)})
+		found := current.stack.follow(place{Level: int(level), PC: target.Addr(pc), SP: target.Addr(sp)})
 		switch {
 		case found == nil:
 			answer = C.JITBT_LOST
 		case found.Runtime != nil:
 			answer = C.JITBT_CLAIMED
 			frame.cfa, frame.start = C.uint64_t(max(found.CFA, found.SP)), C.uint64_t(found.Start)
+			frame.second_cfa = C.uint64_t(found.SecondCFA)
 			caller := found.callerForGDB()
 			frame.known = C.uint64_t(caller.Known())
 			for reg := range caller.Known().All() {
@@ -99,8 +100,8 @@ func jitbtGoUnwind(level C.int, pc, sp C.uint64_t, resume C.int, frame *C.jitbt_
 	return answer
 }
 
-// jitbtGoCalls returns the JSON list of the calls in gdb's frame at level, or
-// NULL if the frame is not ours.
+// jitbtGoCalls returns the JSON list of the calls that runtimes have in gdb's
+// frame at level, or NULL if there are none.
 //
 //export jitbtGoCalls
 func jitbtGoCalls(level C.int, pc C.uint64_t) (text *C.char) {

@@ -21,6 +21,8 @@ type request struct {
 	Threads []gdbThread
 	report.Selection
 	JSON bool
+	// FrameArguments is gdb's setting.
+	FrameArguments string
 }
 
 type gdbThread struct {
@@ -90,9 +92,12 @@ func (s *session) backtrace(r *request) (string, error) {
 		stacks[i].Label = thread.Label
 	}
 	e.NameAll(stacks)
-	write := report.WriteText
-	if r.JSON {
-		write = report.WriteJSON
+	write := report.WriteJSON
+	if !r.JSON {
+		write = report.WriteText
+		for i := range stacks {
+			hideArguments(&stacks[i], r.FrameArguments)
+		}
 	}
 	var text strings.Builder
 	err := write(&text, &report.Report{Stacks: stacks}, report.Options{Selection: r.Selection, Headings: r.Threads[0].Label != ""})
@@ -103,6 +108,9 @@ func (s *session) backtrace(r *request) (string, error) {
 func (s *session) walkTo(at place, trace *unwind.Trace) *unwind.Walk {
 	walk := s.engine().Walker.Start(s.stack.top, true)
 	walk.Trace = trace
+	if frame := s.stack.claimed[at.Level]; frame != nil {
+		at.secondCFA = frame.SecondCFA
+	}
 	if !seek(walk, new(int), at) {
 		return nil
 	}

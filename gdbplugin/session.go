@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/jitbt/jitbt/internal/engine"
 	"github.com/jitbt/jitbt/internal/object"
-	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -64,26 +63,5 @@ func (s *session) claims(pc target.Addr) (claimed, settled bool) {
 			e.Refresh()
 		}
 	}
-	return e.Walker.Owner(pc) != nil || e.Walker.Owner(pc-1) != nil, e.Space.Module(pc) != nil
-}
-
-// A shownCall is a call as the frame filter shows it.
-type shownCall struct {
-	Title string `json:"title"`
-	File  string `json:"file,omitempty"`
-	Line  int    `json:"line,omitempty"`
-	// Text is the whole call in one piece.
-	Text string `json:"text"`
-}
-
-func (s *session) calls(level int, pc target.Addr) []shownCall {
-	frame := s.stack.claimed[level]
-	if frame == nil || frame.PC != pc {
-		return nil
-	}
-	var shown []shownCall
-	for _, call := range s.opened.RuntimeCalls(&frame.Frame) {
-		shown = append(shown, shownCall{report.Title(&call), report.Escape(call.File), call.Line, report.Describe(&call)})
-	}
-	return shown
+	return e.NeedsHelp(pc) || e.NeedsHelp(pc-1), e.Space.Module(pc) != nil
 }

@@ -10,6 +10,8 @@ import (
 type place struct {
 	Level  int
 	PC, SP target.Addr
+	// secondCFA, unless zero, tells apart frames that share the other two.
+	secondCFA target.Addr
 }
 
 // A stack keeps our own walk in step with gdb's. gdb unwinds the native frames
@@ -21,7 +23,7 @@ type stack struct {
 
 	walk   *unwind.Walk // nil until gdb meets a frame that may be ours
 	walked int
-	// claimed holds our frames by gdb's level.
+	// claimed holds, by gdb's level, the frames that may have a runtime's calls.
 	claimed map[int]*claimedFrame
 }
 
@@ -51,7 +53,7 @@ func (s *stack) resume(regs target.Registers) {
 
 // follow moves on to gdb's frame. It returns nil if the walk does not come by it.
 func (s *stack) follow(at place) *claimedFrame {
-	if callee := s.claimed[at.Level-1]; callee != nil && callee.last {
+	if callee := s.claimed[at.Level-1]; callee != nil && callee.Runtime != nil && callee.last {
 		return callee
 	}
 	if s.walk == nil {
@@ -64,12 +66,10 @@ func (s *stack) follow(at place) *claimedFrame {
 	if caller := s.walk.Caller(); caller != nil {
 		found.caller, found.last = caller.Regs, false
 	}
-	if found.Runtime != nil {
-		if s.claimed == nil {
-			s.claimed = map[int]*claimedFrame{}
-		}
-		s.claimed[at.Level] = found
+	if s.claimed == nil {
+		s.claimed = map[int]*claimedFrame{}
 	}
+	s.claimed[at.Level] = found
 	return found
 }
 
@@ -78,7 +78,7 @@ func (s *stack) follow(at place) *claimedFrame {
 func seek(walk *unwind.Walk, walked *int, at place) bool {
 	for *walked <= at.Level && walk.Next() {
 		*walked++
-		if frame := walk.Frame(); frame.PC == at.PC && frame.SP == at.SP {
+		if frame := walk.Frame(); frame.PC == at.PC && frame.SP == at.SP && (at.secondCFA == 0 || frame.SecondCFA == at.secondCFA) {
 			return true
 		}
 	}

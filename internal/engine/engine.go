@@ -30,6 +30,7 @@ type Engine struct {
 	detected map[*object.Module][]unwind.Runtime
 	// nativeFrames is by LookupPC, and holds while the modules stay the same.
 	nativeFrames map[target.Addr]*report.Frame
+	names        target.Cache[target.Addr, []unwind.Call]
 }
 
 // Open finds the modules and runtimes of a process.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/jitbt/jitbt/internal/object"
@@ -39,7 +40,9 @@ func (e *Engine) NameAll(stacks []report.Stack) {
 		module.File()
 		workers.Go(func() {
 			for _, frame := range frames {
-				frame.Calls = nativeCalls(module, frame.LookupPC)
+				// Hosted calls belong to the function itself, not to what is inlined in it.
+				calls := nativeCalls(module, frame.LookupPC)
+				frame.Calls = slices.Insert(calls, len(calls)-1, frame.Hosted...)
 			}
 		})
 	}

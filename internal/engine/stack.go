@@ -17,7 +17,7 @@ func (e *Engine) Capture(thread target.Thread, selection report.Selection) repor
 		for selected := 0; walk.Next(); {
 			frame := e.record(walk.Frame())
 			stack.Frames = append(stack.Frames, frame)
-			if !selection.ScriptOnly || len(frame.Calls) > 0 && frame.Calls[0].IsScript() {
+			if !selection.ScriptOnly || frame.Hosted != nil || len(frame.Calls) > 0 && frame.Calls[0].IsScript() {
 				selected++
 			}
 			if selected == selection.Limit && selected > 0 && walk.Caller() != nil {
@@ -37,29 +37,17 @@ func (e *Engine) Capture(thread target.Thread, selection report.Selection) repor
 // record keeps what a report needs of a frame. Equal native frames share one
 // record, so that a recursion is small and is named once.
 func (e *Engine) record(frame *unwind.Frame) *report.Frame {
-	pc, calls := frame.LookupPC(), e.RuntimeCalls(frame)
-	old := e.nativeFrames[pc]
-	if calls == nil && old != nil && old.PC == frame.PC && old.Via == frame.Via && old.Signal == frame.Signal {
+	pc, calls, hosted := frame.LookupPC(), e.RuntimeCalls(frame), e.HostedCalls(frame)
+	old, shared := e.nativeFrames[pc], calls == nil && hosted == nil
+	if shared && old != nil && old.PC == frame.PC && old.Via == frame.Via && old.Signal == frame.Signal {
 		return old
 	}
 	fresh := &report.Frame{
 		PC: frame.PC, LookupPC: pc, Via: frame.Via, Signal: frame.Signal,
-		Module: e.Space.Module(pc), Calls: calls,
+		Module: e.Space.Module(pc), Calls: calls, Hosted: hosted,
 	}
-	if calls == nil {
+	if shared {
 		e.nativeFrames[pc] = fresh
 	}
 	return fresh
-}
-
-// RuntimeCalls lists the calls that runtimes have in a frame: at least one if
-// a runtime owns it.
-func (e *Engine) RuntimeCalls(frame *unwind.Frame) []unwind.Call {
-	if frame.Runtime == nil {
-		return nil
-	}
-	if calls := frame.Runtime.Calls(frame); len(calls) > 0 {
-		return calls
-	}
-	return []unwind.Call{{Runtime: frame.Runtime.Info().Name}}
 }

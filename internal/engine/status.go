@@ -6,6 +6,7 @@ import (
 
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -87,4 +88,9 @@ func (e *Engine) HasFrames() bool {
 		}
 	}
 	return false
+}
+
+// NeedsHelp reports whether gdb cannot show a frame at pc alone.
+func (e *Engine) NeedsHelp(pc target.Addr) bool {
+	return e.Walker.Owner(pc) != nil || e.Walker.Hosts(pc)
 }

@@ -71,7 +71,11 @@ func (p *palette) describe(call *unwind.Call) string {
 	}
 	var args []string
 	for _, arg := range call.Args {
-		args = append(args, p.argument.paint(Escape(arg.Name))+"="+Escape(arg.Value))
+		text := Escape(arg.Value)
+		if arg.Name != "" {
+			text = p.argument.paint(Escape(arg.Name)) + "=" + text
+		}
+		args = append(args, text)
 	}
 	text := title.paint(Title(call)) + " (" + strings.Join(args, ", ") + ")"
 	if call.File != "" {

@@ -62,6 +62,8 @@ type Frame struct {
 	// Native frames get their calls late, from LookupPC, since that needs
 	// nothing of the process.
 	LookupPC target.Addr
+	// Hosted holds a runtime's calls within a native frame, until they join Calls.
+	Hosted []unwind.Call
 	Signal   bool
 }
 

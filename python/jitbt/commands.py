@@ -75,7 +75,12 @@ class Backtrace(Command):
         self.open()
         threads = self._all_threads() if "--all" in flags else [self._selected_thread()]
         text: str = self.session.request(
-            "bt", threads=threads, limit=sum(counts), scriptOnly="--script" in flags, json="--json" in flags
+            "bt",
+            threads=threads,
+            limit=sum(counts),
+            scriptOnly="--script" in flags,
+            json="--json" in flags,
+            frameArguments=gdb.parameter("print frame-arguments"),
         )
         self.session.give_notices()
         return text

@@ -9,6 +9,7 @@ from typing import Any, Iterable, Iterator
 import gdb
 from gdb.FrameDecorator import FrameDecorator, SymValueWrapper
 
+from .arguments import as_value
 from .session import Session, printable
 
 # The reasons for which gdb itself prints no "Backtrace stopped".
@@ -92,8 +93,12 @@ class RuntimeCall(Shown):
     def line(self) -> int | None:
         return self._call.get("line")
 
-    def frame_args(self) -> None:
-        return None
+    def frame_args(self) -> list[SymValueWrapper]:
+        architecture = self.inferior_frame().architecture()
+        return [
+            SymValueWrapper(printable(name), as_value(printable(text), architecture))
+            for name, text in self._call.get("args", ())
+        ]
 
     def frame_locals(self) -> None:
         return None
@@ -132,9 +137,10 @@ class Filter:
                 calls = calls_in(session, base.inferior_frame())
             except gdb.error:
                 calls = []
+            is_native = not calls or calls[-1].get("hosted")
             for index, call in enumerate(calls, 1):
-                yield RuntimeCall(base, session, call, index == len(calls))
-            if not calls:
+                yield RuntimeCall(base, session, call, index == len(calls) and not is_native)
+            if is_native:
                 yield NativeFrame(base, session)
         session.may_be_interrupted = False
 
@@ -160,4 +166,5 @@ class Announcer:
         if place != self._announced:
             self._announced = place
             for call in calls:
-                gdb.write(printable(f"jitbt: frame {place['level']} is {call['text']}\n"))
+                verb = "runs" if call.get("hosted") else "is"
+                gdb.write(printable(f"jitbt: frame {place['level']} {verb} {call['text']}\n"))

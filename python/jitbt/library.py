@@ -28,6 +28,7 @@ QUERY = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_char_p))
 class Frame(ctypes.Structure):
     _fields_ = (
         ("cfa", ctypes.c_uint64),
+        ("second_cfa", ctypes.c_uint64),
         ("start", ctypes.c_uint64),
         ("known", ctypes.c_uint64),
         ("value", ctypes.c_uint64 * MAX_REGS),

@@ -19,6 +19,17 @@ class FrameId(NamedTuple):
     pc: gdb.Value
 
 
+class SecondStackFrameId(NamedTuple):
+    sp: gdb.Value
+    pc: gdb.Value
+    special: gdb.Value
+
+
+def _frame_id(frame: Frame) -> object:
+    sp, pc = gdb.Value(frame.cfa), gdb.Value(frame.start)
+    return SecondStackFrameId(sp, pc, gdb.Value(frame.second_cfa)) if frame.second_cfa else FrameId(sp, pc)
+
+
 def _inline_depth(pc: int) -> int:
     depth = -1
     block = gdb.block_for_pc(pc)
@@ -77,6 +88,7 @@ class Unwinder(gdb.unwinder.Unwinder):
         library = session.library
         verdict = library.claims(pc)
         if verdict == CLAIMED and session.sp is not None:
+            session.has_claimed = True
             sp = int(pending.read_register(session.sp)) & WORD_MASK
             verdict = library.unwind(level, pc, sp, False, answer)
             if verdict == LOST:
@@ -88,9 +100,8 @@ class Unwinder(gdb.unwinder.Unwinder):
         if verdict != CLAIMED:
             return None
 
-        session.has_claimed = True
         word, values, known = session.word, answer.value, answer.known
-        info = pending.create_unwind_info(FrameId(gdb.Value(answer.cfa), gdb.Value(answer.start)))
+        info = pending.create_unwind_info(_frame_id(answer))
         if known not in self._indexes:
             self._indexes[known] = [index for index in range(known.bit_length()) if known >> index & 1]
         for index in self._indexes[known]:

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// A shownCall is a call as the frame filter shows it.
+type shownCall struct {
+	Title string      `json:"title"`
+	File  string      `json:"file,omitempty"`
+	Line  int         `json:"line,omitempty"`
+	Args  [][2]string `json:"args,omitempty"`
+	// Text is the whole call in one piece.
+	Text string `json:"text"`
+	// Hosted means that the native frame that holds the call is to follow it.
+	Hosted bool `json:"hosted,omitempty"`
+}
+
+// calls lists what runtimes have in gdb's frame.
+func (s *session) calls(level int, pc target.Addr) (shown []shownCall) {
+	frame := s.stack.claimed[level]
+	if frame == nil || frame.PC != pc {
+		return nil
+	}
+	for _, call := range s.opened.RuntimeCalls(&frame.Frame) {
+		shown = append(shown, show(&call, false))
+	}
+	for _, call := range s.opened.HostedCalls(&frame.Frame) {
+		shown = append(shown, show(&call, true))
+	}
+	return shown
+}
+
+func show(call *unwind.Call, hosted bool) shownCall {
+	shown := shownCall{Title: report.Title(call), File: report.Escape(call.File), Line: call.Line, Text: report.Describe(call), Hosted: hosted}
+	for _, arg := range call.Args {
+		shown.Args = append(shown.Args, [2]string{report.Escape(arg.Name), report.Escape(arg.Value)})
+	}
+	return shown
+}
+
+// hideArguments follows gdb's "print frame-arguments" setting.
+func hideArguments(stack *report.Stack, setting string) {
+	if setting != "none" && setting != "presence" {
+		return
+	}
+	for _, frame := range stack.Frames {
+		// The runtime may share its calls with later backtraces.
+		calls := append([]unwind.Call(nil), frame.Calls...)
+		for i := range calls {
+			var hidden []unwind.Arg
+			for _, arg := range calls[i].Args {
+				if setting == "presence" {
+					hidden = []unwind.Arg{{Value: "..."}}
+					break
+				}
+				hidden = append(hidden, unwind.Arg{Name: arg.Name, Value: "..."})
+			}
+			calls[i].Args = hidden
+		}
+		frame.Calls = calls
+	}
+}

@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// RuntimeCalls lists the calls in a frame that a runtime owns. It returns nil
+// for a frame that is named as native code.
+func (e *Engine) RuntimeCalls(frame *unwind.Frame) []unwind.Call {
+	if frame.Runtime == nil {
+		return nil
+	}
+	pc, calls := frame.LookupPC(), frame.Runtime.Calls(frame)
+	if len(calls) == 0 {
+		if e.Space.Module(pc) != nil {
+			return nil
+		}
+		calls = []unwind.Call{unwind.Generated}
+	}
+	if len(calls) == 1 && calls[0].Function == "" && calls[0].File == "" && !calls[0].Internal {
+		return withNames(calls[0], e.namesAt(pc))
+	}
+	return calls
+}
+
+// namesAt names code without the help of the runtime that unwinds it.
+func (e *Engine) namesAt(pc target.Addr) []unwind.Call {
+	return e.names.Get(e.Space.Mem, pc, func() []unwind.Call {
+		if module := e.Space.Module(pc); module != nil {
+			return nativeCalls(module, pc)
+		}
+		return nil
+	})
+}
+
+// withNames gives a nameless call the functions and places of named.
+func withNames(nameless unwind.Call, named []unwind.Call) []unwind.Call {
+	calls := slices.Repeat([]unwind.Call{nameless}, max(1, len(named)))
+	for i, name := range named {
+		call := &calls[i]
+		call.Function, call.File, call.Line, call.Inlined = name.Function, name.File, name.Line, name.Inlined
+		if call.Note = cmp.Or(call.Note, name.Note); call.Inlined {
+			call.Args = nil
+		}
+	}
+	return calls
+}
+
+// HostedCalls lists the calls that runtimes have within a module's native frame.
+func (e *Engine) HostedCalls(frame *unwind.Frame) (calls []unwind.Call) {
+	if frame.Runtime != nil || frame.Signal || frame.CFA == 0 {
+		return nil
+	}
+	for _, runtime := range e.Walker.Runtimes {
+		if host, ok := runtime.(unwind.Host); ok && host.Hosts(frame.LookupPC()) {
+			calls = append(calls, host.Hosted(frame)...)
+		}
+	}
+	return calls
+}
