@@ -30,6 +30,8 @@ type inferior struct {
 type facts struct {
 	// PID is set for a live process on this machine, which we ask directly.
 	PID int
+	// ForeignPID is the id of any other process: a core's, or a remote one.
+	ForeignPID int
 	// Mappings, Sections and Auxv hold the output of "info proc mappings", and
 	// for a core of "maint info sections" and "info auxv".
 	Mappings, Sections, Auxv string
@@ -51,6 +53,13 @@ func (i *inferior) ReadAt(p []byte, addr target.Addr) error {
 
 func (i *inferior) procDir() target.ProcDir {
 	return target.ProcDir("/proc/" + strconv.Itoa(i.facts.PID))
+}
+
+func (i *inferior) Identity() target.Identity {
+	if i.facts.PID == 0 {
+		return target.Identity{PID: i.facts.ForeignPID}
+	}
+	return i.procDir().Identity()
 }
 
 func (i *inferior) Mappings() ([]target.Mapping, error) {

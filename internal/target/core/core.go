@@ -153,6 +153,9 @@ func (p *Process) Threads() []target.Thread {
 // PID returns the id that the process had, or zero if the core has lost it.
 func (p *Process) PID() int { return p.notes.pid }
 
+// Identity says which process this was, for target.IdentityOf.
+func (p *Process) Identity() target.Identity { return target.Identity{PID: p.notes.pid} }
+
 // Signal returns the signal that ended the process. It is nil for a core taken
 // of a running one.
 func (p *Process) Signal() *Signal { return p.notes.signal }

@@ -119,6 +119,17 @@ func (p *Process) viaLiveThread(use func(tid int) error) error {
 // PID returns the id of the process, even if Open was given that of a thread.
 func (p *Process) PID() int { return p.pid }
 
+// Identity says which process this is, for target.IdentityOf.
+func (p *Process) Identity() target.Identity {
+	id := procDir(p.pid).Identity()
+	_ = p.viaLiveThread(func(tid int) error {
+		id.Dir = procDir(tid)
+		_, err := os.Readlink(procPath(tid, "root"))
+		return err
+	})
+	return id
+}
+
 // Arch implements target.Process.
 func (p *Process) Arch() *target.Arch { return p.arch }
 

@@ -1,0 +1,86 @@
+package sidefile
+
+import (
+	"bytes"
+	"iter"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// Offsets in an entry of a jitdump's line record.
+const (
+	entryAddress = 0
+	entryLine    = 8
+	entryFile    = 16
+)
+
+// sameFile stands for the previous entry's file name.
+const sameFile = "\xff"
+
+// A lineTable is the entries of a line record, as the file has them.
+type lineTable struct {
+	count   uint64
+	entries []byte
+}
+
+// A place is the source of the code from addr up to the next place.
+type place struct {
+	addr target.Addr
+	file []byte
+	line int
+}
+
+func (t lineTable) places() iter.Seq[place] {
+	return func(yield func(place) bool) {
+		var p place
+		for rest, left := t.entries, t.count; left > 0 && len(rest) > entryFile; left-- {
+			file, next, ended := bytes.Cut(rest[entryFile:], []byte{0})
+			p.addr, p.line = address(rest, entryAddress), int(int32(u32(rest, entryLine)))
+			if string(file) != sameFile {
+				p.file = file
+			}
+			if !ended || !yield(p) {
+				return
+			}
+			rest = next
+		}
+	}
+}
+
+func (t lineTable) find(addr target.Addr) (file string, line int) {
+	var best place
+	for p := range t.places() {
+		if best.addr <= p.addr && p.addr <= addr {
+			best = p
+		}
+	}
+	if best.line <= 0 {
+		return "", 0
+	}
+	return string(best.file), best.line
+}
+
+// perfShift is what some writers, such as LLVM, add to the address of every
+// line: perf puts each function in an ELF file, after a header of this size.
+const perfShift = 0x40
+
+// shiftEvidence works out whether a file's writer adds perfShift, which the file does not say.
+type shiftEvidence struct{ shifted, unshifted bool }
+
+func (e *shiftEvidence) weigh(f *function, likeLLVM bool) {
+	for p := range f.lines.places() {
+		switch offset := p.addr - f.loadedAt; {
+		case offset < perfShift:
+			e.unshifted = true
+		case offset > f.size && offset <= f.size+perfShift, offset == perfShift && likeLLVM:
+			e.shifted = true
+		}
+	}
+}
+
+func (e *shiftEvidence) shift() target.Addr {
+	if e.shifted && !e.unshifted {
+		return perfShift
+	}
+	return 0
+}

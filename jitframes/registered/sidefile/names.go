@@ -1,0 +1,122 @@
+// Package sidefile names generated code from the files that JITs write for
+// perf. They give no way to unwind it.
+//
+// A perf map, /tmp/perf-PID.map, is text: a line for each piece of code, with
+// its address, its size and its name. A jitdump, jit-PID.dump, is a header and
+// then records: a function was loaded, with its name and a copy of its code; it
+// has these source lines; it has moved. Its writer maps a page of it, so that
+// perf sees the path.
+//
+// Both only grow, and neither says that code was freed, so the last word on an
+// address holds. Both outlive their process, so a file's name is no proof that
+// it is about this one.
+package sidefile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// Files lists the side files that the user has named.
+type Files struct{ PerfMaps, Jitdumps []string }
+
+// Check fails unless each file can be read and starts as one of its kind.
+func (f Files) Check() error {
+	for _, s := range f.sources() {
+		if err := s.check(); err != nil {
+			return fmt.Errorf("cannot use the %v: %w", s, err)
+		}
+	}
+	return nil
+}
+
+func (f Files) sources() []*source {
+	var sources []*source
+	for _, path := range f.PerfMaps {
+		sources = append(sources, &source{format: perfMapFormat, name: path, path: path, origin: named})
+	}
+	for _, path := range f.Jitdumps {
+		sources = append(sources, &source{format: jitdumpFormat, name: path, path: path, origin: named})
+	}
+	return sources
+}
+
+// Names names the generated code of one process. It reads nothing until asked.
+type Names struct {
+	space    *object.Space
+	identity target.Identity
+	// Of two sources that know an address, the later wins, and a named one over a found one.
+	found, named []*source
+	// passedOver says which files were seen and not taken, and why.
+	passedOver []string
+
+	readAt target.Cache[struct{}, bool]
+	calls  target.Cache[target.Addr, []unwind.Call]
+}
+
+// New returns the names in files, and in those that the process is found to have.
+func New(space *object.Space, files Files) *Names {
+	return &Names{space: space, named: files.sources()}
+}
+
+func (n *Names) sources() []*source { return slices.Concat(n.found, n.named) }
+
+// Prepare reads what the files hold so far, so that a live process need not
+// stand still for that.
+func (n *Names) Prepare() {
+	n.identity = target.IdentityOf(n.space.Process)
+	n.find()
+	for _, s := range n.sources() {
+		s.update(n.identity)
+	}
+}
+
+// catchUp reads on, once for each stop.
+func (n *Names) catchUp() {
+	n.readAt.Get(n.space.Mem, struct{}{}, func() bool {
+		n.Prepare()
+		return true
+	})
+}
+
+// Name returns the call that the code at pc (a Frame's LookupPC) stands for, or nil.
+func (n *Names) Name(pc target.Addr) []unwind.Call {
+	return n.calls.Get(n.space.Mem, pc, func() []unwind.Call {
+		n.catchUp()
+		for _, s := range slices.Backward(n.sources()) {
+			if call, ok := s.lookup(pc, n.identity, n.space.Mem); ok {
+				call.Function = object.Demangle(call.Function)
+				return []unwind.Call{call}
+			}
+		}
+		return nil
+	})
+}
+
+// Status reads the files, and gives a line for each that is in use and for each warning.
+func (n *Names) Status() []string {
+	n.catchUp()
+	var lines []string
+	for _, s := range n.sources() {
+		if s.table != nil {
+			lines = append(lines, fmt.Sprintf("Names: %d from the %v", s.table.count(), s))
+		}
+	}
+	for _, warning := range n.Warnings() {
+		lines = append(lines, "Warning: "+warning)
+	}
+	return lines
+}
+
+// Warnings lists, one sentence each, what may have cost the names asked for so far.
+func (n *Names) Warnings() []string {
+	warnings := slices.Clone(n.passedOver)
+	for _, s := range n.sources() {
+		warnings = append(warnings, s.warnings()...)
+	}
+	return warnings
+}

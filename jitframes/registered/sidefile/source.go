@@ -1,0 +1,190 @@
+package sidefile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// A format is one kind of side file.
+type format struct {
+	name     string
+	maxSize  int64
+	newTable func() table
+}
+
+// A table is what has been read of a file.
+type table interface {
+	// read takes in the next part of the file, and returns how many bytes it is
+	// done with. A cut last line or record is offered again, with what follows it.
+	read(r io.Reader) (int64, error)
+	lookup(pc target.Addr) (match, bool)
+	count() int
+	// writer returns the id of the process that wrote the file, or zero.
+	writer() int
+	// flaw says what was skipped, if anything was.
+	flaw() string
+}
+
+// A match is what a file says of an address.
+type match struct {
+	call unwind.Call
+	// code is a copy of the first bytes at start, if the file has one.
+	start target.Addr
+	code  []byte
+}
+
+// An origin is how a file was come by. A greater one is better evidence.
+type origin int
+
+const (
+	byName origin = iota // it has the name that the process would give it
+	mapped               // the process has mapped a file of that path
+	named                // by the user
+)
+
+const (
+	// clockSlack allows for the coarse clock that stamps files.
+	clockSlack = 50 * time.Millisecond
+	checkSize  = 64 << 10
+	tailSize   = 256
+)
+
+// A source is one file, followed as it grows. It is not held open between stops.
+type source struct {
+	format     *format
+	name, path string // as the user knows it, and as we reach it
+	origin     origin
+
+	table  table // nil while the file is not in use
+	seen   fs.FileInfo
+	offset int64
+	tail   []byte // what lies before offset, to tell a file that grew from one written anew
+	err    error
+	// disproved means that a name was withheld, as the code in memory is another.
+	disproved bool
+}
+
+func (s *source) String() string { return s.format.name + " " + s.name }
+
+func (s *source) open() (*os.File, fs.FileInfo, error) {
+	file, err := target.OpenRegular(s.path)
+	if err != nil {
+		if cause, ok := errors.AsType[*fs.PathError](err); ok {
+			err = cause.Err
+		}
+		return nil, nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && info.Size() > s.format.maxSize {
+		err = fmt.Errorf("it is larger than the limit of %d GiB", s.format.maxSize>>30)
+	}
+	if err != nil {
+		file.Close()
+		return nil, nil, err
+	}
+	return file, info, nil
+}
+
+func (s *source) check() error {
+	file, _, err := s.open()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	start := s.format.newTable()
+	if _, err := start.read(io.LimitReader(file, checkSize)); err != nil {
+		return err
+	}
+	if flaw := start.flaw(); flaw != "" && start.count() == 0 {
+		return errors.New(flaw)
+	}
+	return nil
+}
+
+// update reads what is new in the file.
+func (s *source) update(id target.Identity) {
+	file, info, err := s.open()
+	if err != nil {
+		if s.table == nil || !errors.Is(err, fs.ErrNotExist) {
+			s.table, s.err = nil, err
+		}
+		return
+	}
+	defer file.Close()
+	if s.origin == byName && info.ModTime().Add(clockSlack).Before(id.Started) {
+		s.table, s.err = nil, errors.New("it is older than the process, so an earlier one with the same id wrote it")
+		return
+	}
+	sameFile := s.table != nil && os.SameFile(info, s.seen)
+	if sameFile && info.Size() == s.seen.Size() && info.ModTime().Equal(s.seen.ModTime()) {
+		return
+	}
+	if !sameFile || !bytes.Equal(s.tail, tailOf(file, s.offset)) {
+		s.table, s.offset, s.disproved = s.format.newTable(), 0, false
+	}
+	done, err := s.table.read(io.NewSectionReader(file, s.offset, max(info.Size()-s.offset, 0)))
+	s.offset += done
+	s.seen, s.tail, s.err = info, tailOf(file, s.offset), err
+}
+
+func tailOf(file *os.File, end int64) []byte {
+	tail := make([]byte, min(end, tailSize))
+	n, _ := file.ReadAt(tail, end-int64(len(tail)))
+	return tail[:n]
+}
+
+func (s *source) lookup(pc target.Addr, id target.Identity, mem *target.Memory) (unwind.Call, bool) {
+	// What could not be read may have replaced any of what was.
+	if s.table == nil || s.err != nil {
+		return unwind.Call{}, false
+	}
+	found, ok := s.table.lookup(pc)
+	if ok && s.needsProof(id) && !found.isIn(mem) {
+		s.disproved, ok = true, false
+	}
+	return found.call, ok
+}
+
+// needsProof reports whether the file may well be another process's.
+func (s *source) needsProof(id target.Identity) bool {
+	if s.origin == mapped {
+		return id.Dir == "" // the path may have been used again since the core was written
+	}
+	writer := s.table.writer()
+	return writer != 0 && id.PID != 0 && writer != id.PID
+}
+
+// isIn reports whether the process holds the code. A JIT may patch a few bytes
+// after it has written its record.
+func (m match) isIn(mem *target.Memory) bool {
+	actual, _ := mem.Bytes(m.start, len(m.code))
+	same := 0
+	for i, b := range actual {
+		if b == m.code[i] {
+			same++
+		}
+	}
+	return 3*same > 2*len(m.code)
+}
+
+func (s *source) warnings() []string {
+	if s.err != nil {
+		return []string{fmt.Sprintf("the %v is not used: %v", s, s.err)}
+	}
+	var warnings []string
+	if s.table != nil && s.table.flaw() != "" {
+		warnings = append(warnings, fmt.Sprintf("in the %v, %s", s, s.table.flaw()))
+	}
+	if s.disproved {
+		warnings = append(warnings, fmt.Sprintf("the %v describes code that the process does not hold, so those names are not used", s))
+	}
+	return warnings
+}
