@@ -63,7 +63,7 @@ func (c *compiler) failAt(offset int, format string, args ...any) {
 }
 
 func (c *compiler) fail(at ast.Expr, format string, args ...any) node {
-	c.failAt(c.indent+at.GetColOffset(), format, args...)
+	c.failAt(c.indent+startOf(at), format, args...)
 	return node{}
 }
 

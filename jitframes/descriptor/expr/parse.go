@@ -51,8 +51,26 @@ func (c *compiler) parse() ast.Expr {
 	if exception, ok := err.(*py.Exception); ok {
 		offset, _ = exception.Dict["offset"].(py.Int)
 	}
+	// That lies just past a token that is out of place, or at one that is malformed.
+	if offset > 0 && int(offset) <= len(line) && line[offset-1] != ' ' {
+		offset--
+	}
 	c.failAt(c.indent+int(offset), "invalid syntax%s", syntaxHint(line))
 	return nil
+}
+
+// startOf returns the offset of a tree's first token. gpython's own is wrong
+// for what follows another expression, such as a call's brackets.
+func startOf(tree ast.Expr) int {
+	switch tree := tree.(type) {
+	case *ast.Call:
+		return startOf(tree.Func)
+	case *ast.Subscript:
+		return startOf(tree.Value)
+	case *ast.Attribute:
+		return startOf(tree.Value)
+	}
+	return tree.GetColOffset()
 }
 
 // syntaxHint names the likely cause of a syntax error, most often a habit from C.
