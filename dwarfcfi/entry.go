@@ -77,7 +77,9 @@ func (t *Table) recordAt(offset uint64) (record, error) {
 	return rec, rec.body.err
 }
 
-func (t *Table) entryAt(offset uint64) (Entry, error) {
+// EntryAt returns the entry at an offset in the section. It serves where only
+// some entries count, as when a JIT registers them one by one.
+func (t *Table) EntryAt(offset uint64) (Entry, error) {
 	rec, err := t.recordAt(offset)
 	if err != nil {
 		return Entry{}, t.damaged(offset, err)

@@ -71,7 +71,7 @@ func (t *Table) Find(pc uint64) (Entry, error) {
 	x := t.index()
 	for i := x.search(pc); i >= 0; i-- {
 		at := x.at(i)
-		entry, err := t.entryAt(at.offset)
+		entry, err := t.EntryAt(at.offset)
 		switch {
 		case err != nil:
 			return Entry{}, err

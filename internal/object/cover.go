@@ -179,7 +179,7 @@ func (f *File) labelReaches(label entry, addr uint64) bool {
 	if f.isMissing() && !f.frames[0].opened {
 		return false // naming must not read the process
 	}
-	function, err := f.frameEntry(addr)
+	function, err := f.FrameEntry(addr)
 	if err != nil {
 		return home != nil && label.table.full
 	}

@@ -40,7 +40,7 @@ func (f *File) DebugErr() error {
 
 func (f *File) hasDWARF() bool {
 	// An object that is not yet linked has the wrong addresses and strings.
-	unlinked := elf.Type(f.header.Type) == elf.ET_REL && f.findSection(".rela.debug_info") != nil
+	unlinked := elf.Type(f.header.Type) == elf.ET_REL && f.findSection(".rela.debug_info") != nil && !f.relocated
 	return f.findSection(".debug_info") != nil && !unlinked
 }
 

@@ -74,7 +74,7 @@ func TestDebugFrameOfDebugFile(t *testing.T) {
 	w := newWorkshop(t)
 	addr := w.split("-fno-asynchronous-unwind-tables")
 	w.sh("objcopy --compress-debug-sections program.debug", "objcopy --add-gnu-debuglink=program.debug stripped")
-	if entry, err := w.open("stripped").frameEntry(uint64(addr)); err != nil || entry.Start != uint64(addr) {
+	if entry, err := w.open("stripped").FrameEntry(uint64(addr)); err != nil || entry.Start != uint64(addr) {
 		t.Errorf("got an entry at %#x and error %v, want one at %v", entry.Start, err, addr)
 	}
 }

@@ -21,6 +21,8 @@ type File struct {
 	data   []byte
 	mapped bool
 	header *header
+	// relocated means that an unlinked object's tables hold its load addresses.
+	relocated bool
 
 	// module is set if a process has loaded the file. If data is then nil, the
 	// file is missing and the process's memory stands in for it.

@@ -19,10 +19,11 @@ type frameTables [2]struct {
 // FrameEntry finds the call frame information for pc. The entry's addresses
 // lack the module's Bias.
 func (m *Module) FrameEntry(pc target.Addr) (dwarfcfi.Entry, error) {
-	return m.contents().frameEntry(uint64(pc - m.Bias))
+	return m.contents().FrameEntry(uint64(pc - m.Bias))
 }
 
-func (f *File) frameEntry(addr uint64) (dwarfcfi.Entry, error) {
+// FrameEntry finds the call frame information for addr.
+func (f *File) FrameEntry(addr uint64) (dwarfcfi.Entry, error) {
 	failure := dwarfcfi.ErrNoEntry
 	for i, open := range [...]func() dwarfcfi.Section{f.ehFrame, f.debugFrame} {
 		slot := &f.frames[i]
@@ -50,7 +51,7 @@ func (f *File) frameEntry(addr uint64) (dwarfcfi.Entry, error) {
 // ehFrame goes by the program header where it can, as that also works for a
 // module that exists only in the process.
 func (f *File) ehFrame() dwarfcfi.Section {
-	section := dwarfcfi.Section{Format: dwarfcfi.EHFrame}
+	section := dwarfcfi.Section{Format: dwarfcfi.EHFrame, TextBase: f.textBase()}
 	if index := f.header.find(elf.PT_GNU_EH_FRAME); index != nil {
 		section.Index, section.IndexAddr = f.loaded(index.Vaddr, index.Filesz), index.Vaddr
 	}
@@ -68,4 +69,14 @@ func (f *File) debugFrame() dwarfcfi.Section {
 		data = f.debug.separate.sectionData(".debug_frame")
 	}
 	return dwarfcfi.Section{Format: dwarfcfi.DebugFrame, Data: data}
+}
+
+// textBase is the origin of the FDEs in the objects that LuaJIT and PHP make.
+func (f *File) textBase() uint64 {
+	for _, s := range f.allSections() {
+		if s.name == ".text" {
+			return s.Addr
+		}
+	}
+	return 0
 }
