@@ -1,0 +1,139 @@
+package registered
+
+import (
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// maxRegistrations bounds every list and tree.
+const maxRegistrations = 1 << 20
+
+// An extent is the addresses from start up to, but without, end.
+type extent struct{ start, end target.Addr }
+
+func (e extent) contains(pc target.Addr) bool { return e.start <= pc && pc < e.end }
+
+// join returns the least extent that holds both.
+func (e extent) join(other extent) extent {
+	if e.start == e.end {
+		return other
+	}
+	return extent{min(e.start, other.start), max(e.end, other.end)}
+}
+
+// A registration is what one record of a channel describes.
+type registration interface {
+	covers(pc target.Addr) bool
+}
+
+// A cursor gives the address of the next record, or zero after the last.
+type cursor func() target.Addr
+
+// A catalog finds the registration for a pc among thousands, reading few.
+//
+// Code comes and goes while the process runs, so an answer always rests on what
+// was read at this stop. Earlier stops only say which records to read first.
+type catalog[R registration] struct {
+	mem  *target.Memory
+	list func() cursor
+	// read also gives an extent that holds all of the record's code.
+	read func(record target.Addr) (R, extent)
+
+	lastSeen map[target.Addr]extent
+
+	generation uint64
+	next       cursor // nil before the first question
+	listed     []listing[R]
+}
+
+type listing[R registration] struct {
+	record target.Addr
+	// code is as last seen, unless the record is unknown or has been read.
+	code          extent
+	known, isRead bool
+	registration  R
+}
+
+// find returns the first registration that covers pc.
+func (c *catalog[R]) find(pc target.Addr) (found R, ok bool) {
+	for _, readAll := range [...]bool{false, true} {
+		for i := 0; c.has(i); i++ {
+			item := &c.listed[i]
+			if !item.isRead && (readAll || !item.known || item.code.contains(pc)) {
+				item.registration, item.code = c.read(item.record)
+				item.isRead, c.lastSeen[item.record] = true, item.code
+			}
+			if item.code.contains(pc) && item.registration.covers(pc) {
+				return item.registration, true
+			}
+		}
+	}
+	return found, false
+}
+
+// has lists the records of this stop as far as number i, and reports whether there is one.
+func (c *catalog[R]) has(i int) bool {
+	if c.next == nil || c.generation != c.mem.Generation() {
+		c.generation, c.next, c.listed = c.mem.Generation(), c.list(), nil
+		if c.lastSeen == nil || len(c.lastSeen) > maxRegistrations {
+			c.lastSeen = map[target.Addr]extent{}
+		}
+	}
+	for i >= len(c.listed) {
+		record := c.next()
+		if record == 0 {
+			return false
+		}
+		code, known := c.lastSeen[record]
+		c.listed = append(c.listed, listing[R]{record: record, code: code, known: known})
+	}
+	return true
+}
+
+func (c *catalog[R]) count() int {
+	c.has(maxRegistrations)
+	return len(c.listed)
+}
+
+// explore returns a cursor over a linked structure, depth first. visit says
+// whether an address holds a record, and where it leads. None is visited twice.
+func explore(roots []target.Addr, visit func(target.Addr) (isRecord bool, links []target.Addr)) cursor {
+	pending, seen := roots, map[target.Addr]bool{0: true}
+	return func() target.Addr {
+		for len(pending) > 0 && len(seen) <= maxRegistrations {
+			addr := pending[len(pending)-1]
+			pending = pending[:len(pending)-1]
+			if seen[addr] {
+				continue
+			}
+			seen[addr] = true
+			isRecord, links := visit(addr)
+			pending = append(pending, links...)
+			if isRecord {
+				return addr
+			}
+		}
+		return 0
+	}
+}
+
+// A moduleSearch looks through each module once for variables of some kind.
+type moduleSearch[V any] struct {
+	search func(*object.Module) []V
+	found  map[*object.Module][]V
+}
+
+func (s *moduleSearch[V]) in(space *object.Space) []V {
+	var all []V
+	found := map[*object.Module][]V{}
+	for _, module := range space.Modules() {
+		variables, searched := s.found[module]
+		if !searched {
+			variables = s.search(module)
+		}
+		found[module] = variables
+		all = append(all, variables...)
+	}
+	s.found = found
+	return all
+}

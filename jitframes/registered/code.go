@@ -1,0 +1,151 @@
+// Package registered unwinds code that its compiler has announced in the
+// process itself. There are three such channels.
+//
+// For exceptions to pass through its code, a JIT gives an .eh_frame section to
+// libgcc's __register_frame. libgcc keeps a record of each, in two lists or,
+// since GCC 13, in B-trees:
+//
+//	.bss -> record -> record -> ...        .bss -> node -> leaf -> record
+//	          '-> CIE, FDE, FDE, ..., 0
+//
+// For debuggers, a JIT links ELF objects into a list that starts at
+// __jit_debug_descriptor. Their section headers hold load addresses, and they
+// may have symbols, call frame information and DWARF.
+//
+// For garbage collectors, LLVM writes each function's frame size into the
+// module's .llvm_stackmaps section, with the return addresses at which it holds.
+package registered
+
+import (
+	"fmt"
+
+	"github.com/jitbt/jitbt/dwarfcfi"
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// Code is the generated code that is registered with libgcc or on gdb's list.
+// It reads nothing until it is asked about a pc outside every module's code.
+type Code struct {
+	space   *object.Space
+	libgcc  *libgcc
+	gdbList *gdbList
+	rules   target.Cache[target.Addr, *rule]
+	names   target.Cache[target.Addr, []unwind.Call]
+}
+
+// A rule is the call frame information for one pc.
+type rule struct {
+	unwind.Rule
+	err    error
+	origin string
+}
+
+// New returns the registered code of a process.
+func New(space *object.Space) *Code {
+	return &Code{space: space, libgcc: newLibgcc(space), gdbList: newGDBList(space)}
+}
+
+// Info implements unwind.Runtime.
+func (c *Code) Info() unwind.Info {
+	return unwind.Info{Name: unwind.Generated.Runtime, Module: "registered code"}
+}
+
+// Owns reports whether call frame information is registered for pc.
+func (c *Code) Owns(pc target.Addr) bool { return !c.isNative(pc) && c.rule(pc) != nil }
+
+func (c *Code) isNative(pc target.Addr) bool {
+	module := c.space.Module(pc)
+	return module != nil && module.HasCode(pc)
+}
+
+// rule returns nil if nothing is registered for pc at this stop.
+func (c *Code) rule(pc target.Addr) *rule {
+	return c.rules.Get(c.space.Mem, pc, func() *rule {
+		if entry, ok := c.gdbList.objectAt(pc).entry(pc); ok {
+			return newRule(entry, pc, "an object on gdb's JIT list")
+		}
+		if entry, ok := c.libgcc.entry(pc); ok {
+			return newRule(entry, pc, "an .eh_frame that is registered with libgcc")
+		}
+		return nil
+	})
+}
+
+func newRule(entry dwarfcfi.Entry, pc target.Addr, origin string) *rule {
+	found, err := unwind.NewRule(entry, pc, 0)
+	if err != nil {
+		err = fmt.Errorf("damaged unwind information for %v in %s: %w", pc, origin, err)
+	}
+	return &rule{found, err, origin}
+}
+
+// Unwind implements unwind.Runtime.
+func (c *Code) Unwind(step *unwind.Step) error {
+	found := c.rule(step.Frame.LookupPC())
+	if found == nil {
+		return unwind.ErrDeclined
+	}
+	if found.err != nil {
+		return found.err
+	}
+	step.Frame.Via = unwind.ViaCFI
+	if step.Tracing() {
+		step.Notef("the code is described by %s", found.origin)
+	}
+	return found.Apply(step)
+}
+
+var namelessCalls = []unwind.Call{unwind.Generated}
+
+// Calls implements unwind.Runtime.
+func (c *Code) Calls(frame *unwind.Frame) []unwind.Call {
+	if calls := c.Name(frame.LookupPC()); calls != nil {
+		return calls
+	}
+	return namelessCalls
+}
+
+// Name lists the calls at pc, innermost first, as an object on gdb's list has
+// them. It returns nil if none names pc.
+func (c *Code) Name(pc target.Addr) []unwind.Call {
+	if c.isNative(pc) {
+		return nil
+	}
+	return c.names.Get(c.space.Mem, pc, func() []unwind.Call {
+		places := c.gdbList.objectAt(pc).locate(pc)
+		if len(places) == 0 || len(places) == 1 && places[0] == (object.Location{}) {
+			return nil
+		}
+		calls := make([]unwind.Call, len(places))
+		for i, at := range places {
+			call := unwind.Generated
+			call.Function, call.File, call.Line, call.Inlined = at.Function, at.File, at.Line, i < len(places)-1
+			calls[i] = call
+		}
+		return calls
+	})
+}
+
+// KnownToGDB reports whether gdb unwinds pc by itself, from an object on its list.
+func (c *Code) KnownToGDB(pc target.Addr) bool {
+	if c.isNative(pc) {
+		return false
+	}
+	found := c.gdbList.objectAt(pc)
+	_, described := found.entry(pc)
+	return described && found.watched
+}
+
+// Status says what is registered, a line for each channel that is in use.
+func (c *Code) Status() []string {
+	var lines []string
+	if count := c.libgcc.records.count(); count > 0 {
+		lines = append(lines, fmt.Sprintf("Unwind tables registered with libgcc: %d", count))
+	}
+	if count := c.gdbList.objects.count(); count > 0 {
+		lines = append(lines, fmt.Sprintf("Objects on gdb's JIT list: %d", count))
+	}
+	return lines
+}

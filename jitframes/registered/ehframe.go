@@ -1,0 +1,101 @@
+package registered
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/jitbt/jitbt/dwarfcfi"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// Every record of an .eh_frame starts with its length and an id. That is zero in
+// a CIE, and in an FDE the distance from the id back to its CIE.
+const (
+	lengthSize = 4
+	idOffset   = 4
+	cieVersion = 8
+)
+
+// frames are the FDEs of one registration, in the order of their code.
+type frames []dwarfcfi.Entry
+
+func (f frames) entry(pc target.Addr) (dwarfcfi.Entry, bool) {
+	i := sort.Search(len(f), func(i int) bool { return f[i].Start > uint64(pc) }) - 1
+	if i < 0 || uint64(pc) >= f[i].End {
+		return dwarfcfi.Entry{}, false
+	}
+	return f[i], true
+}
+
+func (f frames) covers(pc target.Addr) bool {
+	_, ok := f.entry(pc)
+	return ok
+}
+
+// startsWithFrames reports whether addr holds a CIE, or an FDE that leads to one.
+func startsWithFrames(mem *target.Memory, addr target.Addr) bool {
+	r := mem.Reader()
+	if id := r.U32(addr + idOffset); id != 0 {
+		addr += idOffset - target.Addr(id)
+	}
+	version := r.U8(addr + cieVersion)
+	return r.U32(addr) != 0 && r.U32(addr+idOffset) == 0 && (version == 1 || version == 3 || version == 4) && r.Err() == nil
+}
+
+// A frameReader gathers the FDEs of one registration.
+type frameReader struct {
+	mem     *target.Memory
+	section dwarfcfi.Section // all but the data
+	frames  frames
+	spent   int // bytes, of target.MaxRead
+}
+
+// add reads, as libgcc does, from start up to a length of zero. If start is an
+// FDE, its CIE lies before it, perhaps among FDEs that are not registered.
+func (f *frameReader) add(start target.Addr) {
+	if !startsWithFrames(f.mem, start) {
+		return
+	}
+	var fdes []target.Addr
+	whole := extent{start, start}
+	for r := f.mem.Reader(); ; {
+		at := whole.end
+		length, id := r.U32(at), r.U32(at+idOffset)
+		grown := extent{min(whole.start, at+idOffset-target.Addr(id)), at + lengthSize + target.Addr(length)}
+		// A section without a terminator runs into other data.
+		if length == 0 || grown.end-grown.start > target.Addr(target.MaxRead-f.spent) || !startsWithFrames(f.mem, at) {
+			break
+		}
+		if r.U8(grown.end - 1); r.Err() != nil {
+			break
+		}
+		if whole = grown; id != 0 {
+			fdes = append(fdes, at)
+		}
+	}
+	f.spent += int(whole.end - whole.start)
+	data, err := f.mem.Bytes(whole.start, int(whole.end-whole.start))
+	if err != nil {
+		return
+	}
+	section := f.section
+	// A copy, since a slice would keep a whole page for each small section.
+	section.Data, section.Addr = slices.Clone(data), uint64(whole.start)
+	section.ReadWord = func(addr uint64) (uint64, error) { return f.mem.Uint(target.Addr(addr), target.WordSize) }
+	table := dwarfcfi.NewTable(section)
+	for _, fde := range fdes {
+		if entry, err := table.EntryAt(uint64(fde - whole.start)); err == nil && entry.Start != 0 && entry.Start < entry.End {
+			f.frames = append(f.frames, entry)
+		}
+	}
+}
+
+func (f *frameReader) finish() (frames, extent) {
+	slices.SortFunc(f.frames, func(a, b dwarfcfi.Entry) int { return cmp.Compare(a.Start, b.Start) })
+	var code extent
+	for _, entry := range f.frames {
+		code = code.join(extent{target.Addr(entry.Start), target.Addr(entry.End)})
+	}
+	return f.frames, code
+}

@@ -1,0 +1,146 @@
+package registered
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/jitbt/jitbt/dwarfcfi"
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// The structures of gdb's JIT interface.
+const (
+	interfaceVersion = 1
+	descriptorFirst  = 16
+
+	entryNext  = 0
+	entryImage = 16
+	entrySize  = 24
+)
+
+// The fields of an ELF file that say where its code is.
+const (
+	headerSections     = 40
+	headerSectionCount = 60
+
+	sectionFlags      = 8
+	sectionAddr       = 16
+	sectionSize       = 32
+	sectionHeaderSize = 64
+)
+
+// A descriptor is one module's __jit_debug_descriptor.
+type descriptor struct {
+	addr target.Addr
+	// watched means that the module also has the function on which gdb breaks.
+	// Without it gdb ignores the list.
+	watched bool
+}
+
+func findDescriptors(module *object.Module) []descriptor {
+	symbol, ok := module.Lookup("__jit_debug_descriptor")
+	if !ok {
+		return nil
+	}
+	_, watched := module.Lookup("__jit_debug_register_code")
+	return []descriptor{{symbol.Addr, watched}}
+}
+
+// gdbList reads the objects that JITs have listed for debuggers.
+type gdbList struct {
+	space       *object.Space
+	descriptors moduleSearch[descriptor]
+	objects     catalog[*listedObject]
+	// watched holds the entries of this stop that gdb knows too.
+	watched map[target.Addr]bool
+}
+
+func newGDBList(space *object.Space) *gdbList {
+	g := &gdbList{space: space}
+	g.descriptors.search = findDescriptors
+	g.objects = catalog[*listedObject]{mem: space.Mem, list: g.list, read: g.read}
+	return g
+}
+
+// objectAt returns the object whose code holds pc, or nil.
+func (g *gdbList) objectAt(pc target.Addr) *listedObject {
+	found, _ := g.objects.find(pc)
+	return found
+}
+
+func (g *gdbList) list() cursor {
+	var firsts []target.Addr
+	g.watched = map[target.Addr]bool{}
+	for _, d := range g.descriptors.in(g.space) {
+		if r := g.space.Mem.Reader(); r.U32(d.addr) == interfaceVersion {
+			first := r.Word(d.addr + descriptorFirst)
+			firsts = append(firsts, first)
+			g.watched[first] = g.watched[first] || d.watched
+		}
+	}
+	return explore(firsts, func(entry target.Addr) (bool, []target.Addr) {
+		next, err := g.space.Mem.Word(entry + entryNext)
+		g.watched[next] = g.watched[entry]
+		return err == nil, []target.Addr{next}
+	})
+}
+
+// read takes only the section headers, and leaves the rest until a frame needs it.
+func (g *gdbList) read(entry target.Addr) (*listedObject, extent) {
+	mem := g.space.Mem
+	r := mem.Reader()
+	image, size := r.Word(entry+entryImage), r.U64(entry+entrySize)
+	if string(r.Bytes(image, len(elf.ELFMAG))) != elf.ELFMAG {
+		return nil, extent{}
+	}
+	headers := r.Bytes(image+r.Word(image+headerSections), int(r.U16(image+headerSectionCount))*sectionHeaderSize)
+
+	found := &listedObject{watched: g.watched[entry]}
+	var all extent
+	for header := range slices.Chunk(headers, sectionHeaderSize) {
+		field := func(offset int) target.Addr { return target.Addr(binary.LittleEndian.Uint64(header[offset:])) }
+		code := extent{field(sectionAddr), field(sectionAddr) + field(sectionSize)}
+		if elf.SectionFlag(field(sectionFlags))&elf.SHF_EXECINSTR != 0 && 0 < code.start && code.start < code.end {
+			found.code, all = append(found.code, code), all.join(code)
+		}
+	}
+	found.open = sync.OnceValue(func() *object.File {
+		data, err := mem.Bytes(image, int(size))
+		if err != nil {
+			return nil
+		}
+		file, _ := object.NewLoadedFile(fmt.Sprintf("the object at %v", image), data)
+		return file
+	})
+	return found, all
+}
+
+// A listedObject is an ELF object on the list. A nil one describes nothing.
+type listedObject struct {
+	code    []extent
+	watched bool
+	open    func() *object.File // gives nil if the object is damaged
+}
+
+func (o *listedObject) covers(pc target.Addr) bool {
+	return slices.ContainsFunc(o.code, func(code extent) bool { return code.contains(pc) })
+}
+
+func (o *listedObject) entry(pc target.Addr) (dwarfcfi.Entry, bool) {
+	if o == nil || o.open() == nil {
+		return dwarfcfi.Entry{}, false
+	}
+	entry, err := o.open().FrameEntry(uint64(pc))
+	return entry, err == nil
+}
+
+func (o *listedObject) locate(pc target.Addr) []object.Location {
+	if o == nil || o.open() == nil {
+		return nil
+	}
+	return o.open().Locate(pc)
+}
