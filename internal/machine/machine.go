@@ -16,6 +16,10 @@ type Code interface {
 	Layout(pc target.Addr, interrupted bool, start, end target.Addr) (Layout, bool)
 	// Prologue looks before pc for the instructions that made its frame.
 	Prologue(pc target.Addr, interrupted bool) Prologue
+	// RestoresSP reports whether the code at pc goes straight on to load sp from
+	// the stack, as after a call for which it aligned sp. It does so from offset
+	// bytes above sp, and goes on at next.
+	RestoresSP(pc target.Addr) (offset int64, next target.Addr, ok bool)
 	// Route follows a call to callee, to see whether its frame can come to be at pc.
 	Route(callee, pc target.Addr, interrupted bool) Route
 	// SignalContext reports whether pc is in a signal trampoline. If so it lists
@@ -74,6 +78,8 @@ type Slot struct {
 type Prologue struct {
 	// SetsFP means that the code made the frame pointer its own.
 	SetsFP bool
+	// FPDepth, unless zero, is how far above sp that points at most.
+	FPDepth int64
 	// Reserved bytes were taken from the stack at once, so they may hold anything.
 	// They end Depth bytes above sp.
 	Reserved, Depth int64

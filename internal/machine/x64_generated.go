@@ -37,6 +37,9 @@ func (x x64) Prologue(pc target.Addr, interrupted bool) (found Prologue) {
 		}
 		if enters {
 			found.SetsFP = p.fp.known() && p.fp == p.pushed[target.RBP]
+			if found.SetsFP && p.sp.base == target.RSP {
+				found.FPDepth = p.fp.offset - p.sp.offset
+			}
 			break
 		}
 		in, _ := decode(code[i:])
@@ -45,6 +48,19 @@ func (x x64) Prologue(pc target.Addr, interrupted bool) (found Prologue) {
 		}
 	}
 	return found
+}
+
+func (x x64) RestoresSP(pc target.Addr) (int64, target.Addr, bool) {
+	const reach = 32
+	for p, in := range x.explore(newPath(pc), pc, pc+reach) {
+		if in.op&^7 == opPop && in.opcodeReg() == target.RSP {
+			return p.sp.offset, p.pc + target.Addr(in.size), p.sp.base == target.RSP && p.sp.offset >= 0
+		}
+		if in.isCall() || in.isBranch() {
+			break
+		}
+	}
+	return 0, 0, false
 }
 
 func (x x64) Route(callee, pc target.Addr, interrupted bool) (route Route) {

@@ -22,6 +22,21 @@ func (s *solver) callerAt(slot target.Addr, evidence string) (caller, bool) {
 	return caller{slot: slot, pc: pc, sp: slot + target.WordSize, evidence: evidence}, err == nil
 }
 
+// unaligned returns the frame as it will be once it has taken back a saved sp.
+func (s *solver) unaligned(frame *unwind.Frame) *unwind.Frame {
+	offset, next, ok := s.code.RestoresSP(frame.PC)
+	if !ok {
+		return frame
+	}
+	sp, err := s.mem.Word(frame.SP.Add(offset))
+	if err != nil || sp-frame.SP >= maxFrameSize {
+		return frame
+	}
+	later := &unwind.Frame{PC: next, SP: sp, Regs: frame.Regs, Interrupted: true}
+	later.Regs.Set(s.arch.SP, sp)
+	return later
+}
+
 // byLayout reads the frame off the instructions, mostly those up to a return.
 func (s *solver) byLayout(frame *unwind.Frame) (caller, bool) {
 	layout := s.layouts.Get(s.mem, siteOf(frame), func() *machine.Layout {

@@ -30,7 +30,8 @@ func (s *solver) search(frame *unwind.Frame) (trial, error) {
 		if fit == impossible {
 			continue
 		}
-		if fit == doubtful {
+		// A frame that has a frame pointer ends there, not at the first likely word.
+		if fit == doubtful || fit != exact && slot < frame.SP.Add(prologue.FPDepth) {
 			doubt = cmp.Or(doubt, fmt.Errorf("the return address at %v may be stale", slot))
 			continue
 		}

@@ -105,6 +105,7 @@ func (s *solver) settle(first unwind.Frame) {
 
 // guess finds one frame's caller, by the best evidence that there is.
 func (s *solver) guess(frame *unwind.Frame) (trial, error) {
+	frame = s.unaligned(frame)
 	for _, way := range []func(*unwind.Frame) (caller, bool){s.byLayout, s.byFramePointer} {
 		if found, ok := way(frame); ok && s.canReturnTo(frame, found) {
 			// A search would only find a way round the frames that fail.

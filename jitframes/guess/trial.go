@@ -35,6 +35,7 @@ func (s *solver) try(frame *unwind.Frame, from caller) (trial, error) {
 		}
 	}
 	if err == nil {
+		s.recoverFP(frame, &bare)
 		return bare, nil
 	}
 	for _, from.fp = range s.framePointers(frame, from) {
@@ -44,6 +45,21 @@ func (s *solver) try(frame *unwind.Frame, from caller) (trial, error) {
 		}
 	}
 	return trial{}, fmt.Errorf("the walk from the return address %v fails: %w", from.pc, err)
+}
+
+// recoverFP finds the frame pointer of a generated caller whose code sets one.
+func (s *solver) recoverFP(frame *unwind.Frame, passed *trial) {
+	next := passed.next
+	if next == nil || next.SP != passed.sp {
+		return
+	}
+	depth := s.prologue(next).FPDepth
+	for _, fp := range s.framePointers(frame, passed.caller) {
+		if above, ok := s.callerAbove(fp); ok && fp <= next.SP.Add(depth) && s.canReturnTo(next, above) {
+			next.Regs.Set(s.arch.FP, fp)
+			return
+		}
+	}
 }
 
 // framePointers lists what may be the caller's: the register, or a pushed word.
