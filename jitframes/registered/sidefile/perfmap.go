@@ -36,7 +36,7 @@ type mapLine struct {
 
 func (m *perfMap) read(r io.Reader) (done int64, err error) {
 	lines := bufio.NewReaderSize(r, maxLine)
-	if start, _ := lines.Peek(len(jitdumpMagic)); string(start) == jitdumpMagic {
+	if start, _ := lines.Peek(len(jitdumpMagic)); m.lines == 0 && string(start) == jitdumpMagic {
 		return 0, errors.New("it is a jitdump: name it with --jitdump")
 	}
 	for {
