@@ -59,9 +59,9 @@ func (r *Rule) Apply(step *Step) error {
 		case err != nil && isReturn:
 			return err
 		case err != nil:
-			step.caller.Forget(target.SetOf(reg))
+			step.Forget(reg)
 		case savedAt != 0:
-			step.setSaved(reg, target.Addr(value), target.Addr(savedAt))
+			step.SetSaved(reg, target.Addr(value), target.Addr(savedAt))
 		default:
 			step.Set(reg, target.Addr(value))
 		}

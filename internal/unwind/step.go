@@ -55,14 +55,18 @@ func (s *Step) Set(reg target.Reg, value target.Addr) {
 func (s *Step) Load(reg target.Reg, addr target.Addr) error {
 	value, err := s.Mem.Word(addr)
 	if err != nil {
-		s.caller.Forget(target.SetOf(reg))
+		s.Forget(reg)
 		return err
 	}
-	s.setSaved(reg, value, addr)
+	s.SetSaved(reg, value, addr)
 	return nil
 }
 
-func (s *Step) setSaved(reg target.Reg, value, addr target.Addr) {
+// Forget makes one of the caller's registers unknown again.
+func (s *Step) Forget(reg target.Reg) { s.caller.Forget(target.SetOf(reg)) }
+
+// SetSaved is Load for a value that has already been read from addr.
+func (s *Step) SetSaved(reg target.Reg, value, addr target.Addr) {
 	s.caller.Set(reg, value)
 	if s.trace != nil {
 		s.trace.Origins[reg] = fmt.Sprintf("saved at %v", addr)

@@ -1,0 +1,86 @@
+package descriptor
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// A runtime is a descriptor at work in one process.
+type runtime struct {
+	*Descriptor
+	space     *object.Space
+	evaluator *evaluator
+	indexes   target.Cache[indexKey, index]
+	// faults holds why a code or the shadow stack could not be read in full, when last tried.
+	faults map[any]string
+}
+
+// Attach returns the runtime that the descriptor describes in a process. It is
+// an unwind.Host if the descriptor has a shadow stack.
+func (d *Descriptor) Attach(space *object.Space) unwind.Runtime {
+	r := &runtime{Descriptor: d, space: space, evaluator: newEvaluator(d, space), faults: map[any]string{}}
+	if d.shadow != nil {
+		return &host{runtime: r}
+	}
+	return r
+}
+
+func (r *runtime) Info() unwind.Info {
+	faults := slices.Collect(maps.Values(r.faults))
+	for name, at := range r.symbols {
+		if _, err := r.evaluator.symbols.lookup(name); err != nil {
+			faults = append(faults, at.errorf("%w", err).Error())
+		}
+	}
+	slices.Sort(faults)
+	return unwind.Info{Name: r.name, Module: r.Path, Unsupported: strings.Join(faults, "; ")}
+}
+
+// report keeps a failure that no frame can be blamed for, or clears the last.
+func (r *runtime) report(part any, err error) {
+	// Info lists missing symbols by itself, and a thread without a block has no records.
+	if err == nil || errors.Is(err, errNoSymbol) || errors.Is(err, object.ErrNoBlock) {
+		delete(r.faults, part)
+	} else {
+		r.faults[part] = err.Error()
+	}
+}
+
+func (r *runtime) Owns(pc target.Addr) bool {
+	_, ok := r.locate(pc)
+	return ok
+}
+
+// A visit is what Unwind learnt about a frame.
+type visit struct {
+	site
+	carried []word
+	rule    *rule // nil if none matched
+}
+
+func (v *visit) display() display {
+	if v.rule == nil {
+		return v.code.display
+	}
+	return v.rule.display.over(v.code.display)
+}
+
+func (r *runtime) Calls(frame *unwind.Frame) []unwind.Call {
+	v, ok := frame.Data.(*visit)
+	if !ok {
+		return nil
+	}
+	e := r.evaluator
+	e.enterFrame(frame, v.site)
+	e.setCarried(v.carried)
+	if frame.CFA != 0 {
+		e.set(slotCFA, frame.CFA)
+	}
+	return []unwind.Call{e.show(v.display())}
+}

@@ -1,0 +1,231 @@
+package descriptor
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/descriptor/expr"
+)
+
+// maxFrames is the last resort against rules that never end a walk.
+const maxFrames = 1 << 22
+
+// progress is what one walk has learnt from a descriptor's frames so far.
+type progress struct {
+	frames int
+	// carried is meant for the frame at pc and sp. Frames share it, so it is never changed.
+	carried []word
+	pc, sp  target.Addr
+}
+
+func (r *runtime) progress(step *unwind.Step) *progress {
+	all := unwind.State[map[*runtime]*progress](step)
+	if *all == nil {
+		*all = map[*runtime]*progress{}
+	}
+	if (*all)[r] == nil {
+		(*all)[r] = new(progress)
+	}
+	return (*all)[r]
+}
+
+func (r *runtime) Unwind(step *unwind.Step) error {
+	frame, e, walk := step.Frame, r.evaluator, r.progress(step)
+	at, ok := r.locate(frame.LookupPC())
+	if !ok {
+		return unwind.ErrDeclined
+	}
+	e.enterFrame(frame, at)
+	if step.Tracing() {
+		e.trace = step
+		step.Notef("described by %s", r.Path)
+		e.explainVariables(slotRow, slotStart, slotOffset, slotInterrupted)
+	}
+	if walk.frames > 0 && frame.PC == walk.pc && frame.SP == walk.sp {
+		e.setCarried(walk.carried)
+		e.explainCarried()
+	} else {
+		e.startCarrying(walk.carried)
+	}
+	walk.frames++
+
+	v := &visit{site: at, carried: e.carried, rule: e.match(at.code)}
+	frame.Start, frame.Data = at.start, v
+	if step.Tracing() {
+		defer e.show(v.display())
+	}
+	switch {
+	case e.err != nil:
+		return e.err
+	case v.rule == nil:
+		return fmt.Errorf("%s: no [[frame]] rule matches the frame at %v", r.Path, frame.PC)
+	case walk.frames > maxFrames:
+		return v.rule.errorf("the walk has not ended after the limit of %d frames", maxFrames)
+	}
+	return v.rule.apply(e, step, walk)
+}
+
+// startCarrying gives the carried words their values where a walk enters the
+// code. left holds those from the last time, if there was one.
+func (e *evaluator) startCarrying(left []word) {
+	if len(e.carry) == 0 {
+		return
+	}
+	words := make([]word, len(e.carry))
+	for i, a := range e.carry {
+		words[i].err = &expr.UnknownError{Name: a.value.key}
+	}
+	var done []int
+	if left != nil {
+		e.note("the walk enters the described code again")
+		e.setCarried(left)
+		for _, a := range e.reenter {
+			w := &words[a.slot-e.firstCarried]
+			w.value, w.err = e.try(a.value)
+			done = append(done, a.slot)
+		}
+	} else {
+		e.note("the walk enters the described code")
+	}
+	e.setCarried(words)
+	for i, a := range e.carry {
+		if !slices.Contains(done, a.slot) {
+			words[i].value, words[i].err = e.try(a.value)
+		}
+	}
+}
+
+// match returns the first rule for a frame in c, or nil.
+func (e *evaluator) match(c *code) *rule {
+	for _, r := range e.rules {
+		if (r.code == nil || r.code == c) && e.holds(r.when) && e.err == nil {
+			if e.trace != nil {
+				e.trace.Notef("the rule at %v matches", r.place)
+			}
+			return r
+		}
+	}
+	return nil
+}
+
+// apply gives the step's frame its identity and its caller.
+func (r *rule) apply(e *evaluator, step *unwind.Step, walk *progress) error {
+	frame := step.Frame
+	// Without a cfa of its own, an outermost frame must still differ from its callee.
+	cfa := frame.SP + target.WordSize
+	if r.cfa != nil {
+		cfa = e.word(r.cfa)
+	}
+	if e.err != nil {
+		return e.err
+	}
+	frame.CFA = cfa
+	e.set(slotCFA, cfa)
+	if r.secondCFA != nil {
+		frame.SecondCFA = e.word(r.secondCFA)
+	}
+	switch {
+	case e.err != nil:
+		return e.err
+	case r.outermost:
+		return unwind.ErrOutermost
+	case cfa < frame.SP && r.assignment(arch.SP) == nil:
+		return r.cfa.errorf("%s gives %v, which is below sp, %v", r.cfa.quote(), cfa, frame.SP)
+	}
+
+	step.Keep(r.keep)
+	step.Set(arch.SP, cfa)
+	walk.carried, walk.sp = slices.Clone(e.carried), cfa
+	for _, a := range r.caller {
+		w := a.assign(e, step)
+		switch {
+		case e.isCarried(a.slot):
+			walk.carried[a.slot-e.firstCarried] = w
+		case a.slot == int(arch.PC):
+			walk.pc = w.value
+			e.fail(w.err)
+		case a.slot == int(arch.SP):
+			walk.sp = w.value
+			e.fail(w.err)
+		}
+	}
+	if e.err != nil {
+		return e.err
+	}
+	return r.checkProgress(step, walk.pc)
+}
+
+// assign works out one of the caller's words, and gives it to the step if it is a register.
+func (a assignment) assign(e *evaluator, step *unwind.Step) (w word) {
+	w.value, w.err = e.try(a.value)
+	addr := step.Frame.CFA + w.value
+	if a.saved && w.err == nil {
+		w.value, w.err = step.Mem.Word(addr)
+		if w.err != nil {
+			w.err = a.value.blame(w.err)
+		}
+	}
+	switch reg := target.Reg(a.slot); {
+	case !isRegister(a.slot):
+	case w.err != nil:
+		step.Forget(reg)
+	case a.saved:
+		step.SetSaved(reg, w.value, addr)
+	default:
+		step.Set(reg, w.value)
+	}
+	return w
+}
+
+// checkProgress stops rules that would make up frames without end.
+func (r *rule) checkProgress(step *unwind.Step, callerPC target.Addr) error {
+	frame := step.Frame
+	if r.blind && callerPC == frame.PC {
+		return r.errorf("the rule loops: the caller gets the frame's own pc, whatever is on the stack")
+	}
+	if !bordersMemory(step.Mem, frame.CFA) {
+		return r.cfa.errorf("%s gives %v, which cannot be read", r.cfa.quote(), frame.CFA)
+	}
+	if r.secondCFA != nil && !bordersMemory(step.Mem, frame.SecondCFA) {
+		return r.secondCFA.errorf("%s gives %v, which cannot be read", r.secondCFA.quote(), frame.SecondCFA)
+	}
+	return nil
+}
+
+// bordersMemory allows for an address at either end of a stack.
+func bordersMemory(mem *target.Memory, addr target.Addr) bool {
+	_, err := mem.Bytes(addr-1, 1)
+	if err != nil {
+		_, err = mem.Bytes(addr, 1)
+	}
+	return err == nil
+}
+
+func (e *evaluator) note(text string) {
+	if e.trace != nil {
+		e.trace.Notef("%s", text)
+	}
+}
+
+func (e *evaluator) explainVariables(slots ...int) {
+	for _, slot := range slots {
+		if v := e.env.Variables[slot]; v.Known {
+			e.trace.Notef("  %s is %s", e.variables[slot].name, readable(v.Value))
+		}
+	}
+}
+
+func (e *evaluator) explainCarried() {
+	if e.trace == nil {
+		return
+	}
+	for i, w := range e.carried {
+		if name := e.variables[e.firstCarried+i].name; w.err != nil {
+			e.trace.Notef("  carried %s is unknown: %v", name, w.err)
+		} else {
+			e.trace.Notef("  carried %s is %s", name, readable(w.value))
+		}
+	}
+}
