@@ -72,10 +72,12 @@ func (g *gdbList) objectAt(pc target.Addr) *listedObject {
 	return found
 }
 
-func (g *gdbList) list() cursor {
+func (g *gdbList) list() cursor { return g.listFrom(g.descriptors.in(g.space)) }
+
+func (g *gdbList) listFrom(descriptors []descriptor) cursor {
 	var firsts []target.Addr
 	g.watched = map[target.Addr]bool{}
-	for _, d := range g.descriptors.in(g.space) {
+	for _, d := range descriptors {
 		if r := g.space.Mem.Reader(); r.U32(d.addr) == interfaceVersion {
 			first := r.Word(d.addr + descriptorFirst)
 			firsts = append(firsts, first)

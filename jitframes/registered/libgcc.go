@@ -25,6 +25,8 @@ const (
 	nodeCount   = 8
 	nodeKind    = 12
 	nodeEntries = 16
+
+	maxTreeDepth = 16
 )
 
 // nodeShapes is by a node's kind. The last word of each entry is a link.
@@ -55,13 +57,15 @@ func (l *libgcc) entry(pc target.Addr) (dwarfcfi.Entry, bool) {
 	return found.entry(pc)
 }
 
-// list tries each of libgcc's variables as the root of a tree and as the head
+func (l *libgcc) list() cursor { return l.listFrom(l.variables.in(l.space)) }
+
+// listFrom tries each of libgcc's variables as the root of a tree and as the head
 // of a list, so it needs neither their names nor libgcc's version.
-func (l *libgcc) list() cursor {
+func (l *libgcc) listFrom(variables []target.Addr) cursor {
 	var roots []target.Addr
-	for _, variable := range l.variables.in(l.space) {
+	for _, variable := range variables {
 		root, err := l.space.Mem.Word(variable)
-		if err == nil && root != 0 && (l.nodeLinks(root) != nil || l.isRecord(root)) {
+		if err == nil && root != 0 && l.isRoot(root) {
 			roots = append(roots, root)
 		}
 	}
@@ -98,8 +102,15 @@ func (l *libgcc) nodeLinks(addr target.Addr) (links []target.Addr) {
 	return links
 }
 
-// isRecord reports whether addr leads to call frame information as a record would.
-func (l *libgcc) isRecord(addr target.Addr) bool {
+// isRoot reports whether addr leads to call frame information as a list or a tree would.
+func (l *libgcc) isRoot(addr target.Addr) bool {
+	for range maxTreeDepth {
+		links := l.nodeLinks(addr)
+		if links == nil {
+			break
+		}
+		addr = links[0]
+	}
 	sections := l.sections(addr)
 	return len(sections) > 0 && startsWithFrames(l.space.Mem, sections[0])
 }

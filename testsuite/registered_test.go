@@ -1,0 +1,45 @@
+package testsuite
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+)
+
+// The scripts in testdata/registered see $ORC_HOST, and $CHAIN, which is the IR
+// of chain.c with lines and without frame pointers.
+func TestGDBRegistered(t *testing.T) {
+	require(t, "gcc", "clang-14", "llvm-config-14")
+	if out, err := buildORC(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	runScripts(t, "registered", "ORC_HOST="+filepath.Join(scratchDir, "orc_host"), "CHAIN="+filepath.Join(scratchDir, "chain.ll"))
+}
+
+var buildORC = sync.OnceValues(func() ([]byte, error) {
+	build := exec.Command("sh", "-ec", `
+		gcc -o orc_host "$0/orc_host.c" $(llvm-config-14 --cflags --ldflags --libs)
+		clang-14 -O1 -g -fomit-frame-pointer -fno-optimize-sibling-calls -S -emit-llvm "$0/chain.c"`,
+		filepath.Join(programsDir, "registered"))
+	build.Dir = scratchDir
+	return build.CombinedOutput()
+})
+
+// The script in testdata/libgcc links its program with the flag $LINK.
+func TestGDBLibgcc(t *testing.T) {
+	t.Parallel()
+	for _, link := range []string{"-shared-libgcc", "-static-libgcc", "-static"} {
+		t.Run(link, func(t *testing.T) { runScripts(t, "libgcc", "LINK="+link) })
+	}
+}
+
+// A libgcc of GCC 13 or later keeps its records in B-trees.
+func TestVersionsLibgcc(t *testing.T) {
+	library := filepath.Join(os.Getenv("JITBT_TOOLS"), "libgcc-16", "lib", "libgcc_s.so.1")
+	if _, err := os.Stat(library); err != nil {
+		t.Skip("make test-versions installs " + library)
+	}
+	runScripts(t, "libgcc", "LINK=-Wl,"+library+",-rpath,"+filepath.Dir(library))
+}
