@@ -25,14 +25,15 @@ all: setup-all ## build the command and the gdb plugin into build/, or BUILD=fol
 	install -D -m 644 -t "$(BUILD)/jitbt-python/jitbt" python/jitbt/*.py
 	install -m 644 python/jitbt-gdb.py "$(BUILD)"
 
-demo: setup-demo all ## show gdb's bt of one crash, without and with jitbt
+demo: all ## show gdb's bt of crashes in JIT code, without and with jitbt
+	@scripts/setup demo || echo "demo: going on with what is installed"
 	@scripts/demo "$(BUILD)"
 
 test: setup-test all ## run the unit and end-to-end tests
-	$(GO_TEST) $(TESTFLAGS) ./...
+	$(GO_TEST) -skip '^TestVersions' $(TESTFLAGS) ./...
 
-test-versions: setup-test setup-test-versions all ## run the gdb tests under gdb 18 (needs micromamba)
-	JITBT_GDB="$(JITBT_TOOLS)/gdb-18/bin/gdb" $(GO_TEST) $(TESTFLAGS) ./testsuite -run '^TestGDB'
+test-versions: setup-test setup-test-versions all ## test gdb 18, and other versions of the runtimes (needs micromamba)
+	JITBT_GDB="$(JITBT_TOOLS)/gdb-18/bin/gdb" $(GO_TEST) $(TESTFLAGS) ./testsuite -run '^Test(GDB|Versions)'
 
 lint: setup-lint ## run gofmt, go vet, staticcheck, ruff and mypy (needs micromamba)
 	! gofmt -l . 2>&1 | sed 's/^/gofmt: /' | grep .

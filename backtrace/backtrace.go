@@ -1,7 +1,7 @@
 // Package backtrace reads the stacks of another process, live or from a core,
 // with native and script frames interleaved. It needs neither gdb nor cgo.
 //
-// Nothing is guessed: what is unknown is left empty, and a stack that is cut
+// What is unknown is left empty, an estimate has a Note, and a stack that is cut
 // short says why. Names and paths come from the target, so escape them before
 // they reach a terminal, as [Report.WriteText] does.
 package backtrace
@@ -16,6 +16,8 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/target/core"
 	"github.com/jitbt/jitbt/internal/target/live"
+	"github.com/jitbt/jitbt/jitframes/descriptor"
+	"github.com/jitbt/jitbt/jitframes/registered/sidefile"
 )
 
 // Options say what to read and where files are. The zero value reads every
@@ -30,14 +32,34 @@ type Options struct {
 	Sysroot string
 	// DebugServers are the URLs of debuginfod servers to ask for debug files.
 	DebugServers []string
+	// Descriptors names files that describe the frames of a JIT.
+	Descriptors []string
+	// PerfMaps and Jitdumps name files in which a JIT has named its code. Those
+	// of a live process are found without this.
+	PerfMaps, Jitdumps []string
+	// NoGuess ends a stack at generated code that nothing describes.
+	NoGuess bool
 	// Progress, if set, is told how far a download or an unpacking has come,
 	// perhaps from several goroutines at once. total is zero if unknown, and
 	// a job's last call has done equal to total.
 	Progress func(job string, done, total int64)
 }
 
-func (o *Options) debug() object.DebugOptions {
-	return object.DebugOptions{Sysroot: o.Sysroot, Servers: o.DebugServers, Progress: o.Progress}
+// load reads the files that the options name.
+func (o *Options) load() (engine.Options, error) {
+	loaded := engine.Options{
+		Debug:     object.DebugOptions{Sysroot: o.Sysroot, Servers: o.DebugServers, Progress: o.Progress},
+		SideFiles: sidefile.Files{PerfMaps: o.PerfMaps, Jitdumps: o.Jitdumps},
+		NoGuess:   o.NoGuess,
+	}
+	for _, path := range o.Descriptors {
+		description, err := descriptor.Load(path)
+		if err != nil {
+			return loaded, err
+		}
+		loaded.Descriptors = append(loaded.Descriptors, description)
+	}
+	return loaded, loaded.SideFiles.Check()
 }
 
 // ReadCore reads the stacks in a core file, which may be compressed with zstd
@@ -45,6 +67,10 @@ func (o *Options) debug() object.DebugOptions {
 func ReadCore(path string, options Options) (*Report, error) {
 	r := new(Report)
 	err := engine.Guard(func() error {
+		loaded, err := options.load()
+		if err != nil {
+			return err
+		}
 		dump, err := core.Open(path, core.Options{Exe: options.Exe, Sysroot: options.Sysroot, Progress: options.Progress})
 		if err != nil {
 			return err
@@ -55,7 +81,7 @@ func ReadCore(path string, options Options) (*Report, error) {
 			r.report.Signal = new(report.Signal(*signal))
 		}
 
-		e := engine.Open(dump, options.debug())
+		e := engine.Open(dump, loaded)
 		defer e.Close()
 		if err := r.capture(e, dump.Threads(), options.Thread); err != nil {
 			return err
@@ -79,6 +105,10 @@ func ReadCore(path string, options Options) (*Report, error) {
 func ReadProcess(pid int, options Options) (*Report, error) {
 	r := new(Report)
 	err := engine.Guard(func() error {
+		loaded, err := options.load()
+		if err != nil {
+			return err
+		}
 		process, err := live.Open(pid)
 		if err != nil {
 			return err
@@ -86,7 +116,7 @@ func ReadProcess(pid int, options Options) (*Report, error) {
 		defer process.Close()
 		r.report.PID = process.PID()
 
-		e := engine.Open(process, options.debug())
+		e := engine.Open(process, loaded)
 		defer e.Close()
 		e.Prepare()
 		err = process.WhileStopped(func(threads []target.Thread) error {

@@ -29,6 +29,8 @@ type Frame struct {
 	Function string
 	File     string
 	Line     int
+	// Args holds a script call's arguments.
+	Args []Arg
 	// Module is the path of the ELF file that holds PC.
 	Module string
 	// Runtime names the runtime that made the call. It is empty for native code.
@@ -42,6 +44,9 @@ type Frame struct {
 	// Note says in a few words what is unknown or estimated.
 	Note string
 }
+
+// An Arg is an argument, with its value as short text for people.
+type Arg struct{ Name, Value string }
 
 // PID returns the id of the process.
 func (r *Report) PID() int { return r.report.PID }
@@ -75,8 +80,12 @@ func (t Thread) Frames() iter.Seq[Frame] {
 				module = frame.Module.Path
 			}
 			for _, call := range frame.Calls {
+				var args []Arg
+				for _, arg := range call.Args {
+					args = append(args, Arg(arg))
+				}
 				if !yield(Frame{
-					PC: uint64(frame.PC), Function: call.Function, File: call.File, Line: call.Line, Module: module,
+					PC: uint64(frame.PC), Function: call.Function, File: call.File, Line: call.Line, Args: args, Module: module,
 					Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined, Note: call.Note,
 				}) {
 					return

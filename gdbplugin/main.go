@@ -15,6 +15,7 @@ import (
 	"unsafe"
 
 	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -27,7 +28,7 @@ var current = new(session)
 // aside until the shim opens another.
 func guarded(work func()) {
 	if err := engine.Guard(func() error { work(); return nil }); err != nil {
-		current = &session{host: current.host, notices: append(current.notices, err.Error())}
+		current = &session{host: current.host, settings: current.settings, notices: append(current.notices, err.Error())}
 	}
 }
 
@@ -126,7 +127,7 @@ func jitbtGoRequest(text *C.char) *C.char {
 		}
 	})
 	if err != nil {
-		return reply(map[string]any{"error": err.Error()})
+		return reply(map[string]any{"error": report.Escape(err.Error())})
 	}
 	return reply(map[string]any{"result": result})
 }

@@ -10,18 +10,25 @@ import (
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/registered/sidefile"
 )
 
 // A request is a question from the shim. Op says which other fields it has.
 type request struct {
-	Op      string
-	Arch    string
-	Debug   object.DebugOptions
-	Frame   place
+	Op string
+	// For "open" and the loading of files.
+	Arch      string
+	PID       int
+	Debug     object.DebugOptions
+	Guess     bool
+	Path      string
+	SideFiles sidefile.Files
+	// For "explain" and "stop".
+	Frame place
+	// For "bt". FrameArguments is gdb's setting.
 	Threads []gdbThread
 	report.Selection
-	JSON bool
-	// FrameArguments is gdb's setting.
+	JSON           bool
 	FrameArguments string
 }
 
@@ -47,15 +54,21 @@ func (s *session) serve(r *request) (any, error) {
 	case "version":
 		return engine.Version, nil
 	case "open":
-		return s.open(r.Arch, r.Debug), nil
+		s.settings.Debug, s.settings.NoGuess = r.Debug, !r.Guess
+		s.settings.turnTo(r.PID)
+		return s.open(r.Arch), nil
+	case "descriptor":
+		return nil, s.settings.loadDescriptor(r.Path)
+	case "side files":
+		return nil, s.settings.loadSideFiles(r.SideFiles, r.PID)
 	case "notices":
 		notices := s.notices
 		if s.notices = nil; s.opened != nil {
-			notices = append(notices, s.opened.Unsupported()...)
+			notices = append(notices, s.opened.Notices()...)
 		}
 		return notices, nil
 	case "active":
-		return s.arch != nil && s.engine().HasFrames(), nil
+		return s.arch != nil && s.engine().StackNeedsHelp(s.stack.top), nil
 	}
 	if s.arch == nil {
 		return nil, errors.New("this process is not supported")
@@ -75,10 +88,10 @@ func (s *session) serve(r *request) (any, error) {
 
 // open starts on another inferior, and returns the registers that the shim is
 // to send, or nil if the architecture is not supported.
-func (s *session) open(gdbName string, debug object.DebugOptions) any {
+func (s *session) open(gdbName string) any {
 	// The name also carries the disassembly flavour.
 	arch := target.FindArch(func(a *target.Arch) bool { return a.GDBName == strings.TrimSuffix(gdbName, ":intel") })
-	if s.reopen(arch, debug); arch == nil {
+	if s.reopen(arch); arch == nil {
 		return nil
 	}
 	return map[string]any{"names": arch.Names, "pc": arch.PC, "sp": arch.SP}

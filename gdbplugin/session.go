@@ -2,7 +2,6 @@ package main
 
 import (
 	"github.com/jitbt/jitbt/internal/engine"
-	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -10,8 +9,8 @@ import (
 type session struct {
 	host host
 	// arch is nil while no supported inferior is open.
-	arch  *target.Arch
-	debug object.DebugOptions
+	arch     *target.Arch
+	settings settings
 	// opened is nil until a frame needs the engine.
 	opened         *engine.Engine
 	modulesChanged bool
@@ -23,18 +22,18 @@ type session struct {
 }
 
 // reopen forgets the inferior, and expects one of the given architecture.
-func (s *session) reopen(arch *target.Arch, debug object.DebugOptions) {
+func (s *session) reopen(arch *target.Arch) {
 	if s.opened != nil {
 		s.opened.Close()
 	}
-	*s = session{host: s.host, arch: arch, debug: debug, notices: s.notices}
+	*s = session{host: s.host, arch: arch, settings: s.settings, notices: s.notices}
 }
 
 // engine returns the engine, with its list of modules up to date.
 func (s *session) engine() *engine.Engine {
 	switch {
 	case s.opened == nil:
-		s.opened = engine.Open(&inferior{host: s.host, arch: s.arch}, s.debug)
+		s.opened = engine.Open(&inferior{host: s.host, arch: s.arch}, s.settings.Options)
 	case s.modulesChanged:
 		s.opened.Refresh()
 	}

@@ -80,7 +80,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.SetVersionTemplate("jitbt {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
-	root.AddCommand(pidCommand(), coreCommand(), symbolizeCommand(), gdbCommand(), versionCommand())
+	root.AddCommand(pidCommand(), coreCommand(), symbolizeCommand(), checkCommand(), gdbCommand(), versionCommand())
 	return root
 }
 

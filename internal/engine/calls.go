@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -33,7 +33,14 @@ func (e *Engine) namesAt(pc target.Addr) []unwind.Call {
 		if module := e.Space.Module(pc); module != nil {
 			return nativeCalls(module, pc)
 		}
-		return nil
+		objects := e.registered.Name(pc)
+		if len(objects) > 0 && objects[0].Line > 0 {
+			return objects
+		}
+		if files := e.sideFiles.Name(pc); len(files) > 0 {
+			return files
+		}
+		return objects
 	})
 }
 
@@ -43,7 +50,7 @@ func withNames(nameless unwind.Call, named []unwind.Call) []unwind.Call {
 	for i, name := range named {
 		call := &calls[i]
 		call.Function, call.File, call.Line, call.Inlined = name.Function, name.File, name.Line, name.Inlined
-		if call.Note = cmp.Or(call.Note, name.Note); call.Inlined {
+		if call.Note = strings.Trim(call.Note+", "+name.Note, ", "); call.Inlined {
 			call.Args = nil
 		}
 	}

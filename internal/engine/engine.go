@@ -10,15 +10,20 @@ import (
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
-	"github.com/jitbt/jitbt/jitframes/spidermonkey"
+	"github.com/jitbt/jitbt/jitframes/descriptor"
+	"github.com/jitbt/jitbt/jitframes/registered"
+	"github.com/jitbt/jitbt/jitframes/registered/sidefile"
 )
 
 // Version is jitbt's own.
 const Version = "0.1.0"
 
-// detectors recognise a runtime in a module, or return nil.
-var detectors = []func(*object.Space, *object.Module) unwind.Runtime{
-	spidermonkey.Detect,
+// Options hold what the user adds to what is found in a process.
+type Options struct {
+	Debug       object.DebugOptions
+	Descriptors []*descriptor.Descriptor
+	SideFiles   sidefile.Files
+	NoGuess     bool
 }
 
 // An Engine unwinds one process. It is not safe for concurrent use.
@@ -26,28 +31,39 @@ type Engine struct {
 	Space  *object.Space
 	Walker *unwind.Walker
 
+	options Options
 	// detected has an entry for each module that has been examined.
-	detected map[*object.Module][]unwind.Runtime
+	detected map[*object.Module]*findings
+	// The walker's runtimes, in order.
+	described  []unwind.Runtime
+	recognised []unwind.Runtime
+	registered *registered.Code
+	guesser    unwind.Runtime
+	sideFiles  *sidefile.Names
+
 	// nativeFrames is by LookupPC, and holds while the modules stay the same.
 	nativeFrames map[target.Addr]*report.Frame
 	names        target.Cache[target.Addr, []unwind.Call]
 }
 
 // Open finds the modules and runtimes of a process.
-func Open(process target.Process, debugFiles object.DebugOptions) *Engine {
+func Open(process target.Process, options Options) *Engine {
 	space := object.NewSpace(process)
-	space.Debug = debugFiles
-	e := &Engine{Space: space, Walker: &unwind.Walker{Space: space}}
+	space.Debug = options.Debug
+	e := &Engine{
+		Space: space, Walker: &unwind.Walker{Space: space}, options: options,
+		registered: registered.New(space), sideFiles: sidefile.New(space, options.SideFiles),
+	}
 	e.detect()
 	return e
 }
 
-// Prepare opens every module's file, so that a live process need not stand
-// still for that.
+// Prepare reads files ahead, so that a live process need not stand still for that.
 func (e *Engine) Prepare() {
 	for _, module := range e.Space.Modules() {
 		module.File()
 	}
+	e.sideFiles.Prepare()
 }
 
 // Refresh takes note of libraries that have come or gone.
@@ -60,23 +76,6 @@ func (e *Engine) Refresh() {
 
 // Close releases the files that the engine has mapped.
 func (e *Engine) Close() { e.Space.Close() }
-
-func (e *Engine) detect() {
-	detected := map[*object.Module][]unwind.Runtime{}
-	var runtimes []unwind.Runtime
-	for _, module := range e.Space.Modules() {
-		found, examined := e.detected[module]
-		for i := 0; !examined && i < len(detectors); i++ {
-			if runtime := detectors[i](e.Space, module); runtime != nil {
-				found = append(found, runtime)
-			}
-		}
-		detected[module] = found
-		runtimes = append(runtimes, found...)
-	}
-	e.detected, e.Walker.Runtimes = detected, runtimes
-	e.nativeFrames = map[target.Addr]*report.Frame{}
-}
 
 // Guard runs work, and turns a panic or a fault in a mapped file into an error.
 func Guard(work func() error) (err error) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -64,7 +63,7 @@ func (*toy) Calls(frame *unwind.Frame) []unwind.Call {
 func start(pcs []target.Addr) (*Engine, target.Thread) {
 	process := new(toy)
 	process.stack, _ = binary.Append(nil, binary.LittleEndian, pcs[1:])
-	e := Open(process, object.DebugOptions{})
+	e := Open(process, Options{})
 	e.Walker.Runtimes = []unwind.Runtime{process}
 	var thread target.Thread
 	thread.Regs.Set(e.Space.Arch.PC, pcs[0])

@@ -2,11 +2,11 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/report"
-	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -14,13 +14,30 @@ func describe(info unwind.Info) string {
 	return report.Escape(strings.TrimSpace(info.Name+" "+info.Version) + " in " + info.Module)
 }
 
+// found lists the runtimes that are particular to this process.
+func (e *Engine) found() []unwind.Runtime { return slices.Concat(e.described, e.recognised) }
+
 // Unsupported lists, one sentence each, what was found but will not work.
 func (e *Engine) Unsupported() []string {
 	var notices []string
-	for _, runtime := range e.Walker.Runtimes {
+	for _, runtime := range e.found() {
 		if info := runtime.Info(); info.Unsupported != "" {
 			notices = append(notices, describe(info)+": "+report.Escape(info.Unsupported))
 		}
+	}
+	for _, module := range e.Space.Modules() {
+		if problem := e.detected[module].problem; problem != nil {
+			notices = append(notices, report.Escape(problem.Error()))
+		}
+	}
+	return notices
+}
+
+// Notices lists, one sentence each, what has cost frames or names so far.
+func (e *Engine) Notices() []string {
+	notices := e.Unsupported()
+	for _, warning := range e.sideFiles.Warnings() {
+		notices = append(notices, report.Escape(warning))
 	}
 	return notices
 }
@@ -38,7 +55,7 @@ func (e *Engine) MissingFiles() []string {
 
 // Warnings lists, one sentence each, what may have cost these stacks frames or names.
 func (e *Engine) Warnings(stacks []report.Stack) []string {
-	warnings := e.Unsupported()
+	warnings := e.Notices()
 	if err := e.Space.Err(); err != nil {
 		warnings = append(warnings, "the mappings are unknown: "+err.Error())
 	}
@@ -65,11 +82,17 @@ func (e *Engine) Status() string {
 	if err := e.Space.Err(); err != nil {
 		fmt.Fprintf(&text, "The mappings are unknown: %s\n", report.Escape(err.Error()))
 	}
-	for _, runtime := range e.Walker.Runtimes {
+	for _, runtime := range e.found() {
 		fmt.Fprintf(&text, "Runtime: %s\n", describe(runtime.Info()))
 	}
-	if len(e.Walker.Runtimes) == 0 {
+	if len(e.found()) == 0 {
 		text.WriteString("No runtime found.\n")
+	}
+	for _, line := range slices.Concat(e.registered.Status(), e.sideFiles.Status()) {
+		fmt.Fprintln(&text, report.Escape(line))
+	}
+	if e.options.NoGuess {
+		text.WriteString("Guessing is off.\n")
 	}
 	for _, notice := range e.Unsupported() {
 		fmt.Fprintf(&text, "Unsupported: %s\n", notice)
@@ -78,19 +101,4 @@ func (e *Engine) Status() string {
 		fmt.Fprintf(&text, "Missing: %s\n", notice)
 	}
 	return text.String()
-}
-
-// HasFrames reports whether the process may have frames that gdb cannot show alone.
-func (e *Engine) HasFrames() bool {
-	for _, runtime := range e.Walker.Runtimes {
-		if runtime.Info().Unsupported == "" {
-			return true
-		}
-	}
-	return false
-}
-
-// NeedsHelp reports whether gdb cannot show a frame at pc alone.
-func (e *Engine) NeedsHelp(pc target.Addr) bool {
-	return e.Walker.Owner(pc) != nil || e.Walker.Hosts(pc)
 }

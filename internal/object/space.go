@@ -131,3 +131,11 @@ func (s *Space) IsCode(addr target.Addr) bool {
 func (s *Space) IsGenerated(addr target.Addr) bool {
 	return s.Module(addr) == nil && s.IsCode(addr)
 }
+
+// HasGeneratedCode reports whether any executable memory belongs to no module.
+func (s *Space) HasGeneratedCode() bool {
+	return slices.ContainsFunc(s.Mappings(), func(m target.Mapping) bool {
+		// The kernel's own pages, such as [vsyscall], lie in the upper half.
+		return m.Executable && int64(m.Start) >= 0 && s.Module(m.Start) == nil
+	})
+}

@@ -12,7 +12,7 @@ def install(library_path: str) -> None:
         gdb.write(f"jitbt: not loaded: gdb {gdb.VERSION} is too old; it needs {OLDEST_GDB} or later\n", gdb.STDERR)
         return
 
-    from . import commands, frames, library, session, unwinder
+    from . import commands, frames, library, session, settings, unwinder
 
     try:
         current = session.Session(library.Library(library_path))
@@ -24,3 +24,4 @@ def install(library_path: str) -> None:
     gdb.frame_filters["jitbt"] = frames.Filter(current, hook)
     gdb.events.before_prompt.connect(frames.Announcer(current))
     commands.register(current)
+    settings.register(current)

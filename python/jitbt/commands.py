@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import gdb
 
 from .session import Session, frame_at, printable
+
+SIDE_FILES = {"--perf-map": "perfMaps", "--jitdump": "jitdumps"}
 
 
 class Prefix(gdb.Command):
@@ -25,9 +28,10 @@ class Prefix(gdb.Command):
 
 class Command(gdb.Command):
     name = ""
+    completer = gdb.COMPLETE_NONE
 
     def __init__(self, session: Session) -> None:
-        super().__init__(f"jitbt {self.name}", gdb.COMMAND_STACK)
+        super().__init__(f"jitbt {self.name}", gdb.COMMAND_STACK, self.completer)
         self.session = session
 
     def invoke(self, argument: str, from_tty: bool) -> None:
@@ -146,6 +150,33 @@ class Explain(Command):
         return str(self.session.request("explain", frame=self.session.place(frame)))
 
 
+class Load(Command):
+    """Load a frame descriptor, or a file in which a JIT has named its code.
+    Usage: jitbt load [--perf-map | --jitdump] FILE
+
+    A descriptor stays for all later runs; load it again after editing it.
+    A perf map or jitdump holds for one process, and a live one's are found without this."""
+
+    name = "load"
+    completer = gdb.COMPLETE_FILENAME
+
+    def run(self, words: list[str]) -> str:
+        kind = SIDE_FILES.get(words[0]) if words else None
+        paths = words[1:] if kind else words
+        if not paths:
+            raise gdb.error('a file is needed; see "help jitbt load"')
+        if len(paths) > 1:
+            raise self.refuse(paths[0] if paths[0].startswith("--") else paths[1])
+        path = os.path.abspath(os.path.expanduser(paths[0]))
+        if kind:
+            self.session.request("side files", sideFiles={kind: [path]}, pid=gdb.selected_inferior().pid)
+        else:
+            self.session.request("descriptor", path=path)
+        self.session.start_over()
+        self.session.give_notices()
+        return f"Loaded {path}\n"
+
+
 class Version(Command):
     """Show jitbt's version.
     Usage: jitbt version"""
@@ -158,5 +189,5 @@ class Version(Command):
 
 def register(session: Session) -> None:
     Prefix()
-    for command in Backtrace, Status, Explain, Version:
+    for command in Backtrace, Status, Explain, Load, Version:
         command(session)

@@ -143,6 +143,7 @@ class Filter:
             if is_native:
                 yield NativeFrame(base, session)
         session.may_be_interrupted = False
+        session.give_notices()
 
 
 class Announcer:

@@ -41,6 +41,7 @@ def describe() -> dict[str, Any]:
     if kind == "native":
         return {"pid": process.pid}
     return {
+        "foreignpid": process.pid,
         "mappings": _output("info proc mappings"),
         "sections": _output("maint info sections") if kind == "core" else "",
         "auxv": _output("info auxv"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from typing import Any
 
@@ -40,6 +41,7 @@ class Session:
         self.level = NO_STACK
         self.native_pcs: set[int] = set()
         self.has_claimed = False
+        self.guess = True
         # Where Ctrl-C strikes, gdb goes on believing that the frame has no caller.
         self.may_be_interrupted = False
         # Empty while the architecture is unsupported.
@@ -81,7 +83,9 @@ class Session:
         if identity != self._opened_for:
             self.forget_process()
             self._debug_options = inferior.debug_options()
-            layout = self.request("open", arch=architecture.name(), debug=self._debug_options)
+            layout = self.request(
+                "open", arch=architecture.name(), pid=process.pid, debug=self._debug_options, guess=self.guess
+            )
             self.registers, self.pc, self.sp, self._unsupported = [], None, None, ""
             if layout:
                 self.registers = [architecture.registers().find(name) for name in layout["names"]]
@@ -125,6 +129,13 @@ class Session:
             self.library.new_stack(self.pack_registers(newest))
         (frame_at(selected) or newest).select()
         return supported
+
+    def start_over(self) -> None:
+        """Have the frames made again, as the rules for them have changed."""
+        self.forget_process()
+        # Without a stopped thread there are no frames to make.
+        with contextlib.suppress(gdb.error):
+            self.open_selected()
 
     def catch_up(self) -> bool:
         """Like open_selected, but keep gdb's frames if the library has seen them made."""

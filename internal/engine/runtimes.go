@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/descriptor"
+	"github.com/jitbt/jitbt/jitframes/guess"
+	"github.com/jitbt/jitbt/jitframes/registered"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey"
+)
+
+// detectors recognise a runtime in a module, or return nil.
+var detectors = []func(*object.Space, *object.Module) unwind.Runtime{
+	spidermonkey.Detect,
+	registered.DetectStackMaps,
+}
+
+// findings are what one module holds.
+type findings struct {
+	descriptors []*descriptor.Descriptor
+	// problem says what is wrong with an embedded descriptor.
+	problem  error
+	runtimes []unwind.Runtime
+}
+
+func examine(space *object.Space, module *object.Module) *findings {
+	found := new(findings)
+	found.descriptors, found.problem = descriptor.Embedded(module)
+	for _, detect := range detectors {
+		if runtime := detect(space, module); runtime != nil {
+			found.runtimes = append(found.runtimes, runtime)
+		}
+	}
+	return found
+}
+
+// detect lists the runtimes in the order in which they are asked about a pc.
+func (e *Engine) detect() {
+	detected := map[*object.Module]*findings{}
+	descriptors := slices.Clone(e.options.Descriptors)
+	var described, recognised []unwind.Runtime
+	for _, module := range e.Space.Modules() {
+		found := e.detected[module]
+		if found == nil {
+			found = examine(e.Space, module)
+		}
+		detected[module] = found
+		descriptors, recognised = append(descriptors, found.descriptors...), append(recognised, found.runtimes...)
+	}
+	for _, description := range descriptors {
+		described = append(described, description.Attach(e.Space))
+	}
+	e.detected, e.described, e.recognised = detected, described, recognised
+	e.guesser = guess.New(e.Walker, !e.options.NoGuess)
+	e.Walker.Runtimes = slices.Concat(described, recognised, []unwind.Runtime{e.registered, e.guesser})
+	e.nativeFrames = map[target.Addr]*report.Frame{}
+}
+
+// StackNeedsHelp reports whether the stack that starts at top may have frames
+// that gdb cannot show alone. It walks only where the process leaves that open:
+// executable memory may be no more than a stack, and a descriptor may not apply.
+func (e *Engine) StackNeedsHelp(top target.Registers) bool {
+	works := func(runtime unwind.Runtime) bool { return runtime.Info().Unsupported == "" }
+	if slices.ContainsFunc(e.recognised, works) {
+		return true
+	}
+	if len(e.described) == 0 && !e.Space.HasGeneratedCode() {
+		return false
+	}
+	walk := e.Walker.Start(top, true)
+	for walk.Next() {
+		if e.NeedsHelp(walk.Frame().LookupPC()) {
+			return true
+		}
+	}
+	// gdb may get further, as it does past a call that it made itself.
+	return walk.Err() != nil
+}
+
+// NeedsHelp reports whether gdb cannot show a frame at pc alone.
+func (e *Engine) NeedsHelp(pc target.Addr) bool {
+	switch e.Walker.Owner(pc) {
+	case nil:
+		return e.Walker.Hosts(pc)
+	case e.registered, e.guesser:
+		return !e.registered.KnownToGDB(pc)
+	}
+	return true
+}
