@@ -1,7 +1,6 @@
 package descriptor
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -175,57 +174,4 @@ func (e *evaluator) fail(err error) {
 	if e.err == nil {
 		e.err = err
 	}
-}
-
-func (e *evaluator) explain(f *formula, value string, err error) {
-	if err != nil {
-		value = "failed: " + err.Error()
-	}
-	e.trace.Notef("  line %d: %s -> %s", f.line, f.quote(), value)
-}
-
-// readable gives small numbers in decimal, and others as addresses.
-func readable(value target.Addr) string {
-	if n := int64(value); -target.PageSize < n && n < target.PageSize {
-		return fmt.Sprint(n)
-	}
-	return value.String()
-}
-
-// show works out a display. A field that fails is left out, with a note.
-func (e *evaluator) show(d display) unwind.Call {
-	var lost []string
-	text := func(f *formula) string {
-		if f == nil {
-			return ""
-		}
-		value, err := e.tryText(f)
-		if err != nil {
-			lost = append(lost, f.key+" unknown")
-		}
-		return value
-	}
-	number := func(f *formula) int {
-		if f == nil {
-			return 0
-		}
-		value, err := e.try(f)
-		if err != nil {
-			lost = append(lost, f.key+" unknown")
-		}
-		return int(value)
-	}
-	call := unwind.Call{
-		Runtime: e.name, Function: text(d.function), File: text(d.file), Line: max(number(d.line), 0),
-		Kind: cmp.Or(text(d.kind), e.name), Internal: number(d.internal) != 0,
-	}
-	call.Note = strings.Join(lost, ", ")
-	for _, arg := range d.args {
-		value, err := e.tryText(arg)
-		if err != nil {
-			value = "<unknown>"
-		}
-		call.Args = append(call.Args, unwind.Arg{Name: arg.key, Value: value})
-	}
-	return call
 }

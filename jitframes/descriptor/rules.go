@@ -1,7 +1,6 @@
 package descriptor
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -158,38 +157,4 @@ func (l *loader) loadKeep(list *node) (keep target.RegSet) {
 		}
 	}
 	return keep
-}
-
-// A display says how a call is shown. Any field may be missing.
-type display struct {
-	function, file, line, kind, internal *formula
-	args                                 []*formula
-}
-
-func (l *loader) loadDisplay(n *node, available inputs) display {
-	d := display{
-		function: l.text(n.get("function"), available),
-		file:     l.text(n.get("file"), available),
-		kind:     l.text(n.get("kind"), available),
-		line:     l.integer(n.get("line"), available),
-		internal: l.integer(n.get("internal"), available),
-	}
-	if n.get("args") != nil {
-		d.args = []*formula{} // not nil, so that it overrides
-	}
-	for _, arg := range l.words(n.get("args")) {
-		d.args = append(d.args, l.formula(arg, available))
-	}
-	return d
-}
-
-// over fills what d lacks from defaults.
-func (d display) over(defaults display) display {
-	if d.args == nil {
-		d.args = defaults.args
-	}
-	return display{
-		cmp.Or(d.function, defaults.function), cmp.Or(d.file, defaults.file), cmp.Or(d.line, defaults.line),
-		cmp.Or(d.kind, defaults.kind), cmp.Or(d.internal, defaults.internal), d.args,
-	}
 }

@@ -202,30 +202,3 @@ func bordersMemory(mem *target.Memory, addr target.Addr) bool {
 	}
 	return err == nil
 }
-
-func (e *evaluator) note(text string) {
-	if e.trace != nil {
-		e.trace.Notef("%s", text)
-	}
-}
-
-func (e *evaluator) explainVariables(slots ...int) {
-	for _, slot := range slots {
-		if v := e.env.Variables[slot]; v.Known {
-			e.trace.Notef("  %s is %s", e.variables[slot].name, readable(v.Value))
-		}
-	}
-}
-
-func (e *evaluator) explainCarried() {
-	if e.trace == nil {
-		return
-	}
-	for i, w := range e.carried {
-		if name := e.variables[e.firstCarried+i].name; w.err != nil {
-			e.trace.Notef("  carried %s is unknown: %v", name, w.err)
-		} else {
-			e.trace.Notef("  carried %s is %s", name, readable(w.value))
-		}
-	}
-}
