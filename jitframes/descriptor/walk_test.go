@@ -127,7 +127,7 @@ func TestWalks(t *testing.T) {
 }
 
 func TestRegistersAreRightOrUnknown(t *testing.T) {
-	d := parse(t, "[[frame]]\ncfa = 'sp + 8'\nkeep = ['callee-saved']\nsaved = { pc = -8, fp = -0x3000 }\ncaller = { rax = 'r15 + 1' }")
+	d := parse(t, "[[frame]]\ncfa = 'sp + 8'\nkeep = ['callee-saved']\nsaved = { pc = -8, fp = -12288 }\ncaller = { rax = 'r15 + 1' }")
 	walk := start(attach(d, words{0x3000: {0x1020}}))
 	walk.Next()
 	got := map[string]target.Addr{}
