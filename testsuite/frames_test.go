@@ -132,7 +132,8 @@ func parseBacktrace(r reporter, text string) thread {
 		}
 		if number != "" {
 			level, _ = strconv.Atoi(number)
-		} else if f.native() {
+		} else if n := len(stack.Frames); f.native() && (n == 0 || stack.Frames[n-1].native()) {
+			// Only the calls that a native frame holds can take its number.
 			r.Fatalf("stray line %q in:\n%s", line, abridge(text))
 		}
 		f.PC, f.level = parseAddress(pc), level
