@@ -11,6 +11,8 @@ type Code interface {
 	// CallBefore reports whether a call instruction ends at ret. callee is its
 	// target if it is direct, and otherwise zero.
 	CallBefore(ret target.Addr) (callee target.Addr, ok bool)
+	// CalledPointer returns the address of the global through which the call before ret went.
+	CalledPointer(ret target.Addr) (target.Addr, bool)
 	// Layout works out the frame at pc from the instructions around it. start
 	// and end bound the function, and are zero if unknown.
 	Layout(pc target.Addr, interrupted bool, start, end target.Addr) (Layout, bool)
@@ -78,7 +80,7 @@ type Slot struct {
 type Prologue struct {
 	// SetsFP means that the code made the frame pointer its own.
 	SetsFP bool
-	// FPDepth, unless zero, is how far above sp that points at most.
+	// FPDepth, unless zero, is how far above sp that points, if calls leave sp alone.
 	FPDepth int64
 	// Reserved bytes were taken from the stack at once, so they may hold anything.
 	// They end Depth bytes above sp.

@@ -50,6 +50,32 @@ func (x x64) Prologue(pc target.Addr, interrupted bool) (found Prologue) {
 	return found
 }
 
+// CalledPointer knows call [rip+d], and call [reg] soon after lea reg, [rip+d].
+func (x x64) CalledPointer(ret target.Addr) (target.Addr, bool) {
+	const reach = 24
+	for start := ret - 1; ret-start <= reach; start-- {
+		first, ok := x.at(start)
+		if !ok || !first.global {
+			continue
+		}
+		next := start + target.Addr(first.size)
+		if first.isIndirect(extCall) && next == ret || first.op == opLea && x.callsThrough(first.reg, next, ret) {
+			return next.Add(first.disp), true
+		}
+	}
+	return 0, false
+}
+
+// callsThrough reports whether the code from pc keeps reg, and ends at ret in call [reg].
+func (x x64) callsThrough(reg target.Reg, pc, ret target.Addr) bool {
+	for p, in := range x.explore(newPath(pc), pc, ret) {
+		if p.isAt(in, ret, false) {
+			return in.based && in.rm == reg && in.disp == 0 && !p.changed.Has(reg)
+		}
+	}
+	return false
+}
+
 func (x x64) RestoresSP(pc target.Addr) (int64, target.Addr, bool) {
 	const reach = 32
 	for p, in := range x.explore(newPath(pc), pc, pc+reach) {

@@ -1,18 +1,10 @@
 package guess
 
 import (
-	"slices"
-
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
-
-// A call is a direct one that may have led to a site.
-type call struct {
-	callee target.Addr
-	site
-}
 
 func siteOf(frame *unwind.Frame) site { return site{frame.PC, frame.Interrupted} }
 
@@ -37,14 +29,28 @@ func (s *solver) unaligned(frame *unwind.Frame) *unwind.Frame {
 	return later
 }
 
-// byLayout reads the frame off the instructions, mostly those up to a return.
-func (s *solver) byLayout(frame *unwind.Frame) (caller, bool) {
-	layout := s.layouts.Get(s.mem, siteOf(frame), func() *machine.Layout {
+// layout reads the frame off the instructions, mostly those up to a return. It may be nil.
+func (s *solver) layout(frame *unwind.Frame) *machine.Layout {
+	return s.layouts.Get(s.mem, siteOf(frame), func() *machine.Layout {
 		if layout, ok := s.code.Layout(frame.PC, frame.Interrupted, 0, 0); ok && layout.ReturnIn == 0 {
 			return &layout
 		}
 		return nil
 	})
+}
+
+// leastSize is how far above sp the return address seems to be at least. A
+// layout falls short where the callees that lie ahead pop their own arguments.
+func (s *solver) leastSize(frame *unwind.Frame) int64 {
+	size := s.prologue(frame).FPDepth
+	if layout := s.layout(frame); layout != nil && layout.Base == s.arch.SP {
+		size = max(size, layout.Offset-target.WordSize)
+	}
+	return size
+}
+
+func (s *solver) byLayout(frame *unwind.Frame) (caller, bool) {
+	layout := s.layout(frame)
 	if layout == nil {
 		return caller{}, false
 	}
@@ -63,7 +69,7 @@ func (s *solver) byLayout(frame *unwind.Frame) (caller, bool) {
 			found.fp, _ = s.mem.Word(cfa.Add(saved.Offset)) // zero, so unknown, on failure
 		}
 	}
-	return found, ok
+	return found, ok && s.canReturnTo(frame, found)
 }
 
 // byFramePointer follows the frame pointer only if this code set it. Otherwise
@@ -73,7 +79,15 @@ func (s *solver) byFramePointer(frame *unwind.Frame) (caller, bool) {
 	if !known || fp < frame.SP || !s.prologue(frame).SetsFP {
 		return caller{}, false
 	}
-	return s.callerAbove(fp)
+	found, ok := s.callerAbove(fp)
+	// Stubs may push a few words before the frame pointer. Those are never stale.
+	for slot := found.slot; ok && slot-fp <= maxPushed; slot += target.WordSize {
+		if above, ok := s.callerAt(slot, found.evidence); ok && s.canReturnTo(frame, above) {
+			above.fp = found.fp
+			return above, true
+		}
+	}
+	return caller{}, false
 }
 
 // callerAbove is the caller of the frame that fp points at.
@@ -87,62 +101,4 @@ func (s *solver) prologue(frame *unwind.Frame) machine.Prologue {
 	return s.prologues.Get(s.mem, siteOf(frame), func() machine.Prologue {
 		return s.code.Prologue(frame.PC, frame.Interrupted)
 	})
-}
-
-func (s *solver) route(callee target.Addr, frame *unwind.Frame) machine.Route {
-	return s.routes.Get(s.mem, call{callee, siteOf(frame)}, func() machine.Route {
-		const cost = 1 << 8
-		s.wasted += cost
-		return s.code.Route(callee, frame.PC, frame.Interrupted)
-	})
-}
-
-// canReturnTo checks a caller that the code points at. A signal handler has no call.
-func (s *solver) canReturnTo(frame *unwind.Frame, to caller) bool {
-	callee, ok := unwind.FollowsCall(s.walker.Space, to.pc)
-	if !ok {
-		_, isSignal := s.code.SignalContext(to.pc)
-		return isSignal || s.code.IsFiberBase(to.pc)
-	}
-	// Generated code is patched, so a call in it may by now lead elsewhere.
-	if callee == 0 || s.walker.Space.IsGenerated(to.pc) {
-		return true
-	}
-	route := s.route(callee, frame)
-	return route.Arrives || len(route.Exits) > 0
-}
-
-// A fit says how well a return address suits a frame.
-type fit int
-
-const (
-	impossible fit = iota
-	// doubtful calls lead to the frame's code, but seem to give it another size.
-	doubtful
-	possible
-	// exact calls lead to the frame's code, and give it just this size.
-	exact
-)
-
-// fit checks a caller that was merely found on the stack.
-func (s *solver) fit(frame *unwind.Frame, to caller) fit {
-	callee, ok := unwind.FollowsCall(s.walker.Space, to.pc)
-	if !ok {
-		return impossible
-	}
-	if callee == 0 {
-		return possible
-	}
-	route, size := s.route(callee, frame), int64(to.sp-frame.SP)
-	// A jump is a tail call, or goes to code that shares the frame, as from an interpreter.
-	leads := func(exit int64) bool { return exit <= target.WordSize || exit == size }
-	switch {
-	case route.Arrives && route.Size == size:
-		return exact
-	case route.Arrives && route.Size != 0:
-		return doubtful
-	case route.Arrives || slices.ContainsFunc(route.Exits, leads):
-		return possible
-	}
-	return impossible
 }

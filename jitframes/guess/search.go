@@ -1,7 +1,6 @@
 package guess
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -9,16 +8,19 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// maxFrameSize bounds the search above what the prologue is known to have reserved.
-const maxFrameSize = 64 << 10
+const (
+	// maxFrameSize bounds the search above what the prologue is known to have reserved.
+	maxFrameSize = 64 << 10
+	// lookAhead is how far the search goes on past a likely return address, for an exact one.
+	lookAhead = 512
+)
 
-// search takes the nearest return address that holds, unless there is reason to doubt it.
+// search takes a return address that fits exactly, or else the nearest that could be the frame's.
 func (s *solver) search(frame *unwind.Frame) (trial, error) {
-	prologue := s.prologue(frame)
-	start := frame.SP.Add(prologue.Reserved)
-	// doubt is about a return address that was passed over, but may be the true one.
-	var doubt error
-	for slot := start; slot-start < maxFrameSize; slot += target.WordSize {
+	var nearest trial
+	verdict := errors.New("no return address on the stack can be its own")
+	start := frame.SP.Add(s.prologue(frame).Reserved)
+	for slot, end, isNearest := start, start+maxFrameSize, true; slot < end; slot += target.WordSize {
 		if s.wasted > maxWaste {
 			return trial{}, errors.New("the stack holds too many false return addresses")
 		}
@@ -26,41 +28,44 @@ func (s *solver) search(frame *unwind.Frame) (trial, error) {
 		if !ok {
 			break
 		}
-		fit := s.fit(frame, found)
-		if fit == impossible {
-			continue
+		switch fit := s.fit(frame, found); {
+		case fit == exact:
+			return s.try(frame, found)
+		case fit != impossible && isNearest:
+			// It may be the true one, so to take a later one for no better reason could skip frames.
+			nearest, verdict = s.weigh(frame, found, fit)
+			isNearest = false
+			if verdict == nil {
+				end = slot + lookAhead
+			}
 		}
-		// A frame that has a frame pointer ends there, not at the first likely word.
-		if fit == doubtful || fit != exact && slot < frame.SP.Add(prologue.FPDepth) {
-			doubt = cmp.Or(doubt, fmt.Errorf("the return address at %v may be stale", slot))
-			continue
-		}
-		if doubt != nil && fit != exact {
-			break
-		}
-		passed, err := s.try(frame, found)
-		if err != nil {
-			doubt = cmp.Or(doubt, err)
-			continue
-		}
-		endsPrologue := prologue.Reserved != 0 && slot-frame.SP.Add(prologue.Depth) <= maxPushed
-		if fit == exact || endsPrologue {
-			return passed, nil
-		}
-		return passed, s.checkRivals(frame, &passed)
 	}
-	return trial{}, cmp.Or(doubt, errors.New("no return address on the stack can be its own"))
+	return nearest, verdict
 }
 
-// checkRivals refuses a caller whose own caller could as well have called the
-// frame: the nearer one may then be what an earlier call left behind.
-func (s *solver) checkRivals(frame *unwind.Frame, passed *trial) error {
-	above := passed.above
-	if passed.first.Runtime != nil && above.pc == 0 {
-		above, _ = s.byLayout(&passed.first)
+// weigh accepts the nearest return address unless there is reason to think it stale.
+func (s *solver) weigh(frame *unwind.Frame, found caller, fit fit) (trial, error) {
+	// A frame pointer's return address is live. With none below it, it is this frame's.
+	if fp, known := frame.Regs.Get(s.arch.FP); known && found.slot == fp+target.WordSize {
+		found, _ = s.callerAbove(fp)
+		return s.try(frame, found)
 	}
-	if s.fit(frame, above) >= possible {
-		return fmt.Errorf("either %v or %v could be its return address", passed.pc, above.pc)
+	stale := fmt.Errorf("the return address at %v may be stale", found.slot)
+	size := int64(found.slot - frame.SP)
+	if fit == doubtful || size < s.leastSize(frame) {
+		return trial{}, stale
 	}
-	return nil
+	passed, err := s.try(frame, found)
+	prologue := s.prologue(frame)
+	depth := max(prologue.Depth, prologue.FPDepth)
+	switch {
+	case err != nil || depth != 0 && size >= depth && size-depth <= maxPushed:
+		return passed, err
+	case passed.above.pc == 0 && passed.next != nil:
+		return trial{}, stale // one guess cannot vouch for another
+	case s.fit(frame, passed.above) >= possible:
+		// The nearer may be what an earlier call from the farther one left behind.
+		return trial{}, fmt.Errorf("either %v or %v could be its return address", found.pc, passed.above.pc)
+	}
+	return passed, nil
 }

@@ -45,12 +45,12 @@ type solver struct {
 	routes    target.Cache[call, machine.Route]
 
 	inTrial bool
-	// wasted counts the work spent on wrong guesses in the current stack.
+	// wasted counts the work that may be spent on wrong guesses in the current stack.
 	wasted int
 }
 
-// maxWaste bounds that work at about a second. Its unit is a step of a walk.
-const maxWaste = 1 << 22
+// That work is bounded at a few seconds. Its unit is a step of a walk.
+const maxWaste, routeCost = 1 << 22, 1 << 11
 
 func newSolver(walker *unwind.Walker) *solver {
 	space := walker.Space
@@ -107,7 +107,7 @@ func (s *solver) settle(first unwind.Frame) {
 func (s *solver) guess(frame *unwind.Frame) (trial, error) {
 	frame = s.unaligned(frame)
 	for _, way := range []func(*unwind.Frame) (caller, bool){s.byLayout, s.byFramePointer} {
-		if found, ok := way(frame); ok && s.canReturnTo(frame, found) {
+		if found, ok := way(frame); ok {
 			// A search would only find a way round the frames that fail.
 			return s.try(frame, found)
 		}

@@ -99,7 +99,7 @@ func (s subject) score(w *workspace) (result score, err error) {
 		return result, err
 	}
 	defer process.Close()
-	knowing := engine.Open(process, object.DebugOptions{})
+	knowing := engine.Open(process, engine.Options{})
 	defer knowing.Close()
 	guessing := &unwind.Walker{Space: object.NewSpace(disguised{process, s.hidden})}
 	guessing.Runtimes = []unwind.Runtime{guess.New(guessing, true)}
