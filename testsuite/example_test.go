@@ -1,0 +1,104 @@
+package testsuite
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// The scripts in testdata/example test examples/tinyjit, which is $EXAMPLE. They
+// have $DEMO, the script behind make demo, and one command of their own:
+//
+//	stepcalls CALLS
+//		Step one instruction at a time until the last call in the file CALLS has run
+//		and all have returned. The file names each call, in the order that they are
+//		made, as bt should. At every instruction, bt and jitbt bt must show the calls
+//		that were seen to be made and not to return, and each native caller of
+//		generated code must have the registers that it had at its call. The script
+//		lines that were passed through are stdout.
+func TestGDBExample(t *testing.T) {
+	runScripts(t, "example", "EXAMPLE="+absolute("../examples/tinyjit"), "DEMO="+absolute("../scripts/demo"))
+}
+
+func init() { commands["stepcalls"] = (*script).stepCalls }
+
+// A seenCall is a frame as bt shows it, less a native frame's arguments and line.
+type seenCall struct {
+	PC    address
+	Label string
+	Place string
+}
+
+var seenCallLine = regexp.MustCompile(`(?m)^#\d+ +(?:(0x\w+) in )?(?:(\w+ \[\w+\] \(.*\)) at (.*)|(\S+) \(.*)$`)
+
+func (g *session) seenCalls(command string) (calls []seenCall) {
+	text := g.run(command)
+	if stack := parseBacktrace(g, text); !stack.Complete {
+		g.Fatalf("%s is cut short:\n%s", command, text)
+	}
+	for _, m := range seenCallLine.FindAllStringSubmatch(text, -1) {
+		calls = append(calls, seenCall{PC: parseAddress(m[1]), Label: m[2] + m[4], Place: m[3]})
+		if m[4] == "main" {
+			break
+		}
+	}
+	return calls
+}
+
+func (s *script) stepCalls(args []string) {
+	s.usage(len(args) == 1, "stepcalls CALLS")
+	const showRegisters = "info registers rsp rbp rbx r12 r13 r14 r15"
+	g := s.gdb
+	labels := strings.Split(strings.TrimSpace(s.ReadFile(args[0])), "\n")
+	stack := []seenCall{{Label: "main"}}
+	atCall := map[int]string{} // the registers of entry frames' callers, by distance from main
+	var places []string
+
+	for len(labels) > 0 || len(stack) > 1 {
+		next := g.expect("x/2i $pc", `=> (0x\w+).*:\t(\w+).*\n +(0x\w+)`)
+		pc, mnemonic, following := parseAddress(next[1]), next[2], parseAddress(next[3])
+		for i, command := range []string{"bt", "jitbt bt"} {
+			got := g.seenCalls(command)
+			if i == 0 {
+				stack[0].PC, stack[0].Place = pc, got[0].Place
+			}
+			if got[0].PC == 0 { // gdb leaves it out at the start of a line
+				got[0].PC = pc
+			}
+			if diff := cmp.Diff(stack, got); diff != "" {
+				s.Fatalf("%s at %s (-true +shown):\n%s", command, next[0], diff)
+			}
+		}
+		for depth, want := range atCall {
+			g.run(fmt.Sprint("frame ", len(stack)-depth))
+			if diff := cmp.Diff(want, g.run(showRegisters)); diff != "" {
+				s.Fatalf("registers of an entry frame's caller at %s (-true +unwound):\n%s", next[0], diff)
+			}
+		}
+		g.run("frame 0")
+		if stack[0].Place != "" {
+			places = append(places, stack[0].Place)
+		}
+
+		switch mnemonic {
+		case "call":
+			if len(labels) == 0 {
+				s.Fatalf("a call that %s does not list: %s", args[0], next[0])
+			}
+			if labels[0] == "<<Entry>>" {
+				atCall[len(stack)] = g.run(showRegisters)
+			}
+			stack[0].PC = following
+			stack, labels = slices.Insert(stack, 0, seenCall{Label: labels[0]}), labels[1:]
+		case "ret":
+			stack = stack[1:]
+			delete(atCall, len(stack))
+		}
+		g.run("stepi")
+	}
+	fmt.Fprintln(s.Stdout(), strings.Join(slices.Compact(places), "\n"))
+}
