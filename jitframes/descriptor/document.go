@@ -2,6 +2,7 @@ package descriptor
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -39,21 +40,17 @@ func (n *node) add(key string, line int) *node {
 	return child
 }
 
+// maxKeys keeps the decoder quick, as it compares each key with all before it.
+const maxKeys = 20_000
+
 // A document builds nodes from the parser's stream.
 type document struct {
 	parser   unstable.Parser
 	newlines []int
+	keys     int
 }
 
 func readDocument(path string, text []byte) (*node, error) {
-	// Only the decoder checks what the grammar cannot, such as repeated keys.
-	if err := toml.Unmarshal(text, new(map[string]any)); err != nil {
-		line := 1
-		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = located.Position()
-		}
-		return nil, place{path, line}.errorf("not valid TOML: %s", strings.TrimPrefix(err.Error(), "toml: "))
-	}
 	var d document
 	for i, c := range text {
 		if c == '\n' {
@@ -74,7 +71,18 @@ func readDocument(path string, text []byte) (*node, error) {
 			table = array.add(array.key, d.line(item.Child()))
 		}
 	}
-	return root, d.parser.Error()
+	if d.keys > maxKeys {
+		return nil, fmt.Errorf("%s: more than the limit of %d keys for a descriptor", path, maxKeys)
+	}
+	// The decoder places the parser's faults, and adds others, such as repeated keys.
+	if err := toml.Unmarshal(text, new(map[string]any)); err != nil {
+		line := 1
+		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ = located.Position()
+		}
+		return nil, place{path, line}.errorf("not valid TOML: %s", strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	return root, nil
 }
 
 func (d *document) line(item *unstable.Node) int {
@@ -85,12 +93,13 @@ func (d *document) line(item *unstable.Node) int {
 // descend follows an item's dotted key from a table, making what is missing.
 func (d *document) descend(at *node, item *unstable.Node) *node {
 	for parts := item.Key(); parts.Next(); {
-		if at.kind == unstable.Array {
+		if at.kind == unstable.Array && len(at.children) > 0 {
 			at = at.children[len(at.children)-1]
 		}
 		key := string(parts.Node().Data)
 		if at.get(key) == nil {
 			at.add(key, d.line(parts.Node()))
+			d.keys++
 		}
 		at = at.get(key)
 	}

@@ -17,6 +17,7 @@ var faults = map[string]string{
 	"format = '1'":                `1: "format" must be a whole number`,
 	"\n[[frame]\n":                "2: not valid TOML",
 	pop + "cfa = 1":               "4: not valid TOML",
+	"a = []\n[a.b]":               "2: not valid TOML",
 	"[[Frame]]":                   `1: unknown key "Frame" in the descriptor; did you mean "frame"?`,
 	pop + "fucntion = 'f'":        `4: unknown key "fucntion" in frame; did you mean "function"?`,
 	pop + "carry = { a = 1 }":     "4: unknown key \"carry\" in frame; it belongs at the top",
@@ -53,6 +54,9 @@ func TestFaultsNameTheirLineAndCause(t *testing.T) {
 func TestFilesThatAreNoDescriptors(t *testing.T) {
 	if _, err := Load("/dev/zero"); err == nil || !strings.Contains(err.Error(), "limit of 1 MiB") {
 		t.Errorf("an endless file: %v", err)
+	}
+	if _, err := Parse("toy.toml", []byte(strings.Repeat(pop, maxKeys))); err == nil || !strings.Contains(err.Error(), "limit of 20000 keys") {
+		t.Errorf("too many keys: %v", err)
 	}
 	if _, err := Parse("toy.toml", []byte("\xff\xfe[\x00")); err == nil || !strings.Contains(err.Error(), "not UTF-8") {
 		t.Errorf("UTF-16: %v", err)
