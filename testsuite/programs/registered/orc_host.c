@@ -1,6 +1,6 @@
-// Usage: orc_host plain|listener FILE.ll [COUNT]
+// Usage: orc_host plain|listener|jitdump FILE.ll [COUNT]
 // Compiles FILE.ll with ORC, then COUNT one-function objects, and calls start().
-// LLVM always registers .eh_frame; the listener also puts objects on gdb's list.
+// LLVM always registers .eh_frame; the other modes add gdb's list or a jitdump.
 #include <llvm-c/Core.h>
 #include <llvm-c/ExecutionEngine.h>
 #include <llvm-c/IRReader.h>
@@ -26,6 +26,8 @@ static LLVMOrcObjectLayerRef make_layer(void *mode, LLVMOrcExecutionSessionRef s
   LLVMOrcObjectLayerRef layer = LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(session);
   if (strcmp(mode, "listener") == 0)
     LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(layer, LLVMCreateGDBRegistrationListener());
+  if (strcmp(mode, "jitdump") == 0)
+    LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(layer, LLVMCreatePerfJITEventListener());
   return layer;
 }
 
@@ -42,7 +44,7 @@ static LLVMOrcExecutorAddress compile(LLVMOrcLLJITRef jit, LLVMMemoryBufferRef t
 }
 
 int main(int argc, char **argv) {
-  if (argc < 3) fail("usage: orc_host plain|listener FILE.ll [COUNT]");
+  if (argc < 3) fail("usage: orc_host plain|listener|jitdump FILE.ll [COUNT]");
   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   LLVMInitializeNativeTarget();
   LLVMInitializeNativeAsmPrinter();
