@@ -1,0 +1,67 @@
+package testsuite
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"testing"
+)
+
+func TestGDBSideFiles(t *testing.T) {
+	require(t, "gcc", "clang-14", "llvm-config-14")
+	if out, err := buildORC(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	runScripts(t, "sidefile", "ORC_HOST="+filepath.Join(scratchDir, "orc_host"), "CHAIN="+filepath.Join(scratchDir, "chain.ll"))
+}
+
+// The scripts of this topic have two more commands:
+//
+//	perfmap VAR
+//		Set $VAR to the path of the process's perf map, which is removed at the end.
+//	contain VAR PROGRAM...
+//		Start the program as process 1 of a container with its own /tmp, wait for
+//		its first line, and set $VAR to its id outside.
+func init() {
+	commands["perfmap"] = (*script).perfMap
+	commands["contain"] = (*script).contain
+}
+
+func (s *script) perfMap(args []string) {
+	s.usage(len(args) == 1, "perfmap VAR")
+	path := fmt.Sprintf("/tmp/perf-%d.map", s.gdb.pid())
+	s.Defer(func() { os.Remove(path) })
+	s.Setenv(args[0], path)
+}
+
+func (s *script) contain(args []string) {
+	s.usage(len(args) > 1, "contain VAR PROGRAM...")
+	cmd := exec.Command("sh", append([]string{"-c", `mount -t tmpfs none /tmp && echo && exec "$@"`, "sh"}, args[1:]...)...)
+	cmd.Dir = s.MkAbs(".")
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWPID | syscall.CLONE_NEWNS,
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+	}
+	pipe, err := cmd.StdoutPipe()
+	s.Check(err)
+	if err := cmd.Start(); err != nil {
+		s.t.Skip("this machine does not allow containers: ", err)
+	}
+	s.Defer(func() {
+		cmd.Process.Kill()
+		cmd.Wait()
+	})
+	lines := bufio.NewScanner(pipe)
+	if !lines.Scan() {
+		s.t.Skip("this machine does not allow mounts in containers")
+	}
+	if !lines.Scan() {
+		s.Fatalf("%s printed nothing", args[1])
+	}
+	s.Setenv(args[0], strconv.Itoa(cmd.Process.Pid))
+}
