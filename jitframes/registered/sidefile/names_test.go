@@ -140,6 +140,7 @@ func TestRefusals(t *testing.T) {
 		"limit of 1 GiB":     {PerfMaps: []string{f.path("huge")}},
 		"it is a jitdump":    {PerfMaps: []string{dump}},
 		"line 1 is not":      {PerfMaps: []string{f.write("prose", "some text\n")}},
+		"CR alone":           {PerfMaps: []string{f.write("cr", "1000 8 f\r2000 8 g\r")}},
 		"does not start as":  {Jitdumps: []string{perfMap}},
 		"claims 3 bytes":     {Jitdumps: []string{f.write("short", header(7)+pack([4]uint32{0, 3}))}},
 	} {

@@ -44,6 +44,9 @@ func (m *perfMap) read(r io.Reader) (done int64, err error) {
 		switch err {
 		case nil:
 		case io.EOF:
+			if m.lines == 0 && bytes.ContainsRune(bytes.TrimSpace(text), '\r') {
+				return done, errors.New("its lines end in CR alone, not in LF or CRLF")
+			}
 			m.unended, _ = parseLine(text)
 			return done, nil
 		case bufio.ErrBufferFull:
