@@ -113,7 +113,8 @@ func (f *File) ownTables() []*symbolTable {
 	return f.tables
 }
 
-func (t *symbolTable) lookup(name string) (entry, bool) {
+// lookup prefers a global symbol to some source file's own of the same name.
+func (t *symbolTable) lookup(name string) (local entry, ok bool) {
 	start, end := 0, t.len()
 	if t.hash.valid() {
 		start, end = t.hash.chain(name)
@@ -121,10 +122,15 @@ func (t *symbolTable) lookup(name string) (entry, bool) {
 	terminated := name + "\x00"
 	for i := start; i < min(end, t.len()); i++ {
 		if e := t.at(i); e.defined() && e.startsWith(terminated) {
-			return e, true
+			if e.bind() != elf.STB_LOCAL {
+				return e, true
+			}
+			if !ok {
+				local, ok = e, true
+			}
 		}
 	}
-	return entry{}, false
+	return local, ok
 }
 
 // Lookup finds a defined symbol by its raw name. It is quick, and opens no debug file.
