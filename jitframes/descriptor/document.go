@@ -1,8 +1,10 @@
 package descriptor
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,13 +78,23 @@ func readDocument(path string, text []byte) (*node, error) {
 	}
 	// The decoder places the parser's faults, and adds others, such as repeated keys.
 	if err := toml.Unmarshal(text, new(map[string]any)); err != nil {
-		line := 1
-		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = located.Position()
-		}
-		return nil, place{path, line}.errorf("not valid TOML: %s", strings.TrimPrefix(err.Error(), "toml: "))
+		return nil, syntaxError(path, text, err)
 	}
 	return root, nil
+}
+
+// unquoted matches a line on which a value seems to be an expression without quotes.
+var unquoted = regexp.MustCompile(`^[^"'#]*=\s*([a-zA-Z_(~]|\d\w*\s*[-+*<>&|])[^"']*$`)
+
+func syntaxError(path string, text []byte, err error) error {
+	at, hint := place{path, 1}, ""
+	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+		at.line, _ = located.Position()
+	}
+	if lines := bytes.Split(text, []byte("\n")); at.line <= len(lines) && unquoted.Match(lines[at.line-1]) {
+		hint = "; an expression goes in double quotes"
+	}
+	return at.errorf("not valid TOML: %s%s", strings.TrimPrefix(err.Error(), "toml: "), hint)
 }
 
 func (d *document) line(item *unstable.Node) int {

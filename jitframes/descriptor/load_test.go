@@ -18,6 +18,7 @@ var faults = map[string]string{
 	"\n[[frame]\n":                "2: not valid TOML",
 	pop + "cfa = 1":               "4: not valid TOML",
 	"a = []\n[a.b]":               "2: not valid TOML",
+	"[[frame]]\ncfa = fp + 16":    `2: not valid TOML: expected keyword "false"; an expression goes in double quotes`,
 	"[[Frame]]":                   `1: unknown key "Frame" in the descriptor; did you mean "frame"?`,
 	pop + "fucntion = 'f'":        `4: unknown key "fucntion" in frame; did you mean "function"?`,
 	pop + "carry = { a = 1 }":     "4: unknown key \"carry\" in frame; it belongs at the top",
