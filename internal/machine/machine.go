@@ -13,6 +13,8 @@ type Code interface {
 	CallBefore(ret target.Addr) (callee target.Addr, ok bool)
 	// CalledPointer returns the address of the global through which the call before ret went.
 	CalledPointer(ret target.Addr) (target.Addr, bool)
+	// Popped is how many bytes of arguments the direct call before ret takes off the stack.
+	Popped(ret target.Addr) int64
 	// Layout works out the frame at pc from the instructions around it. start
 	// and end bound the function, and are zero if unknown.
 	Layout(pc target.Addr, interrupted bool, start, end target.Addr) (Layout, bool)

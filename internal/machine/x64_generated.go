@@ -76,6 +76,23 @@ func (x x64) callsThrough(reg target.Reg, pc, ret target.Addr) bool {
 	return false
 }
 
+// Popped knows only short callees that run straight to their return, as stubs do.
+func (x x64) Popped(ret target.Addr) int64 {
+	const longest = 64
+	pc, _ := x.CallBefore(ret)
+	for i := 0; pc != 0 && i < longest; i++ {
+		in, ok := x.at(pc)
+		if ok && in.op == opReturnPop {
+			return in.value
+		}
+		if !ok || !in.fallsThrough() {
+			break
+		}
+		pc += target.Addr(in.size)
+	}
+	return 0
+}
+
 func (x x64) RestoresSP(pc target.Addr) (int64, target.Addr, bool) {
 	const reach = 32
 	for p, in := range x.explore(newPath(pc), pc, pc+reach) {

@@ -161,6 +161,7 @@ func (x x64) explore(first path, low, high target.Addr) iter.Seq2[*path, *instru
 			}
 			if len(open) == 0 && len(afterCalls) > 0 {
 				open, afterCalls = append(open, afterCalls[0]), afterCalls[1:]
+				open[0].sp = open[0].sp.plus(x.Popped(open[0].pc))
 			}
 		}
 	}

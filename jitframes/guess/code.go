@@ -49,6 +49,14 @@ func (s *solver) leastSize(frame *unwind.Frame) int64 {
 	return size
 }
 
+// byCode finds the caller that the frame's instructions point at.
+func (s *solver) byCode(frame *unwind.Frame) (caller, bool) {
+	if found, ok := s.byLayout(frame); ok {
+		return found, true
+	}
+	return s.byFramePointer(frame)
+}
+
 func (s *solver) byLayout(frame *unwind.Frame) (caller, bool) {
 	layout := s.layout(frame)
 	if layout == nil {

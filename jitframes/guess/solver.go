@@ -42,6 +42,7 @@ type solver struct {
 
 	layouts   target.Cache[site, *machine.Layout]
 	prologues target.Cache[site, machine.Prologue]
+	popped    target.Cache[target.Addr, int64]
 	routes    target.Cache[call, machine.Route]
 
 	inTrial bool
@@ -106,11 +107,9 @@ func (s *solver) settle(first unwind.Frame) {
 // guess finds one frame's caller, by the best evidence that there is.
 func (s *solver) guess(frame *unwind.Frame) (trial, error) {
 	frame = s.unaligned(frame)
-	for _, way := range []func(*unwind.Frame) (caller, bool){s.byLayout, s.byFramePointer} {
-		if found, ok := way(frame); ok {
-			// A search would only find a way round the frames that fail.
-			return s.try(frame, found)
-		}
+	if found, ok := s.byCode(frame); ok {
+		// If this fails, a search would only find a way round the frames that do.
+		return s.try(frame, found)
 	}
 	return s.search(frame)
 }
