@@ -22,7 +22,12 @@ func (e *Engine) Unsupported() []string {
 	var notices []string
 	for _, runtime := range e.found() {
 		if info := runtime.Info(); info.Unsupported != "" {
-			notices = append(notices, describe(info)+": "+report.Escape(info.Unsupported))
+			notice := report.Escape(info.Unsupported)
+			// A descriptor's faults begin with its path.
+			if !strings.HasPrefix(info.Unsupported, info.Module+":") {
+				notice = describe(info) + ": " + notice
+			}
+			notices = append(notices, notice)
 		}
 	}
 	for _, module := range e.Space.Modules() {
