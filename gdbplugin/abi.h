@@ -17,7 +17,9 @@ typedef void (*jitbt_query_fn)(const char **json);
 /* One frame's registers; bit i of known says whether value[i] is. As the answer
  * of jitbt_unwind, the caller's registers and the frame's own id. */
 typedef struct {
-  uint64_t cfa, second_cfa, start, known;
+  uint64_t cfa, second_cfa, start;
+  uint64_t dead_end; /* a pc to ask about again, though it was JITBT_NATIVE */
+  uint64_t known;
   uint64_t value[JITBT_MAX_REGS];
 } jitbt_frame;
 

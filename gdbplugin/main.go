@@ -86,10 +86,10 @@ func jitbtGoUnwind(level C.int, pc, sp C.uint64_t, resume C.int, frame *C.jitbt_
 		switch {
 		case found == nil:
 			answer = C.JITBT_LOST
-		case found.Runtime != nil:
+		case found.isOurs():
 			answer = C.JITBT_CLAIMED
-			frame.cfa, frame.start = C.uint64_t(max(found.CFA, found.SP)), C.uint64_t(found.Start)
-			frame.second_cfa = C.uint64_t(found.SecondCFA)
+			frame.cfa, frame.start = C.uint64_t(found.cfaForGDB()), C.uint64_t(found.Start)
+			frame.second_cfa, frame.dead_end = C.uint64_t(found.SecondCFA), C.uint64_t(current.stack.deadEnd)
 			caller := found.callerForGDB()
 			frame.known = C.uint64_t(caller.Known())
 			for reg := range caller.Known().All() {

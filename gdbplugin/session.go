@@ -62,5 +62,5 @@ func (s *session) claims(pc target.Addr) (claimed, settled bool) {
 			e.Refresh()
 		}
 	}
-	return e.NeedsHelp(pc) || e.NeedsHelp(pc-1), e.Space.Module(pc) != nil
+	return pc != 0 && pc == s.stack.deadEnd || e.NeedsHelp(pc) || e.NeedsHelp(pc-1), e.Space.Module(pc) != nil
 }

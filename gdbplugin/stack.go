@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/jitbt/jitbt/internal/engine"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -25,6 +27,9 @@ type stack struct {
 	walked int
 	// claimed holds, by gdb's level, the frames that may have a runtime's calls.
 	claimed map[int]*claimedFrame
+	// deadEnd is the pc of a native frame ahead that lacks a register. gdb would
+	// fail there with a bare error, and lose the frames just before it.
+	deadEnd target.Addr
 }
 
 type claimedFrame struct {
@@ -33,6 +38,24 @@ type claimedFrame struct {
 	// last means that there is no caller; stop says why, unless that is as it should be.
 	last bool
 	stop error
+}
+
+// isOurs reports whether gdb is to take the frame's caller from us.
+func (f *claimedFrame) isOurs() bool {
+	lacksCFI := (f.Via == unwind.ViaCode || f.Via == unwind.ViaFramePointer) && !f.Signal && !f.last
+	return f.Runtime != nil || lacksCFI || errors.Is(f.stop, unwind.ErrNotRecovered)
+}
+
+// unknownCFA lies amid addresses that no process can map.
+const unknownCFA = 1 << 62
+
+// cfaForGDB returns the address from which gdb reckons a native frame's
+// variables. Where it is not known, reading them must fail.
+func (f *claimedFrame) cfaForGDB() target.Addr {
+	if f.Runtime == nil && f.CFA == 0 {
+		return unknownCFA
+	}
+	return max(f.CFA, f.SP)
 }
 
 // callerForGDB returns the registers to give gdb. gdb has no way to be told
@@ -53,7 +76,7 @@ func (s *stack) resume(regs target.Registers) {
 
 // follow moves on to gdb's frame. It returns nil if the walk does not come by it.
 func (s *stack) follow(at place) *claimedFrame {
-	if callee := s.claimed[at.Level-1]; callee != nil && callee.Runtime != nil && callee.last {
+	if callee := s.claimed[at.Level-1]; callee != nil && callee.last && callee.isOurs() {
 		return callee
 	}
 	if s.walk == nil {
@@ -65,12 +88,32 @@ func (s *stack) follow(at place) *claimedFrame {
 	found := &claimedFrame{Frame: *s.walk.Frame(), last: true, stop: s.walk.Err()}
 	if caller := s.walk.Caller(); caller != nil {
 		found.caller, found.last = caller.Regs, false
+		if found.Runtime != nil {
+			s.findDeadEnd(caller)
+		}
 	}
 	if s.claimed == nil {
 		s.claimed = map[int]*claimedFrame{}
 	}
 	s.claimed[at.Level] = found
 	return found
+}
+
+// findDeadEnd looks ahead through native frames whose frame pointer is unknown.
+func (s *stack) findDeadEnd(from *unwind.Frame) {
+	walker := s.engine().Walker
+	atRisk := func(frame *unwind.Frame) bool {
+		return frame != nil && !frame.Regs.Known().Has(walker.Space.Arch.FP) && walker.Owner(frame.LookupPC()) == nil
+	}
+	if !atRisk(from) {
+		return
+	}
+	walk := walker.Start(from.Regs, from.Interrupted)
+	for walk.Next() && atRisk(walk.Caller()) {
+	}
+	if errors.Is(walk.Err(), unwind.ErrNotRecovered) {
+		s.deadEnd = walk.Frame().PC
+	}
 }
 
 // seek advances a walk to gdb's frame, counting in walked. gdb adds inlined and

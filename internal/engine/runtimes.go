@@ -85,9 +85,19 @@ func (e *Engine) StackNeedsHelp(top target.Registers) bool {
 func (e *Engine) NeedsHelp(pc target.Addr) bool {
 	switch e.Walker.Owner(pc) {
 	case nil:
-		return e.Walker.Hosts(pc)
+		// Code that is compiled for a described runtime often has no CFI, and gdb misreads it.
+		return e.Walker.Hosts(pc) || len(e.described) > 0 && e.lacksCFI(pc)
 	case e.registered, e.guesser:
 		return !e.registered.KnownToGDB(pc)
 	}
 	return true
+}
+
+func (e *Engine) lacksCFI(pc target.Addr) bool {
+	module := e.Space.Module(pc)
+	if module == nil {
+		return false
+	}
+	_, err := module.FrameEntry(pc)
+	return err != nil
 }

@@ -84,6 +84,9 @@ func isStale(rule dwarfcfi.Rule, frame *Frame, fp target.Reg) bool {
 // A cfiMachine lets rules see the frame that a step unwinds.
 type cfiMachine Step
 
+// ErrNotRecovered ends the error of a rule that needs an unknown register.
+var ErrNotRecovered = errors.New("which was not recovered")
+
 var errUntracked = errors.New("the unwind rule needs a register that is not tracked")
 
 func (m *cfiMachine) Register(number uint16) (uint64, error) {
@@ -93,7 +96,7 @@ func (m *cfiMachine) Register(number uint16) (uint64, error) {
 	}
 	value, known := m.Frame.Regs.Get(reg)
 	if !known {
-		return 0, fmt.Errorf("the frame at %v needs %s, which was not recovered", m.Frame.PC, m.Arch.Names[reg])
+		return 0, fmt.Errorf("the frame at %v needs %s, %w", m.Frame.PC, m.Arch.Names[reg], ErrNotRecovered)
 	}
 	return uint64(value), nil
 }

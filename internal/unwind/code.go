@@ -72,7 +72,7 @@ func (r *codeRule) apply(step *Step) error {
 	frame, arch := step.Frame, step.Arch
 	base, known := frame.Regs.Get(r.Base)
 	if !known {
-		return fmt.Errorf("the frame at %v needs %s, which was not recovered", frame.PC, arch.Names[r.Base])
+		return fmt.Errorf("the frame at %v needs %s, %w", frame.PC, arch.Names[r.Base], ErrNotRecovered)
 	}
 	cfa := base.Add(r.Offset)
 	if cfa < frame.SP || r.Size != 0 && cfa != frame.SP.Add(r.Size) {

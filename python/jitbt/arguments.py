@@ -19,6 +19,20 @@ _texts: dict[int, str] = {}
 _types: dict[gdb.Architecture, gdb.Type] = {}
 
 
+class Variable:
+    """What a frame filter gives gdb for a variable. gdb's own SymValueWrapper differs between versions."""
+
+    def __init__(self, symbol: gdb.Symbol | str, value: gdb.Value | None = None) -> None:
+        self._symbol = symbol
+        self._value = value
+
+    def symbol(self) -> gdb.Symbol | str:
+        return self._symbol
+
+    def value(self) -> gdb.Value | None:
+        return self._value
+
+
 class Printer:
     def __init__(self, ticket: int) -> None:
         self._text = _texts.get(ticket, "<unavailable>")

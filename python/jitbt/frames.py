@@ -7,9 +7,9 @@ import json
 from typing import Any, Iterable, Iterator
 
 import gdb
-from gdb.FrameDecorator import FrameDecorator, SymValueWrapper
+from gdb.FrameDecorator import FrameDecorator
 
-from .arguments import as_value
+from .arguments import Variable, as_value
 from .session import Session, printable
 
 # The reasons for which gdb itself prints no "Backtrace stopped".
@@ -66,7 +66,10 @@ class NativeFrame(Shown):
             return super().function()
         return frame.name() or "??"
 
-    def frame_locals(self) -> Iterable[SymValueWrapper] | None:
+    def frame_args(self) -> Iterable[Variable] | None:
+        return self._readable(super().frame_args())
+
+    def frame_locals(self) -> Iterable[Variable] | None:
         # The default goes on into the function that this one is inlined in.
         try:
             block: gdb.Block | None = self.inferior_frame().block()
@@ -76,7 +79,22 @@ class NativeFrame(Shown):
         while block is not None and not block.is_static:
             symbols += (s for s in block if not s.is_argument and (s.is_variable or s.addr_class in VARIABLES))
             block = None if block.function else block.superblock
-        return [SymValueWrapper(symbol, None) for symbol in symbols]
+        return self._readable([Variable(symbol) for symbol in symbols])
+
+    def _readable(self, variables: Iterable[Variable] | None) -> Iterable[Variable] | None:
+        """Under a filter, gdb gives a Python error for a variable that it cannot read, as a broken frame's are."""
+        frame = self.inferior_frame()
+        if variables is None or frame.unwind_stop_reason() in QUIET_STOPS:
+            return variables
+        return [_or_unknown(variable, frame) for variable in variables]
+
+
+def _or_unknown(variable: Variable, frame: gdb.Frame) -> Variable:
+    try:
+        frame.read_var(variable.symbol()).fetch_lazy()
+    except gdb.error:
+        return Variable(variable.symbol(), as_value("<unknown>", frame.architecture()))
+    return variable
 
 
 class RuntimeCall(Shown):
@@ -93,15 +111,21 @@ class RuntimeCall(Shown):
     def line(self) -> int | None:
         return self._call.get("line")
 
-    def frame_args(self) -> list[SymValueWrapper]:
+    def frame_args(self) -> list[Variable]:
         architecture = self.inferior_frame().architecture()
-        return [
-            SymValueWrapper(printable(name), as_value(printable(text), architecture))
-            for name, text in self._call.get("args", ())
-        ]
+        args = self._call.get("args", ())
+        return [Variable(printable(name), as_value(printable(text), architecture)) for name, text in args]
 
     def frame_locals(self) -> None:
         return None
+
+
+def _until_error(frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
+    """What gdb fails at ends the backtrace, as it would without a filter, and is no Python error."""
+    try:
+        yield from frames
+    except gdb.error as problem:
+        gdb.write(printable(f"Backtrace stopped: {problem}\n"))
 
 
 class Filter:
@@ -132,7 +156,7 @@ class Filter:
     def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
         session = self._session
         session.may_be_interrupted = True
-        for base in frames:
+        for base in _until_error(frames):
             try:
                 calls = calls_in(session, base.inferior_frame())
             except gdb.error:

@@ -30,6 +30,7 @@ class Frame(ctypes.Structure):
         ("cfa", ctypes.c_uint64),
         ("second_cfa", ctypes.c_uint64),
         ("start", ctypes.c_uint64),
+        ("dead_end", ctypes.c_uint64),
         ("known", ctypes.c_uint64),
         ("value", ctypes.c_uint64 * MAX_REGS),
     )

@@ -100,6 +100,7 @@ class Unwinder(gdb.unwinder.Unwinder):
         if verdict != CLAIMED:
             return None
 
+        session.native_pcs.discard(answer.dead_end)
         word, values, known = session.word, answer.value, answer.known
         info = pending.create_unwind_info(_frame_id(answer))
         if known not in self._indexes:
