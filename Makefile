@@ -24,6 +24,8 @@ all: setup-all ## build the command and the gdb plugin into build/, or BUILD=fol
 	@rm -rf "$(BUILD)/jitbt-python"
 	install -D -m 644 -t "$(BUILD)/jitbt-python/jitbt" python/jitbt/*.py
 	install -m 644 python/jitbt-gdb.py "$(BUILD)"
+	@# Compiling the shim is a third of the time to load it, and gdb may not be able to keep the result.
+	@! command -v gdb >/dev/null || gdb -nx -batch -cd "$(BUILD)" -ex 'python import compileall; compileall.compile_dir("jitbt-python", quiet=1)'
 
 demo: all ## show gdb's bt of crashes in JIT code, without and with jitbt
 	@scripts/setup demo || echo "demo: going on with what is installed"
