@@ -1,7 +1,8 @@
 package spidermonkey
 
 // A layout holds everything that differs between versions of the engine.
-// Numbers are byte offsets unless they say otherwise.
+// Numbers are byte offsets unless they say otherwise. A part that is zero is not
+// known for the version.
 type layout struct {
 	frames   frameLayout
 	code     codeLayout
@@ -12,29 +13,9 @@ type layout struct {
 	baseline baselineLayout
 	ion      ionLayout
 	snapshot snapshotLayout
-}
-
-// frameType is a frame's type, whatever number a version gives it.
-type frameType uint8
-
-const (
-	noFrame frameType = iota
-	ionFrame
-	baselineFrame // compiled or interpreted
-	stubFrame
-	entryFrame
-	rectifierFrame
-	icCallFrame
-	wasmFrame
-)
-
-// frameLayout describes headers and the entry frame.
-type frameLayout struct {
-	// callerTypes maps the low bits of a descriptor to the caller's type.
-	callerTypes [1 << descriptorTypeBits]frameType
-	// entryOverlap is the part of the callee's header that an entry descriptor
-	// counts a second time, as if it were locals.
-	entryOverlap addr
+	interp   interpLayout
+	values   valueLayout
+	wasm     wasmLayout
 }
 
 // codeLayout describes JitCode.
