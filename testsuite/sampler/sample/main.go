@@ -1,0 +1,65 @@
+// Command sample scores jitbt at random stops of a program, and shows each stop that is not right:
+//
+//	go run ./testsuite/sampler/sample js102 -f work.js -f testsuite/sampler/workloads/rounds.js
+//
+// Package sampler says what the program must do.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jitbt/jitbt/testsuite/sampler"
+)
+
+func main() {
+	log.SetFlags(0)
+	var options sampler.Options
+	flag.IntVar(&options.Stops, "stops", 1000, "how many stops to score")
+	flag.Uint64Var(&options.Seed, "seed", 1, "seeds the choice of stops")
+	flag.IntVar(&options.Gap, "gap", 100, "mean instructions between stops; 1 stops at each")
+	flag.IntVar(&options.Rest, "rest", 100, "mean rounds that run freely between two that are sampled")
+	show := flag.Int("show", 10, "how many failures to show, wrong stacks first")
+	timeout := flag.Duration("timeout", 2*time.Minute, "when to give up")
+	flag.Parse()
+	if options.Command = flag.Args(); flag.NArg() == 0 {
+		log.Fatal("usage: sample [FLAG...] PROGRAM [ARG...]")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
+	defer cancel()
+	score, err := sampler.Run(ctx, options)
+	failures := slices.Concat(score[sampler.Wrong], score[sampler.Admitted])
+	for _, stop := range failures[:min(*show, len(failures))] {
+		fmt.Println(stop, disassemble(stop))
+	}
+	fmt.Println(score)
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func disassemble(stop *sampler.Stop) string {
+	file, err := os.CreateTemp("", "code")
+	if err != nil {
+		return err.Error()
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	code, pc := stop.Code()
+	if _, err := file.Write(code); err != nil {
+		return err.Error()
+	}
+	out, err := exec.Command("objdump", "-D", "-bbinary", "-mi386:x86-64", "--no-show-raw-insn", "--adjust-vma="+pc.String(), file.Name()).Output()
+	if err != nil {
+		return err.Error()
+	}
+	_, listing, _ := strings.Cut(string(out), "<.data>:\n")
+	return listing
+}

@@ -1,0 +1,136 @@
+package sampler
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+const (
+	longestInstruction = 15
+	// interruptedPC is where a signal's frame keeps the pc, from the handler's first sp.
+	interruptedPC = 176
+)
+
+// A link is a call that has not returned.
+type link struct {
+	// pc is the return address, and slot is where the stack has it.
+	pc, slot target.Addr
+	// copiedFrom is an earlier slot, which may yet be the one that counts.
+	copiedFrom target.Addr
+	// lifted means that pc has been popped into a register.
+	lifted bool
+	// serial tells this call from others at the same place.
+	serial int
+	// jumps counts the indirect jumps that the callee has made.
+	jumps int
+	// optional marks a return address, written by hand, whose callee may not have begun.
+	optional bool
+}
+
+// A shadow keeps a thread's calls by watching each instruction.
+type shadow struct {
+	*tracee
+	links []link // outermost first
+	calls int
+	// unexplained is told of a return that no call accounts for.
+	unexplained func(made, parent link)
+}
+
+type transfer int
+
+const (
+	plain transfer = iota
+	call
+	ret
+	indirectJump
+)
+
+var prefixes = "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf2\xf3@ABCDEFGHIJKLMNO"
+
+func classify(code []byte) transfer {
+	for len(code) > 2 && bytes.IndexByte([]byte(prefixes), code[0]) >= 0 {
+		code = code[1:]
+	}
+	switch opcode, extension := code[0], code[1]>>3&7; {
+	case opcode == 0xe8, opcode == 0xff && extension == 2:
+		return call
+	case opcode == 0xc2, opcode == 0xc3:
+		return ret
+	case opcode == 0xff && extension == 4:
+		return indirectJump
+	}
+	return plain
+}
+
+func (s *shadow) top() *link { return &s.links[len(s.links)-1] }
+func (s *shadow) pop()       { s.links = s.links[:len(s.links)-1] }
+
+func (s *shadow) push(slot target.Addr) {
+	s.calls++
+	s.links = append(s.links, link{pc: s.word(slot), slot: slot, serial: s.calls})
+}
+
+// advance runs one instruction and says what it was.
+func (s *shadow) advance() (transfer, error) {
+	pc, sp := s.pc(), s.sp()
+	inHandler, err := s.step()
+	if err != nil {
+		return plain, err
+	}
+	if inHandler {
+		s.push(s.sp() + interruptedPC)
+		s.push(s.sp())
+		return plain, nil
+	}
+	kind := plain
+	if s.sp() != sp || s.pc()-pc > longestInstruction {
+		kind = classify(s.bytes(pc, longestInstruction))
+	}
+	switch top := s.top(); {
+	case kind == call && s.word(s.sp()) != s.pc(): // a call of the next instruction only pushes it
+		s.push(s.sp())
+		return call, nil
+	case kind == ret && (top.slot == sp && !top.lifted || top.pc == s.pc()), kind == indirectJump && top.lifted && top.pc == s.pc():
+		s.pop()
+	case kind == ret && sp < top.slot:
+		s.unexplained(link{pc: s.pc(), slot: sp}, *top)
+	case kind == indirectJump:
+		top.jumps++
+	case (top.lifted || s.sp() == sp-target.WordSize) && s.word(s.sp()) == top.pc:
+		top.slot, top.copiedFrom, top.lifted = s.sp(), top.slot, false
+	}
+	s.dropAbandoned(sp)
+	if len(s.links) == 0 {
+		return plain, errEnded
+	}
+	return plain, nil
+}
+
+// dropAbandoned forgets the calls whose return addresses are gone, as after an exception.
+func (s *shadow) dropAbandoned(oldSP target.Addr) {
+	for ; len(s.links) > 0; s.pop() {
+		switch top := s.top(); {
+		case !top.lifted && top.slot >= s.sp():
+			return
+		case !top.lifted && top.copiedFrom >= s.sp() && s.word(top.copiedFrom) == top.pc:
+			top.slot, top.copiedFrom = top.copiedFrom, 0
+			return
+		case (top.lifted || top.slot == oldSP && s.sp() == oldSP+target.WordSize) && s.holds(top.pc):
+			top.lifted = true
+			return
+		}
+	}
+}
+
+// current copies the links, with any return address that has been patched where it lies.
+func (s *shadow) current(isCode func(target.Addr) bool) []link {
+	links := slices.Clone(s.links)
+	for i, l := range links {
+		if now := s.word(l.slot); !l.lifted && now != l.pc && isCode(now) {
+			links[i].pc = now
+		}
+	}
+	return links
+}

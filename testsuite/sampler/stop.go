@@ -1,0 +1,133 @@
+package sampler
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// An Outcome says how jitbt's stack compares with the true one.
+type Outcome string
+
+const (
+	// Right is the whole stack, with no guess.
+	Right Outcome = "right"
+	// Admitted is a stack that is true up to where it says that it is cut short or guessed.
+	Admitted Outcome = "cut short or guessed"
+	Wrong    Outcome = "wrong"
+)
+
+// A Stop is one sample.
+type Stop struct {
+	Outcome Outcome
+	// Walk is jitbt's answer, and Truth has the true pcs, innermost first.
+	Walk  report.Stack
+	Truth []target.Addr
+	// Misnamed says what is wrong with the names of the script frames.
+	Misnamed error
+
+	pc, sp target.Addr
+	links  []link
+	// before and after are the code around pc, and stack is the memory from sp up.
+	before, after, stack []byte
+	// trail has the last pcs before this one.
+	trail []target.Addr
+}
+
+func (s *Stop) holds(l link) bool {
+	offset := l.slot - s.sp
+	return l.slot >= s.sp && int(offset)+target.WordSize <= len(s.stack) && target.Addr(binary.LittleEndian.Uint64(s.stack[offset:])) == l.pc
+}
+
+// amend adds a frame whose return address was written by hand to the stops
+// that were made under it. Its callee began with one of the jumps that seemed
+// to be the parent's callee's, so it is optional until such a jump has been seen.
+func amend(stops []*Stop, made, parent link) {
+	first := len(stops)
+	place := func(s *Stop) int {
+		return slices.IndexFunc(s.links, func(l link) bool { return l.serial == parent.serial && l.slot == parent.slot })
+	}
+	for first > 0 && stops[first-1].holds(made) && place(stops[first-1]) >= 0 {
+		first--
+	}
+	for _, s := range stops[first:] {
+		at := place(s)
+		made.optional = s.links[at].jumps == stops[first].links[place(stops[first])].jumps
+		for at++; at < len(s.links) && s.links[at].slot > made.slot; {
+			at++
+		}
+		if at == len(s.links) || s.links[at].slot != made.slot {
+			s.links = slices.Insert(s.links, at, made)
+		}
+	}
+}
+
+// judge settles the truth, and compares the walk with it.
+func (s *Stop) judge() {
+	frames := s.Walk.Frames
+	s.Truth = []target.Addr{s.pc}
+	for _, l := range slices.Backward(s.links) {
+		if next := len(s.Truth); !l.optional || next < len(frames) && frames[next].PC == l.pc {
+			s.Truth = append(s.Truth, l.pc)
+		}
+	}
+	agreed, guessed := 0, false
+	for ; agreed < min(len(frames), len(s.Truth)) && frames[agreed].PC == s.Truth[agreed]; agreed++ {
+		guessed = guessed || frames[agreed].Via == unwind.ViaGuess
+	}
+	switch {
+	case s.Misnamed != nil:
+		s.Outcome = Wrong
+	case guessed, agreed == len(frames) && s.Walk.Stop != "":
+		s.Outcome = Admitted
+	case agreed == len(frames) && agreed == len(s.Truth):
+		s.Outcome = Right
+	default:
+		s.Outcome = Wrong
+	}
+}
+
+// String shows the instruction and both stacks, as far as they differ.
+func (s *Stop) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s at pc %v, sp %v\n  came by %v\n  code %x | %x\n", s.Outcome, s.pc, s.sp, s.trail, s.before, s.after)
+	if s.Walk.Stop != "" {
+		fmt.Fprintf(&text, "  stops: %s\n", s.Walk.Stop)
+	}
+	if s.Misnamed != nil {
+		fmt.Fprintf(&text, "  names: %v\n", s.Misnamed)
+	}
+	const context = 4
+	frames, truth := s.Walk.Frames, s.Truth
+	shared := 0
+	for shared < min(len(frames), len(truth)) && frames[len(frames)-1-shared].PC == truth[len(truth)-1-shared] && s.Misnamed == nil {
+		shared++
+	}
+	hidden := max(0, shared-context)
+	for i, frame := range frames[:len(frames)-hidden] {
+		fmt.Fprintf(&text, "  jitbt #%d %v (%s)", i, frame.PC, frame.Via)
+		for _, c := range slices.Concat(frame.Hosted, frame.Calls) {
+			fmt.Fprintf(&text, " %s[%s]:%d %s", c.Function, c.Kind, c.Line, c.Note)
+		}
+		text.WriteByte('\n')
+	}
+	text.WriteString("  truth")
+	for _, pc := range truth[:len(truth)-hidden] {
+		fmt.Fprintf(&text, " %v", pc)
+		if at := slices.IndexFunc(s.links, func(l link) bool { return l.pc == pc }); at >= 0 && s.links[at].lifted {
+			text.WriteString("@register")
+		} else if at >= 0 {
+			fmt.Fprintf(&text, "@sp+%d", s.links[at].slot-s.sp)
+		}
+	}
+	fmt.Fprintf(&text, "\n  and %d more in both\n", hidden)
+	return text.String()
+}
+
+// Code returns the instructions from the pc on, and their address.
+func (s *Stop) Code() ([]byte, target.Addr) { return s.after, s.pc }
