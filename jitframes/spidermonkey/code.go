@@ -13,6 +13,8 @@ const (
 	windowSize    = 64 // enough for any instruction sequence that is looked for
 )
 
+var opLinkFrame = []byte{0x55, 0x48, 0x89, 0xe5} // push rbp; mov rbp, rsp, as engines with frame pointers encode it
+
 // The numbering of CodeKind in jit/ExecutableAllocator.h.
 const (
 	kindIon = iota
@@ -121,18 +123,33 @@ func (v *view) classify(b *block) {
 			b.class = ionCode
 		}
 	case baselineIC, sharedCode:
-		// The prologue follows a jump over the profiler's instrumentation.
-		skip, ok := branchTarget(v.codeFrom(b, b.start), opJump, opJumpOff)
-		if !ok || !bytes.HasPrefix(v.codeFrom(b, b.start+addr(skip)), opEnterFrame) {
+		prologue, ok := v.baselinePrologue(b)
+		if !ok {
 			return
 		}
-		b.prologue = b.start + addr(skip)
+		b.prologue = prologue
 		if b.class == baselineIC {
 			b.class = baselineCode
 		} else {
 			b.class = interpreterCode
 		}
 	}
+}
+
+// baselinePrologue finds where code that builds a BaselineFrame pushes rbp. Only
+// such code has a jump over the profiler's instrumentation next to that push:
+// before it, or after it and up to the instruction that makes room for the frame.
+func (v *view) baselinePrologue(b *block) (addr, bool) {
+	code, pushed := bytes.CutPrefix(v.codeFrom(b, b.start), opLinkFrame)
+	skip, ok := branchTarget(code, opJump, opJumpOff)
+	if !ok {
+		return 0, false
+	}
+	if !pushed {
+		return b.start + addr(skip), bytes.HasPrefix(v.codeFrom(b, b.start+addr(skip)), opEnterFrame)
+	}
+	size, _ := adjustsSP(v.codeFrom(b, b.start+addr(len(opLinkFrame))+addr(skip)), modrmSubSP)
+	return b.start, size > 0
 }
 
 // embeddedIonScript finds the pointer that Ion code keeps to its IonScript for

@@ -13,6 +13,9 @@ const (
 	tokenScriptTag = 2 // the token is a script's; otherwise it is a function's
 
 	jitScriptTagMask = 3
+
+	trailerCountShift = 4
+	trailerCountMask  = 3
 )
 
 func isAddress(a addr) bool { return a >= lowestPage && a>>addressBits == 0 }
@@ -190,7 +193,9 @@ func (v *view) bodyOf(s *script) (body, error) {
 		data := r.Word(r.Word(s.at+l.sharedData) + l.immutableData)
 		b := body{bytecode: data + l.bytecode, length: r.U32(data + l.codeLength)}
 		firstLine := r.U32(s.at + l.firstLine)
-		notes := readTable(r, b.bytecode+addr(b.length), data+addr(r.U32(data+l.notesEnd)))
+		// The byte before the bytecode counts the u32 that lie between the notes and notesEnd.
+		trailer := 4 * addr(r.U8(b.bytecode-1)>>trailerCountShift&trailerCountMask)
+		notes := readTable(r, b.bytecode+addr(b.length), data+addr(r.U32(data+l.notesEnd))-trailer)
 		if r.Err() != nil {
 			return body{}, r.Err()
 		}

@@ -1,6 +1,7 @@
 package spidermonkey
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"sort"
@@ -14,7 +15,7 @@ const (
 	noteWideOperand = 0x80 // in an operand's first byte: there are four, big-endian
 )
 
-var errNotes = errors.New("the script's source notes are truncated")
+var errNotes = errors.New("the script's source notes do not decode")
 
 // noteLayout describes one version's source notes.
 type noteLayout struct {
@@ -36,8 +37,8 @@ const (
 	setLine // from the first operand
 )
 
-// lineTable maps bytecode offsets to lines. It is sorted by offset and starts
-// at offset zero.
+// lineTable maps bytecode offsets to lines. It is sorted by offset and runs
+// from offset zero to that of the last note.
 type lineTable []lineStart
 
 type lineStart struct {
@@ -50,16 +51,14 @@ func (t lineTable) lineAt(offset uint32) int {
 	return t[after-1].line
 }
 
-// decode turns a script's source notes into its line table.
+// decode turns a script's source notes into its line table. They must fill their
+// place exactly.
 func (l *noteLayout) decode(notes []byte, firstLine int) (lineTable, error) {
 	table := lineTable{{line: firstLine}}
 	at := table[0]
-	for len(notes) > 0 {
+	for len(notes) > 0 && notes[0] != l.terminator {
 		note := notes[0]
 		notes = notes[1:]
-		if note == l.terminator {
-			return table, nil
-		}
 		if note&noteLongStep != 0 {
 			at.offset += uint64(note &^ noteLongStep)
 			continue
@@ -86,7 +85,16 @@ func (l *noteLayout) decode(notes []byte, firstLine int) (lineTable, error) {
 			table = append(table, at)
 		}
 	}
-	return nil, errNotes
+	if !l.isPadding(notes) {
+		return nil, errNotes
+	}
+	return append(table, at), nil
+}
+
+// isPadding reports whether rest is what may follow the last note. A zero
+// terminator is always there; the other kind only where alignment leaves room.
+func (l *noteLayout) isPadding(rest []byte) bool {
+	return bytes.Count(rest, []byte{l.terminator}) == len(rest) && (len(rest) > 0 || l.terminator != 0)
 }
 
 // noteOperand returns the operand that notes begin with and its size, which is

@@ -2,6 +2,8 @@ package spidermonkey
 
 import (
 	"encoding/binary"
+	"maps"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -24,11 +26,21 @@ func appendNote(out []byte, kind byte, step uint32, operands ...int) []byte {
 	return out
 }
 
+// The note types of each format, as the emitter uses them.
+var noteFormats = []struct {
+	layout *noteLayout
+	// Each list has the number of operands of its types.
+	neutral, newLine, setLine map[byte]int
+}{
+	{&notes78, map[byte]int{1: 0, 2: 1, 5: 0, 6: 0}, map[byte]int{3: 0}, map[byte]int{4: 1}},
+	{&notes102, map[byte]int{1: 0, 2: 1, 5: 0, 6: 0}, map[byte]int{3: 0}, map[byte]int{4: 1}},
+	{&notes140, map[byte]int{0: 1, 5: 0, 6: 0}, map[byte]int{1: 0, 2: 1}, map[byte]int{3: 1, 4: 2}},
+}
+
 func TestSourceNotesGiveEveryOffsetItsLine(t *testing.T) {
-	const colSpan, newLine, setLine, breakpoint = 2, 3, 4, 5
 	rapid.Check(t, func(t *rapid.T) {
-		version := rapid.SampledFrom([]int{78, 102}).Draw(t, "version")
-		first := rapid.IntRange(1, 100_000).Draw(t, "first line")
+		format := rapid.SampledFrom(noteFormats).Draw(t, "format")
+		l, first := format.layout, rapid.IntRange(1, 100_000).Draw(t, "first line")
 		var notes []byte
 		var want []int
 		line := first
@@ -37,20 +49,22 @@ func TestSourceNotesGiveEveryOffsetItsLine(t *testing.T) {
 			for range step {
 				want = append(want, line)
 			}
-			operand := rapid.IntRange(0, 1<<20).Draw(t, "operand")
-			switch kind := rapid.ByteRange(colSpan, breakpoint).Draw(t, "type"); kind {
-			case colSpan:
-				notes = appendNote(notes, kind, step, operand)
-			case newLine:
-				notes, line = appendNote(notes, kind, step), line+1
-			case setLine:
-				line = first + operand
-				notes = appendNote(notes, kind, step, map[int]int{78: line, 102: operand}[version])
-			default:
-				notes = appendNote(notes, kind, step)
+			operands := rapid.SliceOfN(rapid.IntRange(0, 1<<20), 2, 2).Draw(t, "operands")
+			kinds := format.neutral
+			switch rapid.IntRange(0, 2).Draw(t, "effect") {
+			case 1:
+				kinds, line = format.newLine, line+1
+			case 2:
+				kinds, line = format.setLine, first+operands[0]
+				if !l.relative {
+					operands[0] = line
+				}
 			}
+			kind := rapid.SampledFrom(slices.Sorted(maps.Keys(kinds))).Draw(t, "type")
+			notes = appendNote(notes, kind, step, operands[:kinds[kind]]...)
 		}
-		table, err := layouts[version].notes.decode(append(notes, 0, newLine<<4), first)
+		padded := append(slices.Clone(notes), l.terminator, l.terminator)
+		table, err := l.decode(padded, first)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -59,9 +73,14 @@ func TestSourceNotesGiveEveryOffsetItsLine(t *testing.T) {
 				t.Fatalf("offset %d is on line %d, want %d", offset, got, line)
 			}
 		}
-		cut := rapid.IntRange(0, len(notes)).Draw(t, "cut")
-		if _, err := layouts[version].notes.decode(notes[:cut], first); err == nil {
-			t.Fatal("notes without an end were accepted")
+		if _, err := l.decode(notes, first); (err == nil) != (l.terminator != 0) {
+			t.Fatalf("without padding: %v", err)
+		}
+		if _, err := l.decode(append(padded, 0x50), first); err == nil {
+			t.Fatal("a note after the end was accepted")
+		}
+		if end := table[len(table)-1].offset; end != uint64(len(want)) {
+			t.Fatalf("the notes end at %d, want %d", end, len(want))
 		}
 	})
 }
