@@ -21,7 +21,7 @@ const (
 	oneByteForms = "" +
 		"mmmmbz!!mmmmbz!!" + "mmmmbz!!mmmmbz!!" + "mmmmbz!!mmmmbz!!" + "mmmmbz!!mmmmbz!!" +
 		"!!!!!!!!!!!!!!!!" + "................" + "!!!m!!!!zZbB!!!!" + "bbbbbbbbbbbbbbbb" +
-		"BZ!Bmmmmmmmmmmm!" + "..........!.!!.." + "!!!!....bz......" + "bbbbbbbbvvvvvvvv" +
+		"BZ!Bmmmmmmmmmmmm" + "..........!.!!.." + "!!!!....bz......" + "bbbbbbbbvvvvvvvv" +
 		"BBw.!!BZ!.!!.b!!" + "mmmm!!!.mmmmmmmm" + "bbbb!!!!zz!b!!!!" + "!!!!!.mm..!!..mm"
 	twoByteForms = "" +
 		"mm!!!.!!!!!!!m!!" + "mmmmmmmmmmmmmmmm" + "!!!!!!!!mmmmmmmm" + "!.!.!!!!m!B!!!!!" +
@@ -39,7 +39,7 @@ const (
 	oneByteWrites = "" +
 		"WwRr....WwRr...." + "WwRr....WwRr...." + "WwRr....WwRr...." + "WwRr............" +
 		"................" + "................" + "...r.....r.r...." + "................" +
-		"Ww.w..XxWwRrwr.." + "oooooooo........" + "................" + "OOOOOOOOoooooooo" +
+		"Ww.w..XxWwRrwr.w" + "oooooooo........" + "................" + "OOOOOOOOoooooooo" +
 		"Ww....Ww........" + "WwWw............" + "................" + "......Ww......Ww"
 	twoByteWrites = "" +
 		"................" + "................" + "............rr.." + "................" +
@@ -62,7 +62,6 @@ const (
 	modRegister = 3 // r/m is a register, not memory
 	rmSIB       = 4
 	rmNoBase    = 5
-	sibNoIndex  = 4
 )
 
 // encodedRegs lists the registers by their number in an instruction.
@@ -80,8 +79,12 @@ type instruction struct {
 	reg, rm  target.Reg
 	// based means that the memory operand is just rm plus disp; global, rip plus disp.
 	based, global bool
-	disp, value   int64
-	writes        target.RegSet
+	// Otherwise it is disp, plus rm unless noBase, plus index times scale.
+	noBase      bool
+	index       target.Reg
+	scale       uint8
+	disp, value int64
+	writes      target.RegSet
 }
 
 // A byteReader counts on past the end of its bytes, so one check finds an overrun.
@@ -191,19 +194,21 @@ func (in *instruction) readOpcode(r *byteReader, b byte) (form, writes byte) {
 func (in *instruction) readModRM(r *byteReader) {
 	modrm := r.next()
 	in.mod, in.ext = modrm>>6, modrm>>3&7
-	base, indexed := modrm&7, false
+	base := modrm & 7
 	in.global = in.mod == 0 && base == rmNoBase
 	if in.mod != modRegister && base == rmSIB {
 		const rexX = 2
 		sib := r.next()
-		base, indexed = sib&7, sib>>3&7 != sibNoIndex || in.rex&rexX != 0
+		if base, in.index = sib&7, in.register(sib>>3&7, rexX); in.index != target.RSP {
+			in.scale = 1 << (sib >> 6)
+		}
 	}
 	in.reg, in.rm = in.register(in.ext, rexR), in.register(base, rexB)
-	noBase := in.mod == 0 && base == rmNoBase
-	in.based = in.mod != modRegister && !indexed && !noBase
+	in.noBase = in.mod == 0 && base == rmNoBase
+	in.based = in.mod != modRegister && in.scale == 0 && !in.noBase
 	if in.mod == 1 {
 		in.disp = r.signed(1)
-	} else if in.mod == 2 || noBase {
+	} else if in.mod == 2 || in.noBase {
 		in.disp = r.signed(4)
 	}
 }

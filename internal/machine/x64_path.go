@@ -102,6 +102,8 @@ func (p *path) run(in *instruction) {
 		p.pop(in.opcodeReg())
 	case in.op == opPushValue || in.op == opPushShort || in.isIndirect(extPush):
 		p.sp = p.sp.plus(-target.WordSize)
+	case in.op == opPopTo && in.mod != modRegister:
+		p.sp = p.sp.plus(target.WordSize)
 	case in.op == opLeave:
 		p.sp = p.fp
 		p.pop(target.RBP)
