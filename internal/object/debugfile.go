@@ -85,6 +85,18 @@ func (f *File) dwarf() *debuginfo.Info {
 	return f.debug.info
 }
 
+// Types reads C++ types from the DWARF that this machine has for the module, as
+// debuginfo.Info.Types does. It returns nil if there is none: walks use it, and
+// no process stays stopped for a download.
+func (m *Module) Types(within string, files ...string) *debuginfo.Types {
+	if f := m.contents(); f.hasDWARF() || f.localDebugFile() != nil {
+		if info := f.dwarf(); info != nil {
+			return info.Types(within, files...)
+		}
+	}
+	return nil
+}
+
 // allTables adds to a stripped file's symbols those of its debug file or MiniDebugInfo.
 func (f *File) allTables() []*symbolTable {
 	own := f.ownTables()

@@ -32,6 +32,7 @@ type field struct {
 type abbrevKey struct {
 	offset uint64
 	encoding
+	whole bool // no attribute becomes a gap
 }
 
 func (t abbrevTable) find(code uint64) *abbrev {
@@ -45,21 +46,20 @@ func (t abbrevTable) find(code uint64) *abbrev {
 	return nil
 }
 
-func (f *file) abbrevTable(offset uint64, enc encoding) abbrevTable {
-	key := abbrevKey{offset, enc}
+func (f *file) abbrevTable(key abbrevKey) abbrevTable {
 	table, ok := f.abbrevs[key]
 	if !ok {
-		f.readList(".debug_abbrev", offset, func(c *cursor) { table = readAbbrevs(c, enc) })
+		f.readList(".debug_abbrev", key.offset, func(c *cursor) { table = readAbbrevs(c, key) })
 		f.abbrevs[key] = table
 	}
 	return table
 }
 
-func readAbbrevs(c *cursor, enc encoding) abbrevTable {
+func readAbbrevs(c *cursor, key abbrevKey) abbrevTable {
 	table := make(abbrevTable, 0, 128) // on the stack, until it is cloned
 	for code := c.uleb(); code != 0; code = c.uleb() {
 		a := abbrev{code: code, tag: dwarf.Tag(c.uleb()), hasChildren: c.uint(1) != 0}
-		if !a.readFields(c, enc) {
+		if !a.readFields(c, key.encoding, key.whole || matters(a.tag)) {
 			break
 		}
 		table = append(table, a)
@@ -68,8 +68,8 @@ func readAbbrevs(c *cursor, enc encoding) abbrevTable {
 	return append(abbrevTable(nil), table...)
 }
 
-func (a *abbrev) readFields(c *cursor, enc encoding) bool {
-	fields, keep := make([]field, 0, 32), matters(a.tag)
+func (a *abbrev) readFields(c *cursor, enc encoding, keep bool) bool {
+	fields := make([]field, 0, 32)
 	for range maxAttributes {
 		next := field{gap: uint32(a.tail), attr: dwarf.Attr(c.uleb()), form: form(c.uleb())}
 		if next.form == 0 {

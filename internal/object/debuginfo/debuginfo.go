@@ -1,5 +1,5 @@
 // Package debuginfo finds the source lines and inlined calls at an address in
-// little-endian DWARF 2 to 5.
+// little-endian DWARF 2 to 5, and the layout of C++ types by name.
 //
 // A backtrace touches a few units of thousands, so a unit is read only when an
 // address or a reference leads to it. That is why just the constants come from
@@ -88,18 +88,14 @@ func (info *Info) indexUnlisted() *index[uint64] {
 		listed[item.value] = true
 	}
 	units := new(index[uint64])
-	for offset := uint64(0); ; {
-		end, ok := info.file.unitEnd(offset)
-		if !ok {
-			return units
-		}
+	for offset := range info.file.unitOffsets {
 		if !listed[offset] {
 			if u := info.file.unitAt(offset); u != nil {
 				units.add(offset, u.ranges(&u.root)...)
 			}
 		}
-		offset = end
 	}
+	return units
 }
 
 func readAranges(data []byte) *index[uint64] {

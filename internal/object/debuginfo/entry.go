@@ -7,7 +7,7 @@ const (
 	attrGNUAddrBase     dwarf.Attr = 0x2133 // split DWARF before version 5
 )
 
-// matters reports whether the attributes of such entries are ever looked at.
+// matters reports whether the attributes of such entries are looked at to name an address.
 func matters(tag dwarf.Tag) bool {
 	switch tag {
 	case dwarf.TagCompileUnit, dwarf.TagPartialUnit, dwarf.TagSkeletonUnit, dwarf.TagSubprogram, dwarf.TagInlinedSubroutine:
@@ -84,13 +84,17 @@ func (u *unit) readEntry(c *cursor, e *entry) bool {
 	}
 	e.tag, e.hasChildren = layout.tag, layout.hasChildren
 	for _, field := range layout.fields {
-		c.bytes(uint64(field.gap))
-		v := u.readValue(c, field.form)
-		if field.form == formImplicitConst {
-			v.n = field.constant
-		}
-		e.set(field.attr, v)
+		e.set(field.attr, u.readField(c, field))
 	}
 	c.bytes(layout.tail)
 	return !c.failed
+}
+
+func (u *unit) readField(c *cursor, f field) value {
+	c.bytes(uint64(f.gap))
+	v := u.readValue(c, f.form)
+	if f.form == formImplicitConst {
+		v.n = f.constant
+	}
+	return v
 }

@@ -86,6 +86,16 @@ func (f *file) unitEnd(offset uint64) (uint64, bool) {
 	return uint64(len(body.data)), !body.failed
 }
 
+func (f *file) unitOffsets(yield func(uint64) bool) {
+	for offset := uint64(0); ; {
+		end, ok := f.unitEnd(offset)
+		if !ok || !yield(offset) {
+			return
+		}
+		offset = end
+	}
+}
+
 // unitAround returns the unit that holds an entry, or nil.
 func (f *file) unitAround(offset uint64) *unit {
 	for last := f.bounds[len(f.bounds)-1]; last <= offset; {

@@ -62,6 +62,15 @@ type value struct {
 
 func (v value) present() bool { return v.form != 0 }
 
+// isNumber is false for a constant or location that is written as a block.
+func (v value) isNumber() bool {
+	switch v.form {
+	case formData1, formData2, formData4, formData8, formSdata, formUdata, formImplicitConst:
+		return true
+	}
+	return false
+}
+
 func (v value) isAddressIndex() bool {
 	return v.form == formAddrx || v.form == formGNUAddrIndex || formAddrx1 <= v.form && v.form <= formAddrx4
 }

@@ -54,8 +54,8 @@ func (t *lineTable) location(at position) Location {
 func (u *unit) lineTable() *lineTable {
 	if u.lines == nil {
 		u.lines = new(lineTable)
-		if u.root.lines.present() {
-			u.lines.read(u)
+		if program, coding, ok := u.lines.readHeader(u); ok {
+			u.lines.run(&program, coding)
 		}
 	}
 	return u.lines
@@ -69,14 +69,18 @@ type lineCoding struct {
 	operandCounts         []byte // from opcode 1
 }
 
-func (t *lineTable) read(u *unit) {
+// readHeader reads the paths, and returns the program that follows them.
+func (t *lineTable) readHeader(u *unit) (program cursor, coding lineCoding, ok bool) {
+	if !u.root.lines.present() {
+		return program, coding, false
+	}
 	program, offsetSize := u.file.record(".debug_line", u.root.lines.n)
 	enc := encoding{version: program.uint(2), addrSize: u.addrSize, offsetSize: offsetSize}
 	if enc.version >= 5 {
 		program.bytes(2) // the sizes of addresses and segment selectors
 	}
 	header := program.take(program.uint(offsetSize))
-	coding := lineCoding{instructionSize: header.uint(1)}
+	coding.instructionSize = header.uint(1)
 	if enc.version >= 4 {
 		header.uint(1) // operations per instruction, for VLIW machines
 	}
@@ -84,10 +88,10 @@ func (t *lineTable) read(u *unit) {
 	coding.lineBase, coding.lineRange, coding.opcodeBase = int8(header.uint(1)), header.uint(1), header.uint(1)
 	coding.operandCounts = header.bytes(coding.opcodeBase - 1)
 	if header.failed || !enc.isSupported() || coding.lineRange == 0 {
-		return
+		return program, coding, false
 	}
 	t.paths = readPaths(u, &header, enc)
-	t.run(&program, coding)
+	return program, coding, true
 }
 
 func (t *lineTable) run(c *cursor, coding lineCoding) {

@@ -16,6 +16,8 @@ type unit struct {
 	abbrevs abbrevTable
 	root    entry
 
+	abbrevOffset uint64
+
 	// Each is nil until first needed.
 	lines   *lineTable
 	outline *outline
@@ -25,12 +27,11 @@ type unit struct {
 func readUnit(f *file, offset uint64) *unit {
 	c, offsetSize := f.record(".debug_info", offset)
 	u := &unit{file: f, offset: offset, encoding: encoding{version: c.uint(2), offsetSize: offsetSize}}
-	var abbrevOffset uint64
 	if u.version < 5 {
-		abbrevOffset, u.addrSize = c.uint(offsetSize), c.uint(1)
+		u.abbrevOffset, u.addrSize = c.uint(offsetSize), c.uint(1)
 	} else {
 		kind := c.uint(1)
-		u.addrSize, abbrevOffset = c.uint(1), c.uint(offsetSize)
+		u.addrSize, u.abbrevOffset = c.uint(1), c.uint(offsetSize)
 		switch kind {
 		case unitCompile, unitPartial:
 		case unitSkeleton:
@@ -42,7 +43,7 @@ func readUnit(f *file, offset uint64) *unit {
 	if c.failed || !u.isSupported() || u.addrSize != 4 && u.addrSize != 8 {
 		return nil
 	}
-	u.entries, u.abbrevs = c, f.abbrevTable(abbrevOffset, u.encoding)
+	u.entries, u.abbrevs = c, f.abbrevTable(abbrevKey{offset: u.abbrevOffset, encoding: u.encoding})
 	if !u.readEntry(&c, &u.root) {
 		return nil
 	}
