@@ -1,23 +1,35 @@
 package sampler
 
 /*
-#cgo LDFLAGS: -lunwind-ptrace -lunwind-generic
-#include <libunwind-ptrace.h>
+#cgo LDFLAGS: -ldw
+#include <elfutils/libdwfl.h>
 
-// native_stack stores the pc and sp of each caller of a stopped thread. It
-// returns their number, or -1 unless it reaches the root.
-static int native_stack(int tid, unw_word_t (*callers)[2], int room) {
-	unw_addr_space_t space = unw_create_addr_space(&_UPT_accessors, 0);
-	void *thread = _UPT_create(tid);
-	unw_cursor_t cursor;
-	int count = 0, more = unw_init_remote(&cursor, space, thread) == 0 ? 1 : -1;
-	while (more > 0 && count < room && (more = unw_step(&cursor)) > 0) {
-		unw_get_reg(&cursor, UNW_REG_IP, &callers[count][0]);
-		unw_get_reg(&cursor, UNW_REG_SP, &callers[count++][1]);
-	}
-	_UPT_destroy(thread);
-	unw_destroy_addr_space(space);
-	return more == 0 ? count : -1;
+enum { ROOM = 256, DWARF_SP = 7 };
+
+typedef struct {
+	int count;
+	struct { Dwarf_Addr pc; Dwarf_Word sp; } frames[ROOM];
+} Stack;
+
+static int note(Dwfl_Frame *frame, void *arg) {
+	Stack *stack = arg;
+	if (stack->count == ROOM || !dwfl_frame_pc(frame, &stack->frames[stack->count].pc, NULL) ||
+	    dwfl_frame_reg(frame, DWARF_SP, &stack->frames[stack->count].sp) != 0)
+		return DWARF_CB_ABORT;
+	stack->count++;
+	return DWARF_CB_OK;
+}
+
+static int no_debuginfo() { return -1; }
+
+// unwind reports whether it followed a stopped thread to its root.
+static bool unwind(int pid, int tid, Stack *stack) {
+	static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf, .find_debuginfo = (void *)no_debuginfo};
+	Dwfl *dwfl = dwfl_begin(&callbacks);
+	bool whole = dwfl_linux_proc_report(dwfl, pid) == 0 && dwfl_report_end(dwfl, NULL, NULL) == 0 &&
+	    dwfl_linux_proc_attach(dwfl, pid, true) == 0 && dwfl_getthread_frames(dwfl, tid, note, stack) == 0;
+	dwfl_end(dwfl);
+	return whole;
 }
 */
 import "C"
@@ -28,13 +40,15 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// nativeStack asks libunwind for the callers of a stopped thread, outermost
-// first. It returns nil if libunwind does not reach the root.
-func nativeStack(tid int) (links []link) {
-	var callers [256][2]C.unw_word_t
-	count := C.native_stack(C.int(tid), &callers[0], C.int(len(callers)))
-	for _, caller := range slices.Backward(callers[:max(count, 0)]) {
-		links = append(links, link{pc: target.Addr(caller[0]), slot: target.Addr(caller[1]) - target.WordSize})
+// nativeStack asks elfutils for the callers of the controlled thread, outermost
+// first. It returns nil if elfutils does not reach the root.
+func (t *tracee) nativeStack() (links []link) {
+	var stack C.Stack
+	if !C.unwind(C.int(t.PID()), C.int(t.tid), &stack) {
+		return nil
+	}
+	for _, caller := range slices.Backward(stack.frames[1:stack.count]) {
+		links = append(links, link{pc: target.Addr(caller.pc), slot: target.Addr(caller.sp) - target.WordSize})
 	}
 	return links
 }

@@ -114,7 +114,7 @@ func (s *sampler) inGeneratedCode(links []link) bool {
 // sampleRound steps from a print to the next one.
 func (s *sampler) sampleRound() (stops []*Stop, err error) {
 	s.refresh()
-	known := &shadow{tracee: s.tracee, links: nativeStack(s.tid)}
+	known := &shadow{tracee: s.tracee, links: s.nativeStack()}
 	known.unexplained = func(made, parent link) { amend(stops, made, parent) }
 	if len(known.links) == 0 || s.inGeneratedCode(known.links) {
 		return nil, nil
