@@ -30,6 +30,7 @@ type view struct {
 	scripts   map[addr]*script
 	snapshots map[addr]*lazy[[]resumePoint] // by return address
 	tables    map[addr][]byte               // by the IonScript field that locates them
+	live      map[addr]*lazy[map[addr]bool] // the live activations, by context
 }
 
 func newView(space addressSpace, mem *target.Memory, l *layout) *view {
@@ -42,6 +43,7 @@ func newView(space addressSpace, mem *target.Memory, l *layout) *view {
 		scripts:      map[addr]*script{},
 		snapshots:    map[addr]*lazy[[]resumePoint]{},
 		tables:       map[addr][]byte{},
+		live:         map[addr]*lazy[map[addr]bool]{},
 	}
 }
 

@@ -1,0 +1,122 @@
+package spidermonkey
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+const (
+	tierCppInterpreter = "interp"
+	// labelInterpreter stands in for interpreted calls that cannot be read.
+	labelInterpreter = "Interpreter"
+
+	calleeSlot = 2 * wordSize // below the arguments, under this
+)
+
+// Hosts claims all of the engine's code, as a stripped build does not say which
+// function is the interpreter.
+func (r *runtime) Hosts(pc addr) bool { return r.layout != nil && r.process.inEngine(pc) }
+
+func (r *runtime) Hosted(at *unwind.Frame) []unwind.Call {
+	return r.view().interpCalls(at.SP, at.CFA)
+}
+
+// An interpFrame is a call that the C++ interpreter runs.
+type interpFrame struct {
+	callee *callee
+	pc     addr
+	// argv is the address of a function's first argument, which this precedes.
+	argv addr
+	argc int
+	// resumed marks a generator or async function that has been suspended before.
+	// Its this and arguments are mere padding.
+	resumed         bool
+	env, argsObject addr
+}
+
+// interpCalls lists the calls of the native frame between low and high, innermost first.
+func (v *view) interpCalls(low, high addr) (calls []unwind.Call) {
+	for _, l := range v.layout.interp.candidates() {
+		a, err := v.activationIn(&l, low, high)
+		var frames []interpFrame
+		if a != nil {
+			frames, err = v.interpFrames(a)
+		}
+		if err != nil && l != v.layout.interp {
+			continue // a borrowed layout has to fit throughout
+		}
+		for _, f := range frames {
+			calls = append(calls, v.interpCall(f))
+		}
+		if err != nil {
+			gap := unwind.Call{Runtime: runtimeName, Kind: labelInterpreter, Internal: true}
+			addUnknown(&gap, "interpreted calls", err)
+			calls = append(calls, gap)
+		}
+		if a != nil {
+			break
+		}
+	}
+	return calls
+}
+
+func (v *view) interpCall(f interpFrame) unwind.Call {
+	call := unwind.Call{Runtime: runtimeName, Kind: tierCppInterpreter}
+	v.describe(&call, f.callee)
+	b, err := v.bodyOf(f.callee.script)
+	if err == nil {
+		call.Line, err = v.lineAt(f.callee.script, f.pc-b.bytecode)
+	}
+	addUnknown(&call, "line", err)
+	return call
+}
+
+// interpFrames lists an activation's frames, innermost first, as far as they can be read.
+func (v *view) interpFrames(a *activation) (frames []interpFrame, err error) {
+	l, r, seen := &a.layout.frame, v.mem.Reader(), map[addr]bool{}
+	for at, pc := a.current, a.pc; isPointer(at) && !seen[at]; at, pc = r.Word(at+l.previous), r.Word(at+l.previousPC) {
+		seen[at] = true
+		f, err := v.interpFrameAt(l, at, pc)
+		if err != nil {
+			return frames, fmt.Errorf("the frame at %v: %w", at, err)
+		}
+		// A frame that moved into the JIT in the middle of a loop has a machine frame there.
+		if at != a.current || r.U32(at+l.flags)&l.inJITFlag == 0 {
+			frames = append(frames, f)
+		}
+		if at == a.entry {
+			return frames, nil
+		}
+	}
+	return frames, errors.New("their list is broken")
+}
+
+func (v *view) interpFrameAt(l *interpFrameLayout, at, pc addr) (interpFrame, error) {
+	r := v.mem.Reader()
+	flags, script := r.U32(at+l.flags), r.Word(at+l.script)
+	f := interpFrame{pc: pc, env: r.Word(at + l.env), resumed: flags&l.resumedFlag != 0}
+	if flags&l.argsObjectFlag != 0 {
+		f.argsObject = r.Word(at + l.argsObject)
+	}
+	argv, argc := r.Word(at+l.argv), int(r.U32(at+l.argc))
+	// A top level or an eval has null or its global object in place of a function.
+	owner := r.Word(script + v.layout.script.function)
+	isFunction := owner != 0 && r.Word(owner+v.layout.function.script) == script
+	if r.Err() != nil {
+		return f, r.Err()
+	}
+	var err error
+	if !isFunction {
+		f.callee, err = v.callee(script | tokenScriptTag)
+		return f, err
+	}
+	f.argv, f.argc = argv, argc
+	// The closure that was called may have a name of its own. While a frame is
+	// being left, the result takes its slot.
+	if f.callee, err = v.callee(unbox(r.Word(argv - calleeSlot))); err != nil || f.callee.script.at != script {
+		f.callee, err = v.callee(owner)
+	}
+	return f, err
+}
