@@ -44,7 +44,9 @@ func (g *session) runToPrint() {
 	// By number, since a gdb built without XML does not know the name "write".
 	number := g.expect("catch syscall 1", `Catchpoint (\d+)`)[1]
 	g.run("condition " + number + " $rdi == 1")
-	g.expect(resume, `call to syscall`)
+	if g.expect(resume, `(call to|returned from) syscall`)[1] != "call to" {
+		g.expect("continue", `call to syscall`) // that was the end of the last print
+	}
 	g.run("delete "+number, "dump binary memory "+printedFile+" $rsi $rsi+$rdx")
 }
 
