@@ -75,15 +75,11 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	s.fp, _ = at.Regs.Get(target.RBP)
 	s.bytecode, _ = at.Regs.Get(target.R14)
 
-	f, err := v.locate(s)
+	f, l, err := v.follow(s, &at.Regs)
 	at.Data = &located{f, s}
-	if err != nil {
-		return err
-	}
 	if f.code != nil {
 		at.Start = f.code.start
 	}
-	l, err := v.linkOf(f, s)
 	if err != nil {
 		return err
 	}
@@ -92,6 +88,10 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	}
 	if l.called {
 		*handed = handedOn{l.pc, l.slot + wordSize}
+	}
+	if l.played != nil {
+		returnAsPlayed(step, l)
+		return nil
 	}
 	if l.keepsAll {
 		step.Keep(step.Arch.Preserved)
@@ -106,6 +106,32 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	return step.Return(l.slot)
 }
 
+// follow finds the frame that stands at a site, and how it returns.
+func (v *view) follow(s site, regs *target.Registers) (frame, chainLink, error) {
+	if code := v.blockAt(s.pc); code != nil && v.layout.frames.chained {
+		return v.locateChained(code, s, regs)
+	}
+	f, err := v.locate(s)
+	if err != nil {
+		return f, chainLink{}, err
+	}
+	l, err := v.linkOf(f, s)
+	return f, chainLink{link: l}, err
+}
+
+// returnAsPlayed gives the caller the registers that the code ahead will leave it.
+func returnAsPlayed(step *unwind.Step, l chainLink) {
+	given := target.SetOf(target.RIP, target.RBP)
+	if l.keepsAll {
+		given |= step.Arch.Preserved
+	}
+	for register := range (given & l.played.Known()).All() {
+		value, _ := l.played.Get(register)
+		step.Set(register, value)
+	}
+	step.Set(target.RSP, l.slot+wordSize)
+}
+
 func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
 	found, ok := at.Data.(*located)
 	if !ok {
@@ -116,7 +142,9 @@ func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
 
 func explain(step *unwind.Step, v *view, f frame, s site) {
 	how := "from its registers and the instructions at its pc"
-	if s.called {
+	if v.layout.frames.chained {
+		how = "from rbp and the instructions at its pc"
+	} else if s.called {
 		how = "from the descriptor that it pushed for its callee"
 	} else if f.searched {
 		how = "by a search of the stack"
@@ -128,7 +156,7 @@ func explain(step *unwind.Step, v *view, f frame, s site) {
 		step.Notef("no header; the return address is at %v, found %s", f.header, how)
 	default:
 		step.Notef("header at %v, found %s", f.header, how)
-		if h, err := v.headerAt(f.header); err == nil {
+		if h, err := v.headerAt(f.header); err == nil && !v.layout.frames.chained {
 			step.Notef("its descriptor gives a header of %d bytes, under %d bytes of the caller's", uint64(h.size), uint64(h.locals))
 		}
 	}

@@ -1,0 +1,257 @@
+package spidermonkey
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// recordGap is from a frame pointer, where the caller's is saved, up to the header.
+const recordGap = wordSize
+
+// A chainLink is how a frame returns in the frame-pointer layouts.
+type chainLink struct {
+	link
+	// played holds the caller's registers if they were found by playing the code
+	// ahead. The return address is then not always in its slot yet.
+	played *target.Registers
+}
+
+// locateChained finds the frame that stands at a site, and its caller.
+func (v *view) locateChained(code *block, s site, regs *target.Registers) (frame, chainLink, error) {
+	var f frame
+	var err error
+	switch {
+	case code.class == regexpCode:
+		return v.chainedRegExp(code, s)
+	case code.class == ionCode || code.hasBaselineFrame():
+		f = v.chainedScript(code, s)
+	case s.called:
+		f, err = v.chainedCaller(code, s)
+	case code.class == ionIC:
+		f, err = v.chainedIonIC(code, s, regs)
+	default:
+		if f, l, ok := v.chainedStub(code, s, regs); ok {
+			return f, l, nil
+		}
+		f = v.adoptedFrame(code, s)
+	}
+	if err != nil {
+		return f, chainLink{}, err
+	}
+	l, err := v.chainLinkOf(f, s)
+	return f, chainLink{link: l}, err
+}
+
+// headerInCode returns the header of code that keeps rbp from its first
+// instructions to its last.
+func (v *view) headerInCode(code *block, s site) addr {
+	before, next := v.codeBefore(code, s.pc), v.codeFrom(code, s.pc)
+	push, pop := opEnterFrame[:1], opLeaveFrame[len(opLeaveFrame)-1:]
+	switch {
+	case s.called, code.class == ionCode && s.pc > code.start+1 && !bytes.HasPrefix(next, opRet):
+	case s.pc == code.start, bytes.HasPrefix(next, opEnterFrame), bytes.HasPrefix(next, opRet) && bytes.HasSuffix(before, pop):
+		return s.sp
+	case bytes.HasPrefix(next, opEnterFrame[len(push):]) && bytes.HasSuffix(before, push):
+		return s.sp + recordGap
+	}
+	return s.fp + recordGap
+}
+
+// chainedScript finds the frame of a script's code, in any tier.
+func (v *view) chainedScript(code *block, s site) frame {
+	f := frame{kind: baselineFrame, code: code, header: v.headerInCode(code, s), resume: s.pc}
+	r := v.mem.Reader()
+	switch code.class {
+	case ionCode:
+		f.kind = ionFrame
+		if label, ok := v.ownExit(code, s); ok && label <= s.pc && s.pc-label <= maxCallSetup {
+			f.resume, f.exits = label, true
+		} else if label := r.Word(f.header); bytes.HasPrefix(v.codeFrom(code, label), opEnterFrame) {
+			// To call WebAssembly, the code does move rbp to its exit frame.
+			f.header, f.resume = r.Word(s.fp)+recordGap, label
+		}
+	case interpreterCode:
+		if !s.called && !endsWithCallToIC(v.codeBefore(code, s.pc)) {
+			f.resume = 0
+		}
+	case baselineCode:
+		// To resume a generator, code calls itself and builds the generator's frame.
+		back := r.Word(f.header)
+		if callee, ok := v.calledBefore(code, back); ok && code.holds(callee) && callee <= s.pc && s.pc < v.jumpedTo(code, back) {
+			f.borrowed, f.resume = true, 0
+		}
+	}
+	return f
+}
+
+// jumpedTo returns the target of the jump at pc, or pc if there is none.
+func (v *view) jumpedTo(code *block, pc addr) addr {
+	distance, _ := branchTarget(v.codeFrom(code, pc), opJump)
+	return pc + addr(distance)
+}
+
+// ownExit finds the exit frame that code pushes to call a native itself, and
+// returns the return address in it. rbp is not moved to such a frame.
+func (v *view) ownExit(code *block, s site) (addr, bool) {
+	if s.called {
+		return 0, false
+	}
+	sp, unaligned, err := v.unalign(code, s)
+	if padding, _ := adjustsSP(v.codeFrom(code, s.pc), modrmAddSP); !unaligned && padding == wordSize {
+		sp += wordSize
+	}
+	r := v.mem.Reader()
+	header := sp + footerGap + recordGap
+	caller := v.callerType(r.Word(header + descriptorOffset))
+	fits := r.Word(sp) <= maxFooterCode && r.Word(header-recordGap) == s.fp && (caller == ionFrame || caller == stubFrame)
+	return r.Word(header), fits && err == nil && r.Err() == nil
+}
+
+func (v *view) callerType(descriptor addr) frameType {
+	return v.layout.frames.callerTypes[descriptor&(1<<descriptorTypeBits-1)]
+}
+
+// chainedCaller finds the frame of the engine's own code from its callee's. To
+// call generated code that makes a frame, it must have made one too.
+func (v *view) chainedCaller(code *block, s site) (frame, error) {
+	r := v.mem.Reader()
+	f := frame{label: labelTrampoline, code: code, header: s.fp + recordGap}
+	switch kind := v.callerType(r.Word(s.sp)); {
+	case code.class == baselineIC:
+		f.kind, f.label = stubFrame, labelStub
+	case code.class == ionIC:
+		f.kind, f.label = icCallFrame, labelICCall
+	case kind == entryFrame:
+		f.kind, f.label, f.header = kind, labelEntry, s.fp-entryFPOffset
+	case kind == stubFrame || kind == rectifierFrame:
+		f.kind, f.label = kind, labels[kind]
+	}
+	return f, r.Err()
+}
+
+// chainedIonIC finds the frame of an Ion inline cache. It is entered by a jump
+// and runs on the script's frame, unless it has made one for a call.
+func (v *view) chainedIonIC(code *block, s site, regs *target.Registers) (frame, error) {
+	f := frame{label: labelIC, code: code, header: s.fp + recordGap, borrowed: true}
+	if back, ok := v.ownExit(code, s); ok {
+		if ion := v.blockAt(back); ion != nil && ion.class == ionCode {
+			return frame{kind: ionFrame, code: ion, header: f.header, resume: back, exits: true}, nil
+		}
+	}
+	exit, ok := machine.For(target.AMD64, v.mem).RunAhead(*regs, code.start, code.end)
+	fp, known := exit.Regs.Get(target.RBP)
+	switch {
+	case !ok || !known:
+		return frame{label: labelIC}, fmt.Errorf("cannot unwind the inline cache at %#x: its instructions cannot be followed", uint64(s.pc))
+	case fp != s.fp:
+		f.kind, f.label, f.borrowed = icCallFrame, labelICCall, false
+	}
+	return f, nil
+}
+
+// chainedStub unwinds Baseline's inline caches and the trampolines. They make and
+// drop frames as they go, and move their return address about, so it is taken
+// from where they will leave it.
+func (v *view) chainedStub(code *block, s site, regs *target.Registers) (frame, chainLink, bool) {
+	engine := machine.For(target.AMD64, v.mem)
+	exit, ok := engine.RunAhead(*regs, code.start, code.end)
+	pc, _ := exit.Regs.Get(target.RIP)
+	sp, _ := exit.Regs.Get(target.RSP)
+	fp, _ := exit.Regs.Get(target.RBP)
+	f := frame{label: labelTrampoline, code: code, header: max(sp, s.sp-wordSize), frameless: true}
+	l := chainLink{link: link{slot: f.header, pc: pc, fp: fp}, played: &exit.Regs}
+	if ok && exit.Returns && code.class == sharedCode && v.inEngine(pc) {
+		f.label, l.keepsAll = labelEntry, true
+		return f, l, true
+	}
+	if _, generated := v.codeFloor(pc); !ok || !generated || fp < s.sp {
+		return f, l, false
+	}
+	if _, follows := engine.CallBefore(pc); !follows && !exit.Returns {
+		return f, l, false
+	}
+	caller := v.blockAt(pc)
+	isIC := code.class == baselineIC || caller != nil && endsWithCallToIC(v.codeBefore(caller, pc))
+	switch {
+	case code.class == sharedCode && exit.Popped > 0:
+		f.label = labelExit
+	case isIC && fp != s.fp:
+		f.label = labelStub
+		_, f.exits = v.ownExit(code, s)
+	case isIC:
+		f.label = labelIC
+	}
+	return f, l, true
+}
+
+// adoptedFrame returns the frame at rbp, for a trampoline that was entered by a
+// jump and will not return: the handler of exceptions or of bailouts.
+func (v *view) adoptedFrame(code *block, s site) frame {
+	f := frame{label: labelTrampoline, code: code, header: s.fp + recordGap}
+	r := v.mem.Reader()
+	back := r.Word(f.header)
+	if v.inEngine(back) {
+		return frame{kind: entryFrame, label: labelEntry, code: code, header: s.fp - entryFPOffset}
+	}
+	if caller := v.blockAt(back); caller != nil {
+		// A wrapper's first argument lies where a token would, and may be a function.
+		callee, direct := v.calledBefore(caller, back)
+		wrapped := direct && code.holds(callee) && bytes.HasPrefix(v.codeFrom(code, callee), opEnterFrame)
+		if wrapped || endsWithCallToIC(v.codeBefore(caller, back)) {
+			return f
+		}
+	}
+	_, err := v.calleeAt(f.header)
+	f.borrowed = err == nil
+	return f
+}
+
+// chainedRegExp finds the frame of regexp code, which follows the C convention.
+func (v *view) chainedRegExp(code *block, s site) (frame, chainLink, error) {
+	f := frame{label: labelRegExp, code: code, header: v.headerInCode(code, s), frameless: true}
+	r := v.mem.Reader()
+	l := link{slot: f.header, pc: r.Word(f.header), keepsAll: true}
+	p, ok := v.regexpPrologue(code)
+	if !ok {
+		return f, chainLink{}, fmt.Errorf("cannot unwind %#x: the regexp code has an unknown prologue", uint64(s.pc))
+	}
+	// The registers that are not yet pushed, or popped again, are the caller's.
+	for i := min(len(p.pushes), int((f.header-s.sp)/wordSize)); i > 0; i-- {
+		l.saved = append(l.saved, p.pushes[i-1])
+	}
+	l.savedAt = f.header - addr(len(l.saved))*wordSize
+	return f, chainLink{link: l}, r.Err()
+}
+
+// chainLinkOf checks a frame and follows it to its caller.
+func (v *view) chainLinkOf(f frame, s site) (link, error) {
+	if f.header != s.sp && f.header != s.sp+recordGap && s.fp < s.sp {
+		return link{}, fmt.Errorf("cannot unwind the JIT code at %#x: rbp is unknown or below rsp", uint64(s.pc))
+	}
+	if f.kind == entryFrame {
+		return v.linkOf(f, s)
+	}
+	r := v.mem.Reader()
+	l := link{slot: f.header, pc: r.Word(f.header), fp: s.fp, called: true}
+	if f.header != s.sp {
+		l.fp = r.Word(f.header - recordGap)
+	}
+	caller := v.callerType(r.Word(f.header + descriptorOffset))
+	if r.Err() != nil {
+		return link{}, r.Err()
+	}
+	code := v.blockAt(l.pc)
+	_, generated := v.codeFloor(l.pc)
+	switch {
+	case !generated:
+		return link{}, damaged(f.header, "its return address %#x is not in JIT code", uint64(l.pc))
+	case l.fp <= f.header:
+		return link{}, damaged(f.header, "its caller's frame pointer %#x is not above it", uint64(l.fp))
+	case code != nil && f.label == "" && (caller == ionFrame) != (code.class == ionCode):
+		return link{}, damaged(f.header, "its descriptor does not fit the code at its return address %#x", uint64(l.pc))
+	}
+	return l, nil
+}
