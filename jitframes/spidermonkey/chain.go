@@ -28,10 +28,10 @@ func (v *view) locateChained(code *block, s site, regs *target.Registers) (frame
 		return v.chainedRegExp(code, s)
 	case code.class == ionCode || code.hasBaselineFrame():
 		f = v.chainedScript(code, s)
+	case code.class == ionIC:
+		f = v.chainedIonIC(code, s)
 	case s.called:
 		f, err = v.chainedCaller(code, s)
-	case code.class == ionIC:
-		f, err = v.chainedIonIC(code, s, regs)
 	default:
 		if f, l, ok := v.chainedStub(code, s, regs); ok {
 			return f, l, nil
@@ -49,12 +49,12 @@ func (v *view) locateChained(code *block, s site, regs *target.Registers) (frame
 // instructions to its last.
 func (v *view) headerInCode(code *block, s site) addr {
 	before, next := v.codeBefore(code, s.pc), v.codeFrom(code, s.pc)
-	push, pop := opEnterFrame[:1], opLeaveFrame[len(opLeaveFrame)-1:]
+	push, pop := opLinkFrame[:1], opLeaveFrame[len(opLeaveFrame)-1:]
 	switch {
 	case s.called, code.class == ionCode && s.pc > code.start+1 && !bytes.HasPrefix(next, opRet):
-	case s.pc == code.start, bytes.HasPrefix(next, opEnterFrame), bytes.HasPrefix(next, opRet) && bytes.HasSuffix(before, pop):
+	case s.pc == code.start, bytes.HasPrefix(next, opLinkFrame), bytes.HasPrefix(next, opRet) && bytes.HasSuffix(before, pop):
 		return s.sp
-	case bytes.HasPrefix(next, opEnterFrame[len(push):]) && bytes.HasSuffix(before, push):
+	case bytes.HasPrefix(next, opLinkFrame[len(push):]) && bytes.HasSuffix(before, push):
 		return s.sp + recordGap
 	}
 	return s.fp + recordGap
@@ -69,7 +69,7 @@ func (v *view) chainedScript(code *block, s site) frame {
 		f.kind = ionFrame
 		if label, ok := v.ownExit(code, s); ok && label <= s.pc && s.pc-label <= maxCallSetup {
 			f.resume, f.exits = label, true
-		} else if label := r.Word(f.header); bytes.HasPrefix(v.codeFrom(code, label), opEnterFrame) {
+		} else if label := r.Word(f.header); bytes.HasPrefix(v.codeFrom(code, label), opLinkFrame) {
 			// To call WebAssembly, the code does move rbp to its exit frame.
 			f.header, f.resume = r.Word(s.fp)+recordGap, label
 		}
@@ -122,8 +122,6 @@ func (v *view) chainedCaller(code *block, s site) (frame, error) {
 	switch kind := v.callerType(r.Word(s.sp)); {
 	case code.class == baselineIC:
 		f.kind, f.label = stubFrame, labelStub
-	case code.class == ionIC:
-		f.kind, f.label = icCallFrame, labelICCall
 	case kind == entryFrame:
 		f.kind, f.label, f.header = kind, labelEntry, s.fp-entryFPOffset
 	case kind == stubFrame || kind == rectifierFrame:
@@ -133,44 +131,59 @@ func (v *view) chainedCaller(code *block, s site) (frame, error) {
 }
 
 // chainedIonIC finds the frame of an Ion inline cache. It is entered by a jump
-// and runs on the script's frame, unless it has made one for a call.
-func (v *view) chainedIonIC(code *block, s site, regs *target.Registers) (frame, error) {
+// and runs on the script's frame, unless it has made one for a call. That has the
+// cache's JitCode in the place of a token.
+func (v *view) chainedIonIC(code *block, s site) frame {
 	f := frame{label: labelIC, code: code, header: s.fp + recordGap, borrowed: true}
-	if back, ok := v.ownExit(code, s); ok {
+	if r := v.mem.Reader(); r.Word(f.header+tokenOffset) == code.object {
+		f.kind, f.label, f.borrowed = icCallFrame, labelICCall, false
+	} else if back, ok := v.ownExit(code, s); ok {
 		if ion := v.blockAt(back); ion != nil && ion.class == ionCode {
-			return frame{kind: ionFrame, code: ion, header: f.header, resume: back, exits: true}, nil
+			return frame{kind: ionFrame, code: ion, header: f.header, resume: back, exits: true}
 		}
 	}
-	exit, ok := machine.For(target.AMD64, v.mem).RunAhead(*regs, code.start, code.end)
-	fp, known := exit.Regs.Get(target.RBP)
-	switch {
-	case !ok || !known:
-		return frame{label: labelIC}, fmt.Errorf("cannot unwind the inline cache at %#x: its instructions cannot be followed", uint64(s.pc))
-	case fp != s.fp:
-		f.kind, f.label, f.borrowed = icCallFrame, labelICCall, false
+	return f
+}
+
+// exitAhead returns the state in which code will return, or else jump on through
+// a pointer. Its pc register holds the word at its sp.
+func (v *view) exitAhead(regs *target.Registers) (exit machine.Future, found bool) {
+	for f := range machine.Ahead(v.mem, *regs) {
+		if f.Event == machine.Returns || f.Event == machine.JumpsThrough && !found {
+			var back addr
+			back, found = f.Word(f.SP())
+			exit = *f
+			exit.Regs.Set(target.RIP, back)
+		}
+		switch f.Event {
+		case machine.Returns:
+			return exit, found
+		case machine.JumpsThrough, machine.LoadsSP:
+			f.Abandon()
+		}
 	}
-	return f, nil
+	return exit, found
 }
 
 // chainedStub unwinds Baseline's inline caches and the trampolines. They make and
 // drop frames as they go, and move their return address about, so it is taken
 // from where they will leave it.
 func (v *view) chainedStub(code *block, s site, regs *target.Registers) (frame, chainLink, bool) {
-	engine := machine.For(target.AMD64, v.mem)
-	exit, ok := engine.RunAhead(*regs, code.start, code.end)
+	exit, ok := v.exitAhead(regs)
+	returns := exit.Event == machine.Returns
 	pc, _ := exit.Regs.Get(target.RIP)
 	sp, _ := exit.Regs.Get(target.RSP)
 	fp, _ := exit.Regs.Get(target.RBP)
 	f := frame{label: labelTrampoline, code: code, header: max(sp, s.sp-wordSize), frameless: true}
 	l := chainLink{link: link{slot: f.header, pc: pc, fp: fp}, played: &exit.Regs}
-	if ok && exit.Returns && code.class == sharedCode && v.inEngine(pc) {
+	if ok && returns && code.class == sharedCode && v.inEngine(pc) {
 		f.label, l.keepsAll = labelEntry, true
 		return f, l, true
 	}
 	if _, generated := v.codeFloor(pc); !ok || !generated || fp < s.sp {
 		return f, l, false
 	}
-	if _, follows := engine.CallBefore(pc); !follows && !exit.Returns {
+	if _, follows := machine.For(target.AMD64, v.mem).CallBefore(pc); !follows && !returns {
 		return f, l, false
 	}
 	caller := v.blockAt(pc)
@@ -199,7 +212,7 @@ func (v *view) adoptedFrame(code *block, s site) frame {
 	if caller := v.blockAt(back); caller != nil {
 		// A wrapper's first argument lies where a token would, and may be a function.
 		callee, direct := v.calledBefore(caller, back)
-		wrapped := direct && code.holds(callee) && bytes.HasPrefix(v.codeFrom(code, callee), opEnterFrame)
+		wrapped := direct && code.holds(callee) && bytes.HasPrefix(v.codeFrom(code, callee), opLinkFrame)
 		if wrapped || endsWithCallToIC(v.codeBefore(caller, back)) {
 			return f
 		}

@@ -40,15 +40,10 @@ var (
 	rectifiedCallerTypes = [1 << descriptorTypeBits]frameType{0: ionFrame, 1: baselineFrame, 2: stubFrame, 3: entryFrame, 5: rectifierFrame}
 )
 
-// firstChained is the first version that links all its frames by rbp.
-const firstChained = 104
-
 var (
 	frames78  = frameLayout{callerTypes: sizedCallerTypes, entryOverlap: 16}
 	frames102 = frameLayout{callerTypes: sizedCallerTypes}
 	frames115 = frameLayout{callerTypes: rectifiedCallerTypes, chained: true, argcShift: 5}
 	frames140 = frames115
 	frames153 = frameLayout{callerTypes: chainedCallerTypes, chained: true, argcShift: 6}
-	// framesUntabled is what all chained versions share.
-	framesUntabled = frameLayout{callerTypes: chainedCallerTypes, chained: true}
 )

@@ -25,13 +25,25 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	switch {
 	case space.Arch != target.AMD64:
 		r.info.Unsupported = "its JIT frames are known only on " + target.AMD64.Name
-	case layouts[major] == nil:
-		r.info.Unsupported = fmt.Sprintf("the JIT frames of version %s are not known, only those of versions %v",
-			version, slices.Sorted(maps.Keys(layouts)))
 	default:
-		r.layout = layouts[major]
+		r.layout = layoutFor(major)
+		r.info.Unsupported = r.shortfall(major)
 	}
 	return r
+}
+
+// shortfall says what cannot be shown of a version, if anything.
+func (r *runtime) shortfall(major int) string {
+	tabled := slices.Concat(slices.Collect(maps.Keys(layouts)), slices.Collect(maps.Keys(chainedLayouts)))
+	slices.Sort(tabled)
+	switch {
+	case r.layout == nil:
+		return fmt.Sprintf("the JIT frames of version %s are not known, only those of versions %v and later ones", r.info.Version, tabled)
+	case !slices.Contains(tabled, major):
+		return fmt.Sprintf("there is no table for version %s, only for %v: its frames are walked, with names and lines where "+
+			"probing proves them, but interpreted and inlined calls may be missing", r.info.Version, tabled)
+	}
+	return ""
 }
 
 type runtime struct {
