@@ -1,8 +1,8 @@
 package sampler
 
 import (
-	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -21,7 +21,8 @@ type link struct {
 	copiedFrom target.Addr
 	// lifted means that pc has been popped into a register.
 	lifted bool
-	// serial tells this call from others at the same place.
+	// serial tells this call from others at the same place. It is zero for
+	// a call that was not seen.
 	serial int
 	// jumps counts the indirect jumps that the callee has made.
 	jumps int
@@ -47,10 +48,11 @@ const (
 	indirectJump
 )
 
-var prefixes = "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf2\xf3@ABCDEFGHIJKLMNO"
+// prefixes ends with the sixteen REX bytes.
+const prefixes = "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf2\xf3@ABCDEFGHIJKLMNO"
 
 func classify(code []byte) transfer {
-	for len(code) > 2 && bytes.IndexByte([]byte(prefixes), code[0]) >= 0 {
+	for len(code) > 2 && strings.IndexByte(prefixes, code[0]) >= 0 {
 		code = code[1:]
 	}
 	switch opcode, extension := code[0], code[1]>>3&7; {
@@ -72,17 +74,17 @@ func (s *shadow) push(slot target.Addr) {
 	s.links = append(s.links, link{pc: s.word(slot), slot: slot, serial: s.calls})
 }
 
-// advance runs one instruction and says what it was.
-func (s *shadow) advance() (transfer, error) {
+// advance runs one instruction and reports whether it was a call.
+func (s *shadow) advance() (called bool, err error) {
 	pc, sp := s.pc(), s.sp()
 	inHandler, err := s.step()
 	if err != nil {
-		return plain, err
+		return false, err
 	}
 	if inHandler {
 		s.push(s.sp() + interruptedPC)
 		s.push(s.sp())
-		return plain, nil
+		return false, nil
 	}
 	kind := plain
 	if s.sp() != sp || s.pc()-pc > longestInstruction {
@@ -91,7 +93,7 @@ func (s *shadow) advance() (transfer, error) {
 	switch top := s.top(); {
 	case kind == call && s.word(s.sp()) != s.pc(): // a call of the next instruction only pushes it
 		s.push(s.sp())
-		return call, nil
+		return true, nil
 	case kind == ret && (top.slot == sp && !top.lifted || top.pc == s.pc()), kind == indirectJump && top.lifted && top.pc == s.pc():
 		s.pop()
 	case kind == ret && sp < top.slot:
@@ -103,9 +105,25 @@ func (s *shadow) advance() (transfer, error) {
 	}
 	s.dropAbandoned(sp)
 	if len(s.links) == 0 {
-		return plain, errEnded
+		return false, errEnded
 	}
-	return plain, nil
+	return false, nil
+}
+
+// finishCall runs the call just made at full speed. If it ends in some other
+// way than a return, the rest of the round runs too.
+func (s *shadow) finishCall() error {
+	made := *s.top()
+	s.pop()
+	if err := s.runTo(made.pc, made.slot); err != nil {
+		return err
+	}
+	// After an exception, the same place may be reached by other calls.
+	moved := func(l link) bool { return !l.lifted && s.word(l.slot) != l.pc }
+	if s.sp() > s.top().slot || slices.ContainsFunc(s.links, moved) {
+		return errRoundOver
+	}
+	return nil
 }
 
 // dropAbandoned forgets the calls whose return addresses are gone, as after an exception.

@@ -20,6 +20,9 @@ const (
 	// Admitted is a stack that is true up to where it says that it is cut short or guessed.
 	Admitted Outcome = "cut short or guessed"
 	Wrong    Outcome = "wrong"
+	// Unsettled is a stack with all the known calls, and more within one that was not
+	// followed to its end. Those may be true, with return addresses written by hand.
+	Unsettled Outcome = "unsettled"
 )
 
 // A Stop is one sample.
@@ -33,6 +36,7 @@ type Stop struct {
 
 	pc, sp target.Addr
 	links  []link
+	splice func([]target.Addr) []target.Addr
 	// before and after are the code around pc, and stack is the memory from sp up.
 	before, after, stack []byte
 	// trail has the last pcs before this one.
@@ -67,8 +71,9 @@ func amend(stops []*Stop, made, parent link) {
 	}
 }
 
-// judge settles the truth, and compares the walk with it.
-func (s *Stop) judge() {
+// judge settles the truth, and compares the walk with it. open has the calls
+// that were not seen to end.
+func (s *Stop) judge(open []link) {
 	frames := s.Walk.Frames
 	s.Truth = []target.Addr{s.pc}
 	for _, l := range slices.Backward(s.links) {
@@ -76,20 +81,45 @@ func (s *Stop) judge() {
 			s.Truth = append(s.Truth, l.pc)
 		}
 	}
+	if s.splice != nil {
+		s.Truth = s.splice(s.Truth)
+	}
 	agreed, guessed := 0, false
 	for ; agreed < min(len(frames), len(s.Truth)) && frames[agreed].PC == s.Truth[agreed]; agreed++ {
 		guessed = guessed || frames[agreed].Via == unwind.ViaGuess
 	}
-	switch {
-	case s.Misnamed != nil:
+	var excused bool
+	excused, s.Misnamed = checkNames(s.Walk)
+	switch whole := agreed == len(frames) && agreed == len(s.Truth); {
+	case s.Misnamed != nil && !excused && !guessed:
 		s.Outcome = Wrong
-	case guessed, agreed == len(frames) && s.Walk.Stop != "":
+	case guessed, agreed == len(frames) && s.Walk.Stop != "", whole && excused:
 		s.Outcome = Admitted
-	case agreed == len(frames) && agreed == len(s.Truth):
+	case whole:
 		s.Outcome = Right
+	case s.addsOnlyWithin(open):
+		s.Outcome = Unsettled
 	default:
 		s.Outcome = Wrong
 	}
+}
+
+// addsOnlyWithin reports whether the walk is the known calls, but for frames
+// that it adds just inside open ones.
+func (s *Stop) addsOnlyWithin(open []link) bool {
+	links := s.links
+	for _, frame := range s.Walk.Frames[min(1, len(s.Walk.Frames)):] {
+		if len(links) == 0 {
+			return false
+		}
+		next := links[len(links)-1]
+		if frame.PC == next.pc {
+			links = links[:len(links)-1]
+		} else if next.serial == 0 || !slices.ContainsFunc(open, func(l link) bool { return l.serial == next.serial }) {
+			return false
+		}
+	}
+	return len(links) == 0 && len(s.Walk.Frames) > len(s.Truth)
 }
 
 // String shows the instruction and both stacks, as far as they differ.
@@ -117,12 +147,15 @@ func (s *Stop) String() string {
 		text.WriteByte('\n')
 	}
 	text.WriteString("  truth")
+	links := s.links
 	for _, pc := range truth[:len(truth)-hidden] {
 		fmt.Fprintf(&text, " %v", pc)
-		if at := slices.IndexFunc(s.links, func(l link) bool { return l.pc == pc }); at >= 0 && s.links[at].lifted {
-			text.WriteString("@register")
-		} else if at >= 0 {
-			fmt.Fprintf(&text, "@sp+%d", s.links[at].slot-s.sp)
+		for at, l := range slices.Backward(links) {
+			if l.pc == pc {
+				text.WriteString(l.place(s.sp))
+				links = links[:at]
+				break
+			}
 		}
 	}
 	fmt.Fprintf(&text, "\n  and %d more in both\n", hidden)
@@ -131,3 +164,10 @@ func (s *Stop) String() string {
 
 // Code returns the instructions from the pc on, and their address.
 func (s *Stop) Code() ([]byte, target.Addr) { return s.after, s.pc }
+
+func (l link) place(sp target.Addr) string {
+	if l.lifted {
+		return "@register"
+	}
+	return fmt.Sprintf("@sp+%d", l.slot-sp)
+}

@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os/exec"
 	"syscall"
@@ -124,6 +125,34 @@ func (t *tracee) step() (inHandler bool, err error) {
 			return delivered && t.sp() != sp && t.regs.Rax == 0 && t.regs.Rdx == t.regs.Rsp+target.WordSize, err
 		}
 	}
+}
+
+// runTo runs until the thread is at pc with sp above floor, or has printed. The
+// breakpoint is in a debug register, so no code changes and no other thread sees it.
+func (t *tracee) runTo(pc, floor target.Addr) (err error) {
+	const address, control, enabled = 0, 7, 1
+	if err := errors.Join(t.setDebugRegister(address, pc), t.setDebugRegister(control, enabled)); err != nil {
+		return fmt.Errorf("setting a hardware breakpoint: %w", err)
+	}
+	defer t.setDebugRegister(control, 0)
+	for signal := unix.Signal(0); ; {
+		switch signal, err = t.resume(unix.PTRACE_SYSCALL, signal); {
+		case err != nil:
+			return err
+		case signal == syscallStop && t.hasPrinted():
+			return errRoundOver
+		case signal == unix.SIGTRAP && t.pc() == pc && t.sp() > floor:
+			return nil
+		case signal == syscallStop, signal == unix.SIGTRAP:
+			signal = 0
+		}
+	}
+}
+
+func (t *tracee) setDebugRegister(number uintptr, value target.Addr) error {
+	const first = 848 // offsetof(struct user, u_debugreg)
+	_, err := unix.PtracePokeUser(t.tid, first+number*target.WordSize, binary.LittleEndian.AppendUint64(nil, uint64(value)))
+	return err
 }
 
 func (t *tracee) pc() target.Addr { return target.Addr(t.regs.Rip) }

@@ -24,7 +24,7 @@ func main() {
 	var options sampler.Options
 	flag.IntVar(&options.Stops, "stops", 1000, "how many stops to score")
 	flag.Uint64Var(&options.Seed, "seed", 1, "seeds the choice of stops")
-	flag.IntVar(&options.Gap, "gap", 100, "mean instructions between stops; 1 stops at each")
+	flag.IntVar(&options.Gap, "gap", 40, "mean instructions between stops; 1 stops at each")
 	flag.IntVar(&options.Rest, "rest", 100, "mean rounds that run freely between two that are sampled")
 	show := flag.Int("show", 10, "how many failures to show, wrong stacks first")
 	timeout := flag.Duration("timeout", 2*time.Minute, "when to give up")
@@ -35,7 +35,7 @@ func main() {
 	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 	defer cancel()
 	score, err := sampler.Run(ctx, options)
-	failures := slices.Concat(score[sampler.Wrong], score[sampler.Admitted])
+	failures := slices.Concat(score[sampler.Wrong], score[sampler.Admitted], score[sampler.Unsettled])
 	for _, stop := range failures[:min(*show, len(failures))] {
 		fmt.Println(stop, disassemble(stop))
 	}

@@ -1,0 +1,34 @@
+// Package sampler scores jitbt at random stops of a busy program, against
+// stacks that are known without jitbt. It works for any runtime, on x86-64.
+//
+// # The program
+//
+// It works in rounds, for ever. Before each, the thread that will do the work
+// writes to standard output while its stack has only native code: from an event
+// loop, a job queue or a launcher. workloads/rounds.js does that for JavaScript.
+//
+// # The true stack
+//
+// Most rounds run at full speed, so that the JIT warms up. At the print before
+// a chosen round, elfutils gives the native stack. From there the thread is
+// stepped, and a shadow stack follows each call, return and signal:
+//
+//   - A return address that is popped into a register, pushed again or patched
+//     where it lies is still the same call.
+//   - One that sp has passed is gone, as after an exception.
+//   - One that was written by hand shows itself by being returned through, and
+//     is then added to the stops made under it. One that is only there for the
+//     runtime to read is no frame.
+//
+// Stepping is slow, so now and then the sampler hurries: it lets each call run
+// to a hardware breakpoint at its return address. Stops are thus spread over the
+// stepped instructions rather than over time, which favours prologues, stubs and
+// other short code. Only stops with generated code on the stack count.
+//
+// # Names
+//
+// A workload may spell out its call tree in its function names: only a calls
+// a$b, and only a$b calls a$b$c, though through any functions that have no $.
+// A name that ends in _ may also call itself. Such frames must all be there, in
+// order, and a direct caller's line must be one that has its callee's name.
+package sampler

@@ -1,0 +1,53 @@
+package sampler
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// checkNames holds the script frames to the call tree that their names spell
+// out. excused means that a frame is missing where jitbt says that it is unsure.
+func checkNames(walk report.Stack) (excused bool, err error) {
+	var callee, parent string
+	var direct, unsure bool
+	for _, call := range scriptCalls(walk) {
+		name := call.Function
+		unsure = unsure || call.Note != "" && !strings.HasPrefix(call.Note, "line ")
+		expected := parent != "" && (name == parent || name == callee && strings.HasSuffix(name, "_"))
+		switch {
+		case !expected && !strings.Contains(name, "$"):
+			direct = false
+			continue
+		case !expected && parent != "":
+			return unsure, fmt.Errorf("%s is shown as called by %s", callee, name)
+		case expected && direct && call.Line > 0 && call.Note == "" && !strings.Contains(sourceLine(call), callee):
+			return false, fmt.Errorf("%s does not call %s on line %d", name, callee, call.Line)
+		}
+		callee, parent, direct, unsure = name, name[:max(0, strings.LastIndex(name, "$"))], true, false
+	}
+	if parent != "" && walk.Stop == "" {
+		return unsure, fmt.Errorf("%s is shown without its caller", callee)
+	}
+	return false, nil
+}
+
+func scriptCalls(walk report.Stack) (calls []unwind.Call) {
+	for _, frame := range walk.Frames {
+		calls = append(append(calls, frame.Hosted...), frame.Calls...)
+	}
+	return slices.DeleteFunc(calls, func(call unwind.Call) bool { return !call.IsScript() })
+}
+
+// sourceLine is empty if the file has no such line.
+func sourceLine(call unwind.Call) string {
+	source, _ := os.ReadFile(call.File)
+	if lines := strings.Split(string(source), "\n"); call.Line <= len(lines) {
+		return lines[call.Line-1]
+	}
+	return ""
+}

@@ -1,0 +1,113 @@
+package sampler
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+const (
+	stopsPerRound = 100
+	// stopsPerBurst is the mean number of stops between two spells of hurry.
+	stopsPerBurst = 12
+	// A spell of hurry lasts up to 1<<hurryBits instructions, and is usually short.
+	hurryBits = 10
+	// patience is how many instructions in a row may pass with no stop that counts.
+	patience = 200_000
+)
+
+var errRoundOver = errors.New("the round is over")
+
+// A round is the stepping from one print towards the next.
+type round struct {
+	*sampler
+	known *shadow
+	stops []*Stop
+	trail []target.Addr
+}
+
+// sampleRound returns judged stops. It has none if the print was not from a native stack.
+func (s *sampler) sampleRound() ([]*Stop, error) {
+	s.refresh()
+	r := &round{sampler: s, known: &shadow{tracee: s.tracee, links: s.nativeStack()}}
+	r.known.unexplained = func(made, parent link) { amend(r.stops, made, parent) }
+	if len(r.known.links) == 0 || r.inGeneratedCode() {
+		return nil, nil
+	}
+	if err := r.sample(); err != nil && err != errRoundOver {
+		return nil, err
+	}
+	for _, stop := range r.stops {
+		stop.judge(r.known.links)
+	}
+	return r.stops, nil
+}
+
+func (r *round) sample() error {
+	wanted := r.Stops - r.score.Total()
+	if r.Gap > 1 {
+		wanted = min(wanted, stopsPerRound)
+	}
+	for idle := 0; len(r.stops) < wanted && idle < patience; {
+		gap := 1 + r.random.IntN(2*r.Gap-1)
+		if err := r.run(gap, false); err != nil {
+			return err
+		}
+		if idle += gap; !r.inGeneratedCode() {
+			continue
+		}
+		r.stops, idle = append(r.stops, r.capture()), 0
+		if r.Gap > 1 && r.random.IntN(stopsPerBurst) == 0 {
+			if err := r.run(1<<r.random.IntN(hurryBits+1), true); err != nil {
+				return err
+			}
+		}
+	}
+	// See the open calls return, as some may do so through addresses written by hand.
+	return r.run(4<<hurryBits, true)
+}
+
+// run advances by count instructions. In a hurry, a whole call counts as one.
+func (r *round) run(count int, hurry bool) error {
+	for ; count > 0 && (!hurry || r.inGeneratedCode()); count-- {
+		r.trail = append(r.trail[max(0, len(r.trail)-3):], r.pc())
+		called, err := r.known.advance()
+		if err == nil && called && hurry {
+			err = r.known.finishCall()
+		}
+		if err != nil {
+			return err
+		}
+		if r.hasPrinted() {
+			return errRoundOver
+		}
+	}
+	return nil
+}
+
+func (r *round) inGeneratedCode() bool {
+	generated := r.engine.Space.IsGenerated
+	return generated(r.pc()) || slices.ContainsFunc(r.known.links, func(l link) bool { return generated(l.pc) })
+}
+
+func (s *sampler) refresh() {
+	s.engine.Space.Mem.Invalidate()
+	s.engine.Refresh()
+}
+
+func (r *round) capture() *Stop {
+	const codeShown, stackKept = 24, 1 << 16
+	r.refresh()
+	stop := &Stop{
+		Walk: r.engine.Capture(target.Thread{ID: r.tid, Regs: r.registers()}, report.Selection{}),
+		pc:   r.pc(), sp: r.sp(), links: r.known.current(r.engine.Space.IsCode), trail: slices.Clone(r.trail),
+		before: r.bytes(r.pc()-codeShown, codeShown), after: r.bytes(r.pc(), codeShown),
+		stack: r.bytes(r.sp(), int(min(r.known.links[0].slot-r.sp(), stackKept))),
+	}
+	if r.SecondStack != nil {
+		stop.splice = r.SecondStack(r.Process, r.registers())
+	}
+	return stop
+}
