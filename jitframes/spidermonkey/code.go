@@ -149,6 +149,9 @@ func (v *view) baselinePrologue(b *block) (addr, bool) {
 		return b.start + addr(skip), bytes.HasPrefix(v.codeFrom(b, b.start+addr(skip)), opEnterFrame)
 	}
 	size, _ := adjustsSP(v.codeFrom(b, b.start+addr(len(opLinkFrame))+addr(skip)), modrmSubSP)
+	if size > 0 && v.layout.borrowed {
+		v.layout.baseline.frameSize = addr(size)
+	}
 	return b.start, size > 0
 }
 
@@ -160,8 +163,7 @@ func (v *view) embeddedIonScript(b *block) addr {
 		if len(code) < wordSize {
 			return 0
 		}
-		r := v.mem.Reader()
-		if script := addr(binary.LittleEndian.Uint64(code)); r.Word(script+v.layout.ion.method) == b.object {
+		if script := addr(binary.LittleEndian.Uint64(code)); v.isIonScriptOf(script, b) {
 			return script
 		}
 	}

@@ -4,6 +4,7 @@ package spidermonkey
 // Numbers are byte offsets unless they say otherwise. A part that is zero is not
 // known for the version.
 type layout struct {
+	doubts
 	frames   frameLayout
 	code     codeLayout
 	function functionLayout
@@ -29,9 +30,12 @@ type codeLayout struct {
 
 // functionLayout describes JSFunction.
 type functionLayout struct {
+	flags   addr // u16
 	formals addr // u16
 	script  addr
 	name    addr // an atom, which may be boxed or absent
+	// boundFlag marks a bound function; zero where those are not functions.
+	boundFlag uint16
 }
 
 // scriptLayout describes JSScript and what hangs off it.

@@ -64,6 +64,9 @@ func (v *view) resumePoints(f frame) ([]resumePoint, error) {
 		v.snapshots[f.resume] = points
 	}
 	return points.get(func() ([]resumePoint, error) {
+		if v.layout.borrowed {
+			return nil, errors.New("this version's Ion snapshots are not of any known format")
+		}
 		l, ion := &v.layout.ion, f.code.ionScript
 		safepoint, err := v.lookUp(ion, l.safepointIndex, f.resume-f.code.start)
 		if err != nil {

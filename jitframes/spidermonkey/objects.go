@@ -1,6 +1,7 @@
 package spidermonkey
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 )
@@ -13,6 +14,8 @@ const (
 	tokenScriptTag = 2 // the token is a script's; otherwise it is a function's
 
 	jitScriptTagMask = 3
+
+	boundPrefix = "bound "
 
 	trailerCountShift = 4
 	trailerCountMask  = 3
@@ -33,7 +36,8 @@ type callee struct {
 // A script is the part of a JSScript that frames need.
 type script struct {
 	at       addr
-	baseline addr // its BaselineScript, if it has one
+	jit      addr // its JitScript, if it has one
+	baseline addr // its BaselineScript, likewise
 	ion      addr // likewise
 	file     lazy[string]
 	body     lazy[body]
@@ -61,14 +65,7 @@ func (v *view) calleeOf(f frame) (*callee, error) {
 	if err != nil || f.borrowed {
 		return c, err
 	}
-	owns := true
-	switch r := v.mem.Reader(); f.code.class {
-	case ionCode:
-		owns = c.script.ion == f.code.ionScript || f.code.invalidated
-	case baselineCode:
-		owns = c.script.baseline != 0 && r.Word(c.script.baseline+v.layout.baseline.method) == f.code.object
-	}
-	if !owns {
+	if !v.compiledFor(c.script, f.code) {
 		return nil, damaged(f.header, "its callee token is not of the script that its code was compiled for")
 	}
 	return c, nil
@@ -127,20 +124,49 @@ func (v *view) script(at addr) (*script, error) {
 	if (!isPointer(r.Word(at+l.sourceObject)) || !isPointer(r.Word(at+l.sharedData))) && r.Err() == nil {
 		return nil, errors.New("not a compiled script")
 	}
-	// Small numbers in place of compiled code say why there is none.
 	if jit := r.Word(at + l.jitScript); isPointer(jit) && jit&jitScriptTagMask == 0 {
-		if baseline := r.Word(jit + l.baselineScript); isPointer(baseline) {
-			s.baseline = baseline
-		}
-		if ion := r.Word(jit + l.ionScript); isPointer(ion) {
-			s.ion = ion
-		}
+		s.jit = jit
 	}
-	if r.Err() != nil {
-		return nil, r.Err()
+	if err := cmp.Or(r.Err(), v.readCompiled(s)); err != nil {
+		return nil, err
 	}
 	v.scripts[at] = s
 	return s, nil
+}
+
+// readCompiled reads which compiled code a script has.
+func (v *view) readCompiled(s *script) error {
+	if s.jit == 0 {
+		return nil
+	}
+	r := v.mem.Reader()
+	read := func(field addr) addr {
+		// Small numbers in place of compiled code say why there is none.
+		if compiled := r.Word(s.jit + field); isPointer(compiled) {
+			return compiled
+		}
+		return 0
+	}
+	s.baseline, s.ion = read(v.layout.script.baselineScript), read(v.layout.script.ionScript)
+	return r.Err()
+}
+
+// compiledFor reports whether code may be that of a script.
+func (v *view) compiledFor(s *script, code *block) bool {
+	var owns bool
+	switch r := v.mem.Reader(); code.class {
+	case ionCode:
+		owns = s.ion == code.ionScript
+	case baselineCode:
+		owns = s.baseline != 0 && r.Word(s.baseline+v.layout.baseline.method) == code.object
+	default:
+		return true
+	}
+	if owns || v.layout.doubted(jitScriptPart) && v.probeJitScript(s, code) {
+		v.layout.prove(jitScriptPart)
+		return true
+	}
+	return code.class == ionCode && code.invalidated
 }
 
 // nameOf returns the name that the engine's own traces give a callee.
@@ -150,15 +176,22 @@ func (v *view) nameOf(c *callee) (string, error) {
 			return "<top>", nil
 		}
 		r := v.mem.Reader()
-		atom := unbox(r.Word(c.function + v.layout.function.name))
+		l := &v.layout.function
+		atom, flags := unbox(r.Word(c.function+l.name)), r.U16(c.function+l.flags)
 		name, err := "", r.Err()
-		if atom != 0 {
+		if atom != 0 && v.layout.borrowed {
+			name, err = v.probedName(atom)
+		} else if atom != 0 {
 			name, err = v.linearString(atom)
 		}
-		if name == "" && err == nil {
-			name = "<anonymous>"
+		if err != nil {
+			return "", err
 		}
-		return name, err
+		// A bound function has its target's name until a script asks for its own.
+		if flags&l.boundFlag != 0 && !strings.HasPrefix(name, boundPrefix) {
+			name = boundPrefix + name
+		}
+		return cmp.Or(name, "<anonymous>"), nil
 	})
 }
 
@@ -167,7 +200,14 @@ func (v *view) fileOf(s *script) (string, error) {
 	return s.file.get(func() (string, error) {
 		l := &v.layout.script
 		r := v.mem.Reader()
-		source := r.Word(r.Word(s.at+l.sourceObject) + l.source)
+		object := r.Word(s.at + l.sourceObject)
+		if r.Err() == nil && v.layout.doubted(sourcePart) {
+			if err := v.probeSource(object); err != nil {
+				return "", err
+			}
+			v.layout.prove(sourcePart)
+		}
+		source := r.Word(object + l.source)
 		if r.Err() != nil {
 			return "", r.Err()
 		}
@@ -200,7 +240,11 @@ func (v *view) bodyOf(s *script) (body, error) {
 			return body{}, r.Err()
 		}
 		var err error
-		b.lines, err = v.layout.notes.decode(notes, int(firstLine))
+		if v.layout.borrowed {
+			b.lines, err = v.probedLines(s, notes, int(firstLine), b.length)
+		} else {
+			b.lines, err = v.layout.notes.decode(notes, int(firstLine))
+		}
 		return b, err
 	})
 }

@@ -67,7 +67,8 @@ func (l *noteLayout) decode(notes []byte, firstLine int) (lineTable, error) {
 		kind := l.types[note>>noteTypeShift]
 		for i := range kind.operands {
 			operand, size := noteOperand(notes)
-			if size == 0 {
+			// The one note that leaves the line alone and has an operand moves the column.
+			if size == 0 || operand == 0 && kind.effect == sameLine {
 				return nil, errNotes
 			}
 			notes = notes[size:]

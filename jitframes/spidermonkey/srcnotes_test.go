@@ -52,6 +52,8 @@ func TestSourceNotesGiveEveryOffsetItsLine(t *testing.T) {
 			operands := rapid.SliceOfN(rapid.IntRange(0, 1<<20), 2, 2).Draw(t, "operands")
 			kinds := format.neutral
 			switch rapid.IntRange(0, 2).Draw(t, "effect") {
+			case 0:
+				operands[0]++
 			case 1:
 				kinds, line = format.newLine, line+1
 			case 2:

@@ -30,7 +30,7 @@ var (
 
 var (
 	code102     = codeLayout{pointerGap: 8, start: 0, size: 20, kind: 36, flags: 37}
-	function102 = functionLayout{formals: 26, script: 40, name: 48}
+	function115 = functionLayout{flags: 24, formals: 26, script: 40, name: 48}
 	baseline102 = baselineLayout{frameSize: 72, interpreterPC: 8, method: 0, returns: 32}
 	ion115      = ionLayout{
 		constants: 0, osiIndex: 12, safepointIndex: 16, safepoints: 24, snapshots: 28, values: 32, recovers: 36,
@@ -41,7 +41,7 @@ var (
 var layout78 = layout{
 	frames:   frames78,
 	code:     codeLayout{pointerGap: 16, start: 0, size: 20, kind: 36, flags: 37},
-	function: functionLayout{formals: 32, script: 48, name: 56},
+	function: functionLayout{flags: 34, formals: 32, script: 48, name: 56, boundFlag: 1 << 8},
 	script: scriptLayout{
 		function: 8, sourceObject: 16, firstLine: 40, sharedData: 64, jitScript: 72,
 		source: 32, filename: optional{box: 88, present: 96}, display: optional{box: 136, present: 144},
@@ -64,7 +64,7 @@ var layout78 = layout{
 var layout102 = layout{
 	frames:   frames102,
 	code:     code102,
-	function: function102,
+	function: functionLayout{flags: 24, formals: 26, script: 40, name: 48, boundFlag: 1 << 8},
 	script: scriptLayout{
 		function: 16, sourceObject: 24, firstLine: 48, sharedData: 72, jitScript: 8,
 		source: 24, filename: optional{box: 112}, display: optional{box: 128},
@@ -87,7 +87,7 @@ var layout102 = layout{
 var layout115 = layout{
 	frames:   frames115,
 	code:     code102,
-	function: function102,
+	function: function115,
 	script: scriptLayout{
 		function: 16, sourceObject: 24, firstLine: 48, sharedData: 72, jitScript: 8,
 		source: 24, filename: optional{box: 104}, display: optional{box: 128},
@@ -107,7 +107,7 @@ var layout115 = layout{
 var layout140 = layout{
 	frames:   frames140,
 	code:     code102,
-	function: function102,
+	function: function115,
 	script: scriptLayout{
 		function: 16, sourceObject: 24, firstLine: 48, sharedData: 72, jitScript: 8,
 		source: 24, filename: optional{box: 104}, display: optional{box: 128},
@@ -127,7 +127,7 @@ var layout140 = layout{
 var layout153 = layout{
 	frames:   frames153,
 	code:     code102,
-	function: function102,
+	function: function115,
 	script: scriptLayout{
 		function: 16, sourceObject: 24, firstLine: 48, sharedData: 72, jitScript: 8,
 		source: 32, filename: optional{box: 104}, display: optional{box: 128},
