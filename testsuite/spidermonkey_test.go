@@ -3,6 +3,7 @@ package testsuite
 import (
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -31,14 +32,18 @@ func runScriptsOnShells(t *testing.T, topic string) {
 	}
 }
 
-var errorStackLine = regexp.MustCompile(`(?m)^(.*?)@(.+):(\d+):\d+$`)
+var errorStackLine = regexp.MustCompile(`(?m)^(.*?)@(.+):(?:(\d+):\d+|(wasm-function\[\d+\]):(0x[0-9a-f]+))$`)
 
 // parseErrorStack reads SpiderMonkey's Error.stack, where nameless code has an empty name.
+// WebAssembly has its index and bytecode offset there, and at least its module's name.
 func parseErrorStack(text string) []frame {
 	var frames []frame
 	for _, m := range errorStackLine.FindAllStringSubmatch(text, -1) {
-		line, _ := strconv.Atoi(m[3])
-		frames = append(frames, frame{Function: m[1], File: m[2], Line: line})
+		line, _ := strconv.ParseInt(m[3]+m[5], 0, 0)
+		if m[4] != "" && (m[1] == "" || strings.HasSuffix(m[1], ".")) {
+			m[1] = m[4]
+		}
+		frames = append(frames, frame{Function: m[1], File: m[2], Line: int(line)})
 	}
 	return frames
 }

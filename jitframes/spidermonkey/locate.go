@@ -27,6 +27,9 @@ func (v *view) locate(s site) (frame, error) {
 		}
 		return v.callerOf(h), nil
 	}
+	if f, ok := v.ionCallingWasm(code, s); ok {
+		return f, nil
+	}
 	sp, fromC, err := v.unalign(code, s)
 	if err != nil {
 		return frame{}, err

@@ -21,6 +21,7 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	r := &runtime{
 		info:    unwind.Info{Name: runtimeName, Version: version, Module: module.Path},
 		process: process{space: space, engine: module},
+		wasm:    wasmStatics{start: module.Start, end: module.End},
 	}
 	switch {
 	case space.Arch != target.AMD64:
@@ -53,11 +54,13 @@ type runtime struct {
 
 	current    *view
 	generation uint64
+	wasm       wasmStatics
 }
 
 func (r *runtime) view() *view {
 	if mem := r.process.space.Mem; r.current == nil || r.generation != mem.Generation() {
 		r.current, r.generation = newView(&r.process, mem, r.layout), mem.Generation()
+		r.current.wasm.statics = &r.wasm
 	}
 	return r.current
 }
@@ -69,7 +72,7 @@ func (r *runtime) Owns(pc addr) bool {
 	if r.layout == nil || !r.process.space.IsGenerated(pc) {
 		return false
 	}
-	return r.process.inReservation(pc) || r.view().blockAt(pc) != nil
+	return r.process.inReservation(pc) || r.view().wasmAt(pc) != nil || r.view().blockAt(pc) != nil
 }
 
 // handedOn is the frame that the last step reached through a header.
@@ -83,6 +86,9 @@ type located struct {
 
 func (r *runtime) Unwind(step *unwind.Step) error {
 	v, at, handed := r.view(), step.Frame, unwind.State[handedOn](step)
+	if code := v.wasmAt(at.LookupPC()); code != nil {
+		return v.unwindWasm(step, code)
+	}
 	s := site{pc: at.PC, sp: at.SP, called: *handed == handedOn{at.PC, at.SP}}
 	s.fp, _ = at.Regs.Get(target.RBP)
 	s.bytecode, _ = at.Regs.Get(target.R14)
@@ -145,6 +151,9 @@ func returnAsPlayed(step *unwind.Step, l chainLink) {
 }
 
 func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
+	if place, ok := at.Data.(wasmPlace); ok {
+		return r.view().wasmCalls(place)
+	}
 	found, ok := at.Data.(*located)
 	if !ok {
 		return nil

@@ -23,6 +23,7 @@ type view struct {
 	addressSpace
 	mem    *target.Memory
 	layout *layout
+	wasm   wasmState
 
 	blocks    []*block // sorted by address
 	blockless map[addr]bool

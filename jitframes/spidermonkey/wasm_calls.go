@@ -1,0 +1,116 @@
+package spidermonkey
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+const (
+	tierWasm = "wasm"
+	// labelWasmCheck is the code before a function that checks an indirect call's
+	// signature. The engine blames its trap on the caller.
+	labelWasmCheck = "WasmSignatureCheck"
+)
+
+var wasmLabels = [...]string{
+	wasmNativeEntry: labelEntry, wasmJitEntry: "JSToWasm", wasmNativeExit: labelExit, wasmJitExit: "WasmToJS",
+	wasmBuiltinThunk: "WasmBuiltin", wasmTrapExit: "WasmTrap", wasmOtherStub: "WasmStub",
+}
+
+var errNoWasmTable = errors.New("there is no table for this version's WebAssembly")
+
+// A wasmPlace is where a WebAssembly frame stands. Unwind leaves it for Calls.
+type wasmPlace struct {
+	code        *wasmCode
+	pc          addr
+	interrupted bool
+	// trapped says that pc is where the code would resume after its trap.
+	trapped bool
+}
+
+// wasmCalls returns what a frame stands for. As in the engine's own stacks, a
+// call's line is its offset in the module's bytecode, but for asm.js.
+func (v *view) wasmCalls(place wasmPlace) []unwind.Call {
+	return v.wasm.calls.Get(v.mem, place, func() []unwind.Call {
+		c, label := place.code, wasmLabels[place.code.kind]
+		if c.kind == wasmFunction && (place.pc < c.direct || place.trapped && place.pc == c.direct) {
+			label = labelWasmCheck
+		}
+		if label != "" {
+			return []unwind.Call{{Runtime: runtimeName, Kind: label, Internal: true}}
+		}
+		points, err := v.wasmPoints(c, place)
+		if err != nil {
+			call, unknown := v.wasmCall(c, wasmPoint{function: c.function}), "line"
+			if c.layout.sites.inlinedCallers != 0 {
+				unknown = "line and inlined calls"
+			}
+			addUnknown(&call, unknown, err)
+			return []unwind.Call{call}
+		}
+		calls := make([]unwind.Call, len(points))
+		for i, point := range points {
+			calls[i] = v.wasmCall(c, point)
+			calls[i].Inlined = i < len(points)-1
+		}
+		return calls
+	})
+}
+
+func (v *view) wasmCall(c *wasmCode, point wasmPoint) unwind.Call {
+	call := unwind.Call{Runtime: runtimeName, Kind: tierWasm, Function: fmt.Sprintf("wasm-function[%d]", point.function), Line: int(point.bytecode)}
+	if c.layout.names.file == nil {
+		addUnknown(&call, "name and file", errNoWasmTable)
+		return call
+	}
+	r := v.mem.Reader()
+	if name := c.nameOf(r, int(point.function)); name != "" && r.Err() == nil {
+		call.Function = name
+	}
+	addUnknown(&call, "name", r.Err())
+	r = v.mem.Reader()
+	if file := r.Word(follow(r, c.entry, c.layout.names.file)); file != 0 {
+		call.File = r.CString(file, maxText)
+	}
+	addUnknown(&call, "file", r.Err())
+	return call
+}
+
+// nameOf returns a function's name, after its module's, or nothing if it has none.
+func (c *wasmCode) nameOf(r *target.Reader, function int) string {
+	const nameSize, nameLength = 8, 4 // a u32 offset in the payload, and a u32 length
+	l := &c.layout.names
+	field := func(p path) addr { return follow(r, c.entry, p) }
+	present := func(p path) bool { return p == nil || r.U8(field(p)) != 0 }
+	if r.U32(field(l.asmJS)) != 0 {
+		if names := readVector(r, field(l.asmJSNames), wordSize); function < names.length && r.Word(names.at(function)) != 0 {
+			return r.CString(r.Word(names.at(function)), maxText)
+		}
+		return ""
+	}
+	text := func(name addr) string {
+		length := addr(r.U32(name + nameLength))
+		if length == 0 {
+			return ""
+		}
+		shown := string(readBytes(r, r.Word(field(l.payload))+addr(r.U32(name)), min(length, maxText)))
+		if length > maxText {
+			shown += "…"
+		}
+		return shown
+	}
+	names := readVector(r, field(l.functions), nameSize)
+	if !present(l.hasFunctions) || function >= names.length {
+		return ""
+	}
+	name := text(names.at(function))
+	if name != "" && present(l.hasModule) {
+		if module := text(field(l.module)); module != "" {
+			return module + "." + name
+		}
+	}
+	return name
+}

@@ -1,0 +1,5 @@
+package testsuite
+
+import "testing"
+
+func TestGDBWasm(t *testing.T) { runScriptsOnShells(t, "wasm") }
