@@ -47,8 +47,8 @@ func (t *tracee) nativeStack() (links []link) {
 	if !C.unwind(C.int(t.PID()), C.int(t.tid), &stack) {
 		return nil
 	}
-	for _, caller := range slices.Backward(stack.frames[1:stack.count]) {
-		links = append(links, link{pc: target.Addr(caller.pc), slot: target.Addr(caller.sp) - target.WordSize})
+	for i, caller := range slices.Backward(stack.frames[1:stack.count]) {
+		links = append(links, link{pc: target.Addr(caller.pc), slot: target.Addr(caller.sp) - target.WordSize, serial: -i})
 	}
 	return links
 }

@@ -24,33 +24,36 @@ var errRoundOver = errors.New("the round is over")
 type round struct {
 	*sampler
 	known *shadow
-	stops []*Stop
+	taken []*Stop
 	trail []target.Addr
 }
 
-// sampleRound returns judged stops. It has none if the print was not from a native stack.
+// sampleRound makes no stops if the print was not from a native stack.
 func (s *sampler) sampleRound() ([]*Stop, error) {
 	s.refresh()
 	r := &round{sampler: s, known: &shadow{tracee: s.tracee, links: s.nativeStack()}}
-	r.known.unexplained = func(made, parent link) { amend(r.stops, made, parent) }
+	r.known.unexplained = func(made, parent link) {
+		s.handMade[made.pc] = true
+		amend(r.taken, made, parent)
+	}
 	if len(r.known.links) == 0 || r.inGeneratedCode() {
 		return nil, nil
 	}
 	if err := r.sample(); err != nil && err != errRoundOver {
 		return nil, err
 	}
-	for _, stop := range r.stops {
-		stop.judge(r.known.links)
+	for _, stop := range r.taken {
+		stop.open = r.known.links
 	}
-	return r.stops, nil
+	return r.taken, nil
 }
 
 func (r *round) sample() error {
-	wanted := r.Stops - r.score.Total()
+	wanted := r.Stops - len(r.stops)
 	if r.Gap > 1 {
 		wanted = min(wanted, stopsPerRound)
 	}
-	for idle := 0; len(r.stops) < wanted && idle < patience; {
+	for idle := 0; len(r.taken) < wanted && idle < patience; {
 		gap := 1 + r.random.IntN(2*r.Gap-1)
 		if err := r.run(gap, false); err != nil {
 			return err
@@ -58,7 +61,7 @@ func (r *round) sample() error {
 		if idle += gap; !r.inGeneratedCode() {
 			continue
 		}
-		r.stops, idle = append(r.stops, r.capture()), 0
+		r.taken, idle = append(r.taken, r.capture()), 0
 		if r.Gap > 1 && r.random.IntN(stopsPerBurst) == 0 {
 			if err := r.run(1<<r.random.IntN(hurryBits+1), true); err != nil {
 				return err

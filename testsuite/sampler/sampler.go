@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 
 	"github.com/jitbt/jitbt/internal/engine"
 	"github.com/jitbt/jitbt/internal/target"
@@ -36,11 +37,14 @@ type Options struct {
 // A Score has the stops, by outcome.
 type Score map[Outcome][]*Stop
 
-// Total counts the stops whose true stack is known.
-func (s Score) Total() int { return len(s[Right]) + len(s[Admitted]) + len(s[Wrong]) }
+// Total counts the stops.
+func (s Score) Total() int { return len(s[Right]) + len(s.Failures()) }
+
+// Failures lists the stops that are not right, worst first.
+func (s Score) Failures() []*Stop { return slices.Concat(s[Wrong], s[Admitted], s[Unsettled]) }
 
 func (s Score) String() string {
-	return fmt.Sprintf("%d stops: %d %s, %d %s, %d %s; %d more %s", s.Total(),
+	return fmt.Sprintf("%d stops: %d %s, %d %s, %d %s, %d %s", s.Total(),
 		len(s[Right]), Right, len(s[Admitted]), Admitted, len(s[Wrong]), Wrong, len(s[Unsettled]), Unsettled)
 }
 
@@ -49,12 +53,14 @@ type sampler struct {
 	*tracee
 	random *rand.Rand
 	engine *engine.Engine
-	score  Score
+	stops  []*Stop
+	// handMade has the return addresses that were returned through with no call.
+	handMade map[target.Addr]bool
 }
 
 // Run starts a program, samples it and kills it. With an error it returns the stops so far.
 func Run(ctx context.Context, options Options) (Score, error) {
-	s := &sampler{Options: options, random: rand.New(rand.NewPCG(options.Seed, 0)), score: Score{}}
+	s := &sampler{Options: options, random: rand.New(rand.NewPCG(options.Seed, 0)), handMade: map[target.Addr]bool{}}
 	s.Gap = cmp.Or(s.Gap, 40)
 	done := make(chan error)
 	go func() {
@@ -63,7 +69,12 @@ func Run(ctx context.Context, options Options) (Score, error) {
 		done <- s.run(ctx)
 	}()
 	err := <-done
-	return s.score, cmp.Or(ctx.Err(), err)
+	score := Score{}
+	for _, stop := range s.stops {
+		stop.judge(s.handMade)
+		score[stop.Outcome] = append(score[stop.Outcome], stop)
+	}
+	return score, cmp.Or(ctx.Err(), err)
 }
 
 func (s *sampler) run(ctx context.Context) (err error) {
@@ -86,7 +97,7 @@ func (s *sampler) run(ctx context.Context) (err error) {
 	defer s.engine.Close()
 
 	const tries = 200
-	for fruitless := 0; s.score.Total() < s.Stops; fruitless++ {
+	for fruitless := 0; len(s.stops) < s.Stops; fruitless++ {
 		if fruitless == tries {
 			return errors.New("the program does not print from a native stack and then run generated code")
 		}
@@ -99,10 +110,9 @@ func (s *sampler) run(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		for _, stop := range stops {
-			s.score[stop.Outcome], fruitless = append(s.score[stop.Outcome], stop), 0
+		if len(stops) > 0 {
+			s.stops, fruitless = append(s.stops, stops...), 0
 		}
 	}
 	return nil
 }
-

@@ -21,14 +21,15 @@ type link struct {
 	copiedFrom target.Addr
 	// lifted means that pc has been popped into a register.
 	lifted bool
-	// serial tells this call from others at the same place. It is zero for
-	// a call that was not seen.
+	// serial tells this call from others at the same place.
 	serial int
 	// jumps counts the indirect jumps that the callee has made.
 	jumps int
 	// optional marks a return address, written by hand, whose callee may not have begun.
 	optional bool
 }
+
+func (l link) is(other link) bool { return l.serial == other.serial }
 
 // A shadow keeps a thread's calls by watching each instruction.
 type shadow struct {

@@ -21,7 +21,7 @@ const (
 	Admitted Outcome = "cut short or guessed"
 	Wrong    Outcome = "wrong"
 	// Unsettled is a stack with all the known calls, and more within one that was not
-	// followed to its end. Those may be true, with return addresses written by hand.
+	// followed to its end, at return addresses that the runtime is known to write by hand.
 	Unsettled Outcome = "unsettled"
 )
 
@@ -35,8 +35,9 @@ type Stop struct {
 	Misnamed error
 
 	pc, sp target.Addr
-	links  []link
-	splice func([]target.Addr) []target.Addr
+	// open has the calls that the round did not see end.
+	links, open []link
+	splice      func([]target.Addr) []target.Addr
 	// before and after are the code around pc, and stack is the memory from sp up.
 	before, after, stack []byte
 	// trail has the last pcs before this one.
@@ -54,7 +55,7 @@ func (s *Stop) holds(l link) bool {
 func amend(stops []*Stop, made, parent link) {
 	first := len(stops)
 	place := func(s *Stop) int {
-		return slices.IndexFunc(s.links, func(l link) bool { return l.serial == parent.serial && l.slot == parent.slot })
+		return slices.IndexFunc(s.links, func(l link) bool { return l.is(parent) })
 	}
 	for first > 0 && stops[first-1].holds(made) && place(stops[first-1]) >= 0 {
 		first--
@@ -71,9 +72,8 @@ func amend(stops []*Stop, made, parent link) {
 	}
 }
 
-// judge settles the truth, and compares the walk with it. open has the calls
-// that were not seen to end.
-func (s *Stop) judge(open []link) {
+// judge settles the truth, and compares the walk with it.
+func (s *Stop) judge(handMade map[target.Addr]bool) {
 	frames := s.Walk.Frames
 	s.Truth = []target.Addr{s.pc}
 	for _, l := range slices.Backward(s.links) {
@@ -97,16 +97,16 @@ func (s *Stop) judge(open []link) {
 		s.Outcome = Admitted
 	case whole:
 		s.Outcome = Right
-	case s.addsOnlyWithin(open):
+	case s.addsOnly(handMade):
 		s.Outcome = Unsettled
 	default:
 		s.Outcome = Wrong
 	}
 }
 
-// addsOnlyWithin reports whether the walk is the known calls, but for frames
-// that it adds just inside open ones.
-func (s *Stop) addsOnlyWithin(open []link) bool {
+// addsOnly reports whether the walk is the known calls, but for hand-made
+// frames just inside open ones.
+func (s *Stop) addsOnly(handMade map[target.Addr]bool) bool {
 	links := s.links
 	for _, frame := range s.Walk.Frames[min(1, len(s.Walk.Frames)):] {
 		if len(links) == 0 {
@@ -115,7 +115,7 @@ func (s *Stop) addsOnlyWithin(open []link) bool {
 		next := links[len(links)-1]
 		if frame.PC == next.pc {
 			links = links[:len(links)-1]
-		} else if next.serial == 0 || !slices.ContainsFunc(open, func(l link) bool { return l.serial == next.serial }) {
+		} else if !handMade[frame.PC] || !slices.ContainsFunc(s.open, func(l link) bool { return l.is(next) }) {
 			return false
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 
@@ -35,7 +34,7 @@ func main() {
 	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 	defer cancel()
 	score, err := sampler.Run(ctx, options)
-	failures := slices.Concat(score[sampler.Wrong], score[sampler.Admitted], score[sampler.Unsettled])
+	failures := score.Failures()
 	for _, stop := range failures[:min(*show, len(failures))] {
 		fmt.Println(stop, disassemble(stop))
 	}

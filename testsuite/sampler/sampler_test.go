@@ -1,0 +1,124 @@
+package sampler
+
+import (
+	"debug/elf"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// generatedPage is where tricks.c puts its code.
+const generatedPage = 0x100000000
+
+// TestTruth stops at every instruction of programs whose stacks are known by
+// construction. A shape spells a stack from work inwards, with G for generated code.
+func TestTruth(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "tricks")
+	if out, err := exec.Command("gcc", "-O0", "-no-pie", "-pthread", "-Wl,-z,now", "-o", program, "testdata/tricks.c").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	name := namer(t, program)
+	for trick, want := range map[string][]string{
+		"lift":    {"work G", "work G spin"},
+		"forge":   {"work G", "work G G", "work G G spin"},
+		"signal":  {"work G", "work G trap", "work G trap handler", "work G trap handler spin"},
+		"longjmp": {"work G", "work G abandon", "work G abandon G", "work G abandon G leave", "work G abandon spin"},
+	} {
+		t.Run(trick, func(t *testing.T) {
+			score, err := Run(t.Context(), Options{Command: []string{program, trick}, Stops: 250, Gap: 1})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var shapes []string
+			for _, stop := range append(score.Failures(), score[Right]...) {
+				shapes = append(shapes, name(stop))
+			}
+			slices.Sort(shapes)
+			if shapes = slices.Compact(shapes); !slices.Equal(shapes, want) {
+				t.Errorf("got %q, want %q", shapes, want)
+			}
+		})
+	}
+}
+
+func TestJudge(t *testing.T) {
+	const handMade = 9
+	for _, test := range []struct {
+		what string
+		pcs  []target.Addr
+		via  unwind.Via
+		stop string
+		want Outcome
+	}{
+		{"whole", []target.Addr{1, 2, 3}, unwind.ViaCFI, "", Right},
+		{"a skipped frame", []target.Addr{1, 3}, unwind.ViaCFI, "", Wrong},
+		{"an invented frame", []target.Addr{1, 7, 2, 3}, unwind.ViaCFI, "", Wrong},
+		{"a silent end", []target.Addr{1, 2}, unwind.ViaCFI, "", Wrong},
+		{"an end with a reason", []target.Addr{1, 2}, unwind.ViaCFI, "why", Admitted},
+		{"a false frame before the reason", []target.Addr{1, 7}, unwind.ViaCFI, "why", Wrong},
+		{"a lucky guess", []target.Addr{1, 2, 3}, unwind.ViaGuess, "", Admitted},
+		{"hand-made, in a call that ended", []target.Addr{1, handMade, 2, 3}, unwind.ViaCFI, "", Wrong},
+		{"hand-made, in an open call", []target.Addr{1, 2, handMade, 3}, unwind.ViaCFI, "", Unsettled},
+	} {
+		links := []link{{pc: 3, serial: 1}, {pc: 2, serial: 2}}
+		stop := Stop{pc: 1, links: links, open: links[:1], Walk: report.Stack{Stop: test.stop}}
+		for _, pc := range test.pcs {
+			stop.Walk.Frames = append(stop.Walk.Frames, &report.Frame{PC: pc, Via: test.via})
+		}
+		if stop.judge(map[target.Addr]bool{handMade: true}); stop.Outcome != test.want {
+			t.Errorf("%s: got %q, want %q", test.what, stop.Outcome, test.want)
+		}
+	}
+}
+
+func TestNames(t *testing.T) {
+	for names, right := range map[string]bool{
+		"a$b$c map a$b a main": true,
+		"a$b_ a$b_ a":          true,
+		"a$b a$b a":            false,
+		"a$b$c a":              false,
+		"a$b$c a$d a":          false,
+		"a$b main":             false,
+	} {
+		frame := new(report.Frame)
+		for name := range strings.FieldsSeq(names) {
+			frame.Calls = append(frame.Calls, unwind.Call{Function: name, Runtime: "some"})
+		}
+		if _, err := checkNames(report.Stack{Frames: []*report.Frame{frame}}); (err == nil) != right {
+			t.Errorf("%s: got %v", names, err)
+		}
+	}
+}
+
+// namer returns what spells a stop's true stack, leaving out libc.
+func namer(t *testing.T, program string) func(*Stop) string {
+	file, err := elf.Open(program)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	symbols, err := file.Symbols()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return func(stop *Stop) string {
+		var names []string
+		for depth, pc := range slices.Backward(stop.Truth) {
+			if depth > 0 {
+				pc-- // a call that never returns may end its function
+			}
+			if at := slices.IndexFunc(symbols, func(s elf.Symbol) bool { return uint64(pc)-s.Value < s.Size }); at >= 0 {
+				names = append(names, symbols[at].Name)
+			} else if pc&^0xfff == generatedPage {
+				names = append(names, "G")
+			}
+		}
+		return strings.Join(names, " ")
+	}
+}
