@@ -3,6 +3,7 @@ package spidermonkey
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
@@ -223,19 +224,22 @@ func (v *view) adoptedFrame(code *block, s site) frame {
 }
 
 // chainedRegExp finds the frame of regexp code, which follows the C convention.
+// It jumps over its body to its prologue, and pushes the registers that it uses.
 func (v *view) chainedRegExp(code *block, s site) (frame, chainLink, error) {
 	f := frame{label: labelRegExp, code: code, header: v.headerInCode(code, s), frameless: true}
+	next, ok := bytes.CutPrefix(v.codeFrom(code, v.jumpedTo(code, code.start)), opLinkFrame)
+	if !ok || f.header < s.sp {
+		return f, chainLink{}, fmt.Errorf("cannot unwind %#x: the regexp code has an unknown prologue, or rbp is lost", uint64(s.pc))
+	}
+	pushed := []target.Reg{target.RBP}
+	for register, size := pushOrPop(next, opPush); size > 0; register, size = pushOrPop(next, opPush) {
+		pushed, next = append(pushed, register), next[size:]
+	}
+	// Those that are not yet pushed, or are popped again, hold the caller's values.
+	pushed = pushed[:min(len(pushed), int((f.header-s.sp)/wordSize))]
+	slices.Reverse(pushed)
 	r := v.mem.Reader()
-	l := link{slot: f.header, pc: r.Word(f.header), keepsAll: true}
-	p, ok := v.regexpPrologue(code)
-	if !ok {
-		return f, chainLink{}, fmt.Errorf("cannot unwind %#x: the regexp code has an unknown prologue", uint64(s.pc))
-	}
-	// The registers that are not yet pushed, or popped again, are the caller's.
-	for i := min(len(p.pushes), int((f.header-s.sp)/wordSize)); i > 0; i-- {
-		l.saved = append(l.saved, p.pushes[i-1])
-	}
-	l.savedAt = f.header - addr(len(l.saved))*wordSize
+	l := link{slot: f.header, pc: r.Word(f.header), keepsAll: true, saved: pushed, savedAt: f.header - addr(len(pushed))*wordSize}
 	return f, chainLink{link: l}, r.Err()
 }
 
