@@ -87,11 +87,7 @@ func (s *shadow) advance() (called bool, err error) {
 		s.push(s.sp())
 		return false, nil
 	}
-	kind := plain
-	if s.sp() != sp || s.pc()-pc > longestInstruction {
-		kind = classify(s.bytes(pc, longestInstruction))
-	}
-	switch top := s.top(); {
+	switch kind, top := classify(s.bytes(pc, longestInstruction)), s.top(); {
 	case kind == call && s.word(s.sp()) != s.pc(): // a call of the next instruction only pushes it
 		s.push(s.sp())
 		return true, nil
