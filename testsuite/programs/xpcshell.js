@@ -1,6 +1,4 @@
-// Gives Firefox's shell what the tests use of SpiderMonkey's own.
+// Gives Firefox's shell what the tests use of SpiderMonkey's own. Its tiers cannot
+// be tuned, and Ion compiles on other threads, so scripts wait for inIon.
 var putstr = dump;
-// Preferences override most JIT_OPTION variables, so scripts tune the tiers with this.
-var setJitCompilerOption = Cu.getJSTestingFunctions().setJitCompilerOption;
-// Compiling on other threads would leave a function's tier to chance.
-setJitCompilerOption("offthread-compilation.enable", 0);
+var { inIon, inJit, bailout } = Cu.getJSTestingFunctions();
