@@ -13,7 +13,7 @@ const (
 	windowSize    = 64 // enough for any instruction sequence that is looked for
 )
 
-var opLinkFrame = []byte{0x55, 0x48, 0x89, 0xe5} // push rbp; mov rbp, rsp, as engines with frame pointers encode it
+var opLinkFrame = []byte{0x55, 0x48, 0x89, 0xe5} // push rbp; mov rbp, rsp, as later engines encode it
 
 // The numbering of CodeKind in jit/ExecutableAllocator.h.
 const (
@@ -141,6 +141,9 @@ func (v *view) classify(b *block) {
 // before it, or after it and up to the instruction that makes room for the frame.
 func (v *view) baselinePrologue(b *block) (addr, bool) {
 	code, pushed := bytes.CutPrefix(v.codeFrom(b, b.start), opLinkFrame)
+	if !pushed {
+		code, pushed = bytes.CutPrefix(code, opEnterFrame)
+	}
 	skip, ok := branchTarget(code, opJump, opJumpOff)
 	if !ok {
 		return 0, false

@@ -13,7 +13,7 @@ import (
 // in a bounded number of reads, and the copy is corrected as offsets are found.
 
 // firstChained is the first version whose frames are linked by frame pointers.
-const firstChained = 104
+const firstChained = 103
 
 // maxFieldOffset bounds the search of an object for one of its fields.
 const maxFieldOffset = 320
