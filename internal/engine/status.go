@@ -89,6 +89,9 @@ func (e *Engine) Status() string {
 	}
 	for _, runtime := range e.found() {
 		fmt.Fprintf(&text, "Runtime: %s\n", describe(runtime.Info()))
+		if versioned, ok := runtime.(unwind.Versioned); ok {
+			fmt.Fprintf(&text, "Layout: %s\n", versioned.LayoutOrigin())
+		}
 	}
 	if len(e.found()) == 0 {
 		text.WriteString("No runtime found.\n")

@@ -85,16 +85,20 @@ func (f *File) dwarf() *debuginfo.Info {
 	return f.debug.info
 }
 
-// Types reads C++ types from the DWARF that this machine has for the module, as
-// debuginfo.Info.Types does. It returns nil if there is none: walks use it, and
-// no process stays stopped for a download.
+// HasDWARF reports whether this machine has DWARF for the module, in its own file
+// or another. It reads none.
+func (m *Module) HasDWARF() bool {
+	f := m.contents()
+	return f.hasDWARF() || f.localDebugFile() != nil && f.localDebugFile().hasDWARF()
+}
+
+// Types is debuginfo.Info.Types, or nil unless HasDWARF. Walks use it, and no
+// process stays stopped for a download.
 func (m *Module) Types(within string, files ...string) *debuginfo.Types {
-	if f := m.contents(); f.hasDWARF() || f.localDebugFile() != nil {
-		if info := f.dwarf(); info != nil {
-			return info.Types(within, files...)
-		}
+	if !m.HasDWARF() {
+		return nil
 	}
-	return nil
+	return m.contents().dwarf().Types(within, files...)
 }
 
 // allTables adds to a stripped file's symbols those of its debug file or MiniDebugInfo.

@@ -13,5 +13,12 @@ type Host interface {
 	Hosted(frame *Frame) []Call
 }
 
+// A Versioned is a Runtime whose layout differs between builds.
+type Versioned interface {
+	// LayoutOrigin says where the offsets for this build come from. It may read
+	// debug information to find out.
+	LayoutOrigin() string
+}
+
 // Generated starts a Call for generated code of which no runtime is known.
 var Generated = Call{Runtime: "jit", Kind: "jit"}

@@ -20,6 +20,9 @@ const (
 func (r *runtime) Hosts(pc addr) bool { return r.layout != nil && r.process.inEngine(pc) }
 
 func (r *runtime) Hosted(at *unwind.Frame) []unwind.Call {
+	if !r.mayInterpret(at.LookupPC()) {
+		return nil
+	}
 	return r.view().interpCalls(at.SP, at.CFA)
 }
 

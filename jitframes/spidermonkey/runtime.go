@@ -22,6 +22,7 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 		info:    unwind.Info{Name: runtimeName, Version: version, Module: module.Path},
 		process: process{space: space, engine: module},
 		wasm:    wasmStatics{start: module.Start, end: module.End},
+		major:   major,
 	}
 	switch {
 	case space.Arch != target.AMD64:
@@ -29,6 +30,9 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	default:
 		r.layout = layoutFor(major)
 		r.info.Unsupported = r.shortfall(major)
+		if r.dwarfPending = true; r.layout == nil {
+			r.readDWARF() // nothing else can say whether its frames can be walked
+		}
 	}
 	return r
 }
@@ -51,6 +55,10 @@ type runtime struct {
 	info    unwind.Info
 	process process
 	layout  *layout // nil if the engine is not supported
+	major   int
+
+	dwarfPending bool
+	derived      *derivation // nil unless DWARF gave the layout
 
 	current    *view
 	generation uint64
@@ -58,6 +66,7 @@ type runtime struct {
 }
 
 func (r *runtime) view() *view {
+	r.readDWARF()
 	if mem := r.process.space.Mem; r.current == nil || r.generation != mem.Generation() {
 		r.current, r.generation = newView(&r.process, mem, r.layout), mem.Generation()
 		r.current.wasm.statics = &r.wasm
@@ -65,7 +74,16 @@ func (r *runtime) view() *view {
 	return r.current
 }
 
-func (r *runtime) Info() unwind.Info { return r.info }
+func (r *runtime) Info() unwind.Info {
+	info := r.info
+	switch {
+	case r.derived != nil:
+		info.Unsupported = r.derived.shortfall(r.major)
+	case info.Unsupported != "" && r.dwarfPending && r.process.engine.HasDWARF():
+		info.Unsupported = "" // it is too early to tell
+	}
+	return info
+}
 
 // Owns claims WebAssembly too, so that nothing else guesses at its frames.
 func (r *runtime) Owns(pc addr) bool {

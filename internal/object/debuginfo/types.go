@@ -19,9 +19,7 @@ type Types struct {
 // A Member is where a data member lies in an object.
 type Member struct {
 	Offset uint64 // in bytes; of a bit field, the byte that holds its lowest bit
-	// Bit is the place of a bit field in that byte, and Bits its width.
-	Bit, Bits uint64
-	Size      uint64 // of its type; zero if that is not known
+	Bit    uint64 // the place of that bit in the byte
 }
 
 // Size returns the size of a class or enum.
@@ -55,15 +53,15 @@ func (t *Types) Member(path string) (Member, bool) {
 	names := strings.Split(path, ".")
 	search := memberSearch{Types: t}
 	class, _ := t.defined[names[0]].entry()
-	var bit, bits uint64
+	var bit uint64
 	for _, name := range names[1:] {
 		member, at, ok := search.find(class.place, name, 0)
 		if !ok {
 			return Member{}, false
 		}
-		class, bit, bits = t.typeOf(&member), bit+at, member.bits.n
+		class, bit = t.typeOf(&member), bit+at
 	}
-	return Member{Offset: bit / 8, Bit: bit % 8, Bits: bits, Size: class.size.n}, len(names) > 1
+	return Member{Offset: bit / 8, Bit: bit % 8}, len(names) > 1
 }
 
 // typeOf returns the definition of e's type, or a zero entry.

@@ -1,0 +1,4 @@
+#include "types.h"
+
+outer::Keyed::Keyed() {}
+void outer::Keyed::key() {}

@@ -1,0 +1,118 @@
+package spidermonkey
+
+// engineFiles are the source files whose units describe the types named below. A
+// type from elsewhere needs the file of its constructor here.
+var engineFiles = []string{
+	"Activation.cpp", "BaselineFrame.cpp", "BaselineJIT.cpp", "Bailouts.cpp", "BytecodeUtil.cpp", "Interpreter.cpp", "Ion.cpp",
+	"JSFunction.cpp", "JSJitFrameIter.cpp", "JSScript.cpp", "JitFrames.cpp", "JitScript.cpp", "Recover.cpp",
+	"SharedImmutableStringsCache.cpp", "Snapshots.cpp", "Stack.cpp", "Stencil.cpp", "StringType.cpp",
+}
+
+const (
+	// engineDirectory is in the path of every unit of the engine.
+	engineDirectory = "js/src"
+	frameHeader     = "js::jit::CommonFrameLayout"
+)
+
+// dwarfFields says where DWARF has each field of a layout. Where there are several
+// sources, versions differ, and the first that exists counts.
+func (l *layout) dwarfFields() []dwarfField {
+	const (
+		code       = "js::jit::JitCode."
+		script     = "js::BaseScript."
+		source     = "js::ScriptSource."
+		data       = "js::ImmutableScriptData"
+		box        = "js::SharedImmutableStringsCache::StringBox."
+		ion        = "js::jit::IonScript."
+		activation = "js::InterpreterActivation."
+		frame      = "js::InterpreterFrame"
+	)
+	sharedBox := offsetOf("js::SharedImmutableString.box_")
+	fields := []dwarfField{
+		take(&l.code.pointerGap, sizeOf("js::jit::JitCodeHeader")),
+		take(&l.code.start, offsetOf(code+"header_"), offsetOf(code+"cellHeaderAndCode_")),
+		take(&l.code.size, offsetOf(code+"insnSize_")),
+		take(&l.code.kind, bitField(code+"kind_", codeKindShift)),
+		take(&l.code.flags, bitField(code+"invalidated_", 0)),
+
+		take(&l.function.flags, offsetOf("JSFunction.flags_"), slotOf("JSFunction::FlagsAndArgCountSlot")),
+		take(&l.function.formals, offsetOf("JSFunction.nargs_"), slotOf("JSFunction::FlagsAndArgCountSlot").plus(literal(2))),
+		take(&l.function.script, offsetOf("JSFunction.u.scripted.s.script_"), slotOf("JSFunction::NativeJitInfoOrInterpretedScriptSlot")),
+		take(&l.function.name, offsetOf("JSFunction.atom_"), slotOf("JSFunction::AtomSlot")),
+
+		take(&l.script.function, offsetOf(script+"function_"), offsetOf(script+"functionOrGlobal_")),
+		take(&l.script.sourceObject, offsetOf(script+"sourceObject_")),
+		take(&l.script.firstLine, offsetOf(script+"extent_.lineno")),
+		take(&l.script.sharedData, offsetOf(script+"sharedData_")),
+		take(&l.script.jitScript, offsetOf(script+"warmUpData_")),
+		take(&l.script.source, slotOf("js::ScriptSourceObject::SOURCE_SLOT")),
+		take(&l.script.filename.box, offsetOf(source+"filename_.box_"), offsetOf(source+"filename_").plus(sharedBox)),
+		take(&l.script.display.box, offsetOf(source+"displayURL_.string_.box_"), offsetOf(source+"displayURL_").plus(sharedBox)),
+		take(&l.script.filename.present, offsetOf(source+"filename_.mIsSome"), ifMember(source+"filename_.box_", 0)),
+		take(&l.script.display.present, offsetOf(source+"displayURL_.mIsSome"), ifMember(source+"displayURL_.string_.box_", 0)),
+		take(&l.script.immutableData, offsetOf("js::SharedImmutableScriptData.isd_"), offsetOf("js::RuntimeScriptData.isd_")),
+		take(&l.script.notesEnd, offsetOf(data+".optArrayOffset_")),
+		take(&l.script.codeLength, offsetOf(data+".codeLength_")),
+		take(&l.script.bytecode, sizeOf(data).plus(literal(1))), // after a byte of flags
+		take(&l.script.baselineScript, offsetOf("js::jit::JitScript.baselineScript_")),
+		take(&l.script.ionScript, offsetOf("js::jit::JitScript.ionScript_")),
+
+		take(&l.text.chars, offsetOf("JSString.d")),
+		take(&l.text.linearFlag, stringFlag("LINEAR_BIT")...),
+		take(&l.text.inlineFlag, stringFlag("INLINE_CHARS_BIT")...),
+		take(&l.text.latin1Flag, stringFlag("LATIN1_CHARS_BIT")...),
+		take(&l.text.boxChars, offsetOf(box+"chars_")),
+		take(&l.text.boxLength, offsetOf(box+"length_")),
+
+		take(&l.baseline.frameSize, sizeOf("js::jit::BaselineFrame")),
+		take(&l.baseline.interpreterPC, offsetOf("js::jit::BaselineFrame.interpreterPC_")),
+		take(&l.baseline.method, offsetOf("js::jit::BaselineScript.method_")),
+		take(&l.baseline.returns, offsetOf("js::jit::BaselineScript.retAddrEntriesOffset_")),
+
+		take(&l.ion.constants, offsetOf(ion+"constantTableOffset_")),
+		take(&l.ion.osiIndex, offsetOf(ion+"osiIndexOffset_")),
+		take(&l.ion.safepointIndex, offsetOf(ion+"safepointIndexOffset_")),
+		take(&l.ion.safepoints, offsetOf(ion+"safepointsOffset_")),
+		take(&l.ion.snapshots, offsetOf(ion+"snapshotsOffset_")),
+		take(&l.ion.values, offsetOf(ion+"rvaTableOffset_")),
+		take(&l.ion.recovers, offsetOf(ion+"recoversOffset_")),
+		take(&l.ion.method, offsetOf(ion+"method_")),
+		take(&l.ion.frameSize, offsetOf(ion+"frameSize_")),
+
+		take(&l.interp.activation.context, offsetOf(activation+"cx_")),
+		take(&l.interp.activation.previous, offsetOf(activation+"prev_")),
+		take(&l.interp.activation.kind, offsetOf(activation+"kind_")),
+		take(&l.interp.activation.sp, offsetOf(activation+"regs_.sp")),
+		take(&l.interp.activation.pc, offsetOf(activation+"regs_.pc")),
+		take(&l.interp.activation.current, offsetOf(activation+"regs_.fp_")),
+		take(&l.interp.activation.entry, offsetOf(activation+"entryFrame_")),
+		take(&l.interp.frame.flags, offsetOf(frame+".flags_")),
+		take(&l.interp.frame.argc, offsetOf(frame+".nactual_")),
+		take(&l.interp.frame.script, offsetOf(frame+".script_")),
+		take(&l.interp.frame.env, offsetOf(frame+".envChain_")),
+		take(&l.interp.frame.argsObject, offsetOf(frame+".argsObj_")),
+		take(&l.interp.frame.previous, offsetOf(frame+".prev_")),
+		take(&l.interp.frame.previousPC, offsetOf(frame+".prevpc_")),
+		take(&l.interp.frame.argv, offsetOf(frame+".argv_")),
+		take(&l.interp.frame.resumedFlag, valueOf(frame+"::RESUMED_GENERATOR")),
+		take(&l.interp.frame.argsObjectFlag, valueOf(frame+"::HAS_ARGS_OBJ")),
+		take(&l.interp.frame.inJITFlag, valueOf(frame+"::RUNNING_IN_JIT")),
+
+		byName("js::jit::FrameType", l.frames.renumber),
+		byName("js::SrcNoteType", l.notes.renumber),
+		byName("JSOp", l.snapshot.renumberCalls),
+		byName("js::jit::RInstruction::Opcode", l.snapshot.renumberRecovers),
+	}
+	if l.frames.chained {
+		fields = append(fields, take(&l.frames.argcShift,
+			valueOf("js::jit::FrameDescriptor::NumActualArgsShift"), valueOf("js::jit::NUMACTUALARGS_SHIFT")))
+	}
+	if l.snapshot.modeBits != 0 {
+		fields = append(fields, take(&l.snapshot.funCallMode, valueOf("js::jit::ResumeMode::InlinedFunCall")))
+	}
+	return fields
+}
+
+func stringFlag(name string) []dwarfSource {
+	return []dwarfSource{valueOf("JSString::" + name), valueOf("js::StringFlags::" + name), valueOf("JS::shadow::String::" + name)}
+}

@@ -1,0 +1,5 @@
+package testsuite
+
+import "testing"
+
+func TestGDBLayoutFromDWARF(t *testing.T) { runScripts(t, "dwarf") }
