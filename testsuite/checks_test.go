@@ -33,7 +33,7 @@ func TestChecksRefuseWrongStacks(t *testing.T) {
 	const (
 		bt = `#0  0x10 in write () from /lib/libc.so.6
 #1  0x20 in <<Exit>> ()
-#2  0x30 in leaf [ion, inlined] (s="a (b)") at app.js:6
+#2  0x30 in leaf [ion, inlined] (s="a (b) at c") at app.js:6
 0x30 in outer [ion] (n=3) at app.js:13
 #3  0x40 in <<BaselineStub>> ()
 #4  0x50 in <top> [baseline] () at app.js:20
@@ -49,7 +49,7 @@ func TestChecksRefuseWrongStacks(t *testing.T) {
 			{"pc": "0x50", "function": "<top>", "kind": "baseline", "file": "app.js", "line": 20},
 			{"pc": "0x60", "kind": "Entry", "internal": true},
 			{"pc": "0x70"}]}]}`
-		want  = "...\nleaf [ion, inlined]\nouter [ion] app.js:13\n<top> [b*]\n<<Entry>>\n...\n"
+		want  = "...\nleaf [ion, inlined]\nouter [ion] app.js:13 (n=3)\n<top> [b*]\n<<Entry>>\n...\n"
 		trace = "leaf@app.js:6:3\nouter@app.js:13:3\n@app.js:20:1\n"
 	)
 	checks := map[string]func(reporter, []frame){
@@ -62,6 +62,8 @@ func TestChecksRefuseWrongStacks(t *testing.T) {
 		{"wrong name", "outer", "other", "view shape trace"},
 		{"wrong line", "app.js:13", "app.js:14", "view shape trace"},
 		{"wrong tier", "outer [ion]", "outer [baseline]", "view shape"},
+		{"wrong argument", "n=3", "n=4", "shape"},
+		{"lost argument", "n=3", "", "shape"},
 		{"wrong pc", "0x50", "0x51", "view"},
 		{"lost call", "0x30 in outer [ion] (n=3) at app.js:13\n", "", "view shape trace"},
 		{"lost root", "#6  0x70 in ?? ()\n", "", "view shape"},

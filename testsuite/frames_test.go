@@ -26,12 +26,27 @@ func (a *address) UnmarshalText(text []byte) error {
 
 func (a address) String() string { return fmt.Sprintf("%#x", uint64(a)) }
 
+// arguments are a call's, as bt has them between its parentheses.
+type arguments string
+
+func (a *arguments) UnmarshalJSON(text []byte) error {
+	var list []struct{ Name, Value string }
+	err := json.Unmarshal(text, &list)
+	var shown []string
+	for _, arg := range list {
+		shown = append(shown, arg.Name+"="+arg.Value)
+	}
+	*a = arguments(strings.Join(shown, ", "))
+	return err
+}
+
 // A frame is one call, from whichever view of the stack.
 type frame struct {
 	PC       address
 	Function string
 	File     string
 	Line     int
+	Args     arguments
 	Module   string // in JSON only, as is Runtime
 	Runtime  string
 	Kind     string // a script frame's tier or the name of a runtime's own frame; empty if native
@@ -67,7 +82,7 @@ func (f frame) String() string {
 func listFrames(frames []frame) string {
 	var text strings.Builder
 	for _, f := range frames {
-		fmt.Fprintf(&text, "\t%v %v\n", f.PC, f)
+		fmt.Fprintf(&text, "\t%v %v (%s)\n", f.PC, f, f.Args)
 	}
 	return abridge(text.String())
 }
@@ -100,7 +115,7 @@ const signalFrame = "<signal handler called>"
 
 var (
 	frameStart = regexp.MustCompile(`^(?:#(\d+) +)?(?:(0x[0-9a-f]+) in )?(.*)$`)
-	frameCall  = regexp.MustCompile(`^(.*?) \(.*?\)(?: at (.+?)(?::(\d+))?| from .+)?$`)
+	frameCall  = regexp.MustCompile(`^(.*?) \(((?:"(?:[^"\\]|\\.)*"|.)*?)\)(?: at (.+?)(?::(\d+))?| from .+)?$`)
 	stopLine   = regexp.MustCompile(`^Backtrace stopped: (.+)$`)
 )
 
@@ -127,8 +142,8 @@ func parseBacktrace(r reporter, text string) thread {
 			r.Fatalf("stray line %q in:\n%s", line, abridge(text))
 		default:
 			f = labelledFrame(call[1])
-			f.File = call[2]
-			f.Line, _ = strconv.Atoi(call[3])
+			f.Args, f.File = arguments(call[2]), call[3]
+			f.Line, _ = strconv.Atoi(call[4])
 		}
 		if number != "" {
 			level, _ = strconv.Atoi(number)

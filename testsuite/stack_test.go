@@ -50,6 +50,18 @@ func checkView(r reporter, name string, view, report []frame) {
 	}
 }
 
+// checkArguments requires a view that checkView has passed to agree on the
+// arguments of script frames too.
+func checkArguments(r reporter, name string, view, report []frame) {
+	notScript := func(f frame) bool { return !f.script() }
+	want := without(report, notScript)
+	for i, f := range without(view, notScript) {
+		if f.Args != want[i].Args {
+			r.Fatalf("%s gives %v the arguments (%s), the JSON (%s)", name, f, f.Args, want[i].Args)
+		}
+	}
+}
+
 // agreedStack returns the selected thread's stack, once every view agrees on it
 // and every pc is in executable memory.
 func (g *session) agreedStack() thread {
@@ -58,6 +70,7 @@ func (g *session) agreedStack() thread {
 	g.Logf("%s%s", listFrames(report.Frames), report.Stop)
 	for name, view := range map[string]thread{"bt": bt, "jitbt bt": g.backtrace("jitbt bt")} {
 		checkView(g, name, view.Frames, report.Frames)
+		checkArguments(g, name, view.Frames, report.Frames)
 		if view.Complete != report.Complete {
 			g.Fatalf("%s stops with %q, the JSON with %q", name, view.Stop, report.Stop)
 		}
@@ -85,7 +98,10 @@ func (g *session) wholeStack() []frame {
 	return stack.Frames
 }
 
-var repeatedLine = regexp.MustCompile(`^(.+) x(\d+)$`)
+var (
+	repeatedLine = regexp.MustCompile(`^(.+) x(\d+)$`)
+	lineWithArgs = regexp.MustCompile(`^(.+? \[.+?\].*?) (\(.*\))$`)
+)
 
 func expandRepeats(want string) (lines []string) {
 	for _, line := range strings.Split(strings.TrimSpace(want), "\n") {
@@ -117,17 +133,20 @@ func checkShape(r reporter, frames []frame, want string) {
 		} else if f.Internal || f.builtin() {
 			mark = unlistedMark
 		}
-		fmt.Fprintf(&text, "%s%v\n", mark, f)
+		fmt.Fprintf(&text, "%s%v\t(%s)\n", mark, f, f.Args)
 	}
 	for _, line := range expandRepeats(want) {
-		glob := strings.ReplaceAll(regexp.QuoteMeta(line), `\*`, ".*")
-		switch {
-		case line == "...":
+		args := "(*)"
+		if m := lineWithArgs.FindStringSubmatch(line); m != nil {
+			line, args = m[1], m[2]
+		}
+		if strings.HasSuffix(line, "]") {
+			line += " *"
+		}
+		if line == "..." {
 			pattern.WriteString(`(?:n .*\n)+`)
-		case strings.HasSuffix(line, "]"):
-			pattern.WriteString(unlisted + ". " + glob + ` .*\n`)
-		default:
-			pattern.WriteString(unlisted + ". " + glob + `\n`)
+		} else {
+			pattern.WriteString(unlisted + ". " + strings.ReplaceAll(regexp.QuoteMeta(line+"\t"+args), `\*`, ".*") + `\n`)
 		}
 	}
 	if !regexp.MustCompile(`\A` + pattern.String() + `\z`).MatchString(text.String()) {
@@ -137,17 +156,13 @@ func checkShape(r reporter, frames []frame, want string) {
 
 func (s *script) stack(args []string) {
 	args, trace := cutFlag(args, "-trace")
-	args, hot := cutFlag(args, "-hot")
 	args, mi := cutFlag(args, "-mi")
-	s.usage(len(args) == 1, "stack [-trace] [-hot] [-mi] WANT")
+	s.usage(len(args) == 1, "stack [-trace] [-mi] WANT")
 	frames := s.gdb.wholeStack()
 	s.lastWhole = frames
 	if mi {
 		answer := s.gdb.run(`interpreter-exec mi -enable-frame-filters -stack-list-frames`)
 		checkView(s, "MI", parseMI(answer), frames)
-	}
-	if hot {
-		frames = without(frames, func(f frame) bool { return f.Kind == "interp" })
 	}
 	checkShape(s, frames, s.ReadFile(args[0]))
 	if trace {
