@@ -37,12 +37,14 @@
 //		the process as it is; gdbserver runs the program again, to its first print.
 //	level VAR FUNCTION
 //		Set $VAR to the number in bt of the innermost frame with that name.
-//	stack [-trace] [-hot] [-mi] WANT
+//	stack [-trace] [-mi] WANT
 //		Check the selected thread's whole stack: bt, jitbt bt and its JSON (and MI,
 //		with -mi) agree, each pc is in executable memory, the last frame is the
 //		program's entry point, and the frames match the file WANT. With -trace the
-//		script frames also equal the runtime's own trace in "printed". -hot leaves
-//		interpreted frames out of both comparisons.
+//		script frames also equal the runtime's own trace in "printed".
+//	calls WANT
+//		Like stack -trace, but WANT lists the script frames alone, so that one file
+//		can serve every tier. They are stdout.
 //	everyway [FLAG...]
 //		Check that jitbt core and jitbt pid, given the flags, show the selected thread
 //		as gdb does, with the right exit status. gdb lets go of the process, so only
@@ -81,6 +83,7 @@
 //	<<Entry>>              a frame of the runtime's own
 //	leaf [ion]             a script frame
 //	leaf [ion] app.js:6    a script frame at this place
+//	leaf [ion] (n=3, s=*)  a script frame with these arguments, which follow any place
 //	down [ion] x200        200 such frames
 //	through C++            a shorthand for several lines; this one is SpiderMonkey's
 package testsuite

@@ -43,17 +43,24 @@ func (v *view) scriptCalls(f frame, s site) []unwind.Call {
 		return []unwind.Call{call}
 	}
 	v.describe(&call, c)
+	var offset addr
 	switch f.code.class {
 	case interpreterCode:
-		call.Line, err = v.interpreterLine(f, c.script, s.bytecode)
+		offset, err = v.interpreterOffset(f, c.script, s.bytecode)
 	case baselineCode:
-		call.Line, err = v.baselineLine(f, c.script)
+		offset, err = v.baselineOffset(f, c.script)
 	case ionCode:
 		return v.ionCalls(f, c, call)
 	default:
-		err = errNotAtCall
+		addUnknown(&call, "line", errNotAtCall)
+		call.Args = v.ionArgs(f, c)
+		return []unwind.Call{call}
+	}
+	if err == nil {
+		call.Line, err = v.lineAt(c.script, offset)
 	}
 	addUnknown(&call, "line", err)
+	call.Args = v.baselineArgs(f, c, place{offset, err == nil})
 	return []unwind.Call{call}
 }
 
@@ -72,28 +79,34 @@ func tierOf(code *block) string {
 // ionCalls completes the call of an Ion frame's own function, and puts those that
 // were inlined into it in front.
 func (v *view) ionCalls(f frame, c *callee, own unwind.Call) []unwind.Call {
-	points, err := v.resumePoints(f)
-	addUnknown(&own, "line and inlined calls", err)
-	calls := []unwind.Call{own}
-	args := -1
+	snapshot, err := v.snapshotOf(f)
+	if err != nil {
+		addUnknown(&own, "line and inlined calls", err)
+		own.Args = v.ionArgs(f, c)
+		return []unwind.Call{own}
+	}
+	calls, points := []unwind.Call{own}, snapshot.points
+	s := &ionSlots{ionFrameState: ionFrameState{v, f, snapshot}, callee: c}
+	var actuals int
+	s.argv, actuals = v.pushed(f.header)
 	for i, point := range points {
-		calls[i].Line, err = v.lineAt(c.script, addr(point.offset))
+		calls[i].Line, err = v.lineAt(s.callee.script, addr(point.offset))
 		addUnknown(&calls[i], "line", err)
+		s.operands = point.operands
+		calls[i].Args = s.args(actuals, place{addr(point.offset), err == nil})
 		if i == len(points)-1 {
 			break
 		}
 		calls = append(calls, unwind.Call{Kind: tierIon, Inlined: true})
-		if c, args, err = v.inlinedCallee(f, c.script, args, point); err != nil {
+		inlined, err := s.inlinedAt(point, s.callee.script, actuals)
+		if err != nil {
 			// Without its bytecode, the calls inlined into it cannot be named either.
-			for range points[i+2:] {
-				calls = append(calls, calls[i+1])
-			}
-			for j := i + 1; j < len(calls); j++ {
-				addUnknown(&calls[j], "function", err)
-			}
+			addUnknown(&calls[i+1], "function", err)
+			calls = append(calls, slices.Repeat(calls[i+1:], len(points)-len(calls))...)
 			break
 		}
-		v.describe(&calls[i+1], c)
+		v.describe(&calls[i+1], inlined.callee)
+		s.callee, s.argv, s.actuals, actuals = inlined.callee, 0, inlined.actuals, len(inlined.actuals)
 	}
 	slices.Reverse(calls)
 	return calls

@@ -20,28 +20,44 @@ const (
 
 const argcOperand = 1 // where a call bytecode has its u16 argument count
 
-// inlinedCallee returns the function that Ion inlined at a resume point of
-// caller, and how many arguments it was given. callerArgs is that number for
-// caller, or negative if caller was not inlined itself.
-func (v *view) inlinedCallee(f frame, caller *script, callerArgs int, point resumePoint) (*callee, int, error) {
-	b, err := v.bodyOf(caller)
+// An inlinedCall is a call that has no frame but its caller's operands.
+type inlinedCall struct {
+	callee  *callee
+	actuals []uint32
+}
+
+// inlinedAt returns the call that Ion inlined at a resume point of caller, which
+// was itself passed callerArgs arguments.
+func (s *ionFrameState) inlinedAt(point resumePoint, caller *script, callerArgs int) (inlinedCall, error) {
+	b, err := s.v.bodyOf(caller)
 	if err != nil {
-		return nil, 0, err
+		return inlinedCall{}, err
 	}
-	r := v.mem.Reader()
-	op := b.bytecode + addr(point.offset)
-	shape, args, newTarget := v.layout.snapshot.calls[r.U8(op)], int(r.U16(op+argcOperand)), 0
-	if point.funCall {
+	l, r, op := &s.v.layout.snapshot, s.v.mem.Reader(), b.bytecode+addr(point.offset)
+	shape, args := l.calls[r.U8(op)], int(r.U16(op+argcOperand))
+	switch {
+	case r.Err() != nil:
+		return inlinedCall{}, r.Err()
+	case l.modeBits > 0 && point.mode == l.funCallMode:
 		shape = funCall
+	case l.modeBits > 0 && point.mode == l.accessorMode && shape != getter:
+		shape = setter
+	case shape == forwardingCall:
+		args = callerArgs
 	}
+	return s.inlinedAs(shape, args, point)
+}
+
+// inlinedAs returns the call at a resume point whose bytecode has a shape and an
+// argument count.
+func (s *ionFrameState) inlinedAs(shape callShape, args int, point resumePoint) (inlinedCall, error) {
+	end := len(point.operands)
 	switch shape {
-	case plainCall:
+	case plainCall, forwardingCall:
 	case construct:
-		newTarget = 1
+		end--
 	case funCall:
 		args = max(args-1, 0)
-	case forwardingCall:
-		args = callerArgs
 	case getter:
 		args = 0
 	case setter:
@@ -49,41 +65,14 @@ func (v *view) inlinedCallee(f frame, caller *script, callerArgs int, point resu
 	default:
 		args = -1
 	}
-	if r.Err() != nil {
-		return nil, 0, r.Err()
+	const calleeAndThis = 2
+	if args < 0 || end < args+calleeAndThis {
+		return inlinedCall{}, fmt.Errorf("the bytecode at offset %d is not a known kind of call", point.offset)
 	}
-	operand := len(point.operands) - 1 - newTarget - args - 1
-	if args < 0 || operand < 0 {
-		return nil, 0, fmt.Errorf("the bytecode at %#x is not a known kind of call", uint64(op))
+	function := s.value(point.operands[end-args-calleeAndThis])
+	if function.kind() != typeObject {
+		return inlinedCall{}, errors.New("the frame does not hold the inlined function")
 	}
-	function, err := v.operandValue(f, point.operands[operand])
-	if err != nil {
-		return nil, 0, err
-	}
-	c, err := v.callee(unbox(function))
-	return c, args, err
-}
-
-// operandValue reads an operand of the frame's snapshot.
-func (v *view) operandValue(f frame, index uint32) (addr, error) {
-	l, ion := &v.layout.ion, f.code.ionScript
-	r := v.mem.Reader()
-	values := v.ionTable(r, ion, l.values)
-	if r.Err() != nil {
-		return 0, r.Err()
-	}
-	place, err := placeOf(values, index)
-	if err != nil {
-		return 0, err
-	}
-	slot := f.header - addr(place.at)
-	switch place.kind {
-	case inConstants:
-		constants, _ := tableBounds(r, ion, l.constants)
-		slot = constants + addr(place.at)*wordSize
-	case elsewhere:
-		return 0, errors.New("the inlined function is kept in a register")
-	}
-	value := r.Word(slot)
-	return value, r.Err()
+	c, err := s.v.callee(function.cell())
+	return inlinedCall{c, point.operands[end-args : end]}, err
 }

@@ -28,6 +28,7 @@ func (r *runtime) Hosted(at *unwind.Frame) []unwind.Call {
 
 // An interpFrame is a call that the C++ interpreter runs.
 type interpFrame struct {
+	at     addr
 	callee *callee
 	pc     addr
 	// argv is the address of a function's first argument, which this precedes.
@@ -73,6 +74,7 @@ func (v *view) interpCall(f interpFrame) unwind.Call {
 		call.Line, err = v.lineAt(f.callee.script, f.pc-b.bytecode)
 	}
 	addUnknown(&call, "line", err)
+	call.Args = v.interpArgs(f, place{f.pc - b.bytecode, err == nil})
 	return call
 }
 
@@ -99,7 +101,7 @@ func (v *view) interpFrames(a *activation) (frames []interpFrame, err error) {
 func (v *view) interpFrameAt(l *interpFrameLayout, at, pc addr) (interpFrame, error) {
 	r := v.mem.Reader()
 	flags, script := r.U32(at+l.flags), r.Word(at+l.script)
-	f := interpFrame{pc: pc, env: r.Word(at + l.env), resumed: flags&l.resumedFlag != 0}
+	f := interpFrame{at: at, pc: pc, env: r.Word(at + l.env), resumed: flags&l.resumedFlag != 0}
 	if flags&l.argsObjectFlag != 0 {
 		f.argsObject = r.Word(at + l.argsObject)
 	}

@@ -27,9 +27,9 @@ func (v *view) lineAt(s *script, offset addr) (int, error) {
 	return b.lines.lineAt(uint32(offset)), nil
 }
 
-// interpreterLine returns the line of a Baseline Interpreter frame. The
+// interpreterOffset returns the bytecode offset of a Baseline Interpreter frame. The
 // interpreter keeps its place in a register, and stores it only to make a call.
-func (v *view) interpreterLine(f frame, s *script, register addr) (int, error) {
+func (v *view) interpreterOffset(f frame, s *script, register addr) (addr, error) {
 	b, err := v.bodyOf(s)
 	if err != nil {
 		return 0, err
@@ -39,31 +39,25 @@ func (v *view) interpreterLine(f frame, s *script, register addr) (int, error) {
 	if f.resume != 0 {
 		register = r.Word(f.header - baselineFPGap - l.frameSize + l.interpreterPC)
 	}
-	if r.Err() != nil {
-		return 0, r.Err()
-	}
-	return v.lineAt(s, register-b.bytecode)
+	return register - b.bytecode, r.Err()
 }
 
-// baselineLine returns the line of a frame of Baseline code.
-func (v *view) baselineLine(f frame, s *script) (int, error) {
+// baselineOffset returns the bytecode offset of a frame of Baseline code.
+func (v *view) baselineOffset(f frame, s *script) (addr, error) {
 	entry, err := v.lookUp(s.baseline, v.layout.baseline.returns, f.resume-f.code.start)
-	if err != nil {
-		return 0, err
-	}
-	return v.lineAt(s, addr(entry&(1<<bytecodeOffsetBits-1)))
+	return addr(entry & (1<<bytecodeOffsetBits - 1)), err
 }
 
-// resumePoints returns the frames that an Ion frame stands for, outermost first.
-// A return address leads to a safepoint, that to the point where the code may be
-// invalidated, and that to a snapshot.
-func (v *view) resumePoints(f frame) ([]resumePoint, error) {
-	points, ok := v.snapshots[f.resume]
+// snapshotOf returns the snapshot of an Ion frame. A return address leads to a
+// safepoint, that to the point where the code may be invalidated, and that to a
+// snapshot.
+func (v *view) snapshotOf(f frame) (*snapshot, error) {
+	known, ok := v.snapshots[f.resume]
 	if !ok {
-		points = new(lazy[[]resumePoint])
-		v.snapshots[f.resume] = points
+		known = new(lazy[*snapshot])
+		v.snapshots[f.resume] = known
 	}
-	return points.get(func() ([]resumePoint, error) {
+	return known.get(func() (*snapshot, error) {
 		if v.layout.borrowed {
 			return nil, errors.New("this version's Ion snapshots are not of any known format")
 		}
@@ -74,15 +68,21 @@ func (v *view) resumePoints(f frame) ([]resumePoint, error) {
 		}
 		r := v.mem.Reader()
 		safepoints, snapshots, recovers := v.ionTable(r, ion, l.safepoints), v.ionTable(r, ion, l.snapshots), v.ionTable(r, ion, l.recovers)
+		values := v.ionTable(r, ion, l.values)
 		if r.Err() != nil {
 			return nil, r.Err()
 		}
-		first := compactAt(safepoints, uint64(safepoint))
-		snapshot, err := v.lookUp(ion, l.osiIndex, addr(first.unsigned()))
-		if first.err != nil || err != nil {
+		fields := compactAt(safepoints, uint64(safepoint))
+		offset, err := v.lookUp(ion, l.osiIndex, addr(fields.unsigned()))
+		spilled := fields.unsigned()
+		if fields.err != nil || err != nil {
 			return nil, fmt.Errorf("the safepoint at %#x has no snapshot", uint64(f.resume))
 		}
-		return v.layout.snapshot.decode(snapshots, recovers, snapshot)
+		s, err := v.layout.snapshot.decode(snapshots, recovers, offset)
+		if err == nil {
+			s.values, s.spilled = values, spilled
+		}
+		return s, err
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 
 func TestSnapshotFramesSurviveRecoverInstructions(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		l := &layouts[rapid.SampledFrom([]int{78, 102}).Draw(t, "version")].snapshot
+		l := []*snapshotLayout{&snapshot78, &snapshot102, &snapshot115, &snapshot140, &snapshot153}[rapid.IntRange(0, 4).Draw(t, "version")]
 		operands := func(n int) []uint32 { return rapid.SliceOfN(rapid.Uint32(), n, n).Draw(t, "operands") }
 		padding := make([]byte, rapid.IntRange(0, 200).Draw(t, "padding"))
 		snapshot := appendUnsigned(slices.Clone(padding), uint32(len(padding))<<6|17)
@@ -27,6 +27,8 @@ func TestSnapshotFramesSurviveRecoverInstructions(t *testing.T) {
 					value := rapid.IntRange(0, 200).Draw(t, "field")
 					if field == 'b' {
 						list = append(list, byte(value))
+					} else if field == 's' {
+						list = appendSigned(list, int64(-value))
 					} else if list = appendUnsigned(list, uint32(value)); field == 'n' {
 						n += value
 					}
@@ -46,8 +48,11 @@ func TestSnapshotFramesSurviveRecoverInstructions(t *testing.T) {
 		recovers := append(appendUnsigned(slices.Clone(padding), count<<l.countShift), list...)
 
 		got, err := l.decode(snapshot, recovers, uint32(len(padding)))
-		if diff := cmp.Diff(want, got, cmp.AllowUnexported(resumePoint{}), cmpopts.EquateEmpty()); err != nil || diff != "" {
-			t.Fatalf("%v\n%s", err, diff)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, got.points, cmp.AllowUnexported(resumePoint{}), cmpopts.EquateEmpty()); diff != "" {
+			t.Fatal(diff)
 		}
 		if _, err := l.decode(snapshot[:len(snapshot)-1], recovers, uint32(len(padding))); err == nil {
 			t.Fatal("a truncated snapshot was accepted")
@@ -67,11 +72,11 @@ func TestValuePlaces(t *testing.T) {
 		entry []byte
 		want  valuePlace
 	}{
-		"constant":         {appendUnsigned([]byte{0x00}, 300), valuePlace{inConstants, 300}},
-		"boxed slot":       {appendSigned([]byte{0x07}, -48), valuePlace{inFrame, -48}},
-		"object slot":      {appendSigned([]byte{0x2c}, 200), valuePlace{inFrame, 200}},
-		"template closure": {appendUnsigned([]byte{0x8b}, 5, 2), valuePlace{inConstants, 2}},
-		"register":         {[]byte{0x1c, 3}, valuePlace{}},
+		"constant":         {appendUnsigned([]byte{0x00}, 300), valuePlace{modeConstant, 300}},
+		"boxed slot":       {appendSigned([]byte{0x07}, -48), valuePlace{modeBoxedStack, -48}},
+		"object slot":      {appendSigned([]byte{0x2c}, 200), valuePlace{modeTypedStack | typeObject, 200}},
+		"template closure": {appendUnsigned([]byte{0x8b}, 5, 2), valuePlace{modeConstant, 2}},
+		"register":         {[]byte{0x1c, 3}, valuePlace{modeTypedRegister | typeObject, 3}},
 	} {
 		got, err := placeOf(append([]byte{1, 0x7f}, test.entry...), 1)
 		if got != test.want || err != nil {
@@ -89,11 +94,11 @@ func FuzzTables(f *testing.F) {
 			if table, err := l.notes.decode(first, 1); err == nil && table.lineAt(offset) < 0 {
 				t.Error("a negative line")
 			}
-			if points, err := l.snapshot.decode(first, second, offset); err == nil && len(points) == 0 {
+			if s, err := l.snapshot.decode(first, second, offset); err == nil && len(s.points) == 0 {
 				t.Error("a snapshot without frames")
 			}
 		}
-		if place, err := placeOf(first, offset); err == nil && place.kind == inConstants && place.at < 0 {
+		if place, err := placeOf(first, offset); err == nil && place.mode == modeConstant && place.at < 0 {
 			t.Error("a negative index")
 		}
 	})

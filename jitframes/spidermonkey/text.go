@@ -1,10 +1,6 @@
 package spidermonkey
 
-import (
-	"encoding/binary"
-	"fmt"
-	"unicode/utf16"
-)
+import "github.com/jitbt/jitbt/internal/target"
 
 // maxText bounds a name, in characters. Computed names and data URLs can be of
 // any length, so a longer one is cut and ends in an ellipsis.
@@ -13,21 +9,8 @@ const maxText = 4096
 // linearString reads a JSString whose characters are in one piece, as every
 // atom's are.
 func (v *view) linearString(at addr) (string, error) {
-	l := &v.layout.text
 	r := v.mem.Reader()
-	flags, length, chars := r.U32(at), addr(r.U32(at+l.length)), at+l.chars
-	if flags&l.linearFlag == 0 && r.Err() == nil {
-		return "", fmt.Errorf("%#x is not a flat string", uint64(at))
-	}
-	if flags&l.inlineFlag == 0 {
-		chars = r.Word(chars)
-	}
-	var text string
-	if shown := min(length, maxText); flags&l.latin1Flag != 0 {
-		text = decodeLatin1(readBytes(r, chars, shown))
-	} else {
-		text = decodeUTF16(readBytes(r, chars, 2*shown))
-	}
+	text, length := v.stringStart(r, at, maxText)
 	if r.Err() != nil {
 		return "", r.Err()
 	}
@@ -35,6 +18,22 @@ func (v *view) linearString(at addr) (string, error) {
 		text += "…"
 	}
 	return text, nil
+}
+
+// stringStart reads up to limit characters of such a string, and its whole length.
+func (v *view) stringStart(r *target.Reader, at addr, limit int) (text string, length int) {
+	l := &v.layout.text
+	flags, length, chars := r.U32(at), int(r.U32(at+l.length)), at+l.chars
+	if flags&l.linearFlag == 0 {
+		r.Failf("%#x is not a flat string", uint64(at))
+	}
+	if flags&l.inlineFlag == 0 {
+		chars = r.Word(chars)
+	}
+	if flags&l.latin1Flag != 0 {
+		return target.Latin1(r.Bytes(chars, min(length, limit))), length
+	}
+	return target.UTF16(r.Bytes(chars, 2*min(length, limit))), length
 }
 
 // sharedString reads the bytes of a string that a ScriptSource may have, with
@@ -50,18 +49,4 @@ func (v *view) sharedString(source addr, field optional) ([]byte, error) {
 	return text, r.Err()
 }
 
-func decodeLatin1(chars []byte) string {
-	runes := make([]rune, len(chars))
-	for i, c := range chars {
-		runes[i] = rune(c)
-	}
-	return string(runes)
-}
-
-func decodeUTF16(chars []byte) string {
-	units := make([]uint16, len(chars)/2)
-	for i := range units {
-		units[i] = binary.LittleEndian.Uint16(chars[2*i:])
-	}
-	return string(utf16.Decode(units))
-}
+func decodeUTF16(chars []byte) string { return target.UTF16(chars) }

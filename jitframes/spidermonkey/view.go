@@ -29,7 +29,8 @@ type view struct {
 	blockless map[addr]bool
 	callees   map[addr]*callee // by token
 	scripts   map[addr]*script
-	snapshots map[addr]*lazy[[]resumePoint] // by return address
+	snapshots map[addr]*lazy[*snapshot] // by return address
+	arguments argumentCache
 	tables    map[addr][]byte               // by the IonScript field that locates them
 	live      map[addr]*lazy[map[addr]bool] // the live activations, by context
 }
@@ -42,7 +43,7 @@ func newView(space addressSpace, mem *target.Memory, l *layout) *view {
 		blockless:    map[addr]bool{},
 		callees:      map[addr]*callee{},
 		scripts:      map[addr]*script{},
-		snapshots:    map[addr]*lazy[[]resumePoint]{},
+		snapshots:    map[addr]*lazy[*snapshot]{},
 		tables:       map[addr][]byte{},
 		live:         map[addr]*lazy[map[addr]bool]{},
 	}

@@ -1,0 +1,128 @@
+package spidermonkey
+
+import (
+	"github.com/jitbt/jitbt/internal/jsvalue"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+const maxEnvironments = 256 // blocks that lie between a place and its function
+
+// slots are the values of one call, as its tier keeps them.
+type slots interface {
+	// passed returns what the caller pushed, where -1 is "this". Assigning to a
+	// formal that lives there changes it.
+	passed(i int) value
+	local(i int) value
+	// variable returns a slot of the call's own environment.
+	variable(slot int) value
+	// argumentsObject is undefined if the call has made none.
+	argumentsObject() value
+}
+
+const thisIndex = -1
+
+// A place is a call's offset in its bytecode, if known.
+type place struct {
+	offset addr
+	known  bool
+}
+
+// hasArguments reports whether a callee is a function whose values can be read.
+func (v *view) hasArguments(c *callee) bool {
+	return c.function != 0 && v.layout.values != valueLayout{}
+}
+
+// args lists the values that a call's formals have now, and its further arguments.
+func (v *view) args(c *callee, s slots, actuals int, at place) []unwind.Arg {
+	sig := v.signatureOf(c)
+	if sig == nil {
+		// The slots may be stale copies of formals that live elsewhere.
+		return jsvalue.Args(jsvalue.Unavailable, c.formals, func(int) (string, string) { return "", jsvalue.Unavailable })
+	}
+	count, rest := max(c.formals, actuals), -1
+	if sig.flags&v.layout.values.restFlag != 0 {
+		count, rest = c.formals, c.formals-1
+	}
+	return jsvalue.Args(v.show(v.receiver(c, sig, s, at)), count, func(i int) (string, string) {
+		if i >= c.formals {
+			return "", v.show(v.aliased(sig, s, i))
+		}
+		b := sig.formals[i]
+		switch {
+		case i == rest && !at.known:
+			return b.name, jsvalue.Unavailable
+		case i == rest && at.offset <= sig.main:
+			return b.name, jsvalue.Uninitialized
+		}
+		return b.name, v.show(v.formal(sig, s, i, at))
+	})
+}
+
+func (v *view) receiver(c *callee, sig *signature, s slots, at place) value {
+	switch flags, _ := v.mem.Uint(c.function+v.layout.function.flags, 2); {
+	case flags&functionKindMask == arrowKind:
+		return undefinedValue // it ignores what it is passed
+	case sig.this == nil, at.inPrologue(sig):
+		return s.passed(thisIndex)
+	}
+	return sig.this.read(s)
+}
+
+func (at place) inPrologue(sig *signature) bool { return at.known && at.offset < max(sig.main, 1) }
+
+func (v *view) formal(sig *signature, s slots, i int, at place) value {
+	b := sig.formals[i]
+	switch {
+	case b.home == inArgument:
+		x := v.aliased(sig, s, i)
+		if x == undefinedValue && sig.flags&suspendableFlags != 0 {
+			return optimizedOut // a resumed call is passed dummies
+		}
+		return x
+	case sig.defaults && at.inPrologue(sig):
+		return uninitialized
+	case at.known && at.offset < sig.main:
+		return s.passed(i) // it may not have been copied yet
+	}
+	return b.read(s)
+}
+
+func (b binding) read(s slots) value {
+	if b.home == inLocal {
+		return s.local(b.slot)
+	}
+	return s.variable(b.slot)
+}
+
+// aliased reads an argument, which a mapped arguments object takes over.
+func (v *view) aliased(sig *signature, s slots, i int) value {
+	if sig.flags&mappedFlag == 0 || sig.flags&v.layout.values.argumentsFlag == 0 {
+		return s.passed(i)
+	}
+	switch object := s.argumentsObject(); {
+	case object == unavailable:
+		return unavailable
+	case object.kind() == typeObject:
+		return v.valueAt(addr(v.slotOf(object.cell(), argumentsDataSlot)) + argumentsOffset + addr(i)*wordSize)
+	}
+	return s.passed(i)
+}
+
+// variableIn finds a call's own environment from its innermost one, and reads a slot.
+func (v *view) variableIn(environment value, c *callee, slot int) value {
+	for range maxEnvironments {
+		if environment.kind() != typeObject {
+			break
+		}
+		at := environment.cell()
+		if v.classOf(at) != classCall {
+			environment = v.slotOf(at, enclosingSlot)
+			continue
+		}
+		if owner, err := v.callee(v.slotOf(at, ownerSlot).cell()); err == nil && owner.script == c.script {
+			return v.slotOf(at, slot)
+		}
+		break
+	}
+	return unavailable
+}
