@@ -78,6 +78,12 @@ func (g goal) underMB(limit int) goal {
 	}}
 }
 
+func (g goal) orUnder(limit time.Duration) goal {
+	return goal{fmt.Sprintf("%s or < %v", g.text, limit), func(ours, peer cost) bool {
+		return g.met(ours, peer) || ours.cpu < limit
+	}}
+}
+
 type result struct {
 	benchmark string
 	comparison
@@ -88,14 +94,17 @@ func writeTable(out io.Writer, results []result) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tWHAT\tAGAINST\tOURS\tPEER\tRATIO\tGOAL\tMET")
 	for _, r := range results {
-		met := "NO"
-		if r.goal.met(r.oursCost, r.peerCost) {
-			met = "yes"
-		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%v\t%v\t%s\t%s\t%s\n", r.benchmark, r.what, r.against,
-			r.oursCost, r.peerCost, r.ratio(), r.goal.text, met)
+			r.oursCost, r.peerCost, r.ratio(), r.goal.text, verdict(r.goal.met(r.oursCost, r.peerCost)))
 	}
 	return table.Flush()
+}
+
+func verdict(met bool) string {
+	if met {
+		return "yes"
+	}
+	return "NO"
 }
 
 // ratio turns a small fraction upside down, where it is easier to read.

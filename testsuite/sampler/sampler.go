@@ -43,6 +43,9 @@ func (s Score) Total() int { return len(s[Right]) + len(s.Failures()) }
 // Failures lists the stops that are not right, worst first.
 func (s Score) Failures() []*Stop { return slices.Concat(s[Wrong], s[Admitted], s[Unsettled]) }
 
+// MeetsGoal reports whether at least 99% are right, and none is wrong.
+func (s Score) MeetsGoal() bool { return len(s[Wrong]) == 0 && 100*len(s[Right]) >= 99*s.Total() }
+
 func (s Score) String() string {
 	return fmt.Sprintf("%d stops: %d %s, %d %s, %d %s, %d %s", s.Total(),
 		len(s[Right]), Right, len(s[Admitted]), Admitted, len(s[Wrong]), Wrong, len(s[Unsettled]), Unsettled)

@@ -1,19 +1,55 @@
 package sampler
 
-import "path/filepath"
+import (
+	"context"
+	"embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
 
-// SpiderMonkey returns the options that run a workload with default flags. shell
-// is a JavaScript shell or a Firefox, and home is a folder that it may write to.
-// rounds.js must lie beside the workload.
-func SpiderMonkey(shell, home, workload string) Options {
+//go:embed workloads
+var workloads embed.FS
+
+var scripts = []string{"tree.js"}
+
+// SpiderMonkey scores so many stops of each script, with default flags. shell is
+// a JavaScript shell or a Firefox, and scratch is a folder that it may write to.
+func SpiderMonkey(ctx context.Context, shell, scratch string, stops int) (Score, error) {
+	home, err := os.MkdirTemp(scratch, "")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.CopyFS(home, workloads); err != nil {
+		return nil, err
+	}
 	command := []string{shell}
-	if firefox, _ := filepath.Match("firefox*", filepath.Base(shell)); firefox {
+	if strings.HasPrefix(filepath.Base(shell), "firefox") {
 		command = append(command, "-xpcshell")
 	}
-	return Options{
-		Command: append(command, "-f", workload, "-f", filepath.Join(filepath.Dir(workload), "rounds.js")),
-		Env:     []string{"HOME=" + home, "MOZ_CRASHREPORTER_DISABLE=1"},
-		// The first samples are of cold code, and the last of code that Ion has compiled.
-		Rest: 400,
+	total := Score{}
+	for _, script := range scripts {
+		score, err := Run(ctx, Options{
+			Command: append(command, "-f", filepath.Join(home, "workloads", script), "-f", filepath.Join(home, "workloads/rounds.js")),
+			Env:     []string{"HOME=" + home, "MOZ_CRASHREPORTER_DISABLE=1"},
+			// The first samples are of lukewarm code, and the last of code that Ion has compiled.
+			Stops: stops, Seed: 1, Rest: 400,
+		})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", script, err)
+		}
+		for outcome, stops := range score {
+			total[outcome] = append(total[outcome], stops...)
+		}
 	}
+	return total, nil
+}
+
+// Firefox returns the path of Debian's ("esr") or of a version from conda-forge.
+func Firefox(version string) string {
+	if version == "esr" {
+		return "/usr/lib/firefox-esr/firefox-esr"
+	}
+	return filepath.Join(os.Getenv("JITBT_TOOLS"), "firefox-"+version, "bin/FirefoxApp/firefox")
 }

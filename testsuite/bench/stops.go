@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"text/tabwriter"
+
+	"github.com/jitbt/jitbt/testsuite/sampler"
+)
+
+func init() { register("stops", scoreStops) }
+
+const stopsPerWorkload = 500
+
+// scoreStops prints a table of its own, since it counts and does not time.
+func scoreStops(w *workspace) ([]comparison, error) {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "\nRandom stops\tstops\t%s\t%s\t%s\t%s\tgoal met\n", sampler.Right, sampler.Admitted, sampler.Wrong, sampler.Unsettled)
+	for _, engine := range []struct{ name, shell string }{
+		{"SpiderMonkey 78", "js78"},
+		{"SpiderMonkey 102", "js102"},
+		{"Firefox 115", sampler.Firefox("115")},
+		{"Firefox 140", sampler.Firefox("140")},
+		{"Firefox, Debian's", sampler.Firefox("esr")},
+	} {
+		ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
+		score, err := sampler.SpiderMonkey(ctx, engine.shell, w.dir, stopsPerWorkload)
+		if cancel(); err != nil {
+			return nil, fmt.Errorf("%s: %w", engine.name, err)
+		}
+		for _, stop := range score[sampler.Wrong] {
+			log.Printf("%s: %v", engine.name, stop)
+		}
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%s\n", engine.name, score.Total(), len(score[sampler.Right]),
+			len(score[sampler.Admitted]), len(score[sampler.Wrong]), len(score[sampler.Unsettled]), verdict(score.MeetsGoal()))
+	}
+	return nil, table.Flush()
+}
