@@ -4,7 +4,7 @@ package spidermonkey
 // type from elsewhere needs the file of its constructor here.
 var engineFiles = []string{
 	"Activation.cpp", "BaselineFrame.cpp", "BaselineJIT.cpp", "Bailouts.cpp", "BytecodeUtil.cpp", "Interpreter.cpp", "Ion.cpp",
-	"JSFunction.cpp", "JSJitFrameIter.cpp", "JSScript.cpp", "JitFrames.cpp", "JitScript.cpp", "Recover.cpp",
+	"JSFunction.cpp", "JSJitFrameIter.cpp", "JSScript.cpp", "JitFrames.cpp", "JitScript.cpp", "Recover.cpp", "Scope.cpp", "Shape.cpp",
 	"SharedImmutableStringsCache.cpp", "Snapshots.cpp", "Stack.cpp", "Stencil.cpp", "StringType.cpp",
 }
 
@@ -24,6 +24,7 @@ func (l *layout) dwarfFields() []dwarfField {
 		data       = "js::ImmutableScriptData"
 		box        = "js::SharedImmutableStringsCache::StringBox."
 		ion        = "js::jit::IonScript."
+		snapshots  = "js::jit::SnapshotReader."
 		activation = "js::InterpreterActivation."
 		frame      = "js::InterpreterFrame"
 	)
@@ -98,6 +99,9 @@ func (l *layout) dwarfFields() []dwarfField {
 		take(&l.interp.frame.argsObjectFlag, valueOf(frame+"::HAS_ARGS_OBJ")),
 		take(&l.interp.frame.inJITFlag, valueOf(frame+"::RUNNING_IN_JIT")),
 
+		// Only a debug build has these numbers, in its reader as in its snapshots.
+		take(&l.snapshot.trackedWords, ifMember(snapshots+"pcOpcode_", 5), ifMember(snapshots+"reader_", 0)),
+
 		byName("js::jit::FrameType", l.frames.renumber),
 		byName("js::SrcNoteType", l.notes.renumber),
 		byName("JSOp", l.snapshot.renumberCalls),
@@ -108,9 +112,52 @@ func (l *layout) dwarfFields() []dwarfField {
 			valueOf("js::jit::FrameDescriptor::NumActualArgsShift"), valueOf("js::jit::NUMACTUALARGS_SHIFT")))
 	}
 	if l.snapshot.modeBits != 0 {
-		fields = append(fields, take(&l.snapshot.funCallMode, valueOf("js::jit::ResumeMode::InlinedFunCall")))
+		fields = append(fields,
+			take(&l.snapshot.funCallMode, valueOf("js::jit::ResumeMode::InlinedFunCall")),
+			take(&l.snapshot.accessorMode, valueOf("js::jit::ResumeMode::InlinedAccessor")))
 	}
-	return fields
+	return append(fields, l.values.dwarfFields()...)
+}
+
+func (l *valueLayout) dwarfFields() []dwarfField {
+	const (
+		baseline = "js::jit::BaselineFrame"
+		flags    = "js::ImmutableScriptFlagsEnum::"
+		formals  = "js::FunctionScope::RuntimeData"
+		older    = "js::FunctionScope::Data."
+	)
+	return []dwarfField{
+		take(&l.object.prototype, offsetOf("js::BaseShape.proto_"), offsetOf("js::ObjectGroup.proto_")),
+		take(&l.object.shape, offsetOf("js::NativeObject.shape_"), offsetOf("js::NativeObject.header_")),
+		take(&l.object.slots, offsetOf("js::NativeObject.slots_")),
+		take(&l.object.fixedSlots, sizeOf("js::NativeObject")),
+		take(&l.object.shapeFlags, offsetOf("js::Shape.immutableFlags")),
+		take(&l.object.fixedCountShift, valueOf("js::Shape::FIXED_SLOTS_SHIFT"), valueOf("JS::shadow::Shape::FIXED_SLOTS_SHIFT")),
+
+		take(&l.scope.scriptFlags, offsetOf("js::BaseScript.immutableFlags_")),
+		take(&l.scope.privateData, offsetOf("js::BaseScript.data_")),
+		take(&l.scope.things, sizeOf("js::PrivateScriptData")),
+		take(&l.scope.main, offsetOf("js::ImmutableScriptData.mainOffset")),
+		take(&l.scope.bodyScope, offsetOf("js::ImmutableScriptData.bodyScopeIndex")),
+		take(&l.scope.data, offsetOf("js::Scope.data_"), offsetOf("js::Scope.header_")),
+		take(&l.scope.function, offsetOf(formals+".canonicalFunction"), offsetOf(older+"canonicalFunction")),
+		take(&l.scope.defaults, offsetOf(formals+".slotInfo.flags"), offsetOf(older+"hasParameterExprs")),
+		take(&l.scope.positional, offsetOf(formals+".slotInfo.nonPositionalFormalStart"), offsetOf(older+"nonPositionalFormalStart")),
+		take(&l.scope.count, offsetOf(formals+".length"), offsetOf(older+"length")),
+		take(&l.scope.names, sizeOf(formals), offsetOf(older+"trailingNames")),
+
+		take(&l.baseline.flags, offsetOf(baseline+".flags_")),
+		take(&l.baseline.hasArguments, valueOf(baseline+"::HAS_ARGS_OBJ")),
+		take(&l.baseline.environment, offsetOf(baseline+".envChain_")),
+		take(&l.baseline.argumentsObject, offsetOf(baseline+".argsObj_")),
+		take(&l.interpLocals, sizeOf("js::InterpreterFrame")),
+
+		take(&l.restFlag, valueOf(flags+"HasRest")),
+		take(&l.argumentsFlag, valueOf(flags+"NeedsArgsObj"), valueOf(flags+"ArgumentsHasVarBinding")),
+		take(&l.constructing, valueOf("JS_IS_CONSTRUCTING")),
+		take(&l.optimizedOut, valueOf("JS_OPTIMIZED_OUT")),
+		take(&l.uninitialized, valueOf("JS_UNINITIALIZED_LEXICAL")),
+	}
 }
 
 func stringFlag(name string) []dwarfSource {

@@ -18,7 +18,7 @@ type dwarfSource struct {
 func take[T ~int | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64](to *T, sources ...dwarfSource) dwarfField {
 	return dwarfField{sources[0].name, func(t *debuginfo.Types) bool {
 		for _, s := range sources {
-			if n, ok := s.read(t); ok && n <= maxFieldValue {
+			if n, ok := s.read(t); ok && uint64(T(n)) == n {
 				*to = T(n)
 				return true
 			}
@@ -27,8 +27,8 @@ func take[T ~int | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64](to *T, sources 
 	}}
 }
 
-// maxFieldValue is above every real offset and flag. Damaged DWARF must not size a read.
-const maxFieldValue = 1 << 16
+// maxTypeSize is above that of every type here. Damaged DWARF must not size a read.
+const maxTypeSize = 1 << 16
 
 // byName hands the members of an enum to renumber, which reports whether it could use them.
 func byName(name string, renumber func(map[string]uint64) bool) dwarfField {
@@ -44,7 +44,7 @@ func offsetOf(path string) dwarfSource { return bitField(path, 0) }
 func bitField(path string, bit uint64) dwarfSource {
 	return dwarfSource{path, func(t *debuginfo.Types) (uint64, bool) {
 		m, ok := t.Member(path)
-		return m.Offset, ok && m.Bit == bit
+		return m.Offset, ok && m.Bit == bit && m.Offset < maxTypeSize
 	}}
 }
 
@@ -57,7 +57,10 @@ func ifMember(path string, n uint64) dwarfSource {
 }
 
 func sizeOf(name string) dwarfSource {
-	return dwarfSource{name, func(t *debuginfo.Types) (uint64, bool) { return t.Size(name) }}
+	return dwarfSource{name, func(t *debuginfo.Types) (uint64, bool) {
+		size, ok := t.Size(name)
+		return size, ok && size < maxTypeSize
+	}}
 }
 
 func valueOf(name string) dwarfSource {
@@ -72,7 +75,7 @@ func literal(n uint64) dwarfSource {
 func slotOf(name string) dwarfSource {
 	return dwarfSource{name, func(t *debuginfo.Types) (uint64, bool) {
 		index, ok := t.Constant(name)
-		return index * uint64(wordSize), ok
+		return index * uint64(wordSize), ok && index < maxTypeSize
 	}}.plus(sizeOf("js::NativeObject"))
 }
 

@@ -36,14 +36,18 @@ func standInTypes(t *testing.T, flags ...string) *debuginfo.Types {
 
 func TestDWARFAloneGivesTheMeasuredTable(t *testing.T) {
 	types, want := standInTypes(t), layout102
-	got := layout{function: functionLayout{boundFlag: want.function.boundFlag}, text: textLayout{length: want.text.length}, notes: noteLayout{relative: true}}
+	var got layout // but for what types cannot show:
+	got.function.boundFlag, got.text.length = want.function.boundFlag, want.text.length
+	got.notes.relative, got.snapshot.modeBits = true, want.snapshot.modeBits
+	got.values.object.typeHops = want.values.object.typeHops
 	for _, field := range got.dwarfFields() {
 		if !field.fill(types) {
 			t.Errorf("%s is lacking", field.name)
 		}
 	}
 	parts := func(l layout) []any {
-		return []any{l.frames, l.code, l.function, l.script, l.text, l.notes, l.baseline, l.ion, l.interp, l.snapshot.calls}
+		l.snapshot.recovers = nil // the stand-in has only a few
+		return []any{l.frames, l.code, l.function, l.script, l.text, l.notes, l.baseline, l.ion, l.interp, l.snapshot, l.values}
 	}
 	for i, part := range parts(got) {
 		if !reflect.DeepEqual(part, parts(want)[i]) {
@@ -60,6 +64,9 @@ func TestDWARFOverrulesTheTableOfADebugBuild(t *testing.T) {
 	}
 	if d.layout.script != want || d.shortfall(102) != "" {
 		t.Errorf("got %+v, lacking %v; want %+v", d.layout.script, d.lacking, want)
+	}
+	if d.layout.snapshot.trackedWords != 5 {
+		t.Errorf("snapshots have %d more numbers, want 5", d.layout.snapshot.trackedWords)
 	}
 	var names []string
 	for _, op := range d.layout.snapshot.recovers {

@@ -14,9 +14,10 @@ struct Cell { void* header_; };
 
 // The enums list only what the tests need.
 enum class JSOp : u8 {
-  GetProp = 72, GetElem, SetProp, StrictSetProp, Call = 111, CallIter, CallIgnoresRv, New = 123, SuperCall,
-  SetName = 186, StrictSetName, SetGName, StrictSetGName,
+  GetProp = 72, GetElem, Call = 111, CallIter, CallIgnoresRv, New = 123, SuperCall,
 };
+
+enum JSWhyMagic { JS_IS_CONSTRUCTING = 5, JS_OPTIMIZED_OUT = 9, JS_UNINITIALIZED_LEXICAL };
 
 struct JSString : Cell {
   static constexpr u32 LINEAR_BIT = 1 << 4, INLINE_CHARS_BIT = 1 << 6, LATIN1_CHARS_BIT = 1 << 9;
@@ -25,12 +26,28 @@ struct JSString : Cell {
 
 namespace js {
 struct NativeObject : Cell { void *slots_, *elements_; };
+struct BaseShape : Cell { void *realm_, *proto_; };
+struct Shape : Cell {
+  enum { FIXED_SLOTS_SHIFT = 5 };
+  u32 immutableFlags;
+};
 struct ScriptSourceObject : NativeObject { enum { SOURCE_SLOT }; };
 
 struct BaseScript : Cell {
   void *warmUpData_, *function_, *sourceObject_;
   struct { u32 other[4], lineno, column; } extent_;
-  void *other[2], *sharedData_;
+  u32 immutableFlags_;
+  void *data_, *sharedData_;
+};
+enum class ImmutableScriptFlagsEnum { HasRest = 1 << 22, NeedsArgsObj = 1 << 26 };
+struct PrivateScriptData { void* other; };
+struct Scope : Cell {};
+struct FunctionScope {
+  struct RuntimeData {
+    u32 length;
+    struct { u32 nextFrameSlot, flags, nonPositionalFormalStart; } slotInfo;
+    void* canonicalFunction;
+  };
 };
 struct SharedImmutableStringsCache { struct StringBox { void *chars_, *length_; }; };
 struct SharedImmutableString { void* box_; };
@@ -41,7 +58,7 @@ struct ScriptSource {
   struct { SharedImmutableString string_; } displayURL_;
 };
 struct SharedImmutableScriptData { void *count, *isd_; };
-struct ImmutableScriptData { u32 optArrayOffset_, codeLength_, other[6]; };
+struct ImmutableScriptData { u32 optArrayOffset_, codeLength_, mainOffset, a[2], bodyScopeIndex, b[2]; };
 enum class SrcNoteType : u8 { Null, AssignOp, ColSpan, NewLine, SetLine, Breakpoint, StepSep, Unused7, XDelta };
 
 struct Activation {
@@ -56,12 +73,12 @@ struct InterpreterActivation : Activation {
 struct InterpreterFrame {
   enum Flags { RESUMED_GENERATOR = 2, HAS_ARGS_OBJ = 8, RUNNING_IN_JIT = 0x100 };
   u32 flags_, nactual_;
-  void *script_, *envChain_, *rval_, *argsObj_, *prev_, *prevpc_, *other[2], *argv_;
+  void *script_, *envChain_, *rval_, *argsObj_, *prev_, *prevpc_, *a[2], *argv_, *b[4];
 };
 
 namespace jit {
 enum class FrameType { IonJS, BaselineJS, BaselineStub, CppToJSJit, Rectifier, IonICCall, Exit, Bailout, WasmToJSJit };
-enum class ResumeMode : u8 { InlinedFunCall = 3 };
+enum class ResumeMode : u8 { InlinedFunCall = 3, InlinedAccessor };
 struct CommonFrameLayout {
 #ifdef CHAINED
   void* callerFramePtr_;
@@ -83,7 +100,10 @@ struct JitScript {
   DEBUG_ONLY(void* check;)
   void *baselineScript_, *ionScript_;
 };
-struct BaselineFrame { void *interpreterScript_, *interpreterPC_, *other[7]; };
+struct BaselineFrame {
+  enum Flags { HAS_ARGS_OBJ = 1 << 4 };
+  void *interpreterScript_, *interpreterPC_, *a, *envChain_, *b, *argsObj_, *c, *flags_, *d;
+};
 struct BaselineScript {
   void *method_, *other[3];
   u32 retAddrEntriesOffset_;
@@ -94,7 +114,7 @@ struct IonScript {
   void* method_;
   u32 c[9], frameSize_;
 };
-struct SnapshotReader { DEBUG_ONLY(u32 pcOpcode_;) };
+struct SnapshotReader { void* reader_; DEBUG_ONLY(u32 pcOpcode_;) };
 struct RInstruction { enum Opcode { Recover_ResumePoint, Recover_Novel, Recover_BitNot }; };
 }  // namespace jit
 }  // namespace js
