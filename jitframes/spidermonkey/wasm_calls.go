@@ -17,10 +17,11 @@ const (
 
 var wasmLabels = [...]string{
 	wasmNativeEntry: labelEntry, wasmJitEntry: "JSToWasm", wasmNativeExit: labelExit, wasmJitExit: "WasmToJS",
-	wasmBuiltinThunk: "WasmBuiltin", wasmTrapExit: "WasmTrap", wasmOtherStub: "WasmStub",
+	wasmBuiltinThunk: "WasmBuiltin", wasmTrapExit: "WasmTrap", wasmThrow: "WasmThrow",
+	wasmOtherStub: "WasmStub", wasmIsland: "WasmStub",
 }
 
-var errNoWasmTable = errors.New("there is no table for this version's WebAssembly")
+var errNoWasmTable = errors.New("no table for this version")
 
 // A wasmPlace is where a WebAssembly frame stands. Unwind leaves it for Calls.
 type wasmPlace struct {
@@ -42,6 +43,11 @@ func (v *view) wasmCalls(place wasmPlace) []unwind.Call {
 		if label != "" {
 			return []unwind.Call{{Runtime: runtimeName, Kind: label, Internal: true}}
 		}
+		if c.layout.names.file == nil {
+			call := unnamedWasmCall(wasmPoint{function: c.function})
+			addUnknown(&call, "name, line and inlined calls", errNoWasmTable)
+			return []unwind.Call{call}
+		}
 		points, err := v.wasmPoints(c, place)
 		if err != nil {
 			call, unknown := v.wasmCall(c, wasmPoint{function: c.function}), "line"
@@ -56,17 +62,21 @@ func (v *view) wasmCalls(place wasmPlace) []unwind.Call {
 			calls[i] = v.wasmCall(c, point)
 			calls[i].Inlined = i < len(points)-1
 		}
+		if last := len(points) - 1; points[last].function != c.function {
+			// The engine forgets the inlined callers of an indirect call.
+			addNote(&calls[last], "runs in the frame of "+v.wasmCall(c, wasmPoint{function: c.function}).Function+"; the engine omits the calls between")
+		}
 		return calls
 	})
 }
 
+func unnamedWasmCall(point wasmPoint) unwind.Call {
+	name := fmt.Sprintf("wasm-function[%d]", point.function)
+	return unwind.Call{Runtime: runtimeName, Kind: tierWasm, Function: name, Line: int(point.bytecode)}
+}
+
 func (v *view) wasmCall(c *wasmCode, point wasmPoint) unwind.Call {
-	call := unwind.Call{Runtime: runtimeName, Kind: tierWasm, Function: fmt.Sprintf("wasm-function[%d]", point.function), Line: int(point.bytecode)}
-	if c.layout.names.file == nil {
-		addUnknown(&call, "name and file", errNoWasmTable)
-		return call
-	}
-	r := v.mem.Reader()
+	call, r := unnamedWasmCall(point), v.mem.Reader()
 	if name := c.nameOf(r, int(point.function)); name != "" && r.Err() == nil {
 		call.Function = name
 	}
@@ -79,13 +89,17 @@ func (v *view) wasmCall(c *wasmCode, point wasmPoint) unwind.Call {
 	return call
 }
 
+func (c *wasmCode) isAsmJS(r *target.Reader) bool {
+	return r.U32(follow(r, c.entry, c.layout.names.asmJS)) != 0
+}
+
 // nameOf returns a function's name, after its module's, or nothing if it has none.
 func (c *wasmCode) nameOf(r *target.Reader, function int) string {
 	const nameSize, nameLength = 8, 4 // a u32 offset in the payload, and a u32 length
 	l := &c.layout.names
 	field := func(p path) addr { return follow(r, c.entry, p) }
 	present := func(p path) bool { return p == nil || r.U8(field(p)) != 0 }
-	if r.U32(field(l.asmJS)) != 0 {
+	if c.isAsmJS(r) {
 		if names := readVector(r, field(l.asmJSNames), wordSize); function < names.length && r.Word(names.at(function)) != 0 {
 			return r.CString(r.Word(names.at(function)), maxText)
 		}

@@ -1,6 +1,7 @@
 package spidermonkey
 
 import (
+	"bytes"
 	"sort"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -25,8 +26,8 @@ const (
 // A CodeRange, in every version.
 const (
 	rangeBegin, rangeReturn, rangeEnd = 0, 4, 8
-	rangeFunction, rangeKindOffset    = 12, 24
-	rangeSize                         = 28
+	rangeFunction                     = 12
+	rangeKindGap                      = 4 // from its kind to its end
 )
 
 // rangeKind is CodeRange::Kind, as far as all versions agree.
@@ -40,8 +41,13 @@ const (
 	wasmJitExit
 	wasmBuiltinThunk
 	wasmTrapExit
-	wasmOtherStub
+	wasmOtherStub // any later kind, of which these two are told by their code
+	wasmThrow
+	wasmIsland // jumps that extend the reach of calls
 )
+
+// opFarJump is an entry of the assembler's table of far jumps, which has no CodeRange.
+var opFarJump = []byte{0xff, 0x25, 0x02, 0x00, 0x00, 0x00}
 
 // wasmCode is one function or stub.
 type wasmCode struct {
@@ -115,7 +121,9 @@ func (v *view) isThunks(at addr) bool {
 		return false
 	}
 	_, generated := v.codeFloor(base)
-	return generated && rangeKind(r.U8(r.Word(at+thunksRanges)+rangeKindOffset)) == wasmBuiltinThunk
+	first := r.Word(at + thunksRanges)
+	begin, ret, end := r.U32(first+rangeBegin), r.U32(first+rangeReturn), r.U32(first+rangeEnd)
+	return generated && begin < ret && ret < end && addr(end) < r.Word(at+thunksLength) && r.U8(base+addr(ret)) == opRet[0]
 }
 
 func (v *view) lookUpWasm(pc addr) *wasmCode {
@@ -127,13 +135,24 @@ func (v *view) lookUpWasm(pc addr) *wasmCode {
 		if code := v.inCodeMap(l, pc); code != nil {
 			return code
 		}
+		if code := v.inThunks(l, pc); code != nil {
+			return code
+		}
 	}
+	return nil
+}
+
+func (v *view) inThunks(l *wasmLayout, pc addr) *wasmCode {
 	if v.wasm.statics.thunks == 0 {
 		return nil
 	}
 	r := v.mem.Reader()
 	thunks := r.Word(v.wasm.statics.thunks)
-	return v.rangeAt(wasmCode{layout: layouts[0], base: r.Word(thunks + thunksBase)}, thunks+thunksRanges, pc)
+	base := r.Word(thunks + thunksBase)
+	if pc-base >= r.Word(thunks+thunksLength) {
+		return nil
+	}
+	return v.rangeAt(wasmCode{layout: l, base: base}, thunks+thunksRanges, pc)
 }
 
 func (v *view) inCodeMap(l *wasmLayout, pc addr) *wasmCode {
@@ -160,15 +179,29 @@ func (v *view) inCodeMap(l *wasmLayout, pc addr) *wasmCode {
 // rangeAt completes code from the one of a vector of CodeRanges that holds pc.
 func (v *view) rangeAt(code wasmCode, vector, pc addr) *wasmCode {
 	r := v.mem.Reader()
-	ranges := readVector(r, vector, rangeSize)
+	l := &code.layout.code
+	ranges := readVector(r, vector, l.rangeSize)
+	if first, second := ranges.at(0), ranges.at(1); ranges.length > 1 &&
+		(r.U32(second+rangeBegin) < r.U32(first+rangeEnd) || r.U32(second+rangeEnd) <= r.U32(second+rangeBegin)) {
+		return nil // they are not of this layout's size
+	}
 	i := ranges.last(func(at addr) bool { return code.base+addr(r.U32(at+rangeBegin)) <= pc })
 	if i < 0 {
 		return nil
 	}
-	at, l := ranges.at(i), &code.layout.code
-	code.kind, code.function = min(rangeKind(r.U8(at+rangeKindOffset)), wasmOtherStub), r.U32(at+rangeFunction)
+	at := ranges.at(i)
+	code.kind, code.function = min(rangeKind(r.U8(at+l.rangeSize-rangeKindGap)), wasmOtherStub), r.U32(at+rangeFunction)
 	code.start, code.end = code.base+addr(r.U32(at+rangeBegin)), code.base+addr(r.U32(at+rangeEnd))
 	code.ret, code.direct = code.base+addr(r.U32(at+rangeReturn)), code.start+addr(r.Uint(at+l.directEntry, l.directEntrySize))
+	if pc >= code.end && bytes.Equal(r.Bytes(pc, len(opFarJump)), opFarJump) {
+		return &wasmCode{layout: code.layout, kind: wasmIsland, start: pc, end: pc + addr(len(opFarJump))}
+	}
+	if code.kind == wasmOtherStub && code.ret == code.base {
+		// Two kinds have no ret, and the versions number them differently.
+		if code.kind = wasmThrow; r.U8(code.start) == opJump {
+			code.kind = wasmIsland
+		}
+	}
 	if r.Err() != nil || pc >= code.end || code.kind == wasmFunction && (code.direct > code.ret || code.ret >= code.end) {
 		return nil
 	}

@@ -27,6 +27,7 @@ type wasmCodeLayout struct {
 	// unwindInfo, if set, is the vector that describes the steps of tail calls.
 	unwindInfo addr
 
+	rangeSize addr
 	// directEntry is the field of a CodeRange that leads past the signature check.
 	directEntry     addr
 	directEntrySize int
@@ -39,7 +40,9 @@ type wasmSiteLayout struct {
 	trapKinds, trapTableSize addr
 	// inlinedCallers, if set, is the vector that siteColumns.inlined leads into.
 	inlinedCallers addr
-	bodies         path // from the map's entry to the functions' bytecode ranges
+	// These lead from the map's entry to the functions' bytecode ranges, and to the
+	// u32 count of imported functions.
+	bodies, imports path
 	// shiftByte is the byte of a HashMap that says how large it is.
 	shiftByte addr
 }
@@ -60,26 +63,26 @@ type wasmNameLayout struct {
 	payload path // the vector of the name section's bytes
 	// The names are ranges of the payload. They are valid if the bool at present is set.
 	module, functions, hasModule, hasFunctions path
-	// asmJS, if set, is a word whose low half is not zero for a module of asm.js.
+	// asmJS is a u32 that is not zero for a module of asm.js.
 	asmJS, asmJSNames path
 }
 
 var (
 	wasm78 = wasmLayout{
 		returnOffset: 16,
-		code:         segmentCode(1),
+		code:         segmentCode(28, 1),
 		sites:        segmentSites(29, 12),
 		names:        segmentNames(136, 352),
 	}
 	wasm102 = wasmLayout{
 		returnOffset: 8,
-		code:         segmentCode(1),
+		code:         segmentCode(28, 1),
 		sites:        segmentSites(29, 13),
 		names:        segmentNames(216, 432),
 	}
 	wasm115 = wasmLayout{
 		returnOffset: 8,
-		code:         segmentCode(2),
+		code:         segmentCode(28, 2),
 		sites:        segmentSites(28, 13),
 		names:        segmentNames(192, 416),
 	}
@@ -96,21 +99,22 @@ var (
 		names:        blockNames(424),
 	}
 
-	// wasmUntabled lists the shapes to try on a version that has no table. They hold
-	// only what can be checked against the pc.
+	// wasmUntabled lists the shapes to try on a version that has no table. They serve
+	// to unwind, which checks them against the pc, but not to name.
 	wasmUntabled = []*wasmLayout{
 		{returnOffset: 8, code: blockCode(0), sites: blockSites(13, 0)},
-		{returnOffset: 8, code: segmentCode(2), sites: segmentSites(28, 13)},
+		{returnOffset: 8, code: segmentCode(28, 2), sites: segmentSites(28, 13)},
+		{returnOffset: 8, code: segmentCode(32, 2), sites: segmentSites(28, 13)},
 	}
 )
 
 // At first the map held CodeSegments, which lead by a CodeTier to the tables of one
 // tier, and on by the Code to the module's Metadata.
 
-func segmentCode(directEntrySize int) wasmCodeLayout {
+func segmentCode(rangeSize addr, directEntrySize int) wasmCodeLayout {
 	return wasmCodeLayout{
 		base: 0, length: 16, kind: 20, stubRanges: 40, tables: path{24, 8, 0}, ranges: 64,
-		directEntry: 20, directEntrySize: directEntrySize,
+		rangeSize: rangeSize, directEntry: 20, directEntrySize: directEntrySize,
 	}
 }
 
@@ -122,7 +126,7 @@ func segmentSites(bytecodeBits uint, trapKinds addr) wasmSiteLayout {
 	}
 }
 
-// segmentNames takes the offsets in Metadata that move, and the rest follows them.
+// segmentNames takes the two offsets in Metadata that move; the others follow file.
 func segmentNames(file, asmJSNames addr) wasmNameLayout {
 	in := func(rest ...addr) path { return append(path{24, 0, 32}, rest...) }
 	return wasmNameLayout{
@@ -138,7 +142,7 @@ func segmentNames(file, asmJSNames addr) wasmNameLayout {
 func blockCode(unwindInfo addr) wasmCodeLayout {
 	return wasmCodeLayout{
 		base: 32, length: 40, tables: path{0}, ranges: 112, unwindInfo: unwindInfo,
-		directEntry: 16, directEntrySize: 2,
+		rangeSize: 28, directEntry: 16, directEntrySize: 2,
 	}
 }
 
@@ -147,7 +151,7 @@ func blockSites(trapKinds, shiftByte addr) wasmSiteLayout {
 		calls:     siteColumns{pc: column{216, 4, 0}, bytecode: column{192, 4, 0}, bytecodeBits: 32, inlined: 240},
 		traps:     siteColumns{pc: column{264, 4, 0}, bytecode: column{288, 4, 0}, bytecodeBits: 32, inlined: 312},
 		trapKinds: trapKinds, trapTableSize: 72,
-		inlinedCallers: 136, bodies: path{0, 512, 160}, shiftByte: shiftByte,
+		inlinedCallers: 136, bodies: path{0, 512, 160}, imports: path{0, 504, 24}, shiftByte: shiftByte,
 	}
 }
 

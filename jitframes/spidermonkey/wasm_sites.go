@@ -65,21 +65,17 @@ func (v *view) wasmPoints(c *wasmCode, place wasmPlace) ([]wasmPoint, error) {
 	column := row.columns.bytecode
 	bytecode := r.U32(readVector(r, row.table+column.vector, column.stride).at(row.index) + column.offset)
 	points := []wasmPoint{{c.function, bytecode & (1<<row.columns.bytecodeBits - 1)}}
-	callers := c.inlinedCallers(r, row)
-	if len(callers) == 0 {
+	if l.inlinedCallers == 0 || points[0].bytecode == 0 || c.isAsmJS(r) {
 		return points, r.Err()
 	}
-	const bodySize = 8 // two u32, of which the first is its start
-	bodies := readVector(r, follow(r, c.entry, l.bodies), bodySize)
-	bodyOf := func(bytecode uint32) uint32 {
-		return uint32(bodies.last(func(at addr) bool { return r.U32(at) <= bytecode }))
-	}
-	for _, caller := range slices.Backward(callers) {
+	for _, caller := range slices.Backward(c.inlinedCallers(r, row)) {
 		points = append(points, wasmPoint{bytecode: caller})
 	}
-	imports := c.function - bodyOf(callers[0]) // which have indexes, but no bodies
-	for i := range points {
-		points[i].function = imports + bodyOf(points[i].bytecode)
+	// Only the offset says whose code it is. Imports have indexes, but no bodies.
+	const bodySize = 8 // two u32, of which the first is its start
+	imports, bodies := r.U32(follow(r, c.entry, l.imports)), readVector(r, follow(r, c.entry, l.bodies), bodySize)
+	for i, point := range points {
+		points[i].function = imports + uint32(bodies.last(func(at addr) bool { return r.U32(at) <= point.bytecode }))
 	}
 	return points, r.Err()
 }
@@ -89,9 +85,6 @@ func (v *view) wasmPoints(c *wasmCode, place wasmPlace) ([]wasmPoint, error) {
 func (c *wasmCode) inlinedCallers(r *target.Reader, row siteRow) (callers []uint32) {
 	const listSize, offsetSize = 40, 4
 	l := &c.layout.sites
-	if l.inlinedCallers == 0 {
-		return nil
-	}
 	index, ok := lookUpU32(r, row.table+row.columns.inlined, l.shiftByte, uint32(row.index))
 	if !ok {
 		return nil

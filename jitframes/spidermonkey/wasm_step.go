@@ -82,22 +82,18 @@ func (v *view) unwindWasm(step *unwind.Step, code *wasmCode) error {
 }
 
 func (v *view) wasmReturnOf(place wasmPlace, at *unwind.Frame) (wasmReturn, error) {
-	switch code := place.code; {
-	case code.kind == wasmFunction:
+	switch place.code.kind {
+	case wasmFunction:
 		return v.functionReturn(place, at)
-	case code.kind == wasmTrapExit:
-		return v.trapReturn(code, at)
-	case code.kind != wasmOtherStub || code.ret != code.base:
-		return v.stubReturn(code, at)
-	case v.isIsland(code):
+	case wasmTrapExit:
+		return v.trapReturn(place.code, at)
+	case wasmThrow:
+		return v.throwReturn(place.code, at)
+	case wasmIsland:
 		return v.framelessReturn(at, at.SP)
 	}
-	return v.throwReturn(place.code, at)
+	return v.stubReturn(place.code, at)
 }
-
-// isIsland tells the jumps that extend the reach of calls from the throw stub.
-// Neither has a ret, and the versions number them differently.
-func (v *view) isIsland(code *wasmCode) bool { return v.mem.Reader().U8(code.start) == opJump }
 
 func (v *view) checkWasmReturn(code *wasmCode, at *unwind.Frame, ret wasmReturn) error {
 	_, fits := v.codeFloor(ret.pc)
