@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/jitbt/jitbt/testsuite/sampler"
 )
 
 func TestVersionsXPCShell(t *testing.T) { runScriptsOnFirefoxes(t, "xpcshell") }
@@ -39,10 +41,7 @@ func runScriptsOnVersions(t *testing.T, topic string, versions ...string) {
 	t.Parallel()
 	for _, version := range versions {
 		t.Run(version, func(t *testing.T) {
-			path := "/usr/lib/firefox-esr/firefox-esr"
-			if version != "esr" {
-				path = filepath.Join(os.Getenv("JITBT_TOOLS"), "firefox-"+version, "bin/FirefoxApp/firefox")
-			}
+			path := sampler.Firefox(version)
 			require(t, path)
 			runScripts(t, topic, "FIREFOX="+path)
 		})

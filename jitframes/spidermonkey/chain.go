@@ -25,6 +25,11 @@ func (v *view) locateChained(code *block, s site, regs *target.Registers) (frame
 	var f frame
 	var err error
 	switch {
+	case bytes.HasPrefix(v.codeFrom(code, s.pc), opFarJump):
+		// A call to C++ that is out of reach goes through a table at the end of the code.
+		r := v.mem.Reader()
+		l := link{slot: s.sp, pc: r.Word(s.sp), keepsAll: true}
+		return frame{label: labelTrampoline, code: code, header: s.sp, frameless: true}, chainLink{link: l}, r.Err()
 	case code.class == regexpCode:
 		return v.chainedRegExp(code, s)
 	case code.class == ionCode || code.hasBaselineFrame():
@@ -46,16 +51,23 @@ func (v *view) locateChained(code *block, s site, regs *target.Registers) (frame
 	return f, chainLink{link: l}, err
 }
 
+// linksFrame reports whether the code at pc pushes rbp and makes it the frame
+// pointer. The first chained versions still encode that as the older ones do.
+func (v *view) linksFrame(code *block, pc addr) bool {
+	next := v.codeFrom(code, pc)
+	return bytes.HasPrefix(next, opLinkFrame) || bytes.HasPrefix(next, opEnterFrame)
+}
+
 // headerInCode returns the header of code that keeps rbp from its first
 // instructions to its last.
 func (v *view) headerInCode(code *block, s site) addr {
 	before, next := v.codeBefore(code, s.pc), v.codeFrom(code, s.pc)
-	push, pop := opLinkFrame[:1], opLeaveFrame[len(opLeaveFrame)-1:]
+	pop := opLeaveFrame[len(opLeaveFrame)-1:]
 	switch {
 	case s.called, code.class == ionCode && s.pc > code.start+1 && !bytes.HasPrefix(next, opRet):
-	case s.pc == code.start, bytes.HasPrefix(next, opLinkFrame), bytes.HasPrefix(next, opRet) && bytes.HasSuffix(before, pop):
+	case s.pc == code.start, v.linksFrame(code, s.pc), bytes.HasPrefix(next, opRet) && bytes.HasSuffix(before, pop):
 		return s.sp
-	case bytes.HasPrefix(next, opLinkFrame[len(push):]) && bytes.HasSuffix(before, push):
+	case v.linksFrame(code, s.pc-1):
 		return s.sp + recordGap
 	}
 	return s.fp + recordGap
@@ -70,7 +82,7 @@ func (v *view) chainedScript(code *block, s site) frame {
 		f.kind = ionFrame
 		if label, ok := v.ownExit(code, s); ok && label <= s.pc && s.pc-label <= maxCallSetup {
 			f.resume, f.exits = label, true
-		} else if label := r.Word(f.header); bytes.HasPrefix(v.codeFrom(code, label), opLinkFrame) {
+		} else if label := r.Word(f.header); v.linksFrame(code, label) {
 			// To call WebAssembly, the code does move rbp to its exit frame.
 			f.header, f.resume = r.Word(s.fp)+recordGap, label
 		}
@@ -213,7 +225,7 @@ func (v *view) adoptedFrame(code *block, s site) frame {
 	if caller := v.blockAt(back); caller != nil {
 		// A wrapper's first argument lies where a token would, and may be a function.
 		callee, direct := v.calledBefore(caller, back)
-		wrapped := direct && code.holds(callee) && bytes.HasPrefix(v.codeFrom(code, callee), opLinkFrame)
+		wrapped := direct && code.holds(callee) && v.linksFrame(code, callee)
 		if wrapped || endsWithCallToIC(v.codeBefore(caller, back)) {
 			return f
 		}
@@ -227,11 +239,11 @@ func (v *view) adoptedFrame(code *block, s site) frame {
 // It jumps over its body to its prologue, and pushes the registers that it uses.
 func (v *view) chainedRegExp(code *block, s site) (frame, chainLink, error) {
 	f := frame{label: labelRegExp, code: code, header: v.headerInCode(code, s), frameless: true}
-	next, ok := bytes.CutPrefix(v.codeFrom(code, v.jumpedTo(code, code.start)), opLinkFrame)
-	if !ok || f.header < s.sp {
+	prologue := v.jumpedTo(code, code.start)
+	if !v.linksFrame(code, prologue) || f.header < s.sp {
 		return f, chainLink{}, fmt.Errorf("cannot unwind %#x: the regexp code has an unknown prologue, or rbp is lost", uint64(s.pc))
 	}
-	pushed := []target.Reg{target.RBP}
+	pushed, next := []target.Reg{target.RBP}, v.codeFrom(code, prologue+addr(len(opLinkFrame)))
 	for register, size := pushOrPop(next, opPush); size > 0; register, size = pushOrPop(next, opPush) {
 		pushed, next = append(pushed, register), next[size:]
 	}
@@ -250,6 +262,15 @@ func (v *view) chainLinkOf(f frame, s site) (link, error) {
 	}
 	if f.kind == entryFrame {
 		return v.linkOf(f, s)
+	}
+	// A smashed link may lead to another script's frame, and so skip some. A token
+	// that cannot be read proves nothing, and costs only the name.
+	if f.label == "" && !v.layout.borrowed {
+		if _, err := v.calleeAt(f.header); err == nil {
+			if _, err := v.calleeOf(f); err != nil {
+				return link{}, err
+			}
+		}
 	}
 	r := v.mem.Reader()
 	l := link{slot: f.header, pc: r.Word(f.header), fp: s.fp, called: true}

@@ -36,6 +36,29 @@
 // Only the innermost frame of an activation has to be located from its
 // registers; each step after that hands the next header on.
 //
+// # Frame pointers
+//
+// From version 103 on, every frame pushes rbp just below its header, and the
+// descriptor holds the argument count in place of the sizes:
+//
+//	H+24  this, then the arguments  \ calls to JavaScript only
+//	H+16  callee token              /
+//	H+8   descriptor
+//	H     return address
+//	H-8   the caller's rbp; rbp points here
+//
+// The layout says which style a version has. These frames are chained: a caller
+// is always at the saved rbp, so a version with no table can be walked too. The
+// entry frame is the same, and has its saved registers below rbp.
+//
+// What needs care is the innermost frame, as rbp may not be its own. A script's
+// code has it but for the first two instructions and the last. Baseline's inline
+// caches and the trampolines make a frame only for a call, so their code is run
+// ahead to its return. Ion's inline caches, and the handlers of exceptions and
+// bailouts, are entered by a jump and run on the frame that they find. Code that
+// calls a native itself leaves rbp alone, and the return address in the exit
+// header that it pushes is the one by which Ion knows the line.
+//
 // # Code
 //
 // All generated code lies in one large anonymous reservation, in blocks that are
