@@ -41,6 +41,8 @@ type Future struct {
 
 	mem              *target.Memory
 	stores           []store
+	tested           value // the result of the last instruction, if that was a test
+	forkedAt         target.Addr
 	abandoned, enter bool
 }
 
@@ -66,9 +68,10 @@ func (f *Future) Enter() { f.enter = true }
 
 // Ahead runs x86-64 code on from a stop, and yields the state at each Event.
 //
-// It works out no conditions, but takes both sides of each branch, the next
-// instruction first, and runs no instruction twice. That is enough to find a
-// frame, since code takes its frame down alike on every path. Calls are taken to
+// It takes both sides of each branch, and runs no instruction twice. That is
+// enough to find a frame, since code takes its frame down alike on every path.
+// The next instruction comes first, unless a test of known bits says otherwise:
+// code may test the same bit to push padding and to count it. Calls are taken to
 // keep the registers that the C convention preserves.
 func Ahead(mem *target.Memory, regs target.Registers) iter.Seq[*Future] {
 	return func(yield func(*Future) bool) {
@@ -76,7 +79,10 @@ func Ahead(mem *target.Memory, regs target.Registers) iter.Seq[*Future] {
 		pc, _ := regs.Get(target.RIP)
 		for open := []Future{{PC: pc, Regs: regs, mem: mem}}; len(open) > 0; {
 			f := open[len(open)-1]
-			open = open[:len(open)-1]
+			if open = open[:len(open)-1]; f.forkedAt == pc {
+				// The stop is between a test and its branch, so each side gets a full run.
+				seen = map[target.Addr]bool{pc: true}
+			}
 			for !seen[f.PC] && len(seen) < maxAhead && f.reg(target.RSP).known {
 				seen[f.PC] = true
 				in, ok := x.at(f.PC)
@@ -90,11 +96,10 @@ func Ahead(mem *target.Memory, regs target.Registers) iter.Seq[*Future] {
 					break
 				}
 				if f.Event == Branches {
-					taken := f
-					taken.PC, taken.stores = f.Target, slices.Clip(f.stores)
-					open = append(open, taken)
+					open = append(open, f.fork(&in))
+				} else {
+					f.advance(x, &in)
 				}
-				f.advance(x, &in)
 			}
 		}
 	}
@@ -123,9 +128,24 @@ func (f *Future) describe(in *instruction) {
 	f.Base, f.Indexed = Slot{in.rm, in.disp}, in.scale != 0
 }
 
+// fork moves to the likelier side of a branch, and returns the other.
+func (f *Future) fork(in *instruction) Future {
+	const ifZero, ifNotZero = 4, 5
+	other := *f
+	other.forkedAt = f.PC
+	f.PC += target.Addr(in.size)
+	other.PC, other.stores = f.Target, slices.Clip(f.stores)
+	if condition := in.op & 15; f.tested.known && (condition == ifZero && f.tested.bits == 0 || condition == ifNotZero && f.tested.bits != 0) {
+		f.PC, other.PC = other.PC, f.PC
+	}
+	f.tested, other.tested = value{}, value{}
+	return other
+}
+
 // advance runs the instruction that was just described.
 func (f *Future) advance(x x64, in *instruction) {
 	next := f.PC + target.Addr(in.size)
+	f.tested = f.test(in)
 	switch {
 	case in.isJump():
 		next = in.destination(f.PC)

@@ -9,6 +9,8 @@ import (
 
 // The opcodes and extensions that only a look ahead tells apart.
 const (
+	opTest                  = 0x85
+	opTestAccum8            = 0xa8
 	opPopTo                 = 0x8f
 	opLoadValue             = 0xb8 // plus a register
 	opStoreValue            = 0xc7
@@ -106,11 +108,12 @@ func (f *Future) operand(in *instruction) value {
 	return f.load(f.address(in))
 }
 
-// setOperand writes it. Only whole words of memory are followed.
+// setOperand writes it. Only whole words of memory are followed, and no elements
+// of arrays, since the loop that makes room for them has been cut short.
 func (f *Future) setOperand(in *instruction, v value) {
 	if in.mod == modRegister {
 		f.setReg(in.rm, in.sized(v))
-	} else if at := f.address(in); at.known && (in.rex&rexW != 0 || in.op == opPopTo) {
+	} else if at := f.address(in); at.known && in.scale == 0 && (in.rex&rexW != 0 || in.op == opPopTo) {
 		f.stores = append(f.stores, store{at.bits, v})
 	}
 }
@@ -150,6 +153,20 @@ func (in *instruction) shifted(v value) value {
 		return value{v.bits << count, v.known}
 	case extShiftOff:
 		return value{v.bits >> count, v.known}
+	}
+	return value{}
+}
+
+// test returns the bits that a test instruction finds set.
+func (f *Future) test(in *instruction) value {
+	lowByte := known(target.Addr(uint8(in.value)))
+	switch {
+	case in.op == opTest:
+		return in.sized(arithmetic(extAnd, f.operand(in), f.reg(in.reg)))
+	case in.op == opTestAccum8:
+		return arithmetic(extAnd, f.reg(target.RAX), lowByte)
+	case in.op == opUnary8 && in.ext == extTest:
+		return arithmetic(extAnd, f.operand(in), lowByte)
 	}
 	return value{}
 }

@@ -26,9 +26,6 @@ func (v *view) calls(f frame, s site) []unwind.Call {
 	if f.code != nil && (f.label == "" || f.borrowed) {
 		calls = append(calls, v.scriptCalls(f, s)...)
 	}
-	if f.searched && len(calls) > 0 {
-		addNote(&calls[len(calls)-1], "the frame was found by a search of the stack")
-	}
 	for i := range calls {
 		calls[i].Runtime = runtimeName
 	}

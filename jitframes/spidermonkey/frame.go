@@ -12,6 +12,22 @@ type site struct {
 	// called says that the frame was reached through its callee's header, whose
 	// descriptor is then at sp.
 	called bool
+	// interrupted says that pc is the next instruction to run, not a return address.
+	interrupted bool
+	// regs has all that the frame knows; nil if that is only the above.
+	regs *target.Registers
+}
+
+func (s site) registers() (regs target.Registers) {
+	if s.regs != nil {
+		return *s.regs
+	}
+	regs.Set(target.RIP, s.pc)
+	regs.Set(target.RSP, s.sp)
+	if s.fp != 0 {
+		regs.Set(target.RBP, s.fp)
+	}
+	return regs
 }
 
 // A frame is a pc with the place that it will return through.
@@ -32,10 +48,10 @@ type frame struct {
 	borrowed bool
 	// exits says that the code called C++ under an exit header of its own making,
 	// which nothing returns through and so is no machine frame.
-	exits    bool
-	searched bool // the header was found by a search of the stack
-	// saved lists the registers that regexp code has pushed, last first.
-	saved []target.Reg
+	exits bool
+	// played has the registers that a frameless one will return with. The return
+	// address may be on its way through one of them, and not in its slot.
+	played *target.Registers
 }
 
 // The labels of the engine's own frames.
@@ -48,6 +64,7 @@ const (
 	labelRegExp     = "RegExp"
 	labelIC         = "IC"
 	labelTrampoline = "Trampoline"
+	labelBailout    = "Bailout"
 	labelWasm       = "Wasm"
 )
 

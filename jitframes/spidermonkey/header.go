@@ -50,17 +50,23 @@ func (v *view) headerAt(at addr) (header, error) {
 	if r.Err() != nil {
 		return header{}, r.Err()
 	}
-	h := header{
-		at:       at,
-		returnTo: returnTo,
-		caller:   v.layout.frames.callerTypes[descriptor&(1<<descriptorTypeBits-1)],
-		size:     (descriptor >> descriptorTypeBits & descriptorSizeMask) * wordSize,
-		locals:   descriptor >> localsShift,
-	}
-	if descriptor>>descriptorBits != 0 || h.caller == noFrame || h.size < shortHeader || h.size > scriptHeader || h.locals%4 != 0 {
+	h, ok := v.layout.frames.decode(at, descriptor)
+	if !ok {
 		return header{}, damaged(at, "%#x is not a frame descriptor", uint64(descriptor))
 	}
+	h.returnTo = returnTo
 	return h, nil
+}
+
+// decode returns the header at an address, but for its return address.
+func (l *frameLayout) decode(at, descriptor addr) (header, bool) {
+	h := header{
+		at:     at,
+		caller: l.callerTypes[descriptor&(1<<descriptorTypeBits-1)],
+		size:   (descriptor >> descriptorTypeBits & descriptorSizeMask) * wordSize,
+		locals: descriptor >> localsShift,
+	}
+	return h, descriptor>>descriptorBits == 0 && h.caller != noFrame && h.size >= shortHeader && h.size <= scriptHeader && h.locals%4 == 0
 }
 
 func damaged(at addr, format string, args ...any) error {
@@ -97,11 +103,15 @@ func (v *view) checkReturn(h header) error {
 	return nil
 }
 
-// checkShape checks a frame's own header against the type that its callee's
-// descriptor gave it.
-func (v *view) checkShape(kind frameType, h header) error {
+// ownHeader reads a frame's header, and checks it against the type that its
+// callee's descriptor gave it.
+func (v *view) ownHeader(f frame) (header, error) {
+	h, err := v.headerAt(f.header)
+	if err != nil {
+		return h, err
+	}
 	fits := true
-	switch kind {
+	switch f.kind {
 	case ionFrame, baselineFrame, rectifierFrame:
 		fits = h.size == scriptHeader
 	case stubFrame:
@@ -110,9 +120,9 @@ func (v *view) checkShape(kind frameType, h header) error {
 		fits = h.size == icCallHeader && h.caller == ionFrame
 	}
 	if !fits {
-		return damaged(h.at, "its header does not fit its type of frame")
+		return h, damaged(h.at, "its header does not fit its type of frame")
 	}
-	return nil
+	return h, nil
 }
 
 // isStubHeader reports whether h is a Baseline stub's. Such a frame saves its
@@ -133,16 +143,6 @@ func (v *view) linkedHeader(at addr) (header, bool) {
 	return h, err == nil && v.checkReturn(h) == nil
 }
 
-// liveHeader is linkedHeader for places where stale headers lie about: the
-// caller's header must be what this one says it is, too.
-func (v *view) liveHeader(at addr) (header, bool) {
-	h, ok := v.linkedHeader(at)
-	if !ok || h.caller == wasmFrame {
-		return h, ok
-	}
-	return h, v.confirms(v.callerOf(h))
-}
-
 // confirms reports whether a frame's header belongs to it.
 func (v *view) confirms(f frame) bool {
 	switch f.kind {
@@ -153,6 +153,6 @@ func (v *view) confirms(f frame) bool {
 		_, err := v.entryReturn(f.header)
 		return err == nil
 	}
-	h, err := v.headerAt(f.header)
-	return err == nil && v.checkShape(f.kind, h) == nil
+	_, err := v.ownHeader(f)
+	return err == nil
 }

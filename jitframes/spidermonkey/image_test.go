@@ -1,6 +1,7 @@
 package spidermonkey
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -147,6 +148,11 @@ const (
 	ionFrameSize = 32
 )
 
+// drop is add rsp, size.
+func drop(size byte) []byte { return []byte{rexWide, opArith8, modrmAddSP, size} }
+
+func nops(count int) []byte { return bytes.Repeat([]byte{0x90}, count) }
+
 func (m *image) function(name string, firstLine uint32, tier string) compiled {
 	l := m.layout
 	function := m.object()
@@ -165,7 +171,7 @@ func (m *image) function(name string, firstLine uint32, tier string) compiled {
 
 	jit := m.pointer(script + l.script.jitScript)
 	if tier == tierBaseline {
-		start, code := m.block(kindBaseline, []byte{opJump, 0, 0, 0, 0}, opEnterFrame)
+		start, code := m.block(kindBaseline, []byte{opJump, 0, 0, 0, 0}, opEnterFrame, nops(callOffset), opLeaveFrame, opRet)
 		baseline := m.pointer(jit + l.script.baselineScript)
 		m.put(baseline, code)
 		m.put32(baseline+l.baseline.returns, 128, 136)
@@ -173,7 +179,7 @@ func (m *image) function(name string, firstLine uint32, tier string) compiled {
 		return compiled{function, start + callOffset}
 	}
 	ion := m.pointer(jit + l.script.ionScript)
-	start, code := m.block(kindIon, make([]byte, 40), opInvalidated, binary.LittleEndian.AppendUint64(nil, uint64(ion)))
+	start, code := m.block(kindIon, nops(callOffset-8), drop(ionFrameSize), opRet, nops(3), drop(scriptHeader-wordSize+ionFrameSize), opRet, opInvalidated, binary.LittleEndian.AppendUint64(nil, uint64(ion)))
 	m.put(ion+l.ion.method, code)
 	m.put32(ion+l.ion.frameSize, ionFrameSize)
 	m.put32(ion+l.ion.osiIndex, 128, 136, 144)

@@ -7,9 +7,8 @@ import (
 
 const (
 	scriptAlignment = 16 // of the headers of Ion frames
-	// maxPushed bounds what code pushes below its frame around a call to C++:
-	// every register, and some arguments.
-	maxPushed = 512
+	// A footer is a small code, or points to the description of a VM function.
+	maxFooterCode = 0xff
 	// maxCallSetup bounds the code from the push of an exit header to its call.
 	maxCallSetup = 128
 )
@@ -25,46 +24,118 @@ func (v *view) locate(s site) (frame, error) {
 		if err != nil {
 			return frame{}, err
 		}
-		return v.callerOf(h), nil
+		return v.calledFrom(h)
 	}
 	if f, ok := v.ionCallingWasm(code, s); ok {
 		return f, nil
 	}
-	sp, fromC, err := v.unalign(code, s)
+	if f, ok := v.rebuildingFrame(code, s); ok {
+		return f, nil
+	}
+	if callee, ok := v.calledBefore(code, s.pc); ok && code.invalidated && code.holds(callee) && !s.interrupted {
+		return frame{kind: ionFrame, code: code, header: v.ionHeaderAbove(code, s.sp)}, nil
+	}
+	sp, _, err := v.unalign(code, s)
 	if err != nil {
 		return frame{}, err
 	}
-	if code.hasBaselineFrame() && s.fp != 0 {
-		return v.locateBaseline(code, s, fromC)
+	f, ok := v.frameAhead(code, s)
+	if !ok {
+		return frame{label: labelTrampoline}, v.notFound(code, s)
 	}
-	if at, ok := v.ionExitHeader(code, s.pc, sp, fromC); ok {
-		h, err := v.headerAt(at)
-		if err == nil {
-			err = v.checkReturn(h)
-		}
-		if err != nil {
-			return frame{label: labelExit}, err
-		}
-		f := v.callerOf(h)
-		f.exits = true
+	if f.code.hasBaselineFrame() && !f.borrowed && !f.frameless {
+		return v.placeBaseline(f, s), nil
+	}
+	if f.kind == ionFrame {
+		f.resume = s.pc // if it is no return address, the table will lack it
+	}
+	return v.withOwnExit(f, s, sp), nil
+}
+
+// calledFrom returns the machine frame that pushed a header. An Ion inline cache
+// is jumped to, so it shares one with its script, whatever it pushes for its call.
+func (v *view) calledFrom(h header) (frame, error) {
+	f := v.callerOf(h)
+	if f.kind != icCallFrame {
 		return f, nil
 	}
-	// Just after a return, the callee's header is still whole.
-	if r := v.mem.Reader(); !fromC && r.Word(sp-wordSize) == s.pc {
-		if h, ok := v.liveHeader(sp - wordSize); ok {
-			return v.callerOf(h), nil
-		}
+	h, err := v.ownHeader(f)
+	if err == nil {
+		err = v.checkReturn(h)
 	}
-	s.sp = sp
-	switch code.class {
-	case ionCode:
-		return v.locateIon(code, s)
-	case baselineCode, interpreterCode:
-		return frame{}, fmt.Errorf("cannot unwind the Baseline code at %#x: rbp is not known", uint64(s.pc))
-	case regexpCode:
-		return v.locateRegExp(code, s, fromC)
+	if err != nil {
+		return f, err
 	}
-	return v.locateStub(code, s, fromC)
+	f = v.callerOf(h)
+	f.label, f.borrowed = labelICCall, true
+	return f, nil
+}
+
+// placeBaseline says where in its script a frame of Baseline code or the Baseline
+// Interpreter is.
+func (v *view) placeBaseline(f frame, s site) frame {
+	r := v.mem.Reader()
+	switch back := r.Word(f.header); {
+	case v.resumesGenerator(f.code, back, s.pc):
+		return borrow(f.code, f.header)
+	case f.code.class == baselineCode, endsWithCallToIC(v.codeBefore(f.code, s.pc)), v.followsCallOut(f.code, s.pc):
+		f.resume = s.pc
+	}
+	return f
+}
+
+// resumesGenerator reports whether pc is in the code that builds the frame of a
+// generator for its caller, to which it will return at back. That code is called
+// from just before back, where a jump leads over it.
+func (v *view) resumesGenerator(code *block, back, pc addr) bool {
+	start, called := v.calledBefore(code, back)
+	size, jumps := branchTarget(v.codeFrom(code, back), opJump)
+	return called && jumps && code.holds(start) && start <= pc && pc < back+addr(size)
+}
+
+// withOwnExit notes that a frame calls a native under an exit header of its own
+// making, if it does. sp is as it was before the call was aligned.
+func (v *view) withOwnExit(f frame, s site, sp addr) frame {
+	if padding, _ := adjustsSP(v.codeFrom(f.code, s.pc), modrmAddSP); sp == s.sp && padding == wordSize {
+		sp += wordSize
+	}
+	h, byHand, ok := v.exitHeader(sp)
+	switch {
+	case !ok || !byHand || h.next() != f.header || s.interrupted:
+	case f.kind == stubFrame:
+		f.exits = true
+	case f.kind == ionFrame && h.returnTo < s.pc && s.pc-h.returnTo <= maxCallSetup:
+		f.exits, f.resume = true, h.returnTo
+	case f.code.class == ionIC:
+		// The header returns to where the cache rejoins its script's code.
+		f = v.callerOf(h)
+		f.exits = true
+	}
+	return f
+}
+
+// exitHeader returns the exit header above a footer. byHand says that the code
+// pushed it all, so that nothing returns through it.
+func (v *view) exitHeader(footer addr) (h header, byHand, ok bool) {
+	r := v.mem.Reader()
+	kind := r.Word(footer)
+	if h, err := v.headerAt(footer + footerGap); err == nil && kind <= maxFooterCode && h.size == shortHeader && h.caller == stubFrame {
+		return h, true, true // any register will do for its return address
+	}
+	h, ok = v.linkedHeader(footer + footerGap)
+	return h, kind <= maxFooterCode && h.size == shortHeader, ok && (kind <= maxFooterCode || v.inEngine(kind))
+}
+
+// notFound explains a look ahead that came to nothing.
+func (v *view) notFound(code *block, s site) error {
+	r := v.mem.Reader()
+	if r.Word(s.sp); r.Err() != nil {
+		return r.Err()
+	}
+	if s.fp == 0 && code.hasBaselineFrame() {
+		return fmt.Errorf("cannot unwind the Baseline code at %#x: rbp is not known", uint64(s.pc))
+	}
+	return fmt.Errorf("cannot unwind the JIT code at %#x: none of its paths leads to an intact frame", uint64(s.pc))
 }
 
 // unalign undoes the alignment of the stack for a call to C++, if the site is
@@ -86,33 +157,6 @@ func (v *view) unalign(code *block, s site) (sp addr, fromC bool, err error) {
 	return sp, true, nil
 }
 
-// locateBaseline finds the frame of Baseline code or the Baseline Interpreter,
-// which is at rbp but for the first and last instructions.
-func (v *view) locateBaseline(code *block, s site, fromC bool) (frame, error) {
-	f := frame{kind: baselineFrame, code: code, header: s.fp + baselineFPGap}
-	next := v.codeFrom(code, s.pc)
-	_, jumps := branchTarget(next, opJump, opJumpOff)
-	switch {
-	case s.pc <= code.prologue, jumps && bytes.HasSuffix(v.codeBefore(code, s.pc), opLeaveFrame):
-		f.header = s.sp
-	case s.pc == code.prologue+1:
-		f.header = s.sp + wordSize
-	case bytes.HasPrefix(next, opRet):
-		// The code's own subroutines return too, with the frame in place.
-		if h, ok := v.linkedHeader(s.sp); ok && h.size == scriptHeader {
-			f.header = s.sp
-		}
-	case code.class == baselineCode:
-		f.resume = s.pc // if it is no return address, the table will lack it
-	case !fromC && (endsWithCallToIC(v.codeBefore(code, s.pc)) || v.followsCallOut(code, s.pc)):
-		f.resume = s.pc
-	}
-	if f.header < s.sp {
-		return frame{}, fmt.Errorf("cannot unwind the Baseline code at %#x: rbp (%#x) is below rsp", uint64(s.pc), uint64(s.fp))
-	}
-	return f, nil
-}
-
 // followsCallOut reports whether pc follows a direct call to other JIT code.
 func (v *view) followsCallOut(code *block, pc addr) bool {
 	callee, ok := v.calledBefore(code, pc)
@@ -124,80 +168,6 @@ func (v *view) calledBefore(code *block, pc addr) (addr, bool) {
 	call := pc - branchSize
 	distance, ok := branchTarget(v.codeFrom(code, call), opCall)
 	return call + addr(distance), ok
-}
-
-// ionExitHeader finds the exit header under which Ion code calls a native. Its
-// return address is a label a few instructions before the call.
-func (v *view) ionExitHeader(code *block, pc, sp addr, unaligned bool) (addr, bool) {
-	if code.class != ionCode {
-		return 0, false
-	}
-	if padding, _ := adjustsSP(v.codeFrom(code, pc), modrmAddSP); !unaligned && padding == wordSize {
-		sp += wordSize
-	}
-	r := v.mem.Reader()
-	label := r.Word(sp + footerGap)
-	return sp + footerGap, label < pc && pc-label <= maxCallSetup && r.Word(sp) <= maxFooterCode
-}
-
-// locateIon finds the frame of Ion code. Its size is fixed, but rsp moves around
-// calls.
-func (v *view) locateIon(code *block, s site) (frame, error) {
-	f := frame{kind: ionFrame, code: code, resume: s.pc}
-	r := v.mem.Reader()
-	size := addr(r.U32(code.ionScript + v.layout.ion.frameSize))
-	if r.Err() != nil {
-		return frame{}, r.Err()
-	}
-	next := v.codeFrom(code, s.pc)
-	reserved, _ := adjustsSP(next, modrmSubSP)
-	if (bytes.HasPrefix(next, opRet) || addr(reserved) == size) && v.holdsIonFrame(code, s.sp) {
-		f.header = s.sp
-		return f, nil
-	}
-	if f.header = s.sp + size; v.holdsIonFrame(code, f.header) {
-		return f, nil
-	}
-	if popped, _ := adjustsSP(next, modrmAddSP); v.holdsIonFrame(code, f.header+addr(popped)) {
-		f.header += addr(popped)
-		return f, nil
-	}
-	f.searched = true
-	for f.header = alignUp(s.sp, scriptAlignment); f.header <= s.sp+size+maxPushed; f.header += scriptAlignment {
-		if _, live := v.liveHeader(f.header); live && v.holdsIonFrame(code, f.header) {
-			return f, nil
-		}
-	}
-	return frame{}, v.notFound(s, size+maxPushed)
-}
-
-// holdsIonFrame reports whether the header of a frame of this code is at an
-// address. It accepts one that is partly smashed, for the step to report: going
-// on to the next would lose a frame.
-func (v *view) holdsIonFrame(code *block, at addr) bool {
-	if at%scriptAlignment != 0 {
-		return false
-	}
-	r := v.mem.Reader()
-	h, err := v.headerAt(at)
-	described, returns := err == nil && h.size == scriptHeader, v.blockAt(r.Word(at)) != nil
-	if !described && !returns {
-		return false
-	}
-	if _, err := v.calleeAt(at); err != nil {
-		return described && returns
-	}
-	return v.confirms(frame{kind: ionFrame, code: code, header: at})
-}
-
-// notFound explains a search that came to nothing.
-func (v *view) notFound(s site, searched addr) error {
-	r := v.mem.Reader()
-	if r.Word(s.sp); r.Err() != nil {
-		return r.Err()
-	}
-	return fmt.Errorf("no SpiderMonkey frame header for %#x within %d bytes of %#x: the frame is damaged, unreadable or half built",
-		uint64(s.pc), uint64(searched), uint64(s.sp))
 }
 
 func alignUp(a, alignment addr) addr { return (a + alignment - 1) &^ (alignment - 1) }

@@ -107,7 +107,7 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	if code := v.wasmAt(at.LookupPC()); code != nil {
 		return v.unwindWasm(step, code)
 	}
-	s := site{pc: at.PC, sp: at.SP, called: *handed == handedOn{at.PC, at.SP}}
+	s := site{pc: at.PC, sp: at.SP, called: *handed == handedOn{at.PC, at.SP}, interrupted: at.Interrupted, regs: &at.Regs}
 	s.fp, _ = at.Regs.Get(target.RBP)
 	s.bytecode, _ = at.Regs.Get(target.R14)
 
@@ -152,7 +152,7 @@ func (v *view) follow(s site, regs *target.Registers) (frame, chainLink, error) 
 		return f, chainLink{}, err
 	}
 	l, err := v.linkOf(f, s)
-	return f, chainLink{link: l}, err
+	return f, chainLink{link: l, played: l.played}, err
 }
 
 // returnAsPlayed gives the caller the registers that the code ahead will leave it.
@@ -185,8 +185,6 @@ func explain(step *unwind.Step, v *view, f frame, s site) {
 		how = "from rbp and the instructions at its pc"
 	} else if s.called {
 		how = "from the descriptor that it pushed for its callee"
-	} else if f.searched {
-		how = "by a search of the stack"
 	}
 	switch {
 	case f.kind == entryFrame:

@@ -16,6 +16,9 @@ type link struct {
 	// keepsAll says that the callee-saved registers which are not in saved still
 	// hold the caller's values.
 	keepsAll bool
+	// played holds the caller's registers if they were found by running the code
+	// ahead. keepsAll then says that the callee-saved ones among them count.
+	played *target.Registers
 }
 
 // linkOf checks a frame and follows it to its caller.
@@ -25,22 +28,13 @@ func (v *view) linkOf(f frame, s site) (link, error) {
 		pc, err := v.entryReturn(f.header)
 		return link{slot: f.header + entryReturnOffset, pc: pc, saved: entrySaved[:], savedAt: f.header + entrySavedOffset}, err
 	case f.frameless:
-		r := v.mem.Reader()
-		l := link{slot: f.header, pc: r.Word(f.header), saved: f.saved, keepsAll: f.code.class == regexpCode}
-		l.savedAt = f.header - addr(len(f.saved))*wordSize
-		if caller := v.blockAt(l.pc); !l.keepsAll && caller != nil && (caller.hasBaselineFrame() || caller.class == baselineIC) {
-			l.fp = s.fp // Baseline reserves the register
-		}
-		return l, r.Err()
+		return v.framelessLink(f)
 	}
-	h, err := v.headerAt(f.header)
+	h, err := v.ownHeader(f)
 	if err != nil {
 		return link{}, err
 	}
-	if err := v.checkShape(f.kind, h); err != nil {
-		return link{}, err
-	}
-	if f.kind == ionFrame || f.kind == baselineFrame {
+	if f.kind == ionFrame || f.kind == baselineFrame || f.borrowed {
 		if _, err := v.calleeOf(f); err != nil {
 			return link{}, err
 		}
@@ -50,4 +44,19 @@ func (v *view) linkOf(f frame, s site) (link, error) {
 		l.fp = h.next() - baselineFPGap
 	}
 	return l, v.checkReturn(h)
+}
+
+// framelessLink follows a bare return address.
+func (v *view) framelessLink(f frame) (link, error) {
+	l := link{slot: f.header, played: f.played, keepsAll: f.label == labelEntry || f.label == labelRegExp}
+	l.pc, _ = f.played.Get(target.RIP)
+	l.fp, _ = f.played.Get(target.RBP)
+	if _, generated := v.codeFloor(l.pc); !generated && !(l.keepsAll && v.inEngine(l.pc)) {
+		r := v.mem.Reader()
+		if r.Word(l.slot); r.Err() != nil {
+			return link{}, r.Err()
+		}
+		return link{}, damaged(l.slot, "its return address %#x is not in the engine's code", uint64(l.pc))
+	}
+	return l, nil
 }

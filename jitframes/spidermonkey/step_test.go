@@ -31,10 +31,12 @@ func newStack(version, depth int) *stack {
 	m := newImage(layouts[version])
 	s := &stack{image: m, headers: map[string]addr{}, down: m.function("down", 20, tierIon)}
 	drive, leaf := m.function("drive", 10, tierBaseline), m.function("leaf", 30, tierIon)
-	entry, _ := m.block(kindOther, opEntryPrologue, opEntryReturn, opEntryEpilogue)
-	rectifier, _ := m.block(kindOther)
-	stub, _ := m.block(kindBaseline)
-	wrapper, _ := m.block(kindOther, []byte{0x48, 0x83, 0xc4, 0x08, 0x5c}, opLeaveExit)
+	m.write(leaf.returnTo, drop(ionFrameSize)...) // a wrapper leaves nothing of its header
+	m.write(s.down.token+m.layout.function.formals, 1)
+	entry, _ := m.block(kindOther, opEntryPrologue, opEntryReturn, drop(40), opEntryEpilogue)
+	rectifier, _ := m.block(kindOther, nops(8), drop(40), opRet)
+	stub, _ := m.block(kindBaseline, nops(8), drop(40), []byte{0x5d, 0x5f, 0x8f, 0x04, 0x24}, opRet) // pop rbp, rdi, [rsp]
+	wrapper, _ := m.block(kindOther, drop(8), opPopSP, drop(16), []byte{0xc2, wordSize, 0})          // ret 8
 
 	m.push(nativeCaller, 6, 3, 12, 13, 14, 15, 0) // each register holds its DWARF number
 	s.entryBase, m.header = m.sp, m.sp
@@ -128,7 +130,11 @@ func TestFrameIsTheSameWhenInnermost(t *testing.T) {
 		for depth := 1; depth < len(wholeStack); depth++ {
 			_, callee, _ := s.walk(s.top, depth)
 			_, asCaller, _ := s.walk(s.top, depth+1)
-			got, innermost, err := s.walk(site{pc: callee.pc, sp: callee.slot + wordSize, fp: callee.fp}, 1)
+			sp := callee.slot + wordSize
+			if callee.slot == s.headers["exit"] {
+				sp += wordSize // a wrapper pops its descriptor
+			}
+			got, innermost, err := s.walk(site{pc: callee.pc, sp: sp, fp: callee.fp}, 1)
 			if err != nil || innermost.slot != asCaller.slot || !slices.Equal(got, wholeStack[depth:depth+1]) {
 				t.Errorf("%s: got %q at %#x, want it at %#x; %v", wholeStack[depth], got, innermost.slot, asCaller.slot, err)
 			}
@@ -143,15 +149,15 @@ func TestDamageStopsTheWalkAndIsNamed(t *testing.T) {
 		frames        int // that still come out right
 		cause         string
 	}{
-		"exit descriptor":     {"exit", 8, undefined, 1, "no valid exit header"},
-		"saved rsp":           {"exit", ^addr(23), 0, 0, "not the stack pointer"},
-		"return address":      {"leaf", 0, 0x4141414141414141, 2, "return address 0x4141414141414141"},
-		"descriptor":          {"down", 8, 0, 3, "not a frame descriptor"},
-		"caller's type":       {"down", 8, 32<<8 | 4<<4 | byBaseline, 3, "does not fit the code"},
-		"token":               {"down", 16, 0x4141, 2, "callee token 0x4141"},
-		"stub's saved rbp":    {"stub", ^addr(15), 0, 6, "does not fit its type"},
-		"entry frame's size":  {"drive", 8, 256<<8 | 4<<4 | byEntry, 8, "is not in the engine"},
-		"size past the stack": {"leaf", 8, (1<<28 | 4<<4) + byIon, 2, "cannot read"},
+		"exit's return address": {"exit", 0, undefined, 1, "is not in the engine's code"},
+		"saved rsp":             {"exit", ^addr(23), 0, 0, "not the stack pointer"},
+		"return address":        {"leaf", 0, 0x4141414141414141, 2, "return address 0x4141414141414141"},
+		"descriptor":            {"down", 8, 0, 3, "not a frame descriptor"},
+		"caller's type":         {"down", 8, 32<<8 | 4<<4 | byBaseline, 3, "does not fit the code"},
+		"token":                 {"down", 16, 0x4141, 2, "callee token 0x4141"},
+		"stub's saved rbp":      {"stub", ^addr(15), 0, 6, "does not fit its type"},
+		"entry frame's size":    {"drive", 8, 256<<8 | 4<<4 | byEntry, 8, "is not in the engine"},
+		"size past the stack":   {"leaf", 8, (1<<28 | 4<<4) + byIon, 2, "cannot read"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStack(102, 2)
@@ -167,6 +173,15 @@ func TestDamageStopsTheWalkAndIsNamed(t *testing.T) {
 				t.Errorf("got %q, want %q", got, wholeStack[:test.frames])
 			}
 		})
+	}
+}
+
+// The code says where its frame ends, so the innermost descriptor is not needed.
+func TestSmashedExitDescriptorLosesNothing(t *testing.T) {
+	s := newStack(102, 2)
+	s.put(s.headers["exit"]+descriptorOffset, undefined)
+	if got, _, err := s.walk(s.top, 100); err != nil || !slices.Equal(got, wholeStack) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 

@@ -10,13 +10,15 @@ import (
 // The few instruction sequences that tell one kind of generated code from
 // another, or say where rsp is. The engine's assembler always encodes them alike.
 var (
-	opRet         = []byte{0xc3}
-	opPopSP       = []byte{0x5c}
-	opEnterFrame  = []byte{0x55, 0x48, 0x8b, 0xec}       // push rbp; mov rbp, rsp
-	opLeaveFrame  = []byte{0x48, 0x8b, 0xe5, 0x5d}       // mov rsp, rbp; pop rbp
-	opCallIC      = []byte{0xff, 0x17}                   // call [rdi]
-	opLeaveExit   = []byte{0x48, 0x83, 0xc4, 0x08, 0xc2} // add rsp, 8; ret N
-	opInvalidated = []byte{0x90, 0x90, 0x90, 0x49, 0xbb} // padding; mov r11, the IonScript
+	opRet           = []byte{0xc3}
+	opPopSP         = []byte{0x5c}
+	opEnterFrame    = []byte{0x55, 0x48, 0x8b, 0xec}             // push rbp; mov rbp, rsp
+	opLeaveFrame    = []byte{0x48, 0x8b, 0xe5, 0x5d}             // mov rsp, rbp; pop rbp
+	opCallIC        = []byte{0xff, 0x17}                         // call [rdi]
+	opTableJump     = []byte{0xff, 0x25, 2, 0, 0, 0, 0x0f, 0x0b} // jmp [rip+2]; ud2
+	opAlignSP       = []byte{0x48, 0x83, 0xe4, 0xf0}             // and rsp, -16
+	opTakeBailoutSP = []byte{0x49, 0x8b, 0x21, 0x49, 0x8b}       // mov rsp, [r9]; another load
+	opInvalidated   = []byte{0x90, 0x90, 0x90, 0x49, 0xbb}       // padding; mov r11, the IonScript
 
 	// push rbp; mov rbp, rsp; push rbx, r12, r13, r14, r15
 	opEntryPrologue = []byte{0x55, 0x48, 0x8b, 0xec, 0x53, 0x41, 0x54, 0x41, 0x55, 0x41, 0x56, 0x41, 0x57}
@@ -85,17 +87,6 @@ func pushOrPop(code []byte, opcode byte) (register target.Reg, size int) {
 		return 0, 0
 	}
 	return encodedRegisters[high+code[0]&7], size + 1
-}
-
-// endsWithIndirectCall reports whether code may end with a call through a
-// register, or through memory at a register and at most a byte of displacement.
-func endsWithIndirectCall(code []byte) bool {
-	n := len(code)
-	if n < 3 {
-		return false
-	}
-	return code[n-2] == opIndirect && (code[n-1]&^7 == modrmCallReg || code[n-1]&^7 == modrmCallMem) ||
-		code[n-3] == opIndirect && code[n-2]&^7 == modrmCallMem8
 }
 
 // endsWithCallToIC reports whether code may end with Baseline's call to the

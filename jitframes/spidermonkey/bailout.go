@@ -1,0 +1,108 @@
+package spidermonkey
+
+import (
+	"bytes"
+
+	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// Three trampolines leave a part of the stack behind, by an amount that C++ works
+// out for them. Until it has, the frame is found from what they were given.
+//
+//   - The bailout handler and the invalidator dump the registers below an Ion
+//     frame. Then they drop both, and jump to the bailout tail.
+//   - The bailout tail copies Baseline frames in below the Ion frame's header.
+//   - The exception tail keeps a record below the exit frame that failed, and
+//     jumps to where that says.
+const (
+	// bailoutInfo holds the tail's BaselineBailoutInfo, which starts with the address of the header.
+	bailoutInfo = target.R9
+	// maxBailoutCopy bounds the tail's code that copies frames and sets up its call.
+	maxBailoutCopy = 256
+
+	minExceptionRecord = 48
+	// maxExceptionGap bounds the record, with the result of the call that failed.
+	maxExceptionGap = 96
+)
+
+// atStackSwitch finds the frame of a path that is about to leave the stack behind.
+func (a *lookAhead) atStackSwitch(future *machine.Future) (frame, bool) {
+	switch {
+	case future.Indexed:
+		return a.belowIonFrame(future), true
+	case future.Base.Reg == bailoutInfo:
+		return bailingOut(a.code, future.Target), true
+	case future.Base.Reg == target.RSP:
+		future.Abandon()
+		return a.failedExit(a.code, future.SP())
+	}
+	return frame{}, false
+}
+
+// belowIonFrame finds the frame over a dump of the registers.
+func (a *lookAhead) belowIonFrame(future *machine.Future) frame {
+	slot := future.SP().Add(future.Base.Offset) - wordSize
+	pc, _ := future.Word(slot)
+	header := future.Target
+	if ion := a.blockAt(pc); ion != nil && ion.class == ionCode {
+		// The invalidator was called. The size that it will add is not yet known.
+		if !future.Wrote(slot) {
+			return a.bare(labelBailout, slot, pc, target.Registers{})
+		}
+		header = a.ionHeaderAbove(ion, slot+wordSize)
+	}
+	return bailingOut(a.code, header)
+}
+
+// ionHeaderAbove returns the header of an Ion frame that has nothing pushed below it.
+func (v *view) ionHeaderAbove(code *block, sp addr) addr {
+	r := v.mem.Reader()
+	return sp + addr(r.U32(code.ionScript+v.layout.ion.frameSize))
+}
+
+func bailingOut(code *block, header addr) frame {
+	switch code.class {
+	case ionCode:
+		return frame{kind: ionFrame, code: code, header: header}
+	case ionIC:
+		return borrow(code, header)
+	}
+	return frame{label: labelBailout, code: code, header: header, borrowed: true}
+}
+
+// rebuildingFrame finds the frame while the bailout tail is in its copying loop,
+// which a look ahead would leave too early.
+func (v *view) rebuildingFrame(code *block, s site) (frame, bool) {
+	if code.class != sharedCode {
+		return frame{}, false
+	}
+	r := v.mem.Reader()
+	size := min(s.pc-code.start, maxBailoutCopy)
+	_, since, found := bytes.Cut(readBytes(r, s.pc-size, size), opTakeBailoutSP)
+	regs := s.registers()
+	info, known := regs.Get(bailoutInfo)
+	if !found || !known || bytes.Contains(since, opAlignSP) {
+		return frame{}, false
+	}
+	return bailingOut(code, r.Word(info)), true
+}
+
+// failedExit finds the exit frame above the exception tail's record.
+func (v *view) failedExit(code *block, record addr) (frame, bool) {
+	for footer := record + minExceptionRecord; footer <= record+maxExceptionGap; footer += 4 {
+		h, byHand, ok := v.exitHeader(footer)
+		switch {
+		case !ok:
+			continue
+		case !byHand:
+			return frame{label: labelExit, code: code, header: h.at}, true
+		case h.caller == stubFrame:
+			return frame{kind: stubFrame, label: labelStub, code: code, header: h.next(), exits: true}, true
+		}
+		f := borrow(code, h.next())
+		f.label = labelExit
+		return f, true
+	}
+	return frame{}, false
+}
