@@ -1,4 +1,4 @@
-// WebAssembly and its stubs; needs programs/wasm_modules.js.
+// WebAssembly and its stubs. It runs after wasm_modules.js.
 function twice(n) { return 2 * n; }
 var leaf = instantiate(twice);
 var converting = instantiate((n) => (n % 4 ? n : { valueOf: () => n }));
