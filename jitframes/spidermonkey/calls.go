@@ -95,7 +95,7 @@ func (v *view) ionCalls(f frame, c *callee, own unwind.Call) []unwind.Call {
 			break
 		}
 		calls = append(calls, unwind.Call{Kind: tierIon, Inlined: true})
-		inlined, err := s.inlinedAt(point, s.callee.script, actuals)
+		inlined, err := s.inlinedAt(point, points[i+1], s.callee.script, actuals)
 		if err != nil {
 			// Without its bytecode, the calls inlined into it cannot be named either.
 			addUnknown(&calls[i+1], "function", err)

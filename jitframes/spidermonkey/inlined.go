@@ -28,7 +28,7 @@ type inlinedCall struct {
 
 // inlinedAt returns the call that Ion inlined at a resume point of caller, which
 // was itself passed callerArgs arguments.
-func (s *ionFrameState) inlinedAt(point resumePoint, caller *script, callerArgs int) (inlinedCall, error) {
+func (s *ionFrameState) inlinedAt(point, next resumePoint, caller *script, callerArgs int) (inlinedCall, error) {
 	b, err := s.v.bodyOf(caller)
 	if err != nil {
 		return inlinedCall{}, err
@@ -38,6 +38,8 @@ func (s *ionFrameState) inlinedAt(point resumePoint, caller *script, callerArgs 
 	switch {
 	case r.Err() != nil:
 		return inlinedCall{}, r.Err()
+	case s.v.layout.borrowed:
+		return s.probeInlined(args, point, next)
 	case l.modeBits > 0 && point.mode == l.funCallMode:
 		shape = funCall
 	case l.modeBits > 0 && point.mode == l.accessorMode && shape != getter:

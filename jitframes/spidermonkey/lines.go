@@ -48,42 +48,41 @@ func (v *view) baselineOffset(f frame, s *script) (addr, error) {
 	return addr(entry & (1<<bytecodeOffsetBits - 1)), err
 }
 
-// snapshotOf returns the snapshot of an Ion frame. A return address leads to a
-// safepoint, that to the point where the code may be invalidated, and that to a
-// snapshot.
+// snapshotOf returns the snapshot of an Ion frame.
 func (v *view) snapshotOf(f frame) (*snapshot, error) {
 	known, ok := v.snapshots[f.resume]
 	if !ok {
 		known = new(lazy[*snapshot])
 		v.snapshots[f.resume] = known
 	}
-	return known.get(func() (*snapshot, error) {
-		if v.layout.borrowed {
-			return nil, errors.New("this version's Ion snapshots are not of any known format")
-		}
-		l, ion := &v.layout.ion, f.code.ionScript
-		safepoint, err := v.lookUp(ion, l.safepointIndex, f.resume-f.code.start)
-		if err != nil {
-			return nil, err
-		}
-		r := v.mem.Reader()
-		safepoints, snapshots, recovers := v.ionTable(r, ion, l.safepoints), v.ionTable(r, ion, l.snapshots), v.ionTable(r, ion, l.recovers)
-		values := v.ionTable(r, ion, l.values)
-		if r.Err() != nil {
-			return nil, r.Err()
-		}
-		fields := compactAt(safepoints, uint64(safepoint))
-		offset, err := v.lookUp(ion, l.osiIndex, addr(fields.unsigned()))
-		spilled := fields.unsigned()
-		if fields.err != nil || err != nil {
-			return nil, fmt.Errorf("the safepoint at %#x has no snapshot", uint64(f.resume))
-		}
-		s, err := v.layout.snapshot.decode(snapshots, recovers, offset)
-		if err == nil {
-			s.values, s.spilled = values, spilled
-		}
-		return s, err
-	})
+	return known.get(func() (*snapshot, error) { return v.probeSnapshot(f) })
+}
+
+// readSnapshot goes from a frame's return address to a safepoint, from that to the
+// point where the code may be invalidated, and from that to a snapshot.
+func (v *view) readSnapshot(f frame) (*snapshot, error) {
+	l, ion := &v.layout.ion, f.code.ionScript
+	safepoint, err := v.lookUp(ion, l.safepointIndex, f.resume-f.code.start)
+	if err != nil {
+		return nil, err
+	}
+	r := v.mem.Reader()
+	safepoints, snapshots, recovers := v.ionTable(r, ion, l.safepoints), v.ionTable(r, ion, l.snapshots), v.ionTable(r, ion, l.recovers)
+	values := v.ionTable(r, ion, l.values)
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	fields := compactAt(safepoints, uint64(safepoint))
+	offset, err := v.lookUp(ion, l.osiIndex, addr(fields.unsigned()))
+	spilled := fields.unsigned()
+	if fields.err != nil || err != nil {
+		return nil, fmt.Errorf("the safepoint at %#x has no snapshot", uint64(f.resume))
+	}
+	s, err := v.layout.snapshot.decode(snapshots, recovers, offset)
+	if err == nil {
+		s.values, s.spilled = values, spilled
+	}
+	return s, err
 }
 
 // tableBounds returns where one of an object's trailing tables lies. field is the

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"strings"
+
+	"github.com/jitbt/jitbt/internal/target"
 )
 
 const (
@@ -212,7 +214,7 @@ func (v *view) fileOf(s *script) (string, error) {
 			return "", r.Err()
 		}
 		if display, err := v.sharedString(source, l.display); err == nil && len(display) > 0 {
-			return strings.TrimSuffix(decodeUTF16(display), "\x00"), nil
+			return strings.TrimSuffix(target.UTF16(display), "\x00"), nil
 		}
 		name, err := v.sharedString(source, l.filename)
 		return strings.TrimSuffix(string(name), "\x00"), err

@@ -14,6 +14,7 @@ const (
 	atomFlag = 1 << 3
 	// encodingFlags are the bits of a string's flags among which the one for Latin-1 has moved.
 	encodingFlags = 0x7e00
+	bufferFlag    = 1 << 12 // one of those, which later versions set on strings that are not inline
 
 	extentSize = 16 // the four u32 offsets into the source that precede a script's first line
 )
@@ -32,6 +33,9 @@ func (v *view) probedName(atom addr) (string, error) {
 	flags := r.U32(atom)
 	if flags&atomFlag == 0 {
 		return "", errNameUnproven
+	}
+	if flags&v.layout.text.inlineFlag == 0 {
+		flags &^= bufferFlag
 	}
 	narrow := false
 	for _, l := range append([]*layout{v.layout}, v.layout.neighbours...) {

@@ -1,6 +1,7 @@
 package spidermonkey
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -77,6 +78,36 @@ func TestProbedLinesNeedTheScriptsExtent(t *testing.T) {
 		v, c = probeAs(t, m, 150, f)
 		if line, err := v.lineAt(c.script, callBytecode); err == nil {
 			t.Fatalf("notes of the wrong format gave line %d", line)
+		}
+	})
+}
+
+// A debug build has more numbers in a snapshot, which must not pass for operands.
+func TestProbingTellsTheSnapshotsOfADebugBuild(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newImage(&layout102)
+		f := m.function("leaf", 10, tierIon)
+		want := rapid.SliceOfN(rapid.Uint32Range(0, 3), 3, 9).Draw(t, "operands")
+		snapshots := appendUnsigned(nil, 0)
+		debug := rapid.Bool().Draw(t, "debug")
+		if debug {
+			snapshots = appendUnsigned(snapshots, rapid.SliceOfN(rapid.Uint32Range(0, 3), debugTrackedWords, debugTrackedWords).Draw(t, "tracked")...)
+		}
+		if snapshots = appendUnsigned(snapshots, want...); debug {
+			snapshots = append(snapshots, debugSentinel)
+		}
+		ion := m.view().blockAt(f.returnTo).ionScript
+		const start, values, recovers = 152, 8, 8
+		end := start + uint32(len(snapshots))
+		m.put32(ion+layout102.ion.snapshots, start, end, end+values, end+values+recovers)
+		m.write(ion+start, snapshots...)
+		m.write(ion+addr(end+values), appendUnsigned(nil, 1, resumePointOp, 0, uint32(len(want)))...)
+		header := m.call(byIon, 0, f.token, 0)
+
+		v, _ := probeAs(t, m, 102, f)
+		s, err := v.snapshotOf(frame{code: v.blockAt(f.returnTo), header: header, resume: f.returnTo})
+		if err != nil || !slices.Equal(s.points[0].operands, want) {
+			t.Fatalf("snapshot %+v, %v", s, err)
 		}
 	})
 }

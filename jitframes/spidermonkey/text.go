@@ -48,5 +48,3 @@ func (v *view) sharedString(source addr, field optional) ([]byte, error) {
 	text := readBytes(r, r.Word(box+l.boxChars), min(r.Word(box+l.boxLength), 2*maxText))
 	return text, r.Err()
 }
-
-func decodeUTF16(chars []byte) string { return target.UTF16(chars) }
