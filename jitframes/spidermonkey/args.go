@@ -71,20 +71,18 @@ func (v *view) receiver(c *callee, sig *signature, s slots, at place) value {
 func (at place) inPrologue(sig *signature) bool { return at.known && at.offset < max(sig.main, 1) }
 
 func (v *view) formal(sig *signature, s slots, i int, at place) value {
-	b := sig.formals[i]
-	switch {
+	switch b := sig.formals[i]; {
 	case b.home == inArgument:
-		x := v.aliased(sig, s, i)
-		if x == undefinedValue && sig.flags&suspendableFlags != 0 {
-			return optimizedOut // a resumed call is passed dummies
-		}
-		return x
 	case sig.defaults && at.inPrologue(sig):
 		return uninitialized
-	case at.known && at.offset < sig.main:
-		return s.passed(i) // it may not have been copied yet
+	case !at.known || at.offset >= sig.main: // the prologue copies it to its home
+		return b.read(s)
 	}
-	return b.read(s)
+	x := v.aliased(sig, s, i)
+	if x == undefinedValue && sig.flags&suspendableFlags != 0 {
+		return unavailable // a resumed call is passed dummies
+	}
+	return x
 }
 
 func (b binding) read(s slots) value {

@@ -93,6 +93,10 @@ func (v *view) showCell(r *target.Reader, x value) string {
 	case typeString:
 		return v.showString(r, at)
 	case typeSymbol:
+		// A zone may have its own copy of a symbol, which points at the shared one.
+		if first != 0 && r.Word(first+symbolIdentity) == r.Word(at+symbolIdentity) {
+			first = cellHeader(r, first)
+		}
 		if first == 0 {
 			return jsvalue.Symbol("")
 		}
@@ -157,7 +161,7 @@ func showBigInt(r *target.Reader, at addr) string {
 }
 
 // The names of the engine's classes that matter here.
-const classFunction, classPlain, classCall = "Function", "Object", "Call"
+const classFunction, classBound, classPlain, classCall = "Function", "BoundFunctionObject", "Object", "Call"
 
 func (v *view) showObject(at addr) string {
 	switch class := v.classOf(at); class {
@@ -169,6 +173,11 @@ func (v *view) showObject(at addr) string {
 			return jsvalue.Object(class)
 		}
 		return jsvalue.Function(name)
+	case classBound:
+		if name, err := v.linearString(v.slotOf(at, boundNameSlot).cell()); err == nil {
+			return jsvalue.Function(name)
+		}
+		return jsvalue.Object(class)
 	case classPlain:
 		if name := v.constructorOf(at); name != "" {
 			return jsvalue.Object(name)

@@ -62,6 +62,10 @@ const (
 	argumentsDataSlot = 1  // of an arguments object
 	argumentsOffset   = 16 // in its data
 
+	boundNameSlot = 7 // of a BoundFunctionObject
+
+	symbolIdentity = 8 // its code and hash
+
 	ropeLeft, ropeRight = 8, 16
 
 	bigIntSignFlag, bigIntLength, bigIntDigits = 1 << 3, 4, 8

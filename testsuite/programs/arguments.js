@@ -1,13 +1,13 @@
 // One chain of calls that holds every kind of value, in every place where a
-// formal can live. Only the last round prints, and without a branch. ROUNDS and
-// the flags choose the tier.
+// formal can live. Only the last round prints, and without a branch. The flags,
+// and the rounds that drive is asked for, choose the tier.
 var length = 0;
 function leaf() {
   putstr(new Error().stack.substring(0, length));
   return 1;
 }
 function numbers(int, double, zero, nan, big, wide, huge) { return leaf() + 1; }
-function simple(yes, no, nothing, missing, symbol, known) { return numbers(-7, 1.5, -0, NaN, -12n, wide, huge) + 1; }
+function simple(yes, no, nothing, missing, symbol, known) { return numbers(-7, 1.5, -0, NaN, negative, wide, huge) + 1; }
 function strings(empty, quoted, latin, twoByte, rope, long, deep) {
   return simple(true, false, null, undefined, symbol, Symbol.iterator) + 1;
 }
@@ -49,7 +49,7 @@ var holder = {
   *generator(a, b) { yield; a++; yield this.arrow(8) + a + b; },
 };
 var escaped, plain = {}, array = [1], point = new Point(0), bound = leaf.bind(null), map = new Map();
-var symbol = Symbol("tag"), wide = 2n ** 64n, huge = 2n ** 200n, long = "0123456789".repeat(1000);
+var symbol = Symbol("tag"), negative = -12n, wide = 2n ** 64n, huge = 2n ** 200n, long = "0123456789".repeat(1000);
 var rope = long.slice(0, 30) + "日本".repeat(3) + long.slice(0, 5), deep = long;
 for (var i = 0; i < 2000; i++) deep += i;
 function drive(rounds) {
@@ -61,4 +61,3 @@ function drive(rounds) {
     generator.next();
   }
 }
-drive(ROUNDS);
