@@ -19,6 +19,8 @@
 //   - One that was written by hand shows itself by being returned through, and
 //     is then added to the stops made under it. One that is only there for the
 //     runtime to read is no frame.
+//   - Where a signal's handler sends the thread to a stub, the place that was
+//     interrupted may be shown as the stub's caller.
 //
 // Stepping is slow, so now and then the sampler hurries: it lets each call run
 // to a hardware breakpoint at its return address. Stops are thus spread over the

@@ -27,7 +27,12 @@ type link struct {
 	jumps int
 	// optional marks a return address, written by hand, whose callee may not have begun.
 	optional bool
+	// interrupted marks the pc at which a signal came. If the handler sends the thread
+	// elsewhere, it is diverted: it lies in no slot, and may or may not be resumed.
+	interrupted, diverted bool
 }
+
+func (l link) inSlot() bool { return !l.lifted && !l.diverted }
 
 func (l link) is(other link) bool { return l.serial == other.serial }
 
@@ -84,10 +89,17 @@ func (s *shadow) advance() (called bool, err error) {
 	}
 	if inHandler {
 		s.push(s.sp() + interruptedPC)
+		s.top().interrupted = true
 		s.push(s.sp())
 		return false, nil
 	}
-	switch kind, top := classify(s.bytes(pc, longestInstruction)), s.top(); {
+	kind := classify(s.bytes(pc, longestInstruction))
+	if top := s.top(); top.diverted && kind == ret && top.slot <= sp {
+		s.pop()
+	}
+	switch top := s.top(); {
+	case top.interrupted && s.sp() > top.slot && s.pc() != top.pc:
+		*top = link{pc: top.pc, slot: s.sp(), serial: top.serial, optional: true, diverted: true}
 	case kind == call && s.word(s.sp()) != s.pc(): // a call of the next instruction only pushes it
 		s.push(s.sp())
 		return true, nil
@@ -116,7 +128,7 @@ func (s *shadow) finishCall() error {
 		return err
 	}
 	// After an exception, the same place may be reached by other calls.
-	moved := func(l link) bool { return !l.lifted && s.word(l.slot) != l.pc }
+	moved := func(l link) bool { return l.inSlot() && s.word(l.slot) != l.pc }
 	if s.sp() > s.top().slot || slices.ContainsFunc(s.links, moved) {
 		return errRoundOver
 	}
@@ -143,7 +155,7 @@ func (s *shadow) dropAbandoned(oldSP target.Addr) {
 func (s *shadow) current(isCode func(target.Addr) bool) []link {
 	links := slices.Clone(s.links)
 	for i, l := range links {
-		if now := s.word(l.slot); !l.lifted && now != l.pc && isCode(now) {
+		if now := s.word(l.slot); l.inSlot() && now != l.pc && isCode(now) {
 			links[i].pc = now
 		}
 	}

@@ -166,8 +166,8 @@ func (s *Stop) String() string {
 func (s *Stop) Code() ([]byte, target.Addr) { return s.after, s.pc }
 
 func (l link) place(sp target.Addr) string {
-	if l.lifted {
-		return "@register"
+	if !l.inSlot() {
+		return "@elsewhere"
 	}
 	return fmt.Sprintf("@sp+%d", l.slot-sp)
 }
