@@ -12,7 +12,7 @@ import (
 
 func init() { register("stops", scoreStops) }
 
-const stopsPerWorkload = 500
+const stopsPerWorkload = 250
 
 // scoreStops prints a table of its own, since it counts and does not time.
 func scoreStops(w *workspace) ([]comparison, error) {

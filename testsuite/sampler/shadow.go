@@ -34,6 +34,11 @@ type link struct {
 
 func (l link) inSlot() bool { return !l.lifted && !l.diverted }
 
+// returnsTo lets a diverted frame resume after the instruction that trapped.
+func (l link) returnsTo(pc target.Addr) bool {
+	return pc == l.pc || l.diverted && pc-l.pc <= longestInstruction
+}
+
 func (l link) is(other link) bool { return l.serial == other.serial }
 
 // A shadow keeps a thread's calls by watching each instruction.

@@ -12,7 +12,7 @@ import (
 //go:embed workloads
 var workloads embed.FS
 
-var scripts = []string{"tree.js"}
+var scripts = []string{"tree.js", "compiler.js", "service.js", "geometry.js", "checksum.js"}
 
 // SpiderMonkey scores so many stops of each script, with default flags. shell is
 // a JavaScript shell or a Firefox, and scratch is a folder that it may write to.

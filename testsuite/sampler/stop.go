@@ -77,7 +77,9 @@ func (s *Stop) judge(handMade map[target.Addr]bool) {
 	frames := s.Walk.Frames
 	s.Truth = []target.Addr{s.pc}
 	for _, l := range slices.Backward(s.links) {
-		if next := len(s.Truth); !l.optional || next < len(frames) && frames[next].PC == l.pc {
+		if next := len(s.Truth); next < len(frames) && l.returnsTo(frames[next].PC) {
+			s.Truth = append(s.Truth, frames[next].PC)
+		} else if !l.optional {
 			s.Truth = append(s.Truth, l.pc)
 		}
 	}
