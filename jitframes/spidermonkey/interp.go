@@ -26,6 +26,8 @@ func (r *runtime) Hosted(at *unwind.Frame) []unwind.Call {
 	return r.view().interpCalls(at.SP, at.CFA)
 }
 
+var errInTransit = errors.New("the interpreter is entering or leaving a call")
+
 // An interpFrame is a call that the C++ interpreter runs.
 type interpFrame struct {
 	at     addr
@@ -38,6 +40,8 @@ type interpFrame struct {
 	// Its this and arguments are mere padding.
 	resumed         bool
 	env, argsObject addr
+	// returned says that the result has taken the callee's slot.
+	returned bool
 }
 
 // interpCalls lists the calls of the native frame between low and high, innermost first.
@@ -70,13 +74,17 @@ func (v *view) interpCall(f interpFrame) unwind.Call {
 	call := unwind.Call{Runtime: runtimeName, Kind: tierCppInterpreter}
 	v.describe(&call, f.callee)
 	b, err := v.bodyOf(f.callee.script)
-	if err == nil {
+	if err == nil && !b.holds(f.pc) {
+		err = errInTransit
+	} else if err == nil {
 		call.Line, err = v.lineAt(f.callee.script, f.pc-b.bytecode)
 	}
 	addUnknown(&call, "line", err)
 	call.Args = v.interpArgs(f, place{f.pc - b.bytecode, err == nil})
 	return call
 }
+
+func (b body) holds(pc addr) bool { return pc-b.bytecode < addr(b.length) }
 
 // interpFrames lists an activation's frames, innermost first, as far as they can be read.
 func (v *view) interpFrames(a *activation) (frames []interpFrame, err error) {
@@ -85,10 +93,9 @@ func (v *view) interpFrames(a *activation) (frames []interpFrame, err error) {
 		seen[at] = true
 		f, err := v.interpFrameAt(l, at, pc)
 		if err != nil {
-			return frames, fmt.Errorf("the frame at %v: %w", at, err)
+			return frames, fmt.Errorf("the frame at %v is half built or lost: %w", at, err)
 		}
-		// A frame that moved into the JIT in the middle of a loop has a machine frame there.
-		if at != a.current || r.U32(at+l.flags)&l.inJITFlag == 0 {
+		if at != a.current || !v.hasLeft(a, f) {
 			frames = append(frames, f)
 		}
 		if at == a.entry {
@@ -118,10 +125,14 @@ func (v *view) interpFrameAt(l *interpFrameLayout, at, pc addr) (interpFrame, er
 		return f, err
 	}
 	f.argv, f.argc = argv, argc
-	// The closure that was called may have a name of its own. While a frame is
-	// being left, the result takes its slot.
-	if f.callee, err = v.callee(unbox(r.Word(argv - calleeSlot))); err != nil || f.callee.script.at != script {
-		f.callee, err = v.callee(owner)
+	// The closure that was called may have a name of its own.
+	called := unbox(r.Word(argv - calleeSlot))
+	if r.Err() == nil {
+		f.returned = !isPointer(called) || r.Word(called+v.layout.function.script) != script && r.Err() == nil
 	}
+	if f.returned || r.Err() != nil {
+		called = owner
+	}
+	f.callee, err = v.callee(called)
 	return f, err
 }

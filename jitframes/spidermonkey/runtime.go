@@ -113,6 +113,7 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 
 	f, l, err := v.follow(s, &at.Regs)
 	at.Data = &located{f, s}
+	v.scriptFrames.note(f)
 	if f.code != nil {
 		at.Start = f.code.start
 	}

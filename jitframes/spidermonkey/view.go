@@ -33,6 +33,8 @@ type view struct {
 	arguments argumentCache
 	tables    map[addr][]byte               // by the IonScript field that locates them
 	live      map[addr]*lazy[map[addr]bool] // the live activations, by context
+
+	scriptFrames scriptFrames
 }
 
 func newView(space addressSpace, mem *target.Memory, l *layout) *view {
@@ -46,6 +48,7 @@ func newView(space addressSpace, mem *target.Memory, l *layout) *view {
 		snapshots:    map[addr]*lazy[*snapshot]{},
 		tables:       map[addr][]byte{},
 		live:         map[addr]*lazy[map[addr]bool]{},
+		scriptFrames: scriptFrames{},
 	}
 }
 
