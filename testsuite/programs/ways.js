@@ -1,6 +1,6 @@
 // One stack that goes through every way of calling a function. Each way calls the
 // next. Only the last of ROUNDS rounds prints.
-var ROUNDS = Number(scriptArgs[0]), armed = false;
+var armed = false;
 function leaf() {
   with ({}) {} // keeps the cold branch out of Ion
   if (armed) putstr(new Error().stack);
@@ -105,4 +105,4 @@ async function drive() {
     for await (var value of afterYield());
   }
 }
-drive();
+var finished = drive();

@@ -1,0 +1,94 @@
+package spidermonkey
+
+import (
+	"encoding/binary"
+	"errors"
+	"testing"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// A flatProcess has one run of memory, all of it mapped, though not all can be read.
+type flatProcess struct {
+	addressSpace
+	data []byte
+}
+
+const (
+	flatBase    addr = 0x10000
+	flatSize         = 3 * target.PageSize
+	flatContext      = flatBase + 2*target.PageSize
+)
+
+func (flatProcess) isMapped(at addr) bool { return at-flatBase < flatSize }
+
+func (p flatProcess) put(at, value addr) {
+	binary.LittleEndian.PutUint64(p.data[at-flatBase:], uint64(value))
+}
+
+func (p flatProcess) view() *view {
+	return newView(p, target.NewMemory(func(into []byte, at addr) error {
+		if offset := at - flatBase; offset > addr(len(p.data)) || copy(into, p.data[offset:]) < len(into) {
+			return errors.New("not in the core")
+		}
+		return nil
+	}), &layout102)
+}
+
+// activations lays out a live activation under an older one, between two stale ones.
+func activations() (p flatProcess, live, older addr) {
+	p, live, older = flatProcess{data: make([]byte, flatSize)}, flatBase+0x200, flatBase+0x1000
+	l := &interp102.activation
+	for _, at := range []addr{live - 0x100, live, live + 0x100, older} {
+		p.put(at+l.context, flatContext)
+		if at != older {
+			p.put(at+l.previous, older)
+		}
+		for field, value := range map[addr]addr{l.sp: 0x50100, l.pc: 0x60001, l.current: 0x50000, l.entry: 0x50000} {
+			p.put(at+field, value)
+		}
+	}
+	p.put(flatContext+304, live)
+	return p, live, older
+}
+
+func TestOnlyListedActivationsAreFound(t *testing.T) {
+	const frameEnd = flatBase + 0x400
+	_, live, older := activations()
+	for _, c := range []struct {
+		name   string
+		change func(*flatProcess)
+		want   addr
+		fails  bool
+	}{
+		{"among stale ones", func(*flatProcess) {}, live, false},
+		{"popped", func(p *flatProcess) { p.put(flatContext+304, older) }, 0, false},
+		{"a root in the place of a stale one", func(p *flatProcess) { p.put(flatContext, live-0x100) }, live, false},
+		{"of the JIT", func(p *flatProcess) { p.put(live+interp102.activation.kind, 1) }, 0, false},
+		{"in a ring", func(p *flatProcess) { p.put(older+interp102.activation.previous, live) }, 0, false},
+		{"without its context", func(p *flatProcess) { p.data = p.data[:flatContext-flatBase] }, 0, true},
+	} {
+		p, _, _ := activations()
+		c.change(&p)
+		var got addr
+		a, err := p.view().activationIn(&interp102, flatBase, frameEnd)
+		if a != nil {
+			got = a.at
+		}
+		if got != c.want || (err != nil) != c.fails {
+			t.Errorf("%s: found %v with error %v, want %v", c.name, got, err, c.want)
+		}
+	}
+}
+
+func FuzzInterpCalls(f *testing.F) {
+	p, _, _ := activations()
+	f.Add(p.data)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, call := range (flatProcess{data: data}).view().interpCalls(flatBase, flatBase+target.PageSize) {
+			if call.Function == "" && call.Note == "" {
+				t.Errorf("%+v has no name, and does not say why", call)
+			}
+		}
+	})
+}
