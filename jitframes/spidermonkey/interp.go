@@ -52,8 +52,8 @@ func (v *view) interpCalls(low, high addr) (calls []unwind.Call) {
 		if a != nil {
 			frames, err = v.interpFrames(a)
 		}
-		if err != nil && l != v.layout.interp {
-			continue // a borrowed layout has to fit throughout
+		if err != nil && len(frames) == 0 && l != v.layout.interp {
+			continue // a borrowed layout does not fit
 		}
 		for _, f := range frames {
 			calls = append(calls, v.interpCall(f))
