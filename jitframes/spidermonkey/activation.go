@@ -35,7 +35,8 @@ func (v *view) activationIn(l *interpLayout, low, high addr) (found *activation,
 	}
 	for offset := addr(0); offset+shape.entry+wordSize <= size; offset += wordSize {
 		word := func(field addr) addr { return addr(binary.LittleEndian.Uint64(stack[offset+field:])) }
-		if stack[offset+shape.kind] != 0 || !isPointer(word(shape.context)) || !isPointer(word(shape.current)) {
+		isJIT := shape.kind != 0 && stack[offset+shape.kind] != 0
+		if isJIT || !isPointer(word(shape.context)) || !isPointer(word(shape.current)) {
 			continue
 		}
 		a := activation{l, low + offset, word(shape.context), word(shape.sp), word(shape.pc), word(shape.current), word(shape.entry)}

@@ -9,7 +9,7 @@ type interpLayout struct {
 // activationLayout describes InterpreterActivation, in vm/Activation.h.
 type activationLayout struct {
 	context, previous addr // shared with the JIT's activations
-	kind              addr // a byte, zero for the interpreter
+	kind              addr // a byte, zero for the interpreter; at offset zero if not known
 	sp, pc, current   addr // its InterpreterRegs
 	entry             addr // the outermost frame, and the last field that is read
 }
@@ -48,7 +48,9 @@ var (
 // that of a neighbour.
 func (l interpLayout) candidates() []interpLayout {
 	if l == (interpLayout{}) {
-		return []interpLayout{interp153, interp140}
+		newer := interp153
+		newer.activation.kind = 0 // one of several flags that share a word, and they move
+		return []interpLayout{newer, interp140}
 	}
 	return []interpLayout{l}
 }
