@@ -18,3 +18,14 @@ func TestFindVersion(t *testing.T) {
 		}
 	}
 }
+
+// A version between the tables must not be read as one of its neighbours, unless
+// its frames are chained.
+func TestNoTable(t *testing.T) {
+	for major, walked := range map[int]bool{68: false, 91: false, 110: true, 200: true} {
+		r := &runtime{layout: layoutFor(major)}
+		if (r.layout != nil) != walked || walked && !r.layout.frames.chained || r.shortfall(major) == "" {
+			t.Errorf("version %d: layout %+v, notice %q", major, r.layout, r.shortfall(major))
+		}
+	}
+}
