@@ -21,11 +21,14 @@ type derivation struct {
 // derive reads the layout of an engine of a major version. It returns nil unless
 // the types describe frames.
 func derive(types *debuginfo.Types, major int) *derivation {
-	if _, ok := types.Size(frameHeader); !ok {
+	if types.Enumerators(frameTypeEnum) == nil {
 		return nil
 	}
-	tables := layouts
-	if _, chained := types.Member(frameHeader + ".callerFramePtr_"); chained {
+	tables, chained := layouts, major >= firstChained
+	if _, described := types.Size(frameHeaderClass); described {
+		_, chained = types.Member(frameHeaderClass + ".callerFramePtr_")
+	}
+	if chained {
 		tables = chainedLayouts
 	}
 	distance := func(version int) int { return max(version-major, major-version) }
@@ -38,7 +41,7 @@ func derive(types *debuginfo.Types, major int) *derivation {
 	}
 	if nearest != major {
 		d.layout.wasm = wasmLayout{}
-		if d.lacking != nil {
+		if slices.ContainsFunc(d.lacking, func(name string) bool { return !strings.HasPrefix(name, interpFrameClass) }) {
 			// What can be checked against the process will be; values cannot.
 			d.layout.borrowed, d.layout.neighbours = true, []*layout{&d.layout}
 			d.layout.values = valueLayout{}
@@ -48,8 +51,8 @@ func derive(types *debuginfo.Types, major int) *derivation {
 }
 
 // shortfall warns of what is borrowed from the table of another version.
-func (d *derivation) shortfall(major int) string {
-	if d.table == major || d.lacking == nil {
+func (d *derivation) shortfall() string {
+	if !d.layout.borrowed {
 		return ""
 	}
 	return fmt.Sprintf("this version has no table, and its DWARF lacks %s: these are taken to be as in version %d",

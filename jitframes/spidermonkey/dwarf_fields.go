@@ -3,15 +3,21 @@ package spidermonkey
 // engineFiles are the source files whose units describe the types named below. A
 // type from elsewhere needs the file of its constructor here.
 var engineFiles = []string{
-	"Activation.cpp", "BaselineFrame.cpp", "BaselineJIT.cpp", "Bailouts.cpp", "BytecodeUtil.cpp", "Interpreter.cpp", "Ion.cpp",
-	"JSFunction.cpp", "JSJitFrameIter.cpp", "JSScript.cpp", "JitFrames.cpp", "JitScript.cpp", "Recover.cpp", "Scope.cpp", "Shape.cpp",
-	"SharedImmutableStringsCache.cpp", "Snapshots.cpp", "Stack.cpp", "Stencil.cpp", "StringType.cpp",
+	"Activation.cpp", "Bailouts.cpp", "BaselineCodeGen.cpp", "BaselineFrame.cpp", "BaselineJIT.cpp", "BytecodeUtil.cpp",
+	"Interpreter.cpp", "Ion.cpp", "JSFunction.cpp", "JSJitFrameIter.cpp", "JSScript.cpp", "JitFrames.cpp", "JitScript.cpp",
+	"Recover.cpp", "Scope.cpp", "Shape.cpp", "SharedImmutableStringsCache.cpp", "Snapshots.cpp", "Stack.cpp", "Stencil.cpp",
+	"StringType.cpp",
 }
 
 const (
 	// engineDirectory is in the path of every unit of the engine.
 	engineDirectory = "js/src"
-	frameHeader     = "js::jit::CommonFrameLayout"
+	frameTypeEnum   = "js::jit::FrameType"
+
+	// These are never constructed, so clang does not describe them. The version
+	// stands in for the first, and the second is checked against the process.
+	frameHeaderClass = "js::jit::CommonFrameLayout"
+	interpFrameClass = "js::InterpreterFrame"
 )
 
 // dwarfFields says where DWARF has each field of a layout. Where there are several
@@ -26,7 +32,7 @@ func (l *layout) dwarfFields() []dwarfField {
 		ion        = "js::jit::IonScript."
 		snapshots  = "js::jit::SnapshotReader."
 		activation = "js::InterpreterActivation."
-		frame      = "js::InterpreterFrame"
+		frame      = interpFrameClass
 	)
 	sharedBox := offsetOf("js::SharedImmutableString.box_")
 	fields := []dwarfField{
@@ -102,7 +108,7 @@ func (l *layout) dwarfFields() []dwarfField {
 		// Only a debug build has these numbers, in its reader as in its snapshots.
 		take(&l.snapshot.trackedWords, ifMember(snapshots+"pcOpcode_", 5), ifMember(snapshots+"reader_", 0)),
 
-		byName("js::jit::FrameType", l.frames.renumber),
+		byName(frameTypeEnum, l.frames.renumber),
 		byName("js::SrcNoteType", l.notes.renumber),
 		byName("JSOp", l.snapshot.renumberCalls),
 		byName("js::jit::RInstruction::Opcode", l.snapshot.renumberRecovers),
@@ -150,7 +156,7 @@ func (l *valueLayout) dwarfFields() []dwarfField {
 		take(&l.baseline.hasArguments, valueOf(baseline+"::HAS_ARGS_OBJ")),
 		take(&l.baseline.environment, offsetOf(baseline+".envChain_")),
 		take(&l.baseline.argumentsObject, offsetOf(baseline+".argsObj_")),
-		take(&l.interpLocals, sizeOf("js::InterpreterFrame")),
+		take(&l.interpLocals, sizeOf(interpFrameClass)),
 
 		take(&l.restFlag, valueOf(flags+"HasRest")),
 		take(&l.argumentsFlag, valueOf(flags+"NeedsArgsObj"), valueOf(flags+"ArgumentsHasVarBinding")),

@@ -62,7 +62,7 @@ func TestDWARFOverrulesTheTableOfADebugBuild(t *testing.T) {
 	for _, moved := range []*addr{&want.filename.box, &want.display.box, &want.baselineScript, &want.ionScript} {
 		*moved += wordSize
 	}
-	if d.layout.script != want || d.shortfall(102) != "" {
+	if d.layout.script != want || d.shortfall() != "" {
 		t.Errorf("got %+v, lacking %v; want %+v", d.layout.script, d.lacking, want)
 	}
 	if d.layout.snapshot.trackedWords != 5 {
@@ -82,10 +82,20 @@ func TestDWARFOfALaterVersionSaysWhatItLacks(t *testing.T) {
 	if frames := d.layout.frames; !frames.chained || frames.argcShift != 7 {
 		t.Errorf("got %+v", frames)
 	}
-	if want := "lacks js::jit::JitCode.insnSize_, js::SrcNoteType:"; !strings.Contains(d.shortfall(999), want) {
-		t.Errorf("%q does not say %q", d.shortfall(999), want)
+	if want := "lacks js::jit::JitCode.insnSize_, js::SrcNoteType:"; !strings.Contains(d.shortfall(), want) {
+		t.Errorf("%q does not say %q", d.shortfall(), want)
 	}
-	if d := derive(standInTypes(t, "-DCommonFrameLayout=Other"), 999); d != nil {
+	if d := derive(standInTypes(t, "-DFrameType=Other"), 999); d != nil {
 		t.Errorf("types without frames give %+v", d)
+	}
+}
+
+func TestDWARFNeedNotDescribeWhatIsNeverConstructed(t *testing.T) {
+	d := derive(standInTypes(t, "-DCHAINED", "-DCommonFrameLayout=A", "-DInterpreterFrame=B"), 999)
+	if !d.layout.frames.chained || d.layout.interp.frame != interp153.frame || d.layout.values == (valueLayout{}) || d.shortfall() != "" {
+		t.Errorf("got %+v, and %q", d.layout, d.shortfall())
+	}
+	if !slices.Contains(d.lacking, "js::InterpreterFrame.script_") {
+		t.Errorf("only %v are said to be lacking", d.lacking)
 	}
 }

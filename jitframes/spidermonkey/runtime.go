@@ -78,7 +78,7 @@ func (r *runtime) Info() unwind.Info {
 	info := r.info
 	switch {
 	case r.derived != nil:
-		info.Unsupported = r.derived.shortfall(r.major)
+		info.Unsupported = r.derived.shortfall()
 	case info.Unsupported != "" && r.dwarfPending && r.process.engine.HasDWARF():
 		info.Unsupported = "" // it is too early to tell
 	}

@@ -3,6 +3,7 @@ package debuginfo
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -90,4 +91,18 @@ func FuzzTypes(f *testing.F) {
 			t.Fatalf("got %+v", m)
 		}
 	})
+}
+
+func TestTypesThatDWZMovedAreFound(t *testing.T) {
+	program, twin := buildTypes(t, "g++ -g"), buildTypes(t, "g++ -g")
+	shared := filepath.Join(t.TempDir(), "shared")
+	run(t, "", "dwz", "-m", shared, program, twin)
+	sections := debugSections(t, program).prefix
+	if _, ok := New(sections, nil).Types("", "types.cc").Size(thing); ok {
+		t.Fatal("dwz moved no types")
+	}
+	types := New(sections, debugSections(t, shared).prefix).Types("", "types.cc", "keyed.cc")
+	if m, ok := types.Member(thing + ".first"); !ok || m.Offset != 8 {
+		t.Errorf("got %+v, %v; want the word after the vtable pointer", m, ok)
+	}
 }
