@@ -12,16 +12,8 @@ import (
 // recordGap is from a frame pointer, where the caller's is saved, up to the header.
 const recordGap = wordSize
 
-// A chainLink is how a frame returns in the frame-pointer layouts.
-type chainLink struct {
-	link
-	// played holds the caller's registers if they were found by playing the code
-	// ahead. The return address is then not always in its slot yet.
-	played *target.Registers
-}
-
 // locateChained finds the frame that stands at a site, and its caller.
-func (v *view) locateChained(code *block, s site, regs *target.Registers) (frame, chainLink, error) {
+func (v *view) locateChained(code *block, s site) (frame, link, error) {
 	var f frame
 	var err error
 	switch {
@@ -29,7 +21,7 @@ func (v *view) locateChained(code *block, s site, regs *target.Registers) (frame
 		// A call to C++ that is out of reach goes through a table at the end of the code.
 		r := v.mem.Reader()
 		l := link{slot: s.sp, pc: r.Word(s.sp), keepsAll: true}
-		return frame{label: labelTrampoline, code: code, header: s.sp, frameless: true}, chainLink{link: l}, r.Err()
+		return frame{label: labelTrampoline, code: code, header: s.sp, frameless: true}, l, r.Err()
 	case code.class == regexpCode:
 		return v.chainedRegExp(code, s)
 	case code.class == ionCode || code.hasBaselineFrame():
@@ -39,16 +31,16 @@ func (v *view) locateChained(code *block, s site, regs *target.Registers) (frame
 	case s.called:
 		f, err = v.chainedCaller(code, s)
 	default:
-		if f, l, ok := v.chainedStub(code, s, regs); ok {
+		if f, l, ok := v.chainedStub(code, s); ok {
 			return f, l, nil
 		}
 		f = v.adoptedFrame(code, s)
 	}
 	if err != nil {
-		return f, chainLink{}, err
+		return f, link{}, err
 	}
 	l, err := v.chainLinkOf(f, s)
-	return f, chainLink{link: l}, err
+	return f, l, err
 }
 
 // linksFrame reports whether the code at pc pushes rbp and makes it the frame
@@ -144,34 +136,36 @@ func (v *view) chainedCaller(code *block, s site) (frame, error) {
 }
 
 // chainedIonIC finds the frame of an Ion inline cache. It is entered by a jump
-// and runs on the script's frame, unless it has made one for a call. That has the
-// cache's JitCode in the place of a token.
+// and shares the script's machine frame. For a call it moves rbp to a header of
+// its own, which has the cache's JitCode in the place of a token.
 func (v *view) chainedIonIC(code *block, s site) frame {
 	f := frame{label: labelIC, code: code, header: s.fp + recordGap, borrowed: true}
+	back, exits := v.ownExit(code, s)
 	if r := v.mem.Reader(); r.Word(f.header+tokenOffset) == code.object {
-		f.kind, f.label, f.borrowed = icCallFrame, labelICCall, false
-	} else if back, ok := v.ownExit(code, s); ok {
-		if ion := v.blockAt(back); ion != nil && ion.class == ionCode {
-			return frame{kind: ionFrame, code: ion, header: f.header, resume: back, exits: true}
-		}
+		f.label, f.header, back = labelICCall, r.Word(s.fp)+recordGap, r.Word(f.header)
+	} else if !exits {
+		return f
+	}
+	// Nothing returns to this address in the script's code, but it gives the line.
+	if ion := v.blockAt(back); ion != nil && ion.class == ionCode {
+		f.code, f.resume, f.exits = ion, back, exits
 	}
 	return f
 }
 
 // exitAhead returns the state in which code will return, or else jump on through
 // a pointer. Its pc register holds the word at its sp.
-func (v *view) exitAhead(regs *target.Registers) (exit machine.Future, found bool) {
-	for f := range machine.Ahead(v.mem, *regs) {
-		if f.Event == machine.Returns || f.Event == machine.JumpsThrough && !found {
-			var back addr
-			back, found = f.Word(f.SP())
-			exit = *f
-			exit.Regs.Set(target.RIP, back)
+func (v *view) exitAhead(regs target.Registers) (exit machine.Future, found bool) {
+	for f := range machine.Ahead(v.mem, regs) {
+		// A path may lose the return address, as by a call while it is in a register.
+		back, known := f.Word(f.SP())
+		if known && (f.Event == machine.Returns || f.Event == machine.JumpsThrough && !found) {
+			exit, found = *f, true
+			if exit.Regs.Set(target.RIP, back); f.Event == machine.Returns {
+				break
+			}
 		}
-		switch f.Event {
-		case machine.Returns:
-			return exit, found
-		case machine.JumpsThrough, machine.LoadsSP:
+		if f.Event == machine.JumpsThrough || f.Event == machine.LoadsSP {
 			f.Abandon()
 		}
 	}
@@ -181,14 +175,14 @@ func (v *view) exitAhead(regs *target.Registers) (exit machine.Future, found boo
 // chainedStub unwinds Baseline's inline caches and the trampolines. They make and
 // drop frames as they go, and move their return address about, so it is taken
 // from where they will leave it.
-func (v *view) chainedStub(code *block, s site, regs *target.Registers) (frame, chainLink, bool) {
-	exit, ok := v.exitAhead(regs)
+func (v *view) chainedStub(code *block, s site) (frame, link, bool) {
+	exit, ok := v.exitAhead(s.registers())
 	returns := exit.Event == machine.Returns
 	pc, _ := exit.Regs.Get(target.RIP)
 	sp, _ := exit.Regs.Get(target.RSP)
 	fp, _ := exit.Regs.Get(target.RBP)
 	f := frame{label: labelTrampoline, code: code, header: max(sp, s.sp-wordSize), frameless: true}
-	l := chainLink{link: link{slot: f.header, pc: pc, fp: fp}, played: &exit.Regs}
+	l := link{slot: f.header, pc: pc, fp: fp, played: &exit.Regs}
 	if ok && returns && code.class == sharedCode && v.inEngine(pc) {
 		f.label, l.keepsAll = labelEntry, true
 		return f, l, true
@@ -237,11 +231,11 @@ func (v *view) adoptedFrame(code *block, s site) frame {
 
 // chainedRegExp finds the frame of regexp code, which follows the C convention.
 // It jumps over its body to its prologue, and pushes the registers that it uses.
-func (v *view) chainedRegExp(code *block, s site) (frame, chainLink, error) {
+func (v *view) chainedRegExp(code *block, s site) (frame, link, error) {
 	f := frame{label: labelRegExp, code: code, header: v.headerInCode(code, s), frameless: true}
 	prologue := v.jumpedTo(code, code.start)
 	if !v.linksFrame(code, prologue) || f.header < s.sp {
-		return f, chainLink{}, fmt.Errorf("cannot unwind %#x: the regexp code has an unknown prologue, or rbp is lost", uint64(s.pc))
+		return f, link{}, fmt.Errorf("cannot unwind %#x: the regexp code has an unknown prologue, or rbp is lost", uint64(s.pc))
 	}
 	pushed, next := []target.Reg{target.RBP}, v.codeFrom(code, prologue+addr(len(opLinkFrame)))
 	for register, size := pushOrPop(next, opPush); size > 0; register, size = pushOrPop(next, opPush) {
@@ -252,7 +246,7 @@ func (v *view) chainedRegExp(code *block, s site) (frame, chainLink, error) {
 	slices.Reverse(pushed)
 	r := v.mem.Reader()
 	l := link{slot: f.header, pc: r.Word(f.header), keepsAll: true, saved: pushed, savedAt: f.header - addr(len(pushed))*wordSize}
-	return f, chainLink{link: l}, r.Err()
+	return f, l, r.Err()
 }
 
 // chainLinkOf checks a frame and follows it to its caller.

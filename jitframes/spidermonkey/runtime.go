@@ -111,7 +111,7 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	s.fp, _ = at.Regs.Get(target.RBP)
 	s.bytecode, _ = at.Regs.Get(target.R14)
 
-	f, l, err := v.follow(s, &at.Regs)
+	f, l, err := v.follow(s)
 	at.Data = &located{f, s}
 	v.scriptFrames.note(f)
 	if f.code != nil {
@@ -144,20 +144,20 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 }
 
 // follow finds the frame that stands at a site, and how it returns.
-func (v *view) follow(s site, regs *target.Registers) (frame, chainLink, error) {
+func (v *view) follow(s site) (frame, link, error) {
 	if code := v.blockAt(s.pc); code != nil && v.layout.frames.chained {
-		return v.locateChained(code, s, regs)
+		return v.locateChained(code, s)
 	}
 	f, err := v.locate(s)
 	if err != nil {
-		return f, chainLink{}, err
+		return f, link{}, err
 	}
 	l, err := v.linkOf(f, s)
-	return f, chainLink{link: l, played: l.played}, err
+	return f, l, err
 }
 
 // returnAsPlayed gives the caller the registers that the code ahead will leave it.
-func returnAsPlayed(step *unwind.Step, l chainLink) {
+func returnAsPlayed(step *unwind.Step, l link) {
 	given := target.SetOf(target.RIP, target.RBP)
 	if l.keepsAll {
 		given |= step.Arch.Preserved
