@@ -41,7 +41,11 @@ func (v *view) wasmCalls(place wasmPlace) []unwind.Call {
 			label = labelWasmCheck
 		}
 		if label != "" {
-			return []unwind.Call{{Runtime: runtimeName, Kind: label, Internal: true}}
+			stub := unwind.Call{Runtime: runtimeName, Kind: label, Internal: true}
+			if c.kind == wasmThrow {
+				stub.Note = "frames that the exception has left may be missing"
+			}
+			return []unwind.Call{stub}
 		}
 		if c.layout.names.file == nil {
 			call := unnamedWasmCall(wasmPoint{function: c.function})
