@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	stopsPerRound = 100
+	stopsPerRound = 50
 	// stopsPerBurst is the mean number of stops between two spells of hurry.
 	stopsPerBurst = 12
 	// A spell of hurry lasts up to 1<<hurryBits instructions, and is usually short.
@@ -69,7 +69,7 @@ func (r *round) sample() error {
 		}
 	}
 	// See the open calls return, as some may do so through addresses written by hand.
-	return r.run(4<<hurryBits, true)
+	return r.run(1<<hurryBits, true)
 }
 
 // run advances by count instructions. In a hurry, a whole call counts as one.

@@ -12,9 +12,10 @@ import (
 //go:embed workloads
 var workloads embed.FS
 
-var scripts = []string{"tree.js", "compiler.js", "service.js", "geometry.js", "checksum.js"}
+// scripts has the files of each workload.
+var scripts = []string{"tree.js", "compiler.js", "service.js", "geometry.js", "checksum.js", "wasm_modules.js wasm.js"}
 
-// SpiderMonkey scores so many stops of each script, with default flags. shell is
+// SpiderMonkey scores so many stops of each workload, with default flags. shell is
 // a JavaScript shell or a Firefox, and scratch is a folder that it may write to.
 func SpiderMonkey(ctx context.Context, shell, scratch string, stops int) (Score, error) {
 	home, err := os.MkdirTemp(scratch, "")
@@ -24,17 +25,20 @@ func SpiderMonkey(ctx context.Context, shell, scratch string, stops int) (Score,
 	if err := os.CopyFS(home, workloads); err != nil {
 		return nil, err
 	}
-	command := []string{shell}
-	if strings.HasPrefix(filepath.Base(shell), "firefox") {
-		command = append(command, "-xpcshell")
-	}
 	total := Score{}
 	for _, script := range scripts {
+		command := []string{shell}
+		if strings.HasPrefix(filepath.Base(shell), "firefox") {
+			command = append(command, "-xpcshell")
+		}
+		for file := range strings.FieldsSeq(script + " rounds.js") {
+			command = append(command, "-f", filepath.Join(home, "workloads", file))
+		}
 		score, err := Run(ctx, Options{
-			Command: append(command, "-f", filepath.Join(home, "workloads", script), "-f", filepath.Join(home, "workloads/rounds.js")),
+			Command: command,
 			Env:     []string{"HOME=" + home, "MOZ_CRASHREPORTER_DISABLE=1"},
 			// The first samples are of lukewarm code, and the last of code that Ion has compiled.
-			Stops: stops, Seed: 1, Rest: 400,
+			Stops: stops, Seed: 1, Gap: 20, Rest: 600,
 		})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", script, err)
