@@ -49,7 +49,7 @@ func (v *view) scriptCalls(f frame, s site) []unwind.Call {
 	case ionCode:
 		return v.ionCalls(f, c, call)
 	default:
-		addUnknown(&call, "line", errNotAtCall)
+		addUnknown(&call, "line and inlined calls", errNotAtCall)
 		call.Args = v.ionArgs(f, c)
 		return []unwind.Call{call}
 	}

@@ -35,7 +35,7 @@ const (
 
 const (
 	forwardedBit   = 1   // in the first word of a cell that the collector has moved
-	maxRopeSteps   = 512 // a rope that was built by appending is as deep as it is long
+	maxRopeSteps   = 128 // a rope that was built by appending is as deep as it is long
 	maxClassName   = 128
 	prototypeSlots = 4 // of a constructor, searched for its prototype
 )
