@@ -47,7 +47,7 @@ func (a *lookAhead) at(future *machine.Future) (frame, bool) {
 		future.Abandon()
 	case future.Event == machine.Returns:
 		return a.atReturn(in, future)
-	case future.Event == machine.JumpsThrough && bytes.HasPrefix(a.codeFrom(in, future.PC), opTableJump):
+	case future.Event == machine.JumpsThrough && bytes.HasPrefix(a.codeFrom(in, future.PC), opFarJump):
 		// A call to C++ that is out of reach goes through a table at the end of its block.
 		pc, _ := future.Word(future.SP())
 		return a.bare(labelTrampoline, future.SP(), pc, future.Regs), true

@@ -43,7 +43,7 @@ func (v *view) scriptCalls(f frame, s site) []unwind.Call {
 	var offset addr
 	switch f.code.class {
 	case interpreterCode:
-		offset, err = v.interpreterOffset(f, c.script, s.bytecode)
+		offset, err = v.interpreterOffset(f, c.script, s.bytecodeIn(f.code))
 	case baselineCode:
 		offset, err = v.baselineOffset(f, c.script)
 	case ionCode:

@@ -18,6 +18,16 @@ type site struct {
 	regs *target.Registers
 }
 
+// bytecodeIn returns the Baseline Interpreter's place, or zero early in its
+// prologue, where the register may still hold the caller's.
+func (s site) bytecodeIn(interpreter *block) addr {
+	const maxFrameSetup = 256
+	if s.pc < interpreter.prologue+maxFrameSetup {
+		return 0
+	}
+	return s.bytecode
+}
+
 func (s site) registers() (regs target.Registers) {
 	if s.regs != nil {
 		return *s.regs

@@ -12,13 +12,12 @@ import (
 var (
 	opRet           = []byte{0xc3}
 	opPopSP         = []byte{0x5c}
-	opEnterFrame    = []byte{0x55, 0x48, 0x8b, 0xec}             // push rbp; mov rbp, rsp
-	opLeaveFrame    = []byte{0x48, 0x8b, 0xe5, 0x5d}             // mov rsp, rbp; pop rbp
-	opCallIC        = []byte{0xff, 0x17}                         // call [rdi]
-	opTableJump     = []byte{0xff, 0x25, 2, 0, 0, 0, 0x0f, 0x0b} // jmp [rip+2]; ud2
-	opAlignSP       = []byte{0x48, 0x83, 0xe4, 0xf0}             // and rsp, -16
-	opTakeBailoutSP = []byte{0x49, 0x8b, 0x21, 0x49, 0x8b}       // mov rsp, [r9]; another load
-	opInvalidated   = []byte{0x90, 0x90, 0x90, 0x49, 0xbb}       // padding; mov r11, the IonScript
+	opEnterFrame    = []byte{0x55, 0x48, 0x8b, 0xec}       // push rbp; mov rbp, rsp
+	opLeaveFrame    = []byte{0x48, 0x8b, 0xe5, 0x5d}       // mov rsp, rbp; pop rbp
+	opCallIC        = []byte{0xff, 0x17}                   // call [rdi]
+	opAlignSP       = []byte{0x48, 0x83, 0xe4, 0xf0}       // and rsp, -16
+	opTakeBailoutSP = []byte{0x49, 0x8b, 0x21, 0x49, 0x8b} // mov rsp, [r9]; another load
+	opInvalidated   = []byte{0x90, 0x90, 0x90, 0x49, 0xbb} // padding; mov r11, the IonScript
 
 	// push rbp; mov rbp, rsp; push rbx, r12, r13, r14, r15
 	opEntryPrologue = []byte{0x55, 0x48, 0x8b, 0xec, 0x53, 0x41, 0x54, 0x41, 0x55, 0x41, 0x56, 0x41, 0x57}
