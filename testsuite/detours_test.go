@@ -1,0 +1,42 @@
+package testsuite
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/testsuite/sampler"
+)
+
+// Busy programs seldom bail out, so this one does little else.
+func TestStopsInSpiderMonkeysDetours(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"js78", "js102"} {
+		t.Run(shell, func(t *testing.T) {
+			require(t, shell)
+			score, err := sampler.Run(t.Context(), sampler.Options{
+				Command: []string{
+					shell, "--blinterp-eager", "--ion-offthread-compile=off", "--ion-warmup-threshold=50", "--baseline-warmup-threshold=5",
+					"-f", "programs/detours.js", "-f", "sampler/workloads/rounds.js",
+				},
+				Stops: 300, Seed: 1, Gap: 20, Rest: 1,
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, stop := range score.Failures() {
+				t.Error(stop)
+			}
+			if !slices.ContainsFunc(score[sampler.Right], isInBailout) {
+				t.Error("no stop was in a bailout")
+			}
+		})
+	}
+}
+
+func isInBailout(stop *sampler.Stop) bool {
+	return slices.ContainsFunc(stop.Walk.Frames, func(frame *report.Frame) bool {
+		return slices.ContainsFunc(frame.Calls, func(call unwind.Call) bool { return call.Kind == "Bailout" })
+	})
+}
