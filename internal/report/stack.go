@@ -64,7 +64,7 @@ type Frame struct {
 	LookupPC target.Addr
 	// Hosted holds a runtime's calls within a native frame, until they join Calls.
 	Hosted []unwind.Call
-	Signal   bool
+	Signal bool
 }
 
 // Offset returns the pc as the module's file has it, which "jitbt symbolize" takes.
