@@ -22,6 +22,8 @@ func TestGDBInterruptedBacktrace(t *testing.T) {
 	g.runToPrint()
 	checkShape(t, g.wholeStack(), "...\nbottom [baseline] deep.js:3\nthrough C++\ndown [baseline] deep.js:6\n"+
 		"down [baseline] deep.js:7 x1999\nthrough C++\ndown [baseline] deep.js:7\nthrough C++\n<top> [baseline] deep.js:9\n<<Entry>>\n...\n")
+	// gdb reports a Ctrl-C within any pretty-printer, its own too, as a Python error and goes on.
+	g.run("set print frame-arguments none")
 	whole := g.run("bt")
 
 	for _, level := range []int{20, 150, 400, 900} {

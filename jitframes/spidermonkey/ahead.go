@@ -121,12 +121,13 @@ func (a *lookAhead) atReturn(in *block, future *machine.Future) (frame, bool) {
 	case linked && h.size == scriptHeader && in.class == sharedCode && !a.followsCallOut(a.blockAt(pc), pc):
 		return a.standIn(a.code, h), true
 	}
+	// A path through a tail call returns from deeper than the stop.
+	slot = max(slot+future.Popped, a.sp-wordSize)
 	// A stub gives the place of its descriptor to its return address as it leaves.
 	if h, ok := a.linkedHeader(slot - wordSize); ok && h.at-stubFPGap >= a.sp && h.returnTo == pc && a.isStubHeader(h) {
 		return frame{kind: stubFrame, label: labelStub, code: a.code, header: h.at}, true
 	}
-	// A path through a tail call returns from deeper than the stop.
-	return a.bare(a.labelOfHelper(in, future), max(slot+future.Popped, a.sp-wordSize), pc, future.Regs), true
+	return a.bare(a.labelOfHelper(in, future), slot, pc, future.Regs), true
 }
 
 // bare returns the frame of code that returns to pc through no header.
