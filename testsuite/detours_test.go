@@ -20,7 +20,7 @@ func TestStopsInSpiderMonkeysDetours(t *testing.T) {
 					shell, "--blinterp-eager", "--ion-offthread-compile=off", "--ion-warmup-threshold=50", "--baseline-warmup-threshold=5",
 					"-f", "programs/detours.js", "-f", "sampler/workloads/rounds.js",
 				},
-				Stops: 300, Seed: 1, Gap: 20, Rest: 1,
+				Stops: 300, Seed: 1, Gap: 150, Rest: 1,
 			})
 			if err != nil {
 				t.Fatal(err)
