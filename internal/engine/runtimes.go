@@ -8,6 +8,7 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/descriptor"
+	"github.com/jitbt/jitbt/jitframes/ghc"
 	"github.com/jitbt/jitbt/jitframes/guess"
 	"github.com/jitbt/jitbt/jitframes/registered"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey"
@@ -16,6 +17,7 @@ import (
 // detectors recognise a runtime in a module, or return nil.
 var detectors = []func(*object.Space, *object.Module) unwind.Runtime{
 	spidermonkey.Detect,
+	ghc.Detect,
 	registered.DetectStackMaps,
 }
 

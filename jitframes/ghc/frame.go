@@ -1,0 +1,126 @@
+package ghc
+
+import (
+	"fmt"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// maxFrameWords bounds the size that a frame may claim.
+const maxFrameWords = 1 << 24
+
+// A returnPoint is what an info table says of the frames that return to it.
+type returnPoint struct {
+	kind frameType
+	// size is in bytes. It is zero if each frame gives its own.
+	size target.Addr
+	err  error
+}
+
+// An stgFrame is one frame of a Haskell stack.
+type stgFrame struct {
+	kind frameType
+	// The frame lies from at up to end, and starts with ret.
+	at, end, ret target.Addr
+}
+
+func (r *runtime) returnPoint(ret target.Addr) returnPoint {
+	return r.returnPoints.Get(r.space.Mem, ret, func() returnPoint {
+		if point, ok := r.readInfoTable(ret); ok {
+			return point
+		}
+		return returnPoint{err: fmt.Errorf("%v is no Haskell return point (corrupt stack?)", ret)}
+	})
+}
+
+func (r *runtime) readInfoTable(ret target.Addr) (returnPoint, bool) {
+	if !r.space.IsCode(ret) {
+		return returnPoint{}, false
+	}
+	read := r.space.Mem.Reader()
+	code := read.U32(ret - infoTypeBelow)
+	point := returnPoint{kind: frameType(code)}
+	switch point.kind {
+	case retSmall, updateFrame, catchFrame, underflowFrame, stopFrame, atomicallyFrame, catchRetryFrame, catchSTMFrame, annotationFrame:
+		point.size = word + word*(read.Word(ret-infoLayoutBelow)&smallSizeMask)
+	case retBig:
+		point.size = word + wordsAt(read, ret.Add(int64(read.I32(ret-infoLayoutBelow))))
+	case retFun, retBCO:
+	default:
+		return point, false
+	}
+	return point, code == uint32(point.kind) && read.Err() == nil
+}
+
+// wordsAt reads a frame's count of words, and gives it in bytes.
+func wordsAt(read *target.Reader, at target.Addr) target.Addr {
+	words := read.Word(at)
+	if words > maxFrameWords {
+		read.Failf("a Haskell frame claims %d words (corrupt stack?)", uint64(words))
+	}
+	return words * word
+}
+
+// frameAt reads the frame at sp.
+func (r *runtime) frameAt(sp target.Addr) (stgFrame, error) {
+	ret, err := r.space.Mem.Word(sp)
+	if err != nil {
+		return stgFrame{}, err
+	}
+	return r.frameOf(ret, sp)
+}
+
+// frameOf reads a frame at sp whose first word is or was ret.
+func (r *runtime) frameOf(ret, sp target.Addr) (stgFrame, error) {
+	point := r.returnPoint(ret)
+	frame := stgFrame{kind: point.kind, at: sp, end: sp + point.size, ret: ret}
+	if point.size != 0 || point.err != nil {
+		return frame, point.err
+	}
+	read := r.space.Mem.Reader()
+	if point.kind == retFun {
+		frame.end += retFunPayload + wordsAt(read, sp+retFunSize)
+	} else {
+		frame.end += retBCOPayload + wordsAt(read, read.Word(sp+retBCOObject)+bcoBitmapSize)
+	}
+	return frame, read.Err()
+}
+
+// A chunk is one piece of a Haskell stack.
+type chunk struct {
+	start, end target.Addr
+	// savedSp is stale while the chunk's code runs.
+	savedSp target.Addr
+}
+
+func (c chunk) holds(sp target.Addr) bool { return c.start <= sp && sp < c.end }
+
+func (r *runtime) chunkAt(at target.Addr) (chunk, error) {
+	read := r.space.Mem.Reader()
+	found := chunk{start: at + chunkData, savedSp: read.Word(at + chunkSp)}
+	found.end = found.start + word*target.Addr(read.U32(at+chunkWords))
+	if !r.hasType(at, chunkType) || found.savedSp < found.start || found.savedSp > found.end {
+		read.Failf("there is no Haskell stack at %v", at)
+	}
+	return found, read.Err()
+}
+
+// chunkOf returns a TSO's newest chunk.
+func (r *runtime) chunkOf(tso target.Addr) (chunk, error) {
+	at, err := r.space.Mem.Word(tso + tsoChunk)
+	if err != nil {
+		return chunk{}, err
+	}
+	return r.chunkAt(at)
+}
+
+// hasType reports whether there is a heap object of a closure type at an address.
+func (r *runtime) hasType(object target.Addr, closureType uint32) bool {
+	read := r.space.Mem.Reader()
+	info := read.Word(object)
+	// The collector leaves the copy's address, plus one, in an object that it has moved.
+	if info&1 != 0 {
+		info = read.Word(info - 1)
+	}
+	return read.U32(info-infoTypeBelow) == closureType && read.Err() == nil
+}

@@ -1,0 +1,70 @@
+package ghc
+
+import "github.com/jitbt/jitbt/internal/target"
+
+const word = target.WordSize
+
+// The STG machine's registers.
+const (
+	regSp   = target.RBP
+	regBase = target.R13
+)
+
+// A frameType is the closure type in a return point's info table.
+type frameType uint8
+
+const (
+	retBCO          frameType = 29
+	retSmall        frameType = 30
+	retBig          frameType = 31
+	retFun          frameType = 32
+	updateFrame     frameType = 33
+	catchFrame      frameType = 34
+	underflowFrame  frameType = 35
+	stopFrame       frameType = 36
+	atomicallyFrame frameType = 55
+	catchRetryFrame frameType = 56
+	catchSTMFrame   frameType = 57
+	annotationFrame frameType = 65
+
+	// The last two are ours, for code that has no frame on the Haskell stack.
+
+	// running is Haskell code that was interrupted or has called C.
+	running frameType = 0
+	// stgRun is StgRun's own code, on the way into or out of Haskell.
+	stgRun frameType = 1
+)
+
+// The closure types of the objects that hold a stack.
+const (
+	tsoType   = 52
+	chunkType = 53
+)
+
+// Offsets in a build without profiling.
+const (
+	// An info table lies below the address that names it.
+	infoLayoutBelow = 16
+	infoTypeBelow   = 8
+	// smallSizeMask picks the size in words from a small bitmap.
+	smallSizeMask = 63
+
+	retFunSize     = 8
+	retFunClosure  = 16
+	retFunPayload  = 24
+	retBCOObject   = 8
+	retBCOPayload  = 16
+	bcoBitmapSize  = 40
+	underflowChunk = 8
+
+	chunkWords = 8
+	chunkSp    = 16
+	chunkData  = 24
+
+	tsoChunk = 24
+	tsoID    = 48
+
+	// baseRegInCapability is where in a Capability BaseReg points.
+	baseRegInCapability = 24
+	baseCurrentTSO      = 0x368
+)
