@@ -26,7 +26,8 @@ func (v *view) frameAhead(code *block, s site) (first frame, found bool) {
 			continue
 		}
 		future.Abandon()
-		if !f.frameless && (f.header < s.sp || future.Wrote(f.header)) {
+		// A stub's header was read before the path could reuse its place.
+		if !f.frameless && f.kind != stubFrame && (f.header < s.sp || future.Wrote(f.header)) {
 			continue // the frame is yet to be made
 		}
 		if _, err := v.linkOf(f, s); err == nil {
