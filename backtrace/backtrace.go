@@ -23,8 +23,10 @@ import (
 // Options say what to read and where files are. The zero value reads every
 // thread and uses no network.
 type Options struct {
-	// Thread, if not zero, is the id of the only thread to read.
+	// Thread, if not zero, is the id of the only OS thread to read.
 	Thread int
+	// Green also reads the threads that a runtime schedules itself, such as Haskell's.
+	Green bool
 	// Exe is a core's executable, if it is not where the core says.
 	Exe string
 	// Sysroot is a folder that holds the target's libraries and debug files
@@ -83,7 +85,7 @@ func ReadCore(path string, options Options) (*Report, error) {
 
 		e := engine.Open(dump, loaded)
 		defer e.Close()
-		if err := r.capture(e, dump.Threads(), options.Thread); err != nil {
+		if err := r.capture(e, dump.Threads(), &options); err != nil {
 			return err
 		}
 		r.name(e)
@@ -124,7 +126,7 @@ func ReadProcess(pid int, options Options) (*Report, error) {
 			e.Space.Mem.Invalidate()
 			return engine.Guard(func() error {
 				e.Refresh()
-				return r.capture(e, threads, options.Thread)
+				return r.capture(e, threads, &options)
 			})
 		})
 		if err == nil {
@@ -138,8 +140,9 @@ func ReadProcess(pid int, options Options) (*Report, error) {
 	return r, nil
 }
 
-// capture walks all threads, or the only one if that is not zero.
-func (r *Report) capture(e *engine.Engine, threads []target.Thread, only int) error {
+// capture walks the threads that the options ask for.
+func (r *Report) capture(e *engine.Engine, threads []target.Thread, options *Options) error {
+	only := options.Thread
 	for _, thread := range threads {
 		if only == 0 || thread.ID == only {
 			r.report.Stacks = append(r.report.Stacks, e.Capture(thread, report.Selection{}))
@@ -148,10 +151,14 @@ func (r *Report) capture(e *engine.Engine, threads []target.Thread, only int) er
 	if only != 0 && len(r.report.Stacks) == 0 {
 		return fmt.Errorf("process %d has no thread %d", r.report.PID, only)
 	}
+	if options.Green {
+		r.report.Green = e.CaptureGreen(report.Selection{})
+	}
 	return nil
 }
 
 func (r *Report) name(e *engine.Engine) {
-	e.NameAll(r.report.Stacks)
-	r.report.Warnings = e.Warnings(r.report.Stacks)
+	stacks := r.report.AllStacks()
+	e.NameAll(stacks)
+	r.report.Warnings = e.Warnings(stacks)
 }

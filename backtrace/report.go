@@ -62,13 +62,17 @@ func (r *Report) Signal() int {
 // Warnings lists, one sentence each, what may have cost frames or names.
 func (r *Report) Warnings() []string { return slices.Clone(r.report.Warnings) }
 
-// Threads lists the threads that were read.
+// Threads lists the OS threads that were read.
 func (r *Report) Threads() []Thread {
 	threads := make([]Thread, len(r.report.Stacks))
 	for i, stack := range r.report.Stacks {
-		threads[i] = Thread{ID: stack.ID, Name: stack.Name, Stop: stack.Stop, frames: stack.Frames}
+		threads[i] = threadOf(stack)
 	}
 	return threads
+}
+
+func threadOf(stack report.Stack) Thread {
+	return Thread{ID: stack.ID, Name: stack.Name, Stop: stack.Stop, frames: stack.Frames}
 }
 
 // Frames yields the thread's calls, innermost first.

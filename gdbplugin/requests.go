@@ -28,7 +28,8 @@ type request struct {
 	// For "bt". FrameArguments is gdb's setting.
 	Threads []gdbThread
 	report.Selection
-	JSON           bool
+	JSON, Green    bool
+	Headings       bool
 	FrameArguments string
 }
 
@@ -104,6 +105,11 @@ func (s *session) backtrace(r *request) (string, error) {
 		stacks[i] = e.Capture(thread.thread(), r.Selection)
 		stacks[i].Label = thread.Label
 	}
+	found := &report.Report{Stacks: stacks}
+	if r.Green {
+		found.Green = e.CaptureGreen(r.Selection)
+	}
+	stacks = found.AllStacks()
 	e.NameAll(stacks)
 	write := report.WriteJSON
 	if !r.JSON {
@@ -113,7 +119,7 @@ func (s *session) backtrace(r *request) (string, error) {
 		}
 	}
 	var text strings.Builder
-	err := write(&text, &report.Report{Stacks: stacks}, report.Options{Selection: r.Selection, Headings: r.Threads[0].Label != ""})
+	err := write(&text, found, report.Options{Selection: r.Selection, Headings: r.Headings})
 	return text.String(), err
 }
 

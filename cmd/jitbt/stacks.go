@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -63,6 +64,7 @@ func coreCommand() *cobra.Command {
 func (f *stackFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&f.script, "script", false, "print only script frames")
+	cmd.Flags().BoolVar(&f.options.Green, "green", false, "also print the threads that a runtime schedules itself, such as Haskell's")
 	cmd.Flags().BoolVar(&f.full, "full", false, "do not fold recursions or group equal threads")
 	cmd.Flags().StringArrayVar(&f.options.Descriptors, "descriptor", nil, "unwind the frames that `FILE` describes")
 	cmd.Flags().StringArrayVar(&f.options.PerfMaps, "perf-map", nil, "name generated code from the perf map `FILE`")
@@ -95,10 +97,10 @@ func (f *stackFlags) show(cmd *cobra.Command, read func(backtrace.Options) (*bac
 	if err := write(stdout, backtrace.Format{ScriptOnly: f.script, Fold: !f.full, Colour: colour}); err != nil {
 		return err
 	}
-	for _, thread := range stacks.Threads() {
-		if thread.Stop != "" {
-			return errCutShort
-		}
+	green, err := stacks.GreenThreads()
+	if err != nil || slices.ContainsFunc(stacks.Threads(), func(t backtrace.Thread) bool { return t.Stop != "" }) ||
+		slices.ContainsFunc(green, func(t backtrace.GreenThread) bool { return t.Stop != "" }) {
+		return errCutShort
 	}
 	return nil
 }

@@ -12,26 +12,34 @@ import (
 // that needs the process to stand still, and leaves the rest to NameAll.
 func (e *Engine) Capture(thread target.Thread, selection report.Selection) report.Stack {
 	stack := report.Stack{ID: thread.ID, Name: thread.Name}
-	err := Guard(func() error {
-		walk := e.Walker.Start(thread.Regs, true)
-		for selected := 0; walk.Next(); {
-			frame := e.record(walk.Frame())
-			stack.Frames = append(stack.Frames, frame)
-			if !selection.ScriptOnly || frame.Hosted != nil || len(frame.Calls) > 0 && frame.Calls[0].IsScript() {
-				selected++
-			}
-			if selected == selection.Limit && selected > 0 && walk.Caller() != nil {
-				stack.More = true
-				break
-			}
-		}
-		return walk.Err()
-	})
-	if err != nil {
+	if err := e.collect(&stack, e.Walker.Start(thread.Regs, true).Frames, selection); err != nil {
 		// Even a thread with a problem may have enough registers for a whole walk.
 		stack.Stop = cmp.Or(thread.Problem, err.Error())
 	}
 	return stack
+}
+
+// collect adds frames to a stack until the selection has enough.
+func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, selection report.Selection) error {
+	selected := 0
+	err := Guard(func() error {
+		return frames(func(found *unwind.Frame) bool {
+			if selected == selection.Limit && selected > 0 {
+				stack.More = true
+				return false
+			}
+			frame := e.record(found)
+			stack.Frames = append(stack.Frames, frame)
+			if !selection.ScriptOnly || frame.Hosted != nil || len(frame.Calls) > 0 && frame.Calls[0].IsScript() {
+				selected++
+			}
+			return true
+		})
+	})
+	if stack.More {
+		return nil // a fault lies beyond what was asked for
+	}
+	return err
 }
 
 // record keeps what a report needs of a frame. Equal native frames share one

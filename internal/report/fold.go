@@ -74,7 +74,7 @@ func group(stacks []Stack, selection Selection) (groups [][]*Stack) {
 func sameStack(a, b *Stack, selection Selection) bool {
 	rowsA, moreA := a.Rows(selection)
 	rowsB, moreB := b.Rows(selection)
-	return a.Stop == b.Stop && moreA == moreB && slices.EqualFunc(rowsA, rowsB, func(x, y Row) bool {
+	return a.Stop == b.Stop && a.mounted() == b.mounted() && moreA == moreB && slices.EqualFunc(rowsA, rowsB, func(x, y Row) bool {
 		return x.Number == y.Number && x.Frame.PC == y.Frame.PC && (x.Call == y.Call || Describe(x.Call) == Describe(y.Call))
 	})
 }

@@ -29,8 +29,9 @@ type (
 		Address string `json:"address,omitempty"`
 	}
 	jsonThread struct {
-		ID       int    `json:"id"`
-		Name     string `json:"name,omitempty"`
+		ID   int    `json:"id"`
+		Name string `json:"name,omitempty"`
+		*jsonStatus
 		Complete bool   `json:"complete"`
 		Stop     string `json:"stop,omitempty"`
 	}
@@ -67,21 +68,26 @@ func WriteJSON(w io.Writer, report *Report, options Options) error {
 		}
 	}
 	calls := rowCache{render: func(row Row) string { return JSON(callOf(row)) }}
-	writeWithList(out, process, "threads", len(report.Stacks), func(i int) {
-		stack := &report.Stacks[i]
-		rows, more := stack.Rows(options.Selection)
-		thread := jsonThread{stack.ID, stack.Name, stack.Complete() && !more, stack.Stop}
-		if more {
-			thread.Stop = "more frames follow than were asked for"
-		}
-		writeWithList(out, thread, "frames", len(rows), func(j int) { out.WriteString(calls.text(rows[j])) })
-	})
-	out.WriteByte('\n')
+	writeThreads := func(owner any, stacks []Stack) {
+		openWithList(out, owner, "threads", len(stacks), func(i int) {
+			rows, more := stacks[i].Rows(options.Selection)
+			openWithList(out, threadOf(&stacks[i], more), "frames", len(rows), func(j int) { out.WriteString(calls.text(rows[j])) })
+			out.WriteByte('}')
+		})
+	}
+	writeThreads(process, report.Stacks)
+	if green := report.Green; green != nil {
+		out.WriteString(`,"green":`)
+		writeThreads(jsonGreen{green.Stop == "", green.Stop}, green.Stacks)
+		out.WriteByte('}')
+	}
+	out.WriteString("}\n")
 	return out.Flush()
 }
 
-// writeWithList writes an object that has one more field, a list whose items writeItem writes.
-func writeWithList(out *bufio.Writer, object any, field string, count int, writeItem func(int)) {
+// openWithList writes an object that has one more field, a list whose items
+// writeItem writes. It leaves the object open.
+func openWithList(out *bufio.Writer, object any, field string, count int, writeItem func(int)) {
 	fmt.Fprintf(out, "%s,%q:[", strings.TrimSuffix(JSON(object), "}"), field)
 	for i := range count {
 		if i > 0 {
@@ -89,7 +95,18 @@ func writeWithList(out *bufio.Writer, object any, field string, count int, write
 		}
 		writeItem(i)
 	}
-	out.WriteString("]}")
+	out.WriteByte(']')
+}
+
+func threadOf(stack *Stack, more bool) jsonThread {
+	thread := jsonThread{ID: stack.ID, Name: stack.Name, jsonStatus: statusOf(stack), Stop: stack.Stop}
+	if more {
+		thread.Stop = "more frames follow than were asked for"
+	} else if stack.mounted() {
+		thread.Stop = framesElsewhere
+	}
+	thread.Complete = thread.Stop == ""
+	return thread
 }
 
 func callOf(row Row) jsonCall {

@@ -15,6 +15,8 @@ type Report struct {
 	Signal   *Signal
 	Warnings []string
 	Stacks   []Stack
+	// Green is nil unless green threads were asked for.
+	Green *Green
 }
 
 // A Signal is a fatal signal.
@@ -42,6 +44,9 @@ type Stack struct {
 	Name string
 	// Label is gdb's name for the thread, under gdb.
 	Label string
+	// Runtime and Status are set for a green thread.
+	Runtime string
+	Status  *unwind.Status
 	// Frames that are equal may be shared, also between stacks.
 	Frames []*Frame
 	// Stop says why the stack is cut short. It is empty if the walk did not fail.
@@ -49,9 +54,6 @@ type Stack struct {
 	// More means that the walk was ended early, on request.
 	More bool
 }
-
-// Complete reports whether the walk reached the outermost frame.
-func (s *Stack) Complete() bool { return s.Stop == "" && !s.More }
 
 // A Frame is a machine frame with the calls that it stands for, innermost first.
 type Frame struct {

@@ -36,11 +36,15 @@ func WriteText(out io.Writer, report *Report, options Options) error {
 		}
 	}
 	for i := range alone {
-		w.threads(&report.Stacks[i])
+		stack := &report.Stacks[i]
+		w.threads(heading(stack), stack)
 	}
 	for _, stacks := range group(report.Stacks[alone:], options.Selection) {
 		slices.SortFunc(stacks, func(a, b *Stack) int { return a.ID - b.ID })
-		w.threads(stacks...)
+		w.threads(heading(stacks...), stacks[0])
+	}
+	if report.Green != nil {
+		w.green(report.Green)
 	}
 	return w.Flush()
 }
@@ -58,11 +62,10 @@ func (w *textWriter) process(report *Report) {
 	}
 }
 
-// threads writes the stack that all of stacks have.
-func (w *textWriter) threads(stacks ...*Stack) {
-	stack := stacks[0]
+// threads writes the stack that all the threads in the heading have.
+func (w *textWriter) threads(heading string, stack *Stack) {
 	if w.Headings {
-		fmt.Fprintf(w, "\n%s\n", w.heading.paint(Escape(heading(stacks))))
+		fmt.Fprintf(w, "\n%s\n", w.heading.paint(heading))
 	}
 	rows, more := stack.Rows(w.Selection)
 	if w.Fold {
@@ -79,13 +82,15 @@ func (w *textWriter) threads(stacks ...*Stack) {
 		fmt.Fprintln(w, "(More stack frames follow...)")
 	case stack.Stop != "":
 		fmt.Fprintln(w, w.alarm.paint("Backtrace stopped: "+Escape(stack.Stop)))
+	case stack.mounted():
+		fmt.Fprintf(w, "(%s)\n", framesElsewhere)
 	case len(rows) == 0:
 		fmt.Fprintln(w, "No script frames.")
 	}
 }
 
 // heading lists threads, with a name after each run of threads that share it.
-func heading(stacks []*Stack) string {
+func heading(stacks ...*Stack) string {
 	var threads []string
 	for i, stack := range stacks {
 		text := stack.Label
@@ -95,7 +100,7 @@ func heading(stacks []*Stack) string {
 				text += ` "` + stack.Name + `"`
 			}
 		}
-		threads = append(threads, text)
+		threads = append(threads, Escape(text))
 	}
 	if len(threads) == 1 {
 		return "Thread " + threads[0] + ":"

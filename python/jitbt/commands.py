@@ -62,17 +62,18 @@ class Command(gdb.Command):
 
 class Backtrace(Command):
     """Print the whole stack, native and script frames together, much faster than "bt".
-    Usage: jitbt bt [N | -N] [--all] [--script] [--json]
+    Usage: jitbt bt [N | -N] [--all] [--green] [--script] [--json]
 
       N, -N      only the innermost, or outermost, N calls
       --all      every thread
+      --green    also the threads that a runtime schedules itself, such as Haskell's
       --script   script frames only
       --json     JSON, for programs to read"""
 
     name = "bt"
 
     def run(self, words: list[str]) -> str:
-        flags = {word for word in words if word in ("--all", "--script", "--json")}
+        flags = {word for word in words if word in ("--all", "--green", "--script", "--json")}
         counts = [self.number(word) for word in words if word not in flags]
         if len(counts) > 1 or counts == [0]:
             raise self.refuse(str(counts[-1]))
@@ -84,6 +85,8 @@ class Backtrace(Command):
             limit=sum(counts),
             scriptOnly="--script" in flags,
             json="--json" in flags,
+            green="--green" in flags,
+            headings="--all" in flags or "--green" in flags,
             frameArguments=gdb.parameter("print frame-arguments"),
         )
         self.session.give_notices()
@@ -97,7 +100,9 @@ class Backtrace(Command):
             registers = self.session.read_registers(gdb.newest_frame())
         except gdb.error:  # it is running
             registers = []
-        return {"id": lwp or tid, "name": thread.name, "registers": registers}
+        name = f' "{thread.name}"' if thread.name else ""
+        label = f"{thread.num} (LWP {lwp or tid}{name})"
+        return {"id": lwp or tid, "name": thread.name, "label": label, "registers": registers}
 
     def _all_threads(self) -> list[dict[str, Any]]:
         selected, frame = gdb.selected_thread(), gdb.selected_frame()
@@ -105,9 +110,7 @@ class Backtrace(Command):
         try:
             for thread in sorted(gdb.selected_inferior().threads(), key=lambda thread: thread.num):
                 thread.switch()
-                facts = self._selected_thread()
-                name = f' "{thread.name}"' if thread.name else ""
-                threads.append({**facts, "label": f"{thread.num} (LWP {facts['id']}{name})"})
+                threads.append(self._selected_thread())
         finally:
             if selected is not None:
                 selected.switch()

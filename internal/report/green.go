@@ -1,0 +1,112 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// Green holds the threads that runtimes schedule themselves.
+type Green struct {
+	Stacks []Stack
+	// Stop says why some threads may be missing.
+	Stop string
+}
+
+// AllStacks lists the stacks of both kinds of thread.
+func (r *Report) AllStacks() []Stack {
+	if r.Green == nil {
+		return r.Stacks
+	}
+	return slices.Concat(r.Stacks, r.Green.Stacks)
+}
+
+const framesElsewhere = "its frames are in the stack of the OS thread that runs it"
+
+// mounted reports whether the stack is that of a green thread whose frames an OS thread has.
+func (s *Stack) mounted() bool { return s.Status != nil && s.Status.State == unwind.Running }
+
+func (w *textWriter) green(green *Green) {
+	if w.Fold {
+		for _, stacks := range group(green.Stacks, w.Selection) {
+			w.threads(greenHeading(stacks), stacks[0])
+		}
+	} else {
+		for i := range green.Stacks {
+			stack := &green.Stacks[i]
+			w.threads(greenHeading([]*Stack{stack}), stack)
+		}
+	}
+	if green.Stop != "" {
+		fmt.Fprintf(w, "\n%s\n", w.alarm.paint("Green threads may be missing: "+Escape(green.Stop)))
+	} else if len(green.Stacks) == 0 {
+		fmt.Fprintln(w, "\nNo green threads.")
+	}
+}
+
+// greenHeading has a line for each thing that threads with one stack wait for.
+func greenHeading(stacks []*Stack) string {
+	var statuses []string
+	threads := map[string][]string{}
+	for _, stack := range stacks {
+		status, thread := Escape(describeStatus(stack.Status)), strconv.Itoa(stack.ID)
+		if stack.Name != "" {
+			thread += ` "` + Escape(stack.Name) + `"`
+		}
+		if len(stacks) == 1 {
+			return fmt.Sprintf("Green thread %s (%s):", thread, status)
+		}
+		if threads[status] == nil {
+			statuses = append(statuses, status)
+		}
+		threads[status] = append(threads[status], thread)
+	}
+	lines := []string{fmt.Sprintf("%d green threads with the same stack:", len(stacks))}
+	for _, status := range statuses {
+		lines = append(lines, fmt.Sprintf("  %s (%s)", strings.Join(threads[status], ", "), status))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func describeStatus(status *unwind.Status) string {
+	text := string(status.State)
+	if status.Reason != "" {
+		text += " on " + status.Reason
+	}
+	for _, object := range status.Objects {
+		text += " " + object.String()
+	}
+	if status.WaitsFor != 0 {
+		text += fmt.Sprintf(", waits for green thread %d", status.WaitsFor)
+	}
+	return text
+}
+
+type (
+	jsonGreen struct {
+		Complete bool   `json:"complete"`
+		Stop     string `json:"stop,omitempty"`
+	}
+	jsonStatus struct {
+		Runtime  string   `json:"runtime"`
+		State    string   `json:"state"`
+		Reason   string   `json:"reason,omitempty"`
+		Objects  []string `json:"objects,omitempty"`
+		WaitsFor int      `json:"waits_for,omitempty"`
+	}
+)
+
+func statusOf(stack *Stack) *jsonStatus {
+	status := stack.Status
+	if status == nil {
+		return nil
+	}
+	entry := &jsonStatus{Runtime: stack.Runtime, State: string(status.State), Reason: status.Reason, WaitsFor: status.WaitsFor}
+	for _, object := range status.Objects {
+		entry.Objects = append(entry.Objects, object.String())
+	}
+	return entry
+}
