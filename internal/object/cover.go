@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/jitbt/jitbt/internal/object/ghcname"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -176,12 +177,13 @@ func (f *File) labelReaches(label entry, addr uint64) bool {
 	if home != nil && addr == label.value() {
 		return true
 	}
-	if f.isMissing() && !f.frames[0].opened {
-		return false // naming must not read the process
+	if f.framesNeedProcess() {
+		return false
 	}
 	function, err := f.FrameEntry(addr)
 	if err != nil {
-		return home != nil && label.table.full
+		// GHC leaves unexported code with neither a symbol nor call frame information.
+		return home != nil && label.table.full && (!f.hasHaskell() || ghcname.IsLabel(string(label.name())))
 	}
 	return function.Start == label.value() || label.table.full && function.Start < label.value()
 }

@@ -34,6 +34,7 @@ type File struct {
 	index    *addressIndex
 	frames   frameTables
 	debug    companions
+	haskell  *bool
 }
 
 // Open maps an ELF file.

@@ -48,6 +48,9 @@ func (f *File) FrameEntry(addr uint64) (dwarfcfi.Entry, error) {
 	return dwarfcfi.Entry{}, failure
 }
 
+// framesNeedProcess reports whether FrameEntry would read the process, which naming must not.
+func (f *File) framesNeedProcess() bool { return f.isMissing() && !f.frames[0].opened }
+
 // ehFrame goes by the program header where it can, as that also works for a
 // module that exists only in the process.
 func (f *File) ehFrame() dwarfcfi.Section {

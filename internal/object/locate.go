@@ -24,6 +24,9 @@ func (f *File) Locate(addr target.Addr) []Location {
 	}
 	var calls []debuginfo.Location
 	if info := f.dwarf(); info != nil {
+		if p, ok := info.LocateHaskell(uint64(addr)); ok {
+			return []Location{{f.procedureName(p, addr), p.File, p.Line}}
+		}
 		calls = info.Locate(uint64(addr))
 	}
 	if len(calls) == 0 {
@@ -35,8 +38,7 @@ func (f *File) Locate(addr target.Addr) []Location {
 	}
 	// Assembly may have lines without a function.
 	if outermost := &locations[len(calls)-1]; outermost.Function == "" {
-		symbol, _ := f.Symbol(addr)
-		outermost.Function = Demangle(symbol.Name)
+		outermost.Function = f.symbolName(addr)
 	}
 	return locations
 }

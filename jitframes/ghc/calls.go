@@ -1,10 +1,62 @@
 package ghc
 
-import "github.com/jitbt/jitbt/internal/unwind"
+import (
+	"github.com/jitbt/jitbt/internal/object/ghcname"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
 
-// names holds what naming has learnt.
-type names struct{}
+// The kinds of code: compiled Haskell, and the runtime system's own in Cmm.
+const (
+	haskellKind = "haskell"
+	rtsKind     = "rts"
+)
 
-func (r *runtime) Calls(*unwind.Frame) []unwind.Call {
-	return []unwind.Call{{Runtime: runtimeName}}
+// callsByType holds the frames that are known by their type, with or without symbols.
+var callsByType = map[frameType][]unwind.Call{
+	updateFrame:     internalCalls("Update"),
+	catchFrame:      internalCalls("Catch"),
+	atomicallyFrame: internalCalls("Atomically"),
+	catchRetryFrame: internalCalls("CatchRetry"),
+	catchSTMFrame:   internalCalls("CatchSTM"),
+	underflowFrame:  internalCalls("Underflow"),
+	stopFrame:       internalCalls("Stop"),
+	retBCO:          internalCalls("Bytecode"),
+	annotationFrame: internalCalls("Annotation"),
+	stgRun:          internalCalls("StgRun"),
+}
+
+func internalCalls(kind string) []unwind.Call {
+	return []unwind.Call{{Runtime: runtimeName, Kind: kind, Internal: true}}
+}
+
+// names holds the calls at each address of code.
+type names = target.Cache[target.Addr, []unwind.Call]
+
+func (r *runtime) Calls(frame *unwind.Frame) []unwind.Call {
+	kind, _ := frame.Data.(frameType)
+	if calls, ok := callsByType[kind]; ok {
+		return calls
+	}
+	// What precedes a return point is its info table, and no call instruction.
+	pc := frame.PC
+	if kind == running {
+		pc = frame.LookupPC()
+	}
+	return r.names.Get(r.space.Mem, pc, func() []unwind.Call { return []unwind.Call{r.callAt(pc)} })
+}
+
+func (r *runtime) callAt(pc target.Addr) unwind.Call {
+	call := unwind.Call{Runtime: runtimeName, Kind: haskellKind}
+	if module := r.space.Module(pc); module != nil {
+		at := module.Calls(pc)[0]
+		call.Function, call.File, call.Line = at.Function, at.File, at.Line
+	}
+	switch {
+	case call.Function == "":
+		call.Note = "no symbol"
+	case ghcname.IsRuntime(call.Function):
+		call.Kind = rtsKind
+	}
+	return call
 }

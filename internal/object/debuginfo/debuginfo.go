@@ -50,7 +50,7 @@ func (info *Info) Locate(addr uint64) []Location {
 		return nil
 	}
 	lines := u.lineTable()
-	at := lines.find(addr)
+	at := lines.rowAt(addr).position
 	var locations []Location
 	for _, c := range slices.Backward(u.callsAt(addr)) {
 		location := lines.location(at)
@@ -64,11 +64,15 @@ func (info *Info) Locate(addr uint64) []Location {
 	return locations
 }
 
-func (info *Info) unitFor(addr uint64) *unit {
+func (info *Info) listedUnits() *index[uint64] {
 	if info.listed == nil {
 		info.listed = readAranges(info.file.whole(".debug_aranges"))
 	}
-	offset, ok := info.listed.find(addr)
+	return info.listed
+}
+
+func (info *Info) unitFor(addr uint64) *unit {
+	offset, ok := info.listedUnits().find(addr)
 	if !ok {
 		if info.unlisted == nil {
 			info.unlisted = info.indexUnlisted()

@@ -36,7 +36,7 @@ type entry struct {
 	callFile, callLine value
 
 	// Only the root of a unit has these.
-	lines, directory                       value
+	lines, directory, language             value
 	addrBase, strOffsetsBase, rnglistsBase value
 }
 
@@ -60,6 +60,8 @@ func (e *entry) set(attr dwarf.Attr, v value) {
 		e.callLine = v
 	case dwarf.AttrStmtList:
 		e.lines = v
+	case dwarf.AttrLanguage:
+		e.language = v
 	case dwarf.AttrCompDir:
 		e.directory = v
 	case dwarf.AttrAddrBase, attrGNUAddrBase:

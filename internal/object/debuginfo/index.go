@@ -37,16 +37,28 @@ func (x *index[T]) add(value T, spans ...span) {
 
 // find prefers the span that starts last, and then the one added last.
 func (x *index[T]) find(addr uint64) (value T, ok bool) {
-	if !x.sorted {
-		x.sort()
-	}
-	after := sort.Search(len(x.items), func(i int) bool { return x.items[i].low > addr })
-	for i := after - 1; i >= 0 && x.items[i].reach > addr; i-- {
+	for i := x.after(addr) - 1; i >= 0 && x.items[i].reach > addr; i-- {
 		if x.items[i].contains(addr) {
 			return x.items[i].value, true
 		}
 	}
 	return value, false
+}
+
+// last returns the last item to start at or below addr, wherever it ends.
+func (x *index[T]) last(addr uint64) (found item[T], ok bool) {
+	if after := x.after(addr); after > 0 {
+		return x.items[after-1], true
+	}
+	return found, false
+}
+
+// after counts the items that start at or below addr.
+func (x *index[T]) after(addr uint64) int {
+	if !x.sorted {
+		x.sort()
+	}
+	return sort.Search(len(x.items), func(i int) bool { return x.items[i].low > addr })
 }
 
 func (x *index[T]) sort() {

@@ -34,13 +34,14 @@ type lineTable struct {
 	sequences index[[]row]
 }
 
-func (t *lineTable) find(addr uint64) position {
+// rowAt returns the row that covers addr, or a zero one.
+func (t *lineTable) rowAt(addr uint64) row {
 	rows, _ := t.sequences.find(addr)
 	after := sort.Search(len(rows), func(i int) bool { return rows[i].addr > addr })
 	if after == 0 {
-		return position{}
+		return row{}
 	}
-	return rows[after-1].position
+	return rows[after-1]
 }
 
 // location gives a file and a line, or neither: each misleads without the other.

@@ -1,0 +1,60 @@
+package debuginfo
+
+import (
+	"iter"
+	"path"
+)
+
+const languageHaskell = 0x18
+
+// A Procedure is a place in code that GHC compiled. What is unknown is left zero.
+type Procedure struct {
+	// Name is the source's, which a thunk shares with the binding around it.
+	Location
+	// Inlined means that Name is a binding of another module.
+	Inlined bool
+	// Symbols yields the linkage names of the module's procedures.
+	Symbols iter.Seq[string]
+}
+
+// LocateHaskell is Locate for GHC's DWARF, which cannot be taken at its word. Up
+// to 9.0, ranges end with a procedure's first block. Code without a place in the
+// source has a label for a name, and runs on under the line of the code before it.
+func (info *Info) LocateHaskell(addr uint64) (Procedure, bool) {
+	listed, ok := info.listedUnits().last(addr)
+	if !ok {
+		return Procedure{}, false
+	}
+	u := info.file.unitAt(listed.value)
+	if u == nil || u.root.language.n != languageHaskell {
+		return Procedure{}, false
+	}
+	function, ok := u.outlined().functions.last(addr)
+	lines := u.lineTable()
+	here := lines.rowAt(addr)
+	// A sequence of lines ends with its section, so it bounds what the ranges do not.
+	if !ok || function.low < listed.low-1 || !listed.contains(addr) && here.addr < function.low {
+		return Procedure{}, false
+	}
+	found := Procedure{Symbols: u.linkageNames}
+	// Later versions start a range one byte early, for the look-up at pc-1.
+	entry := lines.rowAt(function.low + 1)
+	inSource := entry.addr >= function.low
+	if inSource || here.addr == addr {
+		found.Location = lines.location(here.position)
+	}
+	name, linkageName := u.namesOf(function.value)
+	if found.LinkageName = linkageName; inSource {
+		home := under(lines.paths.compilationDirectory(), u.text(".debug_info", u.root.name))
+		found.Name, found.Inlined = name, path.Clean(lines.paths.path(entry.file)) != path.Clean(home)
+	}
+	return found, true
+}
+
+func (u *unit) linkageNames(yield func(string) bool) {
+	for _, function := range u.outlined().functions.items {
+		if _, linkageName := u.namesOf(function.value); !yield(linkageName) {
+			return
+		}
+	}
+}
