@@ -101,7 +101,6 @@ func (l *layout) dwarfFields() []dwarfField {
 		take(&l.interp.frame.previous, offsetOf(frame+".prev_")),
 		take(&l.interp.frame.previousPC, offsetOf(frame+".prevpc_")),
 		take(&l.interp.frame.argv, offsetOf(frame+".argv_")),
-		take(&l.interp.frame.resumedFlag, valueOf(frame+"::RESUMED_GENERATOR")),
 		take(&l.interp.frame.argsObjectFlag, valueOf(frame+"::HAS_ARGS_OBJ")),
 		take(&l.interp.frame.inJITFlag, valueOf(frame+"::RUNNING_IN_JIT")),
 

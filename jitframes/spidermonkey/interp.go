@@ -36,9 +36,7 @@ type interpFrame struct {
 	// argv is the address of a function's first argument, which this precedes.
 	argv addr
 	argc int
-	// resumed marks a generator or async function that has been suspended before.
 	// Its this and arguments are mere padding.
-	resumed         bool
 	env, argsObject addr
 	// returned says that the result has taken the callee's slot.
 	returned bool
@@ -108,7 +106,7 @@ func (v *view) interpFrames(a *activation) (frames []interpFrame, err error) {
 func (v *view) interpFrameAt(l *interpFrameLayout, at, pc addr) (interpFrame, error) {
 	r := v.mem.Reader()
 	flags, script := r.U32(at+l.flags), r.Word(at+l.script)
-	f := interpFrame{at: at, pc: pc, env: r.Word(at + l.env), resumed: flags&l.resumedFlag != 0}
+	f := interpFrame{at: at, pc: pc, env: r.Word(at + l.env)}
 	if flags&l.argsObjectFlag != 0 {
 		f.argsObject = r.Word(at + l.argsObject)
 	}

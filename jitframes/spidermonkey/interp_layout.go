@@ -21,7 +21,7 @@ type interpFrameLayout struct {
 	previous, previousPC    addr
 	argv                    addr
 
-	resumedFlag, argsObjectFlag, inJITFlag uint32
+	argsObjectFlag, inJITFlag uint32
 }
 
 var (
@@ -30,11 +30,11 @@ var (
 
 	interpFrame78 = interpFrameLayout{
 		flags: 0, argc: 4, script: 8, env: 16, argsObject: 32, previous: 40, previousPC: 48, argv: 80,
-		resumedFlag: 0x2, argsObjectFlag: 0x8, inJITFlag: 0x100,
+		argsObjectFlag: 0x8, inJITFlag: 0x100,
 	}
 	interpFrame102 = interpFrameLayout{
 		flags: 0, argc: 4, script: 8, env: 16, argsObject: 32, previous: 40, previousPC: 48, argv: 72,
-		resumedFlag: 0x2, argsObjectFlag: 0x8, inJITFlag: 0x100,
+		argsObjectFlag: 0x8, inJITFlag: 0x100,
 	}
 
 	interp78  = interpLayout{activation78, interpFrame78}

@@ -71,7 +71,7 @@ struct InterpreterActivation : Activation {
   void* entryFrame_;
 };
 struct InterpreterFrame {
-  enum Flags { RESUMED_GENERATOR = 2, HAS_ARGS_OBJ = 8, RUNNING_IN_JIT = 0x100 };
+  enum Flags { HAS_ARGS_OBJ = 8, RUNNING_IN_JIT = 0x100 };
   u32 flags_, nactual_;
   void *script_, *envChain_, *rval_, *argsObj_, *prev_, *prevpc_, *a[2], *argv_, *b[4];
 };
