@@ -1,0 +1,189 @@
+package ghc
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// A tsoLayout holds the offsets in a TSO that differ between versions.
+type tsoLayout struct {
+	// versions starts every version that has the layout. Content cannot tell an id's size.
+	versions string
+	idSize   int
+	// label is where a label is if the version has one, which its closure type shows.
+	whyBlocked, blockInfo, id, capability, transaction, label target.Addr
+}
+
+// tsoLayouts are tried in order.
+var tsoLayouts = []tsoLayout{
+	{versions: "8.", idSize: 4, whyBlocked: 34, blockInfo: 40, id: 48, capability: 72, transaction: 80, label: 88},
+	{idSize: 8, whyBlocked: 34, blockInfo: 40, id: 48, capability: 72, transaction: 80, label: 88},
+	// Recent versions give why_blocked a word of its own.
+	{idSize: 8, whyBlocked: 40, blockInfo: 48, id: 56, capability: 80, transaction: 88, label: 96},
+}
+
+const (
+	tsoWhatNext = 32
+	// The values of what_next.
+	threadRuns, threadKilled, threadComplete = 1, 3, 4
+
+	// A Capability starts with this many addresses of code.
+	capabilityFunctions = 3
+
+	bytesLength, bytesData = 8, 16
+	maxLabel               = 256
+
+	// A message, to a black hole or a thread, names its target here.
+	messageTarget      = 24
+	blackHoleValue     = 8
+	blockingQueueOwner = 24
+	pointerTagMask     = 7
+
+	transactionChunk                  = 16
+	logPrevious, logCount, logEntries = 8, 16, 24
+	entriesInLogChunk, maxListedTVars = 16, 64
+)
+
+// logEntrySizes are those of a transaction's log without and with -threaded.
+var logEntrySizes = []target.Addr{24, 32}
+
+// Closure types.
+const (
+	blockingQueueType = 37
+	cleanMVarType     = 39
+	dirtyMVarType     = 40
+	tvarType          = 41
+	bytesType         = 42
+	logChunkType      = 54
+)
+
+// The values of why_blocked.
+const (
+	notBlocked        = 0
+	onMVar            = 1
+	onBlackHole       = 2
+	onRead            = 3
+	onWrite           = 4
+	onDelay           = 5
+	onSTM             = 6
+	onCall            = 10
+	onInterruptedCall = 11
+	onThrowTo         = 12
+	migrating         = 13
+	onMVarRead        = 14
+)
+
+var reasons = map[uint16]string{
+	onMVar: "MVar", onMVarRead: "MVar read", onBlackHole: "black hole", onSTM: "STM", onThrowTo: "throwTo",
+	onRead: "read", onWrite: "write", onDelay: "delay", onCall: "foreign call", onInterruptedCall: "foreign call",
+}
+
+// tsoLayoutOf picks the layout by which a TSO names a Capability.
+func (r *runtime) tsoLayoutOf(tso target.Addr) (*tsoLayout, error) {
+	for i, layout := range tsoLayouts {
+		read := r.space.Mem.Reader()
+		capability, fits := read.Word(tso+layout.capability), strings.HasPrefix(r.info.Version, layout.versions)
+		for function := range target.Addr(capabilityFunctions) {
+			fits = fits && r.space.IsCode(read.Word(capability+function*word))
+		}
+		if fits {
+			return &tsoLayouts[i], nil
+		}
+	}
+	return nil, errors.New("the layout of this runtime's threads is unsupported")
+}
+
+// readThread reads all of a thread but its frames.
+func (r *runtime) readThread(layout *tsoLayout, tso target.Addr) (thread unwind.GreenThread, ended bool, err error) {
+	read := r.space.Mem.Reader()
+	next, why := read.U16(tso+tsoWhatNext), read.U16(tso+layout.whyBlocked)
+	if next < threadRuns || next > threadComplete {
+		read.Failf("the thread at %v is damaged", tso)
+	}
+	thread.ID, thread.Name = r.threadID(layout, tso), r.label(layout, tso)
+	current := read.Word(read.Word(tso+layout.capability) + baseRegInCapability + baseCurrentTSO)
+	switch {
+	case r.moved(current) == tso:
+		thread.State = unwind.Running
+	case why == notBlocked || why == migrating:
+		thread.State = unwind.Runnable
+	case reasons[why] == "":
+		thread.State = unwind.UnknownState
+	default:
+		thread.Status = r.blockage(layout, tso, why, read.Word(tso+layout.blockInfo))
+	}
+	return thread, next == threadKilled || next == threadComplete, read.Err()
+}
+
+// threadID returns zero if there is no TSO at the address.
+func (r *runtime) threadID(layout *tsoLayout, tso target.Addr) int {
+	if !r.hasType(tso, tsoType) {
+		return 0
+	}
+	return int(r.space.Mem.Reader().Uint(tso+layout.id, layout.idSize))
+}
+
+func (r *runtime) label(layout *tsoLayout, tso target.Addr) string {
+	read := r.space.Mem.Reader()
+	label := read.Word(tso + layout.label)
+	if !r.hasType(label, bytesType) {
+		return ""
+	}
+	return string(read.Bytes(label+bytesData, int(min(read.U64(label+bytesLength), maxLabel))))
+}
+
+// blockage says what a thread waits for. It gives only objects of the right type.
+func (r *runtime) blockage(layout *tsoLayout, tso target.Addr, why uint16, info target.Addr) unwind.Status {
+	read := r.space.Mem.Reader()
+	status := unwind.Status{State: unwind.Blocked, Reason: reasons[why]}
+	switch why {
+	case onMVar, onMVarRead:
+		if r.hasType(info, cleanMVarType) || r.hasType(info, dirtyMVarType) {
+			status.Objects = []target.Addr{r.moved(info)}
+		}
+	case onRead, onWrite:
+		status.Reason += fmt.Sprintf(" of fd %d", int32(info))
+	case onThrowTo:
+		status.WaitsFor = r.threadID(layout, read.Word(info+messageTarget))
+	case onBlackHole:
+		hole := read.Word(info+messageTarget) &^ pointerTagMask
+		owner := read.Word(hole + blackHoleValue)
+		if r.hasType(owner, blockingQueueType) {
+			owner = read.Word(owner + blockingQueueOwner)
+		}
+		if status.WaitsFor = r.threadID(layout, owner); status.WaitsFor != 0 {
+			status.Objects = []target.Addr{r.moved(hole)}
+		}
+	case onSTM:
+		status.Objects = r.watchedTVars(read.Word(read.Word(tso+layout.transaction) + transactionChunk))
+	}
+	return status
+}
+
+// watchedTVars lists the TVars in the log of a transaction that waits for one
+// of them to change. It lists all or none.
+func (r *runtime) watchedTVars(newest target.Addr) (tvars []target.Addr) {
+	notTVar := func(object target.Addr) bool { return !r.hasType(object, tvarType) }
+	for _, size := range logEntrySizes {
+		read := r.space.Mem.Reader()
+		tvars = nil
+		for chunk, chunks := newest, 0; r.hasType(chunk, logChunkType); chunk = read.Word(chunk + logPrevious) {
+			if chunks++; chunks > maxListedTVars/entriesInLogChunk {
+				return nil
+			}
+			for entry := range min(read.Word(chunk+logCount), entriesInLogChunk) {
+				tvars = append(tvars, r.moved(read.Word(chunk+logEntries+entry*size)))
+			}
+		}
+		if !slices.ContainsFunc(tvars, notTVar) {
+			slices.Sort(tvars)
+			return tvars
+		}
+	}
+	return nil
+}
