@@ -41,9 +41,9 @@ type Engine struct {
 	guesser    unwind.Runtime
 	sideFiles  *sidefile.Names
 
-	// nativeFrames is by LookupPC, and holds while the modules stay the same.
-	nativeFrames map[target.Addr]*report.Frame
-	names        target.Cache[target.Addr, []unwind.Call]
+	// records has the latest for each site, and holds while the modules stay the same.
+	records map[site]*report.Frame
+	names   target.Cache[target.Addr, []unwind.Call]
 }
 
 // Open finds the modules and runtimes of a process.

@@ -59,7 +59,7 @@ func (e *Engine) detect() {
 	e.detected, e.described, e.recognised = detected, described, recognised
 	e.guesser = guess.New(e.Walker, !e.options.NoGuess)
 	e.Walker.Runtimes = slices.Concat(described, recognised, []unwind.Runtime{e.registered, e.guesser})
-	e.nativeFrames = map[target.Addr]*report.Frame{}
+	e.records = map[site]*report.Frame{}
 }
 
 // StackNeedsHelp reports whether the stack that starts at top may have frames

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
@@ -42,20 +43,33 @@ func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, selection re
 	return err
 }
 
-// record keeps what a report needs of a frame. Equal native frames share one
-// record, so that a recursion is small and is named once.
+// A site is a place in the code, as native naming or a runtime sees it.
+type site struct {
+	pc     target.Addr
+	native bool
+}
+
+// record keeps what a report needs of a frame. Equal frames share one record,
+// so that a recursion is small and is named once.
 func (e *Engine) record(frame *unwind.Frame) *report.Frame {
 	pc, calls, hosted := frame.LookupPC(), e.RuntimeCalls(frame), e.HostedCalls(frame)
-	old, shared := e.nativeFrames[pc], calls == nil && hosted == nil
-	if shared && old != nil && old.PC == frame.PC && old.Via == frame.Via && old.Signal == frame.Signal {
+	at := site{pc, calls == nil}
+	old := e.records[at]
+	if hosted == nil && old != nil && old.PC == frame.PC && old.Via == frame.Via && old.Signal == frame.Signal &&
+		(at.native || slices.EqualFunc(calls, old.Calls, sameCall)) {
 		return old
 	}
 	fresh := &report.Frame{
 		PC: frame.PC, LookupPC: pc, Via: frame.Via, Signal: frame.Signal,
 		Module: e.Space.Module(pc), Calls: calls, Hosted: hosted,
 	}
-	if shared {
-		e.nativeFrames[pc] = fresh
+	if hosted == nil {
+		e.records[at] = fresh
 	}
 	return fresh
+}
+
+func sameCall(a, b unwind.Call) bool {
+	return a.Function == b.Function && a.File == b.File && a.Line == b.Line && a.Runtime == b.Runtime && a.Kind == b.Kind &&
+		a.Internal == b.Internal && a.Inlined == b.Inlined && a.Note == b.Note && slices.Equal(a.Args, b.Args)
 }

@@ -1,18 +1,22 @@
--- Leaves a thread waiting in each way that Haskell has, prints each one's role
--- and id, and calls getppid. A collection follows, then getppid again.
+-- Leaves a thread waiting in each way that Haskell has. Then it prints, with one
+-- write, the id of each thread and the address of each thing that they wait for.
+{-# LANGUAGE MagicHash #-}
 module Main where
 
 import Control.Concurrent
 import Control.Exception
 import Control.Monad
+import Data.IORef
 import Foreign hiding (void)
-import Foreign.C.Types
+import Foreign.C
 import GHC.Conc hiding (threadWaitRead)
-import System.IO
+import GHC.Exts
+import GHC.MVar (MVar (..))
+import Numeric (showHex)
 import System.IO.Unsafe (unsafeInterleaveIO)
 import System.Mem (performGC)
 
-foreign import ccall unsafe "getppid" stopHere :: IO CInt
+foreign import ccall unsafe "write" write :: CInt -> CString -> CSize -> IO CInt
 foreign import ccall unsafe "pipe" pipe :: Ptr CInt -> IO CInt
 foreign import ccall safe "read" readSafely :: CInt -> Ptr Word8 -> CSize -> IO CInt
 
@@ -41,38 +45,35 @@ down n wait = do
   r <- down (n - 1) wait
   return $! r + n
 
--- start returns once the new thread waits.
-start :: String -> IO a -> IO ThreadId
-start role action = do
-  thread <- forkIO (void action)
-  settle thread
-  announce role thread
-  return thread
-
 settle :: ThreadId -> IO ()
 settle thread = yield >> threadStatus thread >>= \s -> when (s == ThreadRunning) (settle thread)
 
--- The stable pointer keeps the collector from ending a deadlocked thread.
-announce :: String -> ThreadId -> IO ()
-announce role thread = newStablePtr thread >> putStrLn (role ++ " " ++ last (words (show thread)))
+{-# NOINLINE address #-}
+address :: Word# -> String
+address at = "0x" ++ showHex (W# at) ""
 
 main :: IO ()
 main = do
-  [left, right] <- replicateM 2 (newMVar 1)
+  facts <- newIORef []
+  let tell name value = modifyIORef facts ((name ++ " " ++ value) :)
+      -- The stable pointer keeps the collector from ending a deadlocked thread.
+      announce role thread = newStablePtr thread >> tell role (last (words (show thread)))
+      start role action = forkIO (void action) >>= \thread -> thread <$ (settle thread >> announce role thread)
+  [fork, knife] <- replicateM 2 (newMVar 1)
   never <- newEmptyMVar :: IO (MVar ())
   [a, b] <- replicateM 2 (newTVarIO 0)
   silent <- allocaArray 2 (\fds -> pipe fds >> peek fds)
   -- Each gets one lock, and then wants the other's.
   gate <- newEmptyMVar
-  first <- start "left" (lockBoth left (takeMVar gate) right)
-  _ <- start "right" (lockBoth right (return ()) left)
+  first <- start "left" (lockBoth fork (takeMVar gate) knife)
+  _ <- start "right" (lockBoth knife (return ()) fork)
   putMVar gate () >> settle first
   _ <- start "reader" (readMVar never)
   _ <- start "either" (awaitEither a b)
   _ <- start "same" (awaitEither b a)
   _ <- start "ended" (return ())
   _ <- start "deep" (down 5000 (takeMVar never))
-  performGC -- The rest are in another generation.
+  replicateM_ 2 performGC -- The rest are in another generation.
   thunk <- unsafeInterleaveIO (takeMVar never)
   _ <- start "owner" (evaluate thunk)
   _ <- start "hole" (evaluate thunk)
@@ -83,7 +84,11 @@ main = do
   when rtsSupportsBoundThreads . void $ start "foreign" (alloca (\byte -> readSafely silent byte 1))
   forkIO (forever yield) >>= announce "busy"
   myThreadId >>= announce "main"
-  hFlush stdout
-  _ <- stopHere
+  tell "fd" (show silent)
+  -- No collection comes after this, as the nursery is nearly empty.
+  forM_ [("fork", fork), ("knife", knife)] $ \(name, MVar m) -> tell name $! address (unsafeCoerce# m)
+  case never of MVar m -> tell "never" $! address (unsafeCoerce# m)
+  forM_ [("a", a), ("b", b)] $ \(name, TVar v) -> tell name $! address (unsafeCoerce# v)
+  text <- unlines <$> readIORef facts
+  _ <- withCStringLen text (\(bytes, size) -> write 1 bytes (fromIntegral size))
   performGC
-  void stopHere
