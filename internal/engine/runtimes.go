@@ -70,7 +70,7 @@ func (e *Engine) StackNeedsHelp(top target.Registers) bool {
 	if slices.ContainsFunc(e.recognised, works) {
 		return true
 	}
-	if len(e.described) == 0 && !e.Space.HasGeneratedCode() {
+	if len(e.found()) == 0 && !e.Space.HasGeneratedCode() {
 		return false
 	}
 	walk := e.Walker.Start(top, true)

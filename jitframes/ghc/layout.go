@@ -6,8 +6,9 @@ const word = target.WordSize
 
 // The STG machine's registers.
 const (
-	regSp   = target.RBP
-	regBase = target.R13
+	regSp    = target.RBP
+	regSpLim = target.R15
+	regBase  = target.R13
 )
 
 // A frameType is the closure type in a return point's info table.
@@ -56,6 +57,7 @@ const (
 	retBCOPayload  = 16
 	bcoBitmapSize  = 40
 	underflowChunk = 8
+	underflowSize  = 16
 
 	chunkWords = 8
 	chunkSp    = 16
@@ -67,4 +69,17 @@ const (
 	// baseRegInCapability is where in a Capability BaseReg points.
 	baseRegInCapability = 24
 	baseCurrentTSO      = 0x368
+	baseRunningTask     = 0x3a0
+	baseSuspendedCalls  = 0x3d0
+
+	// taskThread is the pthread_t, in a threaded runtime.
+	taskThread = 0
+	// maxTaskInCall bounds the offset of a Task's newest InCall.
+	maxTaskInCall = 0x100
+
+	inCallBound     = 0
+	inCallSuspended = 8
+	inCallTask      = 0x28
+	inCallOuter     = 0x30
+	inCallNext      = 0x40
 )

@@ -2,6 +2,7 @@ package ghc
 
 import (
 	"bytes"
+	"regexp"
 
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
@@ -14,24 +15,86 @@ const runtimeName = "ghc"
 type runtime struct {
 	space *object.Space
 	// module holds the runtime system.
-	module *object.Module
-	info   unwind.Info
+	module   *object.Module
+	info     unwind.Info
+	threaded bool
+	// stgRunAt is the address of StgRun.
+	stgRunAt target.Addr
 
 	returnPoints target.Cache[target.Addr, returnPoint]
+	owned        target.Cache[target.Addr, bool]
+	isHaskell    map[*object.Module]bool
 	names        names
 }
 
+// What "+RTS --info" prints starts with infoMarker. The version and the way in
+// which the runtime was built lie within infoReach bytes of that.
+const (
+	infoMarker = `[("GHC RTS", "YES")`
+	infoReach  = 256
+)
+
 // Detect recognises the module that holds GHC's runtime system.
 func Detect(space *object.Space, module *object.Module) unwind.Runtime {
-	if !bytes.Contains(module.Constants(), []byte("GHC RTS\x00")) {
+	constants := module.Constants()
+	at := bytes.Index(constants, []byte(infoMarker))
+	if at < 0 {
 		return nil
 	}
-	return &runtime{space: space, module: module, info: unwind.Info{Name: runtimeName, Module: module.Path}}
+	r := &runtime{space: space, module: module, isHaskell: map[*object.Module]bool{module: true}}
+	version, way := describeBuild(constants[max(at-infoReach, 0):min(at+infoReach, len(constants))])
+	r.info = unwind.Info{Name: runtimeName, Version: version, Module: module.Path}
+	r.threaded = way["thr"]
+
+	// The runtime system is linked last.
+	text, start := module.Section(".text")
+	offset := bytes.LastIndex(text, []byte(stgRunCode))
+	if offset >= 0 {
+		r.stgRunAt = start + target.Addr(offset)
+	}
+	switch {
+	case way["p"]:
+		r.info.Unsupported = "a profiled build lays out its stacks differently"
+	case offset < 0:
+		r.info.Unsupported = "this build does not enter Haskell code in the known way (StgRun)"
+	}
+	return r
+}
+
+// describeBuild finds the version, and the parts of a way such as "rts_thr_p".
+func describeBuild(constants []byte) (version string, way map[string]bool) {
+	way = map[string]bool{}
+	isVersion := regexp.MustCompile(`^\d+\.\d+\.\d+$`)
+	for text := range bytes.SplitSeq(constants, []byte{0}) {
+		if parts, ok := bytes.CutPrefix(text, []byte("rts_")); ok {
+			for part := range bytes.SplitSeq(parts, []byte("_")) {
+				way[string(part)] = true
+			}
+		} else if isVersion.Match(text) {
+			version = string(text)
+		}
+	}
+	return version, way
 }
 
 func (r *runtime) Info() unwind.Info { return r.info }
 
+// Owns takes the code of a Haskell module that .eh_frame does not describe.
+// What -g puts in .debug_frame is incomplete and partly wrong.
 func (r *runtime) Owns(pc target.Addr) bool {
-	_, err := r.module.FrameEntry(pc)
-	return r.module.HasCode(pc) && err != nil
+	return r.owned.Get(r.space.Mem, pc, func() bool {
+		module := r.space.Module(pc)
+		return module != nil && module.HasCode(pc) && r.holdsHaskell(module) && (r.inStgRun(pc) || !module.InEHFrame(pc))
+	})
+}
+
+// holdsHaskell reports whether a module is, or links to, the runtime system.
+func (r *runtime) holdsHaskell(module *object.Module) bool {
+	holds, ok := r.isHaskell[module]
+	if !ok {
+		imports, _ := module.Section(".dynstr")
+		holds = bytes.Contains(imports, []byte("\x00stg_"))
+		r.isHaskell[module] = holds
+	}
+	return holds
 }

@@ -1,9 +1,36 @@
 package ghc
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
+
+// gdb knows a frame by its SecondCFA, which must last while the collector moves
+// stacks and an overflow moves frames to a new chunk. So that is no address, but
+// counts down from a number that is the thread's own by the frame's depth.
+const (
+	depthBits    = 44
+	threadIDMask = 1<<18 - 1
+	// maxMeasuredChunks keeps the first frames of a huge stack quick to show.
+	maxMeasuredChunks = 256
+)
+
+// walkState is what the steps of one walk hand on.
+type walkState struct {
+	// next is the address of the frame that the last step found.
+	next target.Addr
+	// end is the end of that frame's chunk, or zero if unknown.
+	end target.Addr
+	// bias turns an address in the chunk into a SecondCFA.
+	bias target.Addr
+	// chunks holds those that the walk has entered through an underflow frame.
+	chunks map[target.Addr]bool
+	// inCall is the last InCall whose suspended thread was walked.
+	inCall target.Addr
+}
 
 // parkedRegisters starts a walk, not interrupted, of a thread that is on no OS
 // thread. Having no C stack, it has a zero sp and ends at its stop frame.
@@ -22,20 +49,106 @@ func (r *runtime) parkedRegisters(tso target.Addr) (regs target.Registers, err e
 // Unwind leaves the frameType in Frame.Data. Unless that is running or stgRun,
 // the pc is a return point, and regSp is the frame's address.
 func (r *runtime) Unwind(step *unwind.Step) error {
-	step.Frame.Data = running
-	sp, _ := step.Frame.Regs.Get(regSp)
-	frame, err := r.frameAt(sp)
+	frame := step.Frame
+	if r.inStgRun(frame.LookupPC()) {
+		return r.unwindStgRun(step)
+	}
+	// Only return points have a known start, so all frames share one.
+	frame.Data, frame.Start = running, r.stgRunAt
+	if r.info.Unsupported != "" {
+		if r.returnsBelow(frame, frame.SP+maxCallArguments) {
+			return unwind.ErrDeclined
+		}
+		return errors.New("unsupported GHC runtime: " + r.info.Unsupported)
+	}
+	walk := unwind.State[walkState](step)
+	sp, _ := frame.Regs.Get(regSp)
+	if sp == 0 || sp != walk.next {
+		if ret, err := step.Mem.Word(sp); err != nil || ret != frame.PC || r.returnPoint(ret).err != nil {
+			return r.unwindRunning(step, walk)
+		}
+		r.enterAt(walk, frame, sp)
+	}
+	return r.unwindReturnPoint(step, walk, sp)
+}
+
+func (r *runtime) unwindReturnPoint(step *unwind.Step, walk *walkState, sp target.Addr) error {
+	frame := step.Frame
+	own, err := r.frameOf(frame.PC, sp)
 	if err != nil {
 		return err
 	}
-	if frame.ret == step.Frame.PC {
-		step.Frame.Data, sp = frame.kind, frame.end
-		if frame.kind == stopFrame {
+	frame.Data, frame.CFA, frame.SecondCFA = own.kind, frame.SP, own.end+walk.bias
+	if walk.end != 0 && (own.end > walk.end || own.endsChunk() != (own.end == walk.end)) {
+		return fmt.Errorf("the Haskell frame at %v does not fit its stack, which ends at %v (corrupt stack?)", sp, walk.end)
+	}
+	if step.Tracing() {
+		step.Notef("the Haskell frame at %v has type %d and %d bytes, by the info table before the pc", sp, own.kind, own.end-sp)
+	}
+	switch own.kind {
+	case stopFrame:
+		if walk.next = 0; frame.SP == 0 {
 			return unwind.ErrOutermost
 		}
+		return r.returnToC(step, frame.SP+stgRunSize, true)
+	case underflowFrame:
+		// It adds no depth, as it comes and goes.
+		frame.SecondCFA = sp + walk.bias + word/2
+		older, err := r.olderChunk(sp)
+		if err != nil {
+			return err
+		}
+		if walk.chunks[older.start] {
+			return fmt.Errorf("the Haskell stack comes round to %v again (corrupt stack?)", older.savedSp)
+		}
+		if walk.chunks == nil {
+			walk.chunks = map[target.Addr]bool{}
+		}
+		walk.chunks[older.start], walk.end = true, older.end
+		walk.bias += sp - older.savedSp
+		return r.returnTo(step, walk, older.savedSp)
 	}
-	step.Frame.SecondCFA = sp
-	step.Set(target.RSP, step.Frame.SP)
+	return r.returnTo(step, walk, own.end)
+}
+
+// returnTo makes the frame at sp the caller.
+func (r *runtime) returnTo(step *unwind.Step, walk *walkState, sp target.Addr) error {
+	caller, err := r.frameAt(sp)
+	if err != nil {
+		return err
+	}
+	walk.next = sp
+	step.Keep(target.SetOf(regBase))
+	step.Set(target.RSP, step.Frame.CFA)
 	step.Set(regSp, sp)
-	return step.Load(target.RIP, sp)
+	step.SetSaved(target.RIP, caller.ret, sp)
+	return nil
+}
+
+// enterAt begins at a return point that no step led to.
+func (r *runtime) enterAt(walk *walkState, frame *unwind.Frame, sp target.Addr) {
+	walk.end, walk.bias = 0, 0
+	if tso, err := r.currentTSO(frame); err == nil {
+		if top, err := r.chunkOf(tso); err == nil && top.holds(sp) {
+			r.enter(walk, tso, top)
+		}
+	}
+}
+
+// enter begins at a thread's newest chunk.
+func (r *runtime) enter(walk *walkState, tso target.Addr, top chunk) {
+	walk.end, walk.bias = top.end, 0
+	id, _ := r.space.Mem.Uint(tso+tsoID, 4)
+	bottom, c := top.end, top
+	for range maxMeasuredChunks {
+		last, err := r.frameAt(c.end - underflowSize)
+		if err != nil || last.kind != underflowFrame {
+			walk.bias = target.Addr(id&threadIDMask+1)<<depthBits - bottom
+			return
+		}
+		if c, err = r.olderChunk(last.at); err != nil {
+			return
+		}
+		bottom += c.end - c.savedSp - underflowSize
+	}
 }

@@ -1,0 +1,152 @@
+package ghc
+
+import (
+	"errors"
+
+	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// maxOwnWords bounds the search for a frame above code that shows no way out.
+const maxOwnWords = 64
+
+var errNoFrame = errors.New("no Haskell frame is where this code will return")
+
+// unwindRunning finds the caller of code that was interrupted or has called C.
+func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
+	frame := step.Frame
+	resting, err := r.restingSP(frame)
+	if err != nil {
+		return err
+	}
+	frame.CFA = resting
+	tso, err := r.currentTSO(frame)
+	if err != nil {
+		return err
+	}
+	phase := r.phaseOf(frame)
+	if phase != noSafeCall {
+		if tso, err = r.callingTSO(frame, phase, walk); err != nil {
+			return err
+		}
+	}
+	top, err := r.chunkOf(tso)
+	if err != nil {
+		return err
+	}
+	var sp target.Addr
+	if phase == noSafeCall {
+		step.Notef("this code runs in the Haskell thread at %v; its next instructions show its caller's frame", tso)
+		sp, err = r.callerOfRunning(frame, top)
+	} else {
+		step.Notef("the Haskell thread at %v is in a safe C call, and has this code's own frame on top", tso)
+		var own stgFrame
+		own, err = r.frameAt(top.savedSp)
+		sp = own.end
+	}
+	if err != nil {
+		return err
+	}
+	r.enter(walk, tso, top)
+	frame.SecondCFA = sp + walk.bias
+	if sp == top.end {
+		// The thread has finished, and has put its result in the place of its stop frame.
+		return r.returnToC(step, resting+stgRunSize, true)
+	}
+	return r.returnTo(step, walk, sp)
+}
+
+// callerOfRunning finds the newest frame that running code has not made for itself.
+//
+// Sp says little in the midst of code, which writes frames before it moves Sp
+// and pops its own frame late. But Sp is at a frame whenever code jumps away.
+func (r *runtime) callerOfRunning(frame *unwind.Frame, top chunk) (target.Addr, error) {
+	regs := frame.Regs
+	now, _ := regs.Get(regSp)
+	if !top.holds(now) {
+		now = top.savedSp
+		regs.Set(regSp, now)
+	}
+	// SpLim is written only when the registers are loaded anew or given back to C.
+	regs.Forget(target.SetOf(regSpLim))
+	var doubtful target.Addr
+	for future := range machine.Ahead(r.space.Mem, regs) {
+		sp, live := future.Regs.Get(regSp)
+		pushed := now
+		switch {
+		case future.SP() < frame.CFA:
+			continue
+		case !live || future.Regs.Known().Has(regSpLim):
+			if sp, _ = future.Word(top.savedSpAt()); !future.Wrote(top.savedSpAt()) {
+				pushed = sp
+			}
+			future.Abandon()
+		case future.Event != machine.JumpsThrough || future.Indexed:
+			continue
+		}
+		sp, ok := r.skipUnmade(future, top, sp, pushed)
+		if !ok {
+			continue
+		}
+		if sp = r.skipOwn(frame.PC, top, sp, now); r.reachesEnd(top, sp) {
+			return sp, nil
+		} else if doubtful == 0 {
+			doubtful = sp
+		}
+	}
+	if doubtful != 0 {
+		// The walk will say where the stack is damaged.
+		return doubtful, nil
+	}
+	for sp := now; sp < min(top.end, now+maxOwnWords*word); sp += word {
+		if r.reachesEnd(top, sp) {
+			frame.Via = unwind.ViaGuess
+			return sp, nil
+		}
+	}
+	return 0, errNoFrame
+}
+
+// skipUnmade passes the frames from sp on that are yet to be written, or lie below pushed.
+func (r *runtime) skipUnmade(future *machine.Future, top chunk, sp, pushed target.Addr) (target.Addr, bool) {
+	for top.holds(sp) {
+		ret, _ := future.Word(sp)
+		frame, err := r.frameOf(ret, sp)
+		if err != nil {
+			return 0, false
+		}
+		if sp >= pushed && !future.Wrote(sp) && (frame.end != top.end || frame.endsChunk()) {
+			return sp, true
+		}
+		if sp = frame.end; sp == top.end {
+			return sp, !frame.endsChunk()
+		}
+	}
+	return 0, false
+}
+
+// skipOwn passes the frames that the code at pc has just pushed, to return to itself.
+func (r *runtime) skipOwn(pc target.Addr, top chunk, sp, now target.Addr) target.Addr {
+	for top.holds(sp) {
+		frame, err := r.frameAt(sp)
+		if err != nil || frame.kind != retSmall && frame.kind != retBig ||
+			!machine.JustStored(r.space.Mem, pc, frame.ret, machine.Slot{Reg: regSp, Offset: int64(sp - now)}) {
+			break
+		}
+		sp = frame.end
+	}
+	return sp
+}
+
+// reachesEnd reports whether the frames from sp on fill their chunk exactly.
+func (r *runtime) reachesEnd(c chunk, sp target.Addr) bool {
+	for c.holds(sp) {
+		frame, err := r.frameAt(sp)
+		if err != nil || frame.endsChunk() != (frame.end == c.end) {
+			return false
+		}
+		sp = frame.end
+	}
+	return sp == c.end
+}

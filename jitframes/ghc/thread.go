@@ -1,0 +1,121 @@
+package ghc
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// maxInCalls bounds a list of InCalls.
+const maxInCalls = 1 << 17
+
+// A callPhase says how far code has come in a safe call, which is always
+// suspendThread, the C function and resumeThread in a row. Its value counts
+// the calls that are still to be made.
+type callPhase int
+
+const (
+	resuming callPhase = iota
+	inCFunction
+	suspending
+	noSafeCall
+)
+
+var errResuming = errors.New("the Haskell thread is coming back from a C call, and the runtime does not name it at this instruction")
+
+// phaseOf looks ahead for the end of a safe call, where BaseReg is replaced by resumeThread's result.
+func (r *runtime) phaseOf(frame *unwind.Frame) callPhase {
+	regs, phase := frame.Regs, resuming
+	regs.Forget(target.SetOf(target.RAX))
+	for future := range machine.Ahead(r.space.Mem, regs) {
+		if !future.Regs.Known().Has(regBase) {
+			return phase
+		}
+		if phase++; future.Event != machine.Calls || phase == noSafeCall {
+			break
+		}
+	}
+	return noSafeCall
+}
+
+// currentTSO returns the thread that a frame's capability is running.
+func (r *runtime) currentTSO(frame *unwind.Frame) (target.Addr, error) {
+	base, ok := frame.Regs.Get(regBase)
+	if !ok {
+		return 0, errors.New("r13, which leads to the Haskell thread, is unknown")
+	}
+	return r.space.Mem.Word(base + baseCurrentTSO)
+}
+
+// runsThread reports whether a frame's registers lead to a running thread.
+func (r *runtime) runsThread(frame *unwind.Frame) bool {
+	tso, err := r.currentTSO(frame)
+	return err == nil && r.hasType(tso, tsoType)
+}
+
+// callingTSO returns the thread of a frame that is in a safe call. Its
+// capability may by now run other threads, even for other OS threads.
+func (r *runtime) callingTSO(frame *unwind.Frame, phase callPhase, walk *walkState) (target.Addr, error) {
+	read := r.space.Mem.Reader()
+	call := r.newestInCall(read, frame)
+	if phase == inCFunction {
+		// Callbacks may have added InCalls, of which the walk has passed the suspended ones.
+		if walk.inCall != 0 {
+			call = read.Word(walk.inCall + inCallOuter)
+		}
+		for n := 0; call != 0 && read.Word(call+inCallSuspended) == 0 && n < maxInCalls; n++ {
+			call = read.Word(call + inCallOuter)
+		}
+		if call == 0 {
+			read.Failf("the runtime has no record of this C call from Haskell")
+		}
+	}
+	if tso := read.Word(call + inCallSuspended); tso != 0 || read.Err() != nil {
+		walk.inCall = call
+		return tso, read.Err()
+	}
+	if tso, err := r.currentTSO(frame); tso != 0 || err != nil {
+		return tso, err
+	}
+	// resumeThread has the thread only in a register. A bound thread is named by its InCall too.
+	bound := read.Word(call + inCallBound)
+	top, err := r.chunkOf(bound)
+	if sp, _ := frame.Regs.Get(regSp); err != nil || !r.threaded && sp != top.savedSp {
+		return 0, errResuming
+	}
+	return bound, nil
+}
+
+// newestInCall finds the Task of a frame's OS thread, which either holds the
+// frame's capability or has a call suspended on it, and returns its newest InCall.
+func (r *runtime) newestInCall(read *target.Reader, frame *unwind.Frame) target.Addr {
+	base, _ := frame.Regs.Get(regBase)
+	self, _ := frame.Regs.Get(r.space.Arch.TLS)
+	isOurs := func(task target.Addr) bool {
+		return task != 0 && (!r.threaded || read.Word(task+taskThread) == self)
+	}
+	task, call := read.Word(base+baseRunningTask), read.Word(base+baseSuspendedCalls)
+	for n := 0; !isOurs(task); n++ {
+		if call == 0 || n == maxInCalls {
+			read.Failf("the runtime has no record of this OS thread's C call from Haskell")
+			return 0
+		}
+		task, call = read.Word(call+inCallTask), read.Word(call+inCallNext)
+	}
+	// The field's place depends on the C library and the version, but only an InCall points back.
+	for at := task; at < task+maxTaskInCall && read.Err() == nil; at += word {
+		call = read.Word(at)
+		if owner, err := r.space.Mem.Word(call + inCallTask); err == nil && owner == task {
+			return call
+		}
+	}
+	read.Failf("%v", unsupportedLayout("Task", task))
+	return 0
+}
+
+func unsupportedLayout(what string, at target.Addr) error {
+	return fmt.Errorf("no %s of the known layout is at %v (unsupported GHC build, or corrupt heap)", what, at)
+}
