@@ -33,4 +33,22 @@
 // a$b, and only a$b calls a$b$c, though through any functions that have no $.
 // A name that ends in _ may also call itself. Such frames must all be there, in
 // order, and a direct caller's line must be one that has its callee's name.
+//
+// # Haskell
+//
+// The program prints after each collection, as workloads/haskell/host.c does,
+// and a round begins when that thread next calls StgRun. The Haskell thread's Sp
+// is then in memory, so its frames can be read with no search. From there:
+//
+//   - A frame begins when a return point is stored by rbp, and ends when it is
+//     overwritten or rbp has passed it.
+//   - It is the running procedure's own from that store until the jump to another
+//     procedure, and again once control has come back to it, by a return or an
+//     exception. An own frame may be shown or not. Every other must be.
+//   - After a C function that edits the stack, the frames are read again from
+//     the saved Sp. Within it, the stack before and the stack after are both right.
+//   - Within StgRun's own code, the Haskell frames may all be left out.
+//
+// A return through a frame that the shadow lacks is an error of the run. Only
+// stops under StgRun count, and only pcs are compared.
 package sampler

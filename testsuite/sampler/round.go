@@ -24,12 +24,20 @@ var errRoundOver = errors.New("the round is over")
 type round struct {
 	*sampler
 	known *shadow
+	stg   *stgShadow // nil unless Haskell
 	taken []*Stop
 	trail []target.Addr
 }
 
 // sampleRound makes no stops if the print was not from a native stack.
 func (s *sampler) sampleRound() ([]*Stop, error) {
+	if s.Haskell {
+		if err := s.runToHaskell(s.ghc); err == errRoundOver {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
 	s.refresh()
 	r := &round{sampler: s, known: &shadow{tracee: s.tracee, links: s.nativeStack()}}
 	r.known.unexplained = func(made, parent link) {
@@ -38,6 +46,12 @@ func (s *sampler) sampleRound() ([]*Stop, error) {
 	}
 	if len(r.known.links) == 0 || r.inGeneratedCode() {
 		return nil, nil
+	}
+	if s.Haskell {
+		r.stg = &stgShadow{shadow: r.known, ghcProgram: s.ghc}
+		if err := r.stg.enter(); err != nil {
+			return nil, err
+		}
 	}
 	if err := r.sample(); err != nil && err != errRoundOver {
 		return nil, err
@@ -74,10 +88,14 @@ func (r *round) sample() error {
 
 // run advances by count instructions. In a hurry, a whole call counts as one.
 func (r *round) run(count int, hurry bool) error {
+	advance := r.known.advance
+	if r.stg != nil {
+		advance = r.stg.advance
+	}
 	for ; count > 0 && (!hurry || r.inGeneratedCode()); count-- {
 		r.trail = append(r.trail[max(0, len(r.trail)-3):], r.pc())
-		called, err := r.known.advance()
-		if err == nil && called && hurry {
+		called, err := advance()
+		if err == nil && called && r.skipsCall(hurry) {
 			err = r.known.finishCall()
 		}
 		if err != nil {
@@ -90,7 +108,19 @@ func (r *round) run(count int, hurry bool) error {
 	return nil
 }
 
+// skipsCall reports whether to run the call just made at full speed. Between
+// Haskell threads no stop counts, and a collection would take too long to step.
+func (r *round) skipsCall(hurry bool) bool {
+	if r.stg == nil {
+		return hurry
+	}
+	return (hurry || !r.inGeneratedCode()) && !r.stg.mustStep()
+}
+
 func (r *round) inGeneratedCode() bool {
+	if r.stg != nil {
+		return len(r.stg.activations) > 0
+	}
 	generated := r.engine.Space.IsGenerated
 	return generated(r.pc()) || slices.ContainsFunc(r.known.links, func(l link) bool { return generated(l.pc) })
 }
@@ -109,8 +139,8 @@ func (r *round) capture() *Stop {
 		before: r.bytes(r.pc()-codeShown, codeShown), after: r.bytes(r.pc(), codeShown),
 		stack: r.bytes(r.sp(), int(min(r.known.links[0].slot-r.sp(), stackKept))),
 	}
-	if r.SecondStack != nil {
-		stop.splice = r.SecondStack(r.Process, r.registers())
+	if r.stg != nil {
+		stop.runs = r.stg.runs()
 	}
 	return stop
 }

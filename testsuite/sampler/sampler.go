@@ -29,13 +29,18 @@ type Options struct {
 	Gap int
 	// Rest is the mean number of rounds that run freely between two that are sampled.
 	Rest int
-	// SecondStack is for a runtime that keeps calls off the machine's stack. It is
-	// called at each stop, and returns what puts them among the machine's pcs.
-	SecondStack func(target.Process, target.Registers) (splice func(pcs []target.Addr) []target.Addr)
+	// Haskell says that the program is from GHC: static, not stripped, and at a fixed address.
+	Haskell bool
 }
 
 // A Score has the stops, by outcome.
 type Score map[Outcome][]*Stop
+
+func (s Score) add(other Score) {
+	for outcome, stops := range other {
+		s[outcome] = append(s[outcome], stops...)
+	}
+}
 
 // Total counts the stops.
 func (s Score) Total() int { return len(s[Right]) + len(s.Failures()) }
@@ -57,6 +62,7 @@ type sampler struct {
 	random *rand.Rand
 	engine *engine.Engine
 	stops  []*Stop
+	ghc    *ghcProgram // nil unless Haskell
 	// handMade has the return addresses that were returned through with no call.
 	handMade map[target.Addr]bool
 }
@@ -81,6 +87,11 @@ func Run(ctx context.Context, options Options) (Score, error) {
 }
 
 func (s *sampler) run(ctx context.Context) (err error) {
+	if s.Haskell {
+		if s.ghc, err = openGHCProgram(s.Command[0]); err != nil {
+			return err
+		}
+	}
 	cmd := exec.CommandContext(ctx, s.Command[0], s.Command[1:]...)
 	cmd.Env, cmd.Stderr = append(cmd.Environ(), s.Env...), os.Stderr
 	if s.tracee, err = start(cmd); err != nil {

@@ -12,17 +12,21 @@ import (
 //go:embed workloads
 var workloads embed.FS
 
+func unpackWorkloads(scratch string) (home string, err error) {
+	if home, err = os.MkdirTemp(scratch, ""); err != nil {
+		return "", err
+	}
+	return home, os.CopyFS(home, workloads)
+}
+
 // scripts has the files of each workload.
 var scripts = []string{"tree.js", "compiler.js", "service.js", "geometry.js", "checksum.js", "wasm_modules.js wasm.js"}
 
 // SpiderMonkey scores so many stops of each workload, with default flags. shell is
 // a JavaScript shell or a Firefox, and scratch is a folder that it may write to.
 func SpiderMonkey(ctx context.Context, shell, scratch string, stops int) (Score, error) {
-	home, err := os.MkdirTemp(scratch, "")
+	home, err := unpackWorkloads(scratch)
 	if err != nil {
-		return nil, err
-	}
-	if err := os.CopyFS(home, workloads); err != nil {
 		return nil, err
 	}
 	total := Score{}
@@ -43,9 +47,7 @@ func SpiderMonkey(ctx context.Context, shell, scratch string, stops int) (Score,
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", script, err)
 		}
-		for outcome, stops := range score {
-			total[outcome] = append(total[outcome], stops...)
-		}
+		total.add(score)
 	}
 	return total, nil
 }

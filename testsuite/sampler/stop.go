@@ -37,7 +37,7 @@ type Stop struct {
 	pc, sp target.Addr
 	// open has the calls that the round did not see end.
 	links, open []link
-	splice      func([]target.Addr) []target.Addr
+	runs        []run
 	// before and after are the code around pc, and stack is the memory from sp up.
 	before, after, stack []byte
 	// trail has the last pcs before this one.
@@ -83,15 +83,20 @@ func (s *Stop) judge(handMade map[target.Addr]bool) {
 			s.Truth = append(s.Truth, l.pc)
 		}
 	}
-	if s.splice != nil {
-		s.Truth = s.splice(s.Truth)
+	var excused bool
+	if s.runs != nil {
+		var shown []target.Addr
+		for _, frame := range frames {
+			shown = append(shown, frame.PC)
+		}
+		s.Truth = splice(s.Truth, s.runs, shown)
+	} else {
+		excused, s.Misnamed = checkNames(s.Walk)
 	}
 	agreed, guessed := 0, false
 	for ; agreed < min(len(frames), len(s.Truth)) && frames[agreed].PC == s.Truth[agreed]; agreed++ {
 		guessed = guessed || frames[agreed].Via == unwind.ViaGuess
 	}
-	var excused bool
-	excused, s.Misnamed = checkNames(s.Walk)
 	switch whole := agreed == len(frames) && agreed == len(s.Truth); {
 	case s.Misnamed != nil && !excused && !guessed:
 		s.Outcome = Wrong

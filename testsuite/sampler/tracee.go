@@ -25,6 +25,8 @@ type tracee struct {
 	// tid is the thread under control, and regs are its registers.
 	tid  int
 	regs unix.PtraceRegs
+	// ticked means that a timer's signal has been stepped into since the last print.
+	ticked bool
 }
 
 func start(cmd *exec.Cmd) (*tracee, error) {
@@ -82,6 +84,7 @@ func release(tid int, signal unix.Signal) {
 // runToPrint runs until some thread has written to standard output, and takes control of it.
 func (t *tracee) runToPrint() error {
 	release(t.tid, 0)
+	t.ticked = false
 	for t.tid = 0; ; {
 		tid, signal, err := t.wait()
 		if err != nil {
@@ -95,8 +98,10 @@ func (t *tracee) runToPrint() error {
 	}
 }
 
-func (t *tracee) hasPrinted() bool {
-	return t.regs.Orig_rax == unix.SYS_WRITE && t.regs.Rdi == 1 && int64(t.regs.Rax) > 0
+func (t *tracee) hasPrinted() bool { return isPrint(&t.regs) }
+
+func isPrint(regs *unix.PtraceRegs) bool {
+	return regs.Orig_rax == unix.SYS_WRITE && regs.Rdi == 1 && int64(regs.Rax) > 0
 }
 
 // resume continues the controlled thread by a ptrace request, until it stops again.
@@ -104,13 +109,20 @@ func (t *tracee) resume(request int, signal unix.Signal) (unix.Signal, error) {
 	if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, uintptr(request), uintptr(t.tid), 0, uintptr(signal), 0, 0); errno != 0 {
 		return 0, fmt.Errorf("resuming thread %d: %w", t.tid, errno)
 	}
-	for {
+	for overtaken := false; ; {
 		tid, signal, err := t.wait()
 		if err != nil {
 			return 0, err
 		}
+		if tid == t.tid && overtaken {
+			return 0, errRoundOver
+		}
 		if tid == t.tid {
 			return signal, unix.PtraceGetRegs(tid, &t.regs)
+		}
+		// The work has passed to another thread, so this one may sleep for ever.
+		if regs := new(unix.PtraceRegs); signal == syscallStop && unix.PtraceGetRegs(tid, regs) == nil && isPrint(regs) {
+			overtaken = unix.Tgkill(t.PID(), t.tid, unix.SIGSTOP) == nil
 		}
 		release(tid, signal)
 	}
@@ -123,6 +135,13 @@ func (t *tracee) step() (inHandler bool, err error) {
 		if signal, err = t.resume(unix.PTRACE_SINGLESTEP, signal); err != nil || signal == unix.SIGTRAP {
 			// The kernel clears rax for a handler, and passes the context in rdx.
 			return delivered && t.sp() != sp && t.regs.Rax == 0 && t.regs.Rdx == t.regs.Rsp+target.WordSize, err
+		}
+		// Stepping is so slow that a timer's handler would get most of the stops.
+		if signal == unix.SIGVTALRM {
+			if t.ticked {
+				signal = 0
+			}
+			t.ticked = true
 		}
 	}
 }
