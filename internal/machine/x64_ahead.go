@@ -44,6 +44,9 @@ type Future struct {
 	tested           value // the result of the last instruction, if that was a test
 	forkedAt         target.Addr
 	abandoned, enter bool
+	// predicts is set by Predict, and compared then holds the last instruction's operands.
+	predicts bool
+	compared [2]value
 }
 
 // SP returns the stack pointer. A path ends where that is lost.
@@ -74,10 +77,15 @@ func (f *Future) Enter() { f.enter = true }
 // code may test the same bit to push padding and to count it. Calls are taken to
 // keep the registers that the C convention preserves.
 func Ahead(mem *target.Memory, regs target.Registers) iter.Seq[*Future] {
+	return ahead(Future{Regs: regs, mem: mem})
+}
+
+func ahead(start Future) iter.Seq[*Future] {
+	pc, _ := start.Regs.Get(target.RIP)
+	start.PC = pc
 	return func(yield func(*Future) bool) {
-		x, seen := x64{mem}, map[target.Addr]bool{}
-		pc, _ := regs.Get(target.RIP)
-		for open := []Future{{PC: pc, Regs: regs, mem: mem}}; len(open) > 0; {
+		x, seen := x64{start.mem}, map[target.Addr]bool{}
+		for open := []Future{start}; len(open) > 0; {
 			f := open[len(open)-1]
 			if open = open[:len(open)-1]; f.forkedAt == pc {
 				// The stop is between a test and its branch, so each side gets a full run.
@@ -135,10 +143,11 @@ func (f *Future) fork(in *instruction) Future {
 	other.forkedAt = f.PC
 	f.PC += target.Addr(in.size)
 	other.PC, other.stores = f.Target, slices.Clip(f.stores)
-	if condition := in.op & 15; f.tested.known && (condition == ifZero && f.tested.bits == 0 || condition == ifNotZero && f.tested.bits != 0) {
+	if condition := in.op & 15; f.comparedSo(condition) || f.tested.known && (condition == ifZero && f.tested.bits == 0 || condition == ifNotZero && f.tested.bits != 0) {
 		f.PC, other.PC = other.PC, f.PC
 	}
 	f.tested, other.tested = value{}, value{}
+	f.compared, other.compared = [2]value{}, [2]value{}
 	return other
 }
 
@@ -147,6 +156,7 @@ func (f *Future) advance(x x64, in *instruction) {
 	next := f.PC + target.Addr(in.size)
 	f.tested = f.test(in)
 	switch {
+	case f.predicts && f.predict(in):
 	case in.isJump():
 		next = in.destination(f.PC)
 	case f.Event == JumpsThrough:

@@ -7,6 +7,7 @@ const word = target.WordSize
 // The STG machine's registers.
 const (
 	regSp    = target.RBP
+	regHp    = target.R12
 	regSpLim = target.R15
 	regBase  = target.R13
 )
@@ -38,8 +39,9 @@ const (
 
 // The closure types of the objects that hold a stack.
 const (
-	tsoType   = 52
-	chunkType = 53
+	tsoType         = 52
+	chunkType       = 53
+	lastClosureType = 65
 )
 
 // Offsets in a build without profiling.

@@ -69,34 +69,35 @@ func (r *runtime) callerOfRunning(frame *unwind.Frame, top chunk) (target.Addr, 
 		regs.Set(regSp, now)
 	}
 	// SpLim is written only when the registers are loaded anew or given back to C.
-	regs.Forget(target.SetOf(regSpLim))
+	// Without it and Hp, the checks for room are taken to pass.
+	regs.Forget(target.SetOf(regSpLim, regHp))
 	var doubtful target.Addr
-	for future := range machine.Ahead(r.space.Mem, regs) {
+	for future := range machine.Predict(r.space.Mem, regs) {
 		sp, live := future.Regs.Get(regSp)
 		pushed := now
 		switch {
 		case future.SP() < frame.CFA:
 			continue
-		case !live || future.Regs.Known().Has(regSpLim):
+		case future.Regs.Known().Has(regSpLim) || !future.Regs.Known().Has(regBase):
 			if sp, _ = future.Word(top.savedSpAt()); !future.Wrote(top.savedSpAt()) {
 				pushed = sp
 			}
 			future.Abandon()
-		case future.Event != machine.JumpsThrough || future.Indexed:
+		case !live || future.Event != machine.JumpsThrough || future.Indexed:
 			continue
 		}
 		sp, ok := r.skipUnmade(future, top, sp, pushed)
 		if !ok {
 			continue
 		}
-		if sp = r.skipOwn(frame.PC, top, sp, now); r.reachesEnd(top, sp) {
+		if sp = r.skipOwn(frame.PC, top, sp, now); r.isFinal(future) && r.reachesEnd(top, sp) {
 			return sp, nil
 		} else if doubtful == 0 {
 			doubtful = sp
 		}
 	}
 	if doubtful != 0 {
-		// The walk will say where the stack is damaged.
+		// If the stack is damaged, the walk will say where.
 		return doubtful, nil
 	}
 	for sp := now; sp < min(top.end, now+maxOwnWords*word); sp += word {
@@ -108,12 +109,24 @@ func (r *runtime) callerOfRunning(frame *unwind.Frame, top chunk) (target.Addr, 
 	return 0, errNoFrame
 }
 
+// isFinal reports whether a way out is sure to leave no arguments on the stack,
+// as a jump to a helper that loads them may do. Those have no info table.
+func (r *runtime) isFinal(future *machine.Future) bool {
+	if future.Event != machine.JumpsThrough || future.Target == 0 || future.Base.Reg == regBase || future.Regs.Known().Has(regSpLim) {
+		return true
+	}
+	kind, _ := r.space.Mem.Uint(future.Target-infoTypeBelow, 4)
+	return kind != 0 && kind <= lastClosureType
+}
+
 // skipUnmade passes the frames from sp on that are yet to be written, or lie below pushed.
 func (r *runtime) skipUnmade(future *machine.Future, top chunk, sp, pushed target.Addr) (target.Addr, bool) {
 	for top.holds(sp) {
 		ret, _ := future.Word(sp)
 		frame, err := r.frameOf(ret, sp)
-		if err != nil {
+		if words, known := future.Word(sp + retFunSize); frame.kind == retFun && known && words < maxFrameWords {
+			frame.end = sp + retFunPayload + words*word
+		} else if err != nil || frame.kind == retFun {
 			return 0, false
 		}
 		if sp >= pushed && !future.Wrote(sp) && (frame.end != top.end || frame.endsChunk()) {
