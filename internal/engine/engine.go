@@ -7,7 +7,6 @@ import (
 	"runtime/debug"
 
 	"github.com/jitbt/jitbt/internal/object"
-	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/descriptor"
@@ -41,8 +40,8 @@ type Engine struct {
 	guesser    unwind.Runtime
 	sideFiles  *sidefile.Names
 
-	// records has the latest for each site, and holds while the modules stay the same.
-	records map[site]*report.Frame
+	// records is by LookupPC, and holds while the modules stay the same.
+	records map[target.Addr]record
 	names   target.Cache[target.Addr, []unwind.Call]
 }
 

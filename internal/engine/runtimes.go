@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/object"
-	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/descriptor"
@@ -59,7 +58,7 @@ func (e *Engine) detect() {
 	e.detected, e.described, e.recognised = detected, described, recognised
 	e.guesser = guess.New(e.Walker, !e.options.NoGuess)
 	e.Walker.Runtimes = slices.Concat(described, recognised, []unwind.Runtime{e.registered, e.guesser})
-	e.records = map[site]*report.Frame{}
+	e.records = map[target.Addr]record{}
 }
 
 // StackNeedsHelp reports whether the stack that starts at top may have frames

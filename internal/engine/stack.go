@@ -30,6 +30,10 @@ func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, selection re
 				return false
 			}
 			frame := e.record(found)
+			if len(stack.Frames) == cap(stack.Frames) {
+				// append grows a long slice by only a quarter, and so copies a deep stack five times.
+				stack.Frames = slices.Grow(stack.Frames, len(stack.Frames))
+			}
 			stack.Frames = append(stack.Frames, frame)
 			if !selection.ScriptOnly || frame.Hosted != nil || len(frame.Calls) > 0 && frame.Calls[0].IsScript() {
 				selected++
@@ -43,30 +47,33 @@ func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, selection re
 	return err
 }
 
-// A site is a place in the code, as native naming or a runtime sees it.
-type site struct {
-	pc     target.Addr
-	native bool
+// A record is the latest frame at a pc.
+type record struct {
+	*report.Frame
+	// calls are the runtime's. A native frame has none here, and gains its own later.
+	calls []unwind.Call
 }
 
 // record keeps what a report needs of a frame. Equal frames share one record,
 // so that a recursion is small and is named once.
 func (e *Engine) record(frame *unwind.Frame) *report.Frame {
 	pc, calls, hosted := frame.LookupPC(), e.RuntimeCalls(frame), e.HostedCalls(frame)
-	at := site{pc, calls == nil}
-	old := e.records[at]
-	if hosted == nil && old != nil && old.PC == frame.PC && old.Via == frame.Via && old.Signal == frame.Signal &&
-		(at.native || slices.EqualFunc(calls, old.Calls, sameCall)) {
-		return old
+	old := e.records[pc]
+	if hosted == nil && old.Frame != nil && old.PC == frame.PC && old.Via == frame.Via && old.Signal == frame.Signal && sameCalls(calls, old.calls) {
+		return old.Frame
 	}
 	fresh := &report.Frame{
 		PC: frame.PC, LookupPC: pc, Via: frame.Via, Signal: frame.Signal,
 		Module: e.Space.Module(pc), Calls: calls, Hosted: hosted,
 	}
 	if hosted == nil {
-		e.records[at] = fresh
+		e.records[pc] = record{fresh, calls}
 	}
 	return fresh
+}
+
+func sameCalls(a, b []unwind.Call) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.EqualFunc(a, b, sameCall))
 }
 
 func sameCall(a, b unwind.Call) bool {

@@ -1,30 +1,26 @@
 package report
 
-import (
-	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
-)
+import "github.com/jitbt/jitbt/internal/unwind"
 
 const (
 	bufferSize    = 64 << 10
 	maxCachedRows = 1 << 14
 )
 
-// A rowCache renders each distinct row once. The frames of a recursion share
-// their calls, so a deep stack has few.
+// A rowCache renders each distinct row once. The frames of a recursion are
+// shared, so a deep stack has few.
 type rowCache struct {
 	render func(Row) string
 	texts  map[rowKey]string
 }
 
 type rowKey struct {
-	call *unwind.Call
-	pc   target.Addr
-	via  unwind.Via
+	frame *Frame
+	call  *unwind.Call
 }
 
 func (c *rowCache) text(row Row) string {
-	key := rowKey{row.Call, row.Frame.PC, row.Frame.Via}
+	key := rowKey{row.Frame, row.Call}
 	text, known := c.texts[key]
 	if !known {
 		if c.texts == nil || len(c.texts) >= maxCachedRows {

@@ -23,6 +23,8 @@ type site struct {
 
 func (r Row) site() site { return site{r.Frame.PC, r.Call.Function, r.Call.Line} }
 
+func (r Row) sameAs(other Row) bool { return r.Frame == other.Frame && r.Call == other.Call }
+
 // fold returns the parts of rows to show. Between two parts lie only calls
 // from sites that are shown before them, so this also shortens recursions that
 // have no fixed period, such as a parser's.
@@ -30,7 +32,7 @@ func fold(rows []Row) (parts [][]Row, hidden []int) {
 	seen := map[site]bool{}
 	partStart, runStart := 0, 0
 	for i := 0; i <= len(rows); i++ {
-		if i < len(rows) && seen[rows[i].site()] {
+		if i < len(rows) && (i > 0 && rows[i].sameAs(rows[i-1]) || seen[rows[i].site()]) {
 			continue
 		}
 		if from, to := runStart+keptAtEnds, i-keptAtEnds; to-from >= minFolded {
