@@ -1,6 +1,6 @@
 -- Leaves a thread waiting in each way that Haskell has. Then it prints, with one
 -- write, the id of each thread and the address of each thing that they wait for.
-{-# LANGUAGE MagicHash #-}
+{-# LANGUAGE MagicHash, UnboxedTuples #-}
 module Main where
 
 import Control.Concurrent
@@ -11,6 +11,7 @@ import Foreign hiding (void)
 import Foreign.C
 import GHC.Conc hiding (threadWaitRead)
 import GHC.Exts
+import GHC.IO (IO (..))
 import GHC.MVar (MVar (..))
 import Numeric (showHex)
 import System.IO.Unsafe (unsafeInterleaveIO)
@@ -89,6 +90,7 @@ main = do
   forM_ [("fork", fork), ("knife", knife)] $ \(name, MVar m) -> tell name $! address (unsafeCoerce# m)
   case never of MVar m -> tell "never" $! address (unsafeCoerce# m)
   forM_ [("a", a), ("b", b)] $ \(name, TVar v) -> tell name $! address (unsafeCoerce# v)
+  tell "thunk" =<< IO (\s -> case anyToAddr# thunk s of (# s, at #) -> (# s, address (int2Word# (addr2Int# at)) #))
   text <- unlines <$> readIORef facts
   _ <- withCStringLen text (\(bytes, size) -> write 1 bytes (fromIntegral size))
   performGC
