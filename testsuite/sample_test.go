@@ -2,6 +2,7 @@ package testsuite
 
 import (
 	"context"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -22,6 +23,10 @@ func TestVersionsRandomStops(t *testing.T) {
 	}
 }
 
+func TestHaskellRandomStops(t *testing.T) { checkHaskellStops(t, debianGHC) }
+
+func TestVersionsHaskellRandomStops(t *testing.T) { checkHaskellStops(t, condaGHC) }
+
 func checkRandomStops(t *testing.T, shell string, stopsPerWorkload int) {
 	t.Parallel()
 	require(t, shell)
@@ -31,6 +36,24 @@ func checkRandomStops(t *testing.T, shell string, stopsPerWorkload int) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	checkScore(t, score)
+}
+
+func checkHaskellStops(t *testing.T, compiler *ghc) {
+	t.Parallel()
+	path := filepath.Join(compiler.bin, "ghc")
+	require(t, path)
+	compiler.build(t, "g") // a first build prepares the compiler
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+	defer cancel()
+	score, err := sampler.Haskell(ctx, path, t.TempDir(), 100)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkScore(t, score)
+}
+
+func checkScore(t *testing.T, score sampler.Score) {
 	failures := score.Failures()
 	for _, stop := range failures[:min(10, len(failures))] {
 		t.Log(stop)

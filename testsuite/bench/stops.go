@@ -10,25 +10,34 @@ import (
 	"github.com/jitbt/jitbt/testsuite/sampler"
 )
 
-func init() { register("stops", scoreStops) }
+func init() {
+	register("stops", func(w *workspace) ([]comparison, error) {
+		return nil, scoreStops(w, sampler.SpiderMonkey, []sampledEngine{
+			{"SpiderMonkey 78", "js78"},
+			{"SpiderMonkey 102", "js102"},
+			{"Firefox 115", sampler.Firefox("115")},
+			{"Firefox 140", sampler.Firefox("140")},
+			{"Firefox, Debian's", sampler.Firefox("esr")},
+		})
+	})
+	register("stops-haskell", func(w *workspace) ([]comparison, error) {
+		return nil, scoreStops(w, sampler.Haskell, []sampledEngine{{"GHC, Debian's", "ghc"}})
+	})
+}
+
+type sampledEngine struct{ name, path string }
 
 const stopsPerWorkload = 250
 
 // scoreStops prints a table of its own, since it counts and does not time.
-func scoreStops(w *workspace) ([]comparison, error) {
+func scoreStops(w *workspace, sample func(ctx context.Context, path, scratch string, stops int) (sampler.Score, error), engines []sampledEngine) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "\nRandom stops\tstops\t%s\t%s\t%s\t%s\tgoal met\n", sampler.Right, sampler.Admitted, sampler.Wrong, sampler.Unsettled)
-	for _, engine := range []struct{ name, shell string }{
-		{"SpiderMonkey 78", "js78"},
-		{"SpiderMonkey 102", "js102"},
-		{"Firefox 115", sampler.Firefox("115")},
-		{"Firefox 140", sampler.Firefox("140")},
-		{"Firefox, Debian's", sampler.Firefox("esr")},
-	} {
+	for _, engine := range engines {
 		ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
-		score, err := sampler.SpiderMonkey(ctx, engine.shell, w.dir, stopsPerWorkload)
+		score, err := sample(ctx, engine.path, w.dir, stopsPerWorkload)
 		if cancel(); err != nil {
-			return nil, fmt.Errorf("%s: %w", engine.name, err)
+			return fmt.Errorf("%s: %w", engine.name, err)
 		}
 		for _, stop := range score[sampler.Wrong] {
 			log.Printf("%s: %v", engine.name, stop)
@@ -36,5 +45,5 @@ func scoreStops(w *workspace) ([]comparison, error) {
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%s\n", engine.name, score.Total(), len(score[sampler.Right]),
 			len(score[sampler.Admitted]), len(score[sampler.Wrong]), len(score[sampler.Unsettled]), verdict(score.MeetsGoal()))
 	}
-	return nil, table.Flush()
+	return table.Flush()
 }

@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 )
 
-// haskellWorkloads are the arguments that the program from BuildHaskell takes.
+// haskellWorkloads are the arguments that workloads/haskell/Main.hs takes.
 var haskellWorkloads = []string{"pure", "allocation", "exceptions", "stm", "calls", "callbacks", "ledger"}
 
-// BuildHaskell compiles the workloads in a new folder under scratch, and returns
+// buildHaskell compiles the workloads in a new folder under scratch, and returns
 // the program with the plain runtime and with the threaded one.
-func BuildHaskell(ctx context.Context, ghc, scratch string) (programs []string, err error) {
+func buildHaskell(ctx context.Context, ghc, scratch string) (programs []string, err error) {
 	home, err := unpackWorkloads(scratch)
 	if err != nil {
 		return nil, err
@@ -33,8 +33,12 @@ func BuildHaskell(ctx context.Context, ghc, scratch string) (programs []string, 
 	return programs, nil
 }
 
-// Haskell scores so many stops of each workload in each program.
-func Haskell(ctx context.Context, programs []string, stops int) (Score, error) {
+// Haskell scores so many stops of each workload with each runtime.
+func Haskell(ctx context.Context, ghc, scratch string, stops int) (Score, error) {
+	programs, err := buildHaskell(ctx, ghc, scratch)
+	if err != nil {
+		return nil, err
+	}
 	total := Score{}
 	for _, program := range programs {
 		for _, workload := range haskellWorkloads {

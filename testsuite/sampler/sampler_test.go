@@ -77,6 +77,33 @@ func TestJudge(t *testing.T) {
 	}
 }
 
+func TestJudgeHaskell(t *testing.T) {
+	const pc, popped, recursion, stopFrame, scheduler = 1, 2, 3, 4, 5
+	stack := stgStack{sp: 16, frames: []stgFrame{
+		{pc: popped, slot: 8, own: true}, {pc: recursion, slot: 16, own: true}, {pc: recursion, slot: 24}, {pc: stopFrame, slot: 32},
+	}}
+	for _, test := range []struct {
+		what string
+		pcs  []target.Addr
+		want Outcome
+	}{
+		{"without its own frame", []target.Addr{pc, recursion, stopFrame, scheduler}, Right},
+		{"with its own frame", []target.Addr{pc, recursion, recursion, stopFrame, scheduler}, Right},
+		{"a caller taken for its own frame", []target.Addr{pc, stopFrame, scheduler}, Wrong},
+		{"a frame below Sp", []target.Addr{pc, popped, recursion, stopFrame, scheduler}, Wrong},
+		{"only the machine's stack", []target.Addr{pc, scheduler}, Wrong},
+		{"no way back to C", []target.Addr{pc, recursion, stopFrame}, Wrong},
+	} {
+		stop := Stop{pc: pc, links: []link{{pc: scheduler}}, runs: []run{{caller: scheduler, readings: stack.readings()}}}
+		for _, pc := range test.pcs {
+			stop.Walk.Frames = append(stop.Walk.Frames, &report.Frame{PC: pc, Via: unwind.ViaRuntime})
+		}
+		if stop.judge(nil); stop.Outcome != test.want {
+			t.Errorf("%s: got %q, want %q", test.what, stop.Outcome, test.want)
+		}
+	}
+}
+
 func TestNames(t *testing.T) {
 	for names, right := range map[string]bool{
 		"a$b$c map a$b a main": true,

@@ -101,6 +101,9 @@ func (s *stgShadow) follow(a *activation, pc, oldRBP target.Addr) error {
 	if !a.loaded && rbp != a.sp {
 		return nil
 	}
+	if rbp > a.sp {
+		a.frames = slices.DeleteFunc(a.frames, func(f stgFrame) bool { return a.sp <= f.slot && f.slot < rbp })
+	}
 	a.sp, a.loaded, a.former = rbp, true, nil
 	code := s.bytes(pc, longestInstruction)
 	if offset, ok := storeByRBP(code); ok {
