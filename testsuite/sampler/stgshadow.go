@@ -121,9 +121,8 @@ func (s *stgShadow) follow(a *activation, pc, oldRBP target.Addr) error {
 	if !indirect && !isDirectJump(code) {
 		return nil
 	}
-	kind := s.closureType(s.pc())
-	if !indirect && s.names[s.pc()] == "" && !s.isReturnPoint(s.pc()) && (kind < firstFunction || kind > lastThunk) {
-		return nil // within the procedure
+	if (!indirect || isTableJump(code)) && !s.startsProcedure(s.pc()) {
+		return nil
 	}
 	s.leaveProcedure(a)
 	at, known := a.find(rbp)
@@ -133,6 +132,12 @@ func (s *stgShadow) follow(a *activation, pc, oldRBP target.Addr) error {
 		return fmt.Errorf("the return from %v to %v was through no frame that is known", pc, s.pc())
 	}
 	return nil
+}
+
+// startsProcedure counts a return point as the start of one.
+func (s *stgShadow) startsProcedure(pc target.Addr) bool {
+	kind := s.closureType(pc)
+	return s.names[pc] != "" || s.isReturnPoint(pc) || firstFunction <= kind && kind <= lastThunk
 }
 
 // leaveProcedure makes callers of the own frames, but for those that have been
@@ -168,4 +173,10 @@ func storeByRBP(code []byte) (offset target.Addr, ok bool) {
 // isDirectJump is true of conditional jumps too.
 func isDirectJump(code []byte) bool {
 	return code[0] == 0xe9 || code[0] == 0xeb || code[0]&0xf0 == 0x70 || code[0] == 0x0f && code[1]&0xf0 == 0x80
+}
+
+// isTableJump reports whether an indirect jump is through an array, as a switch's is.
+func isTableJump(code []byte) bool {
+	const jumpByIndex = "\xff\x24"
+	return string(code[:2]) == jumpByIndex || string(code[1:3]) == jumpByIndex
 }
