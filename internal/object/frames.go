@@ -48,6 +48,17 @@ func (f *File) FrameEntry(addr uint64) (dwarfcfi.Entry, error) {
 	return dwarfcfi.Entry{}, failure
 }
 
+// InEHFrame reports whether .eh_frame, as opposed to .debug_frame, describes pc.
+func (m *Module) InEHFrame(pc target.Addr) bool { return m.contents().inEHFrame(uint64(pc - m.Bias)) }
+
+func (f *File) inEHFrame(addr uint64) bool {
+	if _, err := f.FrameEntry(addr); err != nil || f.frames[0].table == nil {
+		return false
+	}
+	_, err := f.frames[0].table.Find(addr)
+	return err == nil
+}
+
 // framesNeedProcess reports whether FrameEntry would read the process, which naming must not.
 func (f *File) framesNeedProcess() bool { return f.isMissing() && !f.frames[0].opened }
 

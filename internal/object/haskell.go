@@ -22,19 +22,12 @@ func (f *File) hasHaskell() bool {
 // symbolName names code by its symbol alone.
 func (f *File) symbolName(addr target.Addr) string {
 	symbol, _ := f.Symbol(addr)
-	// C has names like SSL_get_info too, but also has call frame information.
-	if name := ghcname.Display(symbol.Name); name != symbol.Name && f.hasHaskell() && !f.hasKnownFrameEntry(addr) {
+	// C has names like SSL_get_info too, but unlike Haskell it is in .eh_frame.
+	name := ghcname.Display(symbol.Name)
+	if name != symbol.Name && f.hasHaskell() && (f.framesNeedProcess() || !f.inEHFrame(uint64(addr))) {
 		return name
 	}
 	return Demangle(symbol.Name)
-}
-
-func (f *File) hasKnownFrameEntry(addr target.Addr) bool {
-	if f.framesNeedProcess() {
-		return false
-	}
-	_, err := f.FrameEntry(uint64(addr))
-	return err == nil
 }
 
 // procedureName prefers the source's name to the one that the optimiser left.

@@ -3,6 +3,7 @@ package debuginfo
 import (
 	"iter"
 	"path"
+	"strings"
 )
 
 const languageHaskell = 0x18
@@ -45,10 +46,20 @@ func (info *Info) LocateHaskell(addr uint64) (Procedure, bool) {
 	}
 	name, linkageName := u.namesOf(function.value)
 	if found.LinkageName = linkageName; inSource {
-		home := under(lines.paths.compilationDirectory(), u.text(".debug_info", u.root.name))
-		found.Name, found.Inlined = name, path.Clean(lines.paths.path(entry.file)) != path.Clean(home)
+		home := under(u.text(".debug_info", u.root.directory), u.text(".debug_info", u.root.name))
+		found.Name, found.Inlined = name, !isSourceOf(home, lines.paths.path(entry.file))
 	}
 	return found, true
+}
+
+// isSourceOf reports whether a file is the compiled one, or what a preprocessor
+// made that from, as Parser.y is for dist/Parser.hs.
+func isSourceOf(compiled, file string) bool {
+	if path.Ext(file) == path.Ext(compiled) {
+		return path.Clean(file) == path.Clean(compiled)
+	}
+	stem := func(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
+	return stem(file) == stem(compiled)
 }
 
 func (u *unit) linkageNames(yield func(string) bool) {
