@@ -13,6 +13,9 @@ type Step struct {
 	Frame *Frame
 	Arch  *target.Arch
 	Mem   *target.Memory
+	// Stopped has the registers of the last interrupted frame, for code that
+	// is moving a runtime's state and has a part of it nowhere else.
+	Stopped target.Registers
 
 	caller *target.Registers
 	// trace is nil unless the user asked for an explanation.

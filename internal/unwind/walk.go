@@ -71,6 +71,9 @@ func (w *Walk) Next() bool {
 		return false
 	}
 	w.calleeSecondCFA, w.frame = w.frame.SecondCFA, w.caller
+	if w.frame.Interrupted {
+		w.step.Stopped = w.frame.Regs
+	}
 	if w.step.trace = w.Trace; w.Trace != nil {
 		*w.Trace = Trace{}
 	}

@@ -29,12 +29,14 @@ const (
 	catchSTMFrame   frameType = 57
 	annotationFrame frameType = 65
 
-	// The last two are ours, for code that has no frame on the Haskell stack.
+	// The rest are ours, for code that has no frame on the Haskell stack.
 
 	// running is Haskell code that was interrupted or has called C.
 	running frameType = 0
 	// stgRun is StgRun's own code, on the way into or out of Haskell.
 	stgRun frameType = 1
+	// adjustor is the generated code through which C calls back.
+	adjustor frameType = 2
 )
 
 // The closure types of the objects that hold a stack.
@@ -79,7 +81,6 @@ const (
 	// maxTaskInCall bounds the offset of a Task's newest InCall.
 	maxTaskInCall = 0x100
 
-	inCallBound     = 0
 	inCallSuspended = 8
 	inCallTask      = 0x28
 	inCallOuter     = 0x30

@@ -27,7 +27,7 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 	}
 	phase := r.phaseOf(frame)
 	if phase != noSafeCall {
-		if tso, err = r.callingTSO(frame, phase, walk); err != nil {
+		if tso, err = r.callingTSO(step, phase, walk); err != nil {
 			return err
 		}
 	}

@@ -84,7 +84,10 @@ func (r *runtime) Info() unwind.Info { return r.info }
 func (r *runtime) Owns(pc target.Addr) bool {
 	return r.owned.Get(r.space.Mem, pc, func() bool {
 		module := r.space.Module(pc)
-		return module != nil && module.HasCode(pc) && r.holdsHaskell(module) && (r.inStgRun(pc) || !module.InEHFrame(pc))
+		if module == nil {
+			return r.adjustorAt(pc) != 0
+		}
+		return module.HasCode(pc) && r.holdsHaskell(module) && (r.inStgRun(pc) || !module.InEHFrame(pc))
 	})
 }
 

@@ -46,29 +46,33 @@ func (r *runtime) parkedRegisters(tso target.Addr) (regs target.Registers, err e
 	return regs, err
 }
 
-// Unwind leaves the frameType in Frame.Data. Unless that is running or stgRun,
+// Unwind leaves the frameType in Frame.Data. Unless that is one of ours,
 // the pc is a return point, and regSp is the frame's address.
 func (r *runtime) Unwind(step *unwind.Step) error {
 	frame := step.Frame
+	walk := unwind.State[walkState](step)
+	sp, _ := frame.Regs.Get(regSp)
+	// Only return points have a known start, so all frames share one.
+	frame.Data, frame.Start = running, r.stgRunAt
+	if sp != 0 && sp == walk.next {
+		return r.unwindReturnPoint(step, walk, sp)
+	}
 	if r.inStgRun(frame.LookupPC()) {
 		return r.unwindStgRun(step)
 	}
-	// Only return points have a known start, so all frames share one.
-	frame.Data, frame.Start = running, r.stgRunAt
+	if start := r.adjustorAt(frame.LookupPC()); start != 0 {
+		return unwindAdjustor(step, start)
+	}
 	if r.info.Unsupported != "" {
 		if r.returnsBelow(frame, frame.SP+maxCallArguments) {
 			return unwind.ErrDeclined
 		}
 		return errors.New("unsupported GHC runtime: " + r.info.Unsupported)
 	}
-	walk := unwind.State[walkState](step)
-	sp, _ := frame.Regs.Get(regSp)
-	if sp == 0 || sp != walk.next {
-		if ret, err := step.Mem.Word(sp); err != nil || ret != frame.PC || r.returnPoint(ret).err != nil {
-			return r.unwindRunning(step, walk)
-		}
-		r.enterAt(walk, frame, sp)
+	if ret, err := step.Mem.Word(sp); err != nil || ret != frame.PC || r.returnPoint(ret).err != nil {
+		return r.unwindRunning(step, walk)
 	}
+	r.enterAt(walk, frame, sp)
 	return r.unwindReturnPoint(step, walk, sp)
 }
 

@@ -58,8 +58,8 @@ func (r *runtime) runsThread(frame *unwind.Frame) bool {
 
 // callingTSO returns the thread of a frame that is in a safe call. Its
 // capability may by now run other threads, even for other OS threads.
-func (r *runtime) callingTSO(frame *unwind.Frame, phase callPhase, walk *walkState) (target.Addr, error) {
-	read := r.space.Mem.Reader()
+func (r *runtime) callingTSO(step *unwind.Step, phase callPhase, walk *walkState) (target.Addr, error) {
+	frame, read := step.Frame, r.space.Mem.Reader()
 	call := r.newestInCall(read, frame)
 	if phase == inCFunction {
 		// Callbacks may have added InCalls, of which the walk has passed the suspended ones.
@@ -80,13 +80,18 @@ func (r *runtime) callingTSO(frame *unwind.Frame, phase callPhase, walk *walkSta
 	if tso, err := r.currentTSO(frame); tso != 0 || err != nil {
 		return tso, err
 	}
-	// resumeThread has the thread only in a register. A bound thread is named by its InCall too.
-	bound := read.Word(call + inCallBound)
-	top, err := r.chunkOf(bound)
-	if sp, _ := frame.Regs.Get(regSp); err != nil || !r.threaded && sp != top.savedSp {
-		return 0, errResuming
+	return r.resumedTSO(step)
+}
+
+// resumedTSO finds the thread where resumeThread has it only in a register.
+func (r *runtime) resumedTSO(step *unwind.Step) (target.Addr, error) {
+	for reg := range step.Stopped.Known().All() {
+		tso, _ := step.Stopped.Get(reg)
+		if top, err := r.chunkOf(tso); err == nil && r.skipOwn(step.Frame.PC, top, top.savedSp, top.savedSp) != top.savedSp {
+			return tso, nil
+		}
 	}
-	return bound, nil
+	return 0, errResuming
 }
 
 // newestInCall finds the Task of a frame's OS thread, which either holds the
