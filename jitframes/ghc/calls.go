@@ -24,6 +24,7 @@ var callsByType = map[frameType][]unwind.Call{
 	retBCO:          internalCalls("Bytecode"),
 	annotationFrame: internalCalls("Annotation"),
 	stgRun:          internalCalls("StgRun"),
+	adjustor:        internalCalls("Adjustor"),
 }
 
 func internalCalls(kind string) []unwind.Call {
