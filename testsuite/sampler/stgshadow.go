@@ -101,8 +101,8 @@ func (s *stgShadow) follow(a *activation, pc, oldRBP target.Addr) error {
 	if !a.loaded && rbp != a.sp {
 		return nil
 	}
-	if rbp > a.sp {
-		a.frames = slices.DeleteFunc(a.frames, func(f stgFrame) bool { return a.sp <= f.slot && f.slot < rbp })
+	for at, _ := a.find(a.sp); at < len(a.frames) && a.frames[at].slot < rbp; at++ {
+		a.frames[at].popped, a.frames[at].own = true, true
 	}
 	a.sp, a.loaded, a.former = rbp, true, nil
 	code := s.bytes(pc, longestInstruction)
@@ -145,7 +145,9 @@ func (s *stgShadow) startsProcedure(pc target.Addr) bool {
 func (s *stgShadow) leaveProcedure(a *activation) {
 	free := a.sp
 	a.frames = slices.DeleteFunc(a.frames, func(f stgFrame) bool {
-		if f.slot < free || f.own && s.word(f.slot) != f.pc {
+		// A jump straight to a return point leaves that frame's first word unwritten.
+		stale := f.popped && (f.slot != a.sp || s.isReturnPoint(s.pc()) && s.pc() != f.pc)
+		if stale || f.slot < free || f.own && s.word(f.slot) != f.pc {
 			return true
 		}
 		if f.own {
@@ -154,7 +156,7 @@ func (s *stgShadow) leaveProcedure(a *activation) {
 		return false
 	})
 	for i := range a.frames {
-		a.frames[i].own = false
+		a.frames[i].own, a.frames[i].popped = false, false
 	}
 }
 

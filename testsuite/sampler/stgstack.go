@@ -28,6 +28,9 @@ type stgFrame struct {
 	// own marks a frame of the running procedure: one that it has pushed for a
 	// call that it has yet to make, or that it was returned to through.
 	own bool
+	// popped marks a frame that rbp has passed. It counts again only if rbp comes
+	// back to it, as in a selector thunk, which keeps its update frame that way.
+	popped bool
 }
 
 // An stgStack is a Haskell thread's stack.
@@ -98,7 +101,7 @@ func (s *stgStack) find(slot target.Addr) (int, bool) {
 func (s *stgStack) readings() [][]target.Addr {
 	readings := [][]target.Addr{nil}
 	for _, f := range s.frames {
-		if f.slot < s.sp {
+		if f.slot < s.sp || f.popped && f.slot != s.sp {
 			continue
 		}
 		for i, pcs := range readings {
