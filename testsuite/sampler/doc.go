@@ -41,7 +41,7 @@
 // is then in memory, so its frames can be read with no search. From there:
 //
 //   - A frame begins when a return point is stored by rbp, and ends when it is
-//     overwritten or rbp has passed it.
+//     overwritten or rbp has left it behind.
 //   - It is the running procedure's own from that store until the jump to another
 //     procedure, and again once control has come back to it, by a return or an
 //     exception. An own frame may be shown or not. Every other must be.
