@@ -157,8 +157,11 @@ func (v *view) unalign(code *block, s site) (sp addr, fromC bool, err error) {
 	return sp, true, nil
 }
 
-// followsCallOut reports whether pc follows a direct call to other JIT code.
+// followsCallOut reports whether pc follows a direct call to other JIT code. Native code has a nil block.
 func (v *view) followsCallOut(code *block, pc addr) bool {
+	if code == nil {
+		return false
+	}
 	callee, ok := v.calledBefore(code, pc)
 	return ok && !code.holds(callee) && v.blockAt(callee) != nil
 }
