@@ -98,7 +98,7 @@ func (s *Stop) judge(handMade map[target.Addr]bool) {
 		guessed = guessed || frames[agreed].Via == unwind.ViaGuess
 	}
 	switch whole := agreed == len(frames) && agreed == len(s.Truth); {
-	case s.Misnamed != nil && !excused && !guessed:
+	case s.Misnamed != nil && !excused && !guessed, strings.HasPrefix(s.Walk.Stop, "internal error"):
 		s.Outcome = Wrong
 	case guessed, agreed == len(frames) && s.Walk.Stop != "", whole && excused:
 		s.Outcome = Admitted
