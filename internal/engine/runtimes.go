@@ -11,11 +11,13 @@ import (
 	"github.com/jitbt/jitbt/jitframes/guess"
 	"github.com/jitbt/jitbt/jitframes/registered"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey"
+	"github.com/jitbt/jitbt/jitframes/v8"
 )
 
 // detectors recognise a runtime in a module, or return nil.
 var detectors = []func(*object.Space, *object.Module) unwind.Runtime{
 	spidermonkey.Detect,
+	v8.Detect,
 	ghc.Detect,
 	registered.DetectStackMaps,
 }

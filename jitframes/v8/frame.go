@@ -1,0 +1,89 @@
+package v8
+
+import (
+	"fmt"
+
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// A frameKind is V8's name for the type that a frame holds.
+type frameKind string
+
+const (
+	// scriptFrame holds a context and a function, and no type.
+	scriptFrame         frameKind = "Script"
+	entryFrame          frameKind = "Entry"
+	constructEntryFrame frameKind = "ConstructEntry"
+	builtinExitFrame    frameKind = "BuiltinExit"
+	unknownFrame        frameKind = "Unknown"
+)
+
+// A frame is what Unwind leaves for Calls.
+type frame struct {
+	// pc is an address within the running instruction: the LookupPC.
+	pc, fp      addr
+	interrupted bool
+	kind        frameKind
+	// builtin is the code at pc. Its start is zero outside the blob.
+	builtin builtin
+	// stop says how the frame differs from a complete one, if it does.
+	stop *stop
+}
+
+func (f *frame) inBuiltin() bool { return f.builtin.start != 0 }
+
+// entrySaved lists the C caller's registers as JSEntry pushes them, from entrySavedSlot down.
+var entrySaved = []target.Reg{target.R12, target.R13, target.R14, target.R15, target.RBX}
+
+const entrySavedSlot = -24
+
+func (r *runtime) Unwind(step *unwind.Step) error {
+	at := step.Frame
+	f := &frame{pc: at.LookupPC(), interrupted: at.Interrupted, kind: unknownFrame}
+	f.fp, _ = at.Regs.Get(target.RBP)
+	f.builtin, _ = r.builtinAt(f.pc)
+	at.Data, at.Start = f, f.builtin.start
+	if done, err := r.unwindStop(step, f); done {
+		return err
+	}
+	return r.unwindComplete(step, f)
+}
+
+// unwindComplete finds the caller of a frame that is fully built at f.fp.
+func (r *runtime) unwindComplete(step *unwind.Step, f *frame) (err error) {
+	if f.fp < step.Frame.SP || f.fp%wordSize != 0 {
+		return fmt.Errorf("the V8 frame at %v has no frame pointer: rbp is %v (corrupt stack?)", step.Frame.PC, f.fp)
+	}
+	if f.kind, err = r.kindAt(f.fp); err != nil {
+		return err
+	}
+	if step.Tracing() {
+		step.Notef("%s frame at %v, found from rbp", f.kind, f.fp)
+	}
+	if f.kind == entryFrame || f.kind == constructEntryFrame {
+		for i, register := range entrySaved {
+			// A register that cannot be read stays unknown, and the walk goes on.
+			_ = step.Load(register, f.fp.Add(entrySavedSlot-int64(i)*wordSize))
+		}
+	}
+	if err := step.Load(target.RBP, f.fp+callerFPSlot); err != nil {
+		return err
+	}
+	return step.Return(f.fp + returnSlot)
+}
+
+// kindAt reads the kind of the complete frame at fp.
+func (r *runtime) kindAt(fp addr) (frameKind, error) {
+	marker, err := r.mem.Word(fp.Add(r.layout.markerSlot))
+	if err != nil {
+		return unknownFrame, err
+	}
+	if !isSmi(marker) {
+		return scriptFrame, nil
+	}
+	if kind, ok := r.layout.frameTypes[int(marker>>1)]; ok {
+		return kind, nil
+	}
+	return unknownFrame, nil
+}
