@@ -28,10 +28,12 @@ type runtime struct {
 }
 
 // What "+RTS --info" prints starts with infoMarker. The version and the way in
-// which the runtime was built lie within infoReach bytes of that.
+// which the runtime was built lie within infoReach bytes of that, but a shared
+// runtime keeps the version at an earlier use.
 const (
-	infoMarker = `[("GHC RTS", "YES")`
-	infoReach  = 256
+	infoMarker   = `[("GHC RTS", "YES")`
+	infoReach    = 256
+	versionReach = 32 << 10
 )
 
 // Detect recognises the module that holds GHC's runtime system.
@@ -43,6 +45,9 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	}
 	r := &runtime{space: space, module: module, isHaskell: map[*object.Module]bool{module: true}}
 	version, way := describeBuild(constants[max(at-infoReach, 0):min(at+infoReach, len(constants))])
+	if version == "" {
+		version, _ = describeBuild(constants[max(at-versionReach, 0):at])
+	}
 	r.info = unwind.Info{Name: runtimeName, Version: version, Module: module.Path}
 	r.threaded = way["thr"]
 
