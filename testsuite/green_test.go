@@ -3,6 +3,7 @@ package testsuite
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,12 @@ import (
 )
 
 func TestGreen(t *testing.T) { runScripts(t, "green") }
+
+func TestVersionsGreen(t *testing.T) {
+	require(t, filepath.Join(condaGHC.bin, "ghc"))
+	condaGHC.build(t, "g") // readies the compiler
+	runScripts(t, "green_versions", "GHC_BIN="+condaGHC.bin)
+}
 
 // This file adds these commands:
 //
