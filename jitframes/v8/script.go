@@ -1,0 +1,51 @@
+package v8
+
+import "cmp"
+
+const evalFlag = 1 // of a Script's flags
+
+// A script is one source text.
+type script struct {
+	object  addr
+	file    string
+	fileErr error
+	isEval  bool
+
+	source    charRun
+	sourceErr error
+	firstLine int
+	lines     lineIndex
+}
+
+func (r *runtime) script(object addr) *script {
+	return r.names.scripts.Get(r.mem, object, func() *script {
+		l, h := &r.layout.names.script, r.heap()
+		s := &script{object: object, firstLine: 1}
+		s.isEval = l.flags != 0 && h.smi(object, l.flags)&evalFlag != 0
+		// A "//# sourceURL" comment makes the text a file of its own.
+		url := h.optionalName(object, l.sourceURL)
+		file := cmp.Or(url, h.optionalName(object, l.name), "<anonymous>")
+		if s.fileErr = h.Err(); s.fileErr == nil {
+			s.file = file
+		}
+
+		h = r.heap()
+		if url == "" {
+			s.firstLine += h.smi(object, l.lineOffset)
+		}
+		s.source = h.flat(h.field(object, l.source))
+		s.sourceErr = h.Err()
+		return s
+	})
+}
+
+// optionalName reads a field that may hold a string, unless its offset is unknown.
+func (h heap) optionalName(object addr, offset int) string {
+	if offset == 0 {
+		return ""
+	}
+	if name := h.field(object, offset); !isSmi(name) && h.typeOf(name) != h.layout.names.value.oddballType {
+		return h.name(name)
+	}
+	return ""
+}

@@ -1,0 +1,110 @@
+package v8
+
+import (
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+
+	"github.com/jitbt/jitbt/internal/jsvalue"
+)
+
+const (
+	// No constant describes a BigInt. Its type follows Symbol's.
+	bigIntBits   = 8 // the sign, and above it the count of digits
+	bigIntDigits = 16
+
+	maxPrototypes = 8
+)
+
+// value writes a tagged value for a backtrace.
+func (r *runtime) value(tagged addr) string {
+	if uint32(tagged) == 0 {
+		return strconv.Itoa(smiValue(tagged))
+	}
+	h := r.heap()
+	if text := h.objectValue(tagged); text != "" && h.Err() == nil {
+		return text
+	}
+	return jsvalue.Unavailable
+}
+
+// objectValue is empty for what is no value of the language.
+func (h heap) objectValue(object addr) string {
+	l := &h.layout.names.value
+	switch t := h.typeOf(object); {
+	case h.isString(object):
+		return h.stringValue(object)
+	case t == l.numberType:
+		return jsvalue.Number(math.Float64frombits(uint64(h.field(object, l.number))))
+	case t == l.oddballType:
+		return l.oddballs[h.smi(object, l.oddballKind)]
+	case t == l.symbolType:
+		return jsvalue.Symbol(h.optionalName(object, l.symbolName))
+	case t == l.symbolType+1 && h.layout.tabled:
+		return h.bigIntValue(object)
+	case h.isFunction(object):
+		if f := h.function(object); f.err == nil {
+			return jsvalue.Function(f.name)
+		}
+		return jsvalue.Object("Function")
+	case t == l.proxyType:
+		return jsvalue.Object("Proxy")
+	case h.isReceiver(object):
+		return jsvalue.Object(h.className(h.mapOf(object)))
+	}
+	return ""
+}
+
+// isReceiver reports whether a word is an object of the language that holds properties itself.
+func (r *runtime) isReceiver(tagged addr) bool {
+	proxy := r.layout.names.value.proxyType
+	return proxy != noType && r.typeOf(tagged) > proxy
+}
+
+func (h heap) stringValue(s addr) string {
+	length, pieces := h.stringLength(s), h.heap()
+	start := pieces.text(s, jsvalue.MaxChars)
+	if pieces.Err() != nil {
+		return jsvalue.UnreadString(length)
+	}
+	return jsvalue.String(start, length > jsvalue.MaxChars)
+}
+
+func (h heap) bigIntValue(object addr) string {
+	bits := h.U32(fieldAt(object, bigIntBits))
+	digits := int(bits >> 1)
+	magnitude := func(from int) *big.Int {
+		data := slices.Clone(h.Bytes(fieldAt(object, bigIntDigits+from*wordSize), (digits-from)*wordSize))
+		slices.Reverse(data)
+		return new(big.Int).SetBytes(data)
+	}
+	if digits*64 > jsvalue.MaxBigIntBits {
+		return jsvalue.LargeBigInt((digits-1)*64 + magnitude(digits-1).BitLen())
+	}
+	n := magnitude(0)
+	if bits&1 != 0 {
+		n.Neg(n)
+	}
+	return jsvalue.BigInt(n)
+}
+
+// className names the objects of a map by the constructor that they inherit.
+func (r *runtime) className(itsMap addr) string {
+	return r.names.classes.Get(r.mem, itsMap, func() string {
+		h := r.heap()
+		for range maxPrototypes {
+			prototype := h.field(itsMap, r.layout.names.property.prototype)
+			if !r.isReceiver(prototype) {
+				break
+			}
+			if constructor := h.ownProperty(prototype, "constructor"); r.isFunction(constructor) {
+				if f := r.function(constructor); f.err == nil && f.name != f.placeholder() {
+					return f.name
+				}
+			}
+			itsMap = h.mapOf(prototype)
+		}
+		return "Object"
+	})
+}
