@@ -45,10 +45,11 @@
 //	calls WANT
 //		Like stack -trace, but WANT lists the script frames alone, so that one file
 //		can serve every tier. They are stdout.
-//	everyway [FLAG...]
+//	everyway [-kernelcore] [FLAG...]
 //		Check that jitbt core and jitbt pid, given the flags, show the selected thread
 //		as gdb does, with the right exit status. gdb lets go of the process, so only
 //		reopen core, attach or gdbserver can follow. In a core, this checks that core.
+//		-kernelcore ends the process for a core, where gcore's would be too big.
 //	shortstack FUNCTION
 //		Check that the stack is a part of the one that stack last saw, reaches at
 //		least FUNCTION, and says why it stops.

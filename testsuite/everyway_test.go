@@ -1,8 +1,11 @@
 package testsuite
 
 import (
+	"os"
 	"slices"
 	"strconv"
+
+	"golang.org/x/sys/unix"
 )
 
 func init() { commands["everyway"] = (*script).everyWay }
@@ -10,6 +13,7 @@ func init() { commands["everyway"] = (*script).everyWay }
 // everyWay compares the selected thread alone, since the others run on for a
 // moment when gdb lets go.
 func (s *script) everyWay(flags []string) {
+	flags, kernel := cutFlag(flags, "-kernelcore")
 	g := s.gdb
 	id := g.threadID()
 	want := parseJSON(s, g.run("jitbt bt --json"))[0]
@@ -32,11 +36,32 @@ func (s *script) everyWay(flags []string) {
 		view("core", g.core)
 		return
 	}
-	g.saveCore()
-	dead, live := view("core", gcoreFile), view("pid", strconv.Itoa(s.detachStopped(g)))
+	if !kernel {
+		g.saveCore()
+	}
+	live := view("pid", strconv.Itoa(s.detachStopped(g)))
+	s.waitUntilStopped(g.stopped)
+	if kernel {
+		s.abortStopped(g.stopped, id)
+	}
+	dead := view("core", gcoreFile)
 	// These two read the same debug files, so even their native names must agree.
 	if !slices.Equal(dead, live) {
 		s.Fatalf("jitbt core shows\n%sbut jitbt pid shows\n%s", listFrames(dead), listFrames(live))
 	}
-	s.waitUntilStopped(g.stopped)
+}
+
+// abortStopped has the kernel dump a process that gdb has let go of, where gcore would.
+func (s *script) abortStopped(pid, thread int) {
+	s.Check(unix.Prlimit(pid, unix.RLIMIT_CORE, s.coreLimit(), nil))
+	handle, err := unix.PidfdOpen(pid, 0)
+	s.Check(err)
+	defer unix.Close(handle)
+	s.Check(unix.Tgkill(pid, thread, unix.SIGABRT))
+	s.Check(unix.Kill(pid, unix.SIGCONT))
+	s.waitFor("the process to end", func() bool {
+		ended, _ := unix.Poll([]unix.PollFd{{Fd: int32(handle), Events: unix.POLLIN}}, 0)
+		return ended > 0
+	})
+	s.Check(os.Rename(s.onlyCore(), s.MkAbs(gcoreFile)))
 }

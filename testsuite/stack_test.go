@@ -86,16 +86,20 @@ func (g *session) agreedStack() thread {
 
 // wholeStack returns the main thread's frames, which must end in _start.
 func (g *session) wholeStack() []frame {
-	const startSize = 64 // _start makes its one call within this many bytes
 	stack := g.agreedStack()
 	if !stack.Complete || stack.Stop != "" {
 		g.Fatalf("the stack is cut short: %s", stack.Stop)
 	}
+	g.checkRoot(stack.Frames)
+	return stack.Frames
+}
+
+func (g *session) checkRoot(frames []frame) {
+	const startSize = 64 // _start makes its one call within this many bytes
 	entry := parseAddress(g.expect("info auxv", `AT_ENTRY .* (0x\w+)`)[1])
-	if root := stack.Frames[len(stack.Frames)-1]; root.PC-entry > startSize {
+	if root := frames[len(frames)-1]; root.PC-entry > startSize {
 		g.Fatalf("the stack ends at %v, but the program starts at %v", root.PC, entry)
 	}
-	return stack.Frames
 }
 
 var (

@@ -170,6 +170,10 @@ func (s *script) abortWithCore(live *session) string {
 	s.Check(unix.Tgkill(pid, live.threadID(), unix.SIGABRT))
 	live.run("handle SIGABRT nostop pass")
 	live.expect("signal 0", "terminated with signal SIGABRT")
+	return s.onlyCore()
+}
+
+func (s *script) onlyCore() string {
 	cores, err := filepath.Glob(s.MkAbs("core*"))
 	s.Check(err)
 	if len(cores) != 1 {

@@ -1,0 +1,117 @@
+package testsuite
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jitbt/jitbt/testsuite/sampler"
+)
+
+func TestV8(t *testing.T) { runScriptsOnNodes(t, "v8", "20") }
+
+func TestVersionsV8(t *testing.T) { runScriptsOnNodes(t, "v8", "22", "24", "26") }
+
+// The commands for scripts that have a $NODE:
+//
+//	tour [FLAG...] SCENE...
+//		Start gdb on node, with these flags, to build one stack out of scenes in
+//		programs/v8, the innermost first. A scene that ends in .js runs the rest.
+//	scenes
+//		Run to the tour's stop. Check the whole stack as stack does, and its script
+//		frames against each scene's WANT file. Then run on to V8's own trace, and
+//		compare that. The frames are stdout.
+//	disguise
+//		Make $NODE a stripped copy under another name, with a stripped libnode.so.
+func init() {
+	// programs/v8/tour.js writes V8's call sites in SpiderMonkey's form.
+	dialects["v8"] = dialect{parseTrace: parseErrorStack, nameless: []string{"<top>", "<anonymous>"}}
+	commands["tour"] = (*script).tour
+	commands["scenes"] = (*script).scenes
+	commands["disguise"] = (*script).disguise
+}
+
+func runScriptsOnNodes(t *testing.T, topic string, versions ...string) {
+	t.Parallel()
+	for _, version := range versions {
+		t.Run(version, func(t *testing.T) {
+			path := sampler.NodePath(version)
+			require(t, path)
+			runScripts(t, topic, "NODE="+path, "MAGLEV="+maglevScene[version])
+		})
+	}
+}
+
+// The earlier versions are built without Maglev.
+var maglevScene = map[string]string{"24": "maglev", "26": "maglev"}
+
+var scenesDir = filepath.Join(programsDir, "v8")
+
+func (s *script) tour(args []string) {
+	args, _ = cutFlag(args, "") // an empty $MAGLEV
+	first := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	s.usage(first >= 0, "tour [FLAG...] SCENE...")
+	flags, scenes, program := args[:first], args[first:], "tour.js"
+	if strings.HasSuffix(scenes[0], ".js") {
+		program, scenes = scenes[0], scenes[1:]
+	}
+	want := "report [ignition] tour.js:18\n"
+	for _, scene := range scenes {
+		want += s.ReadFile(filepath.Join(scenesDir, scene+".want"))
+	}
+	s.Check(os.WriteFile(s.MkAbs(tourFile), []byte(want), 0o600))
+	s.startGDB(slices.Concat([]string{"LD_LIBRARY_PATH=" + s.Getenv("NODE_LIBRARIES"), "--args", s.Getenv("NODE"), "--allow-natives-syntax"},
+		flags, []string{filepath.Join(scenesDir, program)}, scenes))
+}
+
+const tourFile = "tour.want"
+
+func (s *script) scenes([]string) {
+	s.gdb.runToPrint()
+	stack := s.gdb.agreedStack()
+	if !stack.Complete {
+		s.Fatalf("the stack is cut short: %s", stack.Stop)
+	}
+	if s.gdb.threadID() == s.gdb.pid() {
+		s.gdb.checkRoot(stack.Frames)
+	}
+	s.lastWhole = stack.Frames
+	for i, f := range stack.Frames {
+		fmt.Fprintln(s.Stdout(), f)
+		if i > 0 && f.native() && !stack.Frames[i-1].native() && !strings.HasSuffix(stack.Frames[i-1].Kind, "Entry") {
+			s.Fatalf("%v calls %v, which is no entry frame", f, stack.Frames[i-1])
+		}
+	}
+
+	// What lies above report is node's own, and makes the stop.
+	top := slices.IndexFunc(stack.Frames, func(f frame) bool { return f.Function == "report" })
+	if top < 0 {
+		s.Fatalf("the stack has no report")
+	}
+	frames := without(stack.Frames[top:], func(f frame) bool { return !f.script() })
+	s.gdb.runToPrint()
+	checkTrace(s, "v8", frames, s.ReadFile(printedFile))
+
+	bottom := 0
+	for i, f := range frames {
+		if filepath.Dir(f.File) == scenesDir && filepath.Base(f.File) != "tour.js" {
+			bottom = i
+		}
+	}
+	checkShape(s, frames[:bottom+1], s.ReadFile(tourFile))
+}
+
+func (s *script) disguise([]string) {
+	node, err := exec.LookPath(s.Getenv("NODE"))
+	s.Check(err)
+	// Where node has libraries of its own, it looks for them first in ../lib.
+	libraries := filepath.Join(node, "../../lib")
+	s.Check(s.Exec("sh", "-ec", `mkdir bin lib; strip -o bin/server "$0"
+		for library in "$1"/libnode.so.*; do [ ! -e "$library" ] || strip -o "lib/${library##*/}" "$library"; done`, node, libraries))
+	s.Setenv("NODE", s.MkAbs("bin/server"))
+	s.Setenv("NODE_LIBRARIES", libraries)
+}
