@@ -2,12 +2,5 @@ package v8
 
 import "github.com/jitbt/jitbt/internal/unwind"
 
-type (
-	codeLayout struct{}
-	codeState  struct{}
-)
-
-func newCodeLayout(*layout) codeLayout { return codeLayout{} }
-
 // compiledCalls lists the calls of a complete frame outside the blob, or nil if its code is unknown.
 func (r *runtime) compiledCalls(*frame) []unwind.Call { return nil }
