@@ -31,7 +31,13 @@ type code struct {
 func (c *code) contains(pc addr) bool { return c.start <= pc && pc-c.start < addr(c.size) }
 
 type codeState struct {
-	byPC target.Cache[addr, *code]
+	byPC       target.Cache[addr, *code]
+	sites      target.Cache[site, siteCalls]
+	safepoints target.Cache[addr, []safepoint]   // by the code's start
+	positions  target.Cache[addr, positionTable] // likewise
+	// By NativeModule.
+	newWasm   target.Cache[addr, []wasmCode]
+	wasmNames target.Cache[addr, wasmNames]
 }
 
 const (

@@ -14,8 +14,6 @@ type codeLayout struct {
 	deoptInlinedCount, deoptLiterals, deoptFunction, deoptInlining int
 	// wrappedShared is the field of the wrapper that may stand for deoptFunction.
 	wrappedShared int
-	// parameterCount is a SharedFunctionInfo's 16-bit count, with the receiver.
-	parameterCount int
 
 	wasm *wasmLayout
 }
@@ -84,7 +82,6 @@ func newCodeLayout(l *layout) codeLayout {
 		deoptFunction:     m.or("DeoptimizationDataSharedFunctionInfoIndex", m.or("DeoptimizationDataWrappedSharedFunctionInfoIndex", 7)),
 		deoptInlining:     m.or("DeoptimizationDataInliningPositionsIndex", 8),
 		wrappedShared:     m.field("SharedFunctionInfoWrapper", "shared_info", 8),
-		parameterCount:    m.field("SharedFunctionInfo", "internal_formal_parameter_count", 50),
 
 		wasm: wasmLayouts[l.version],
 	}

@@ -1,0 +1,119 @@
+package v8
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// compiledCalls lists the calls of a frame outside the blob, or nil if it runs no
+// function. If f.fp is zero the frame is not built, and only its code is asked.
+func (r *runtime) compiledCalls(f *frame) []unwind.Call {
+	if f.kind == wasmFrame || f.kind == wasmSegmentFrame {
+		return r.wasmFrameCalls(f)
+	}
+	if f.fp != 0 && f.kind != scriptFrame && f.kind != regexpFrame {
+		return nil
+	}
+	c, ok := r.codeAt(f.pc)
+	switch {
+	case f.kind == regexpFrame || ok && c.kind == regexpCode:
+		return internalCall(string(regexpCode))
+	case !ok || c.kind == otherCode:
+		return nil
+	case c.kind != baselineCode:
+		return r.optimisedCalls(c, f)
+	case f.fp != 0:
+		return []unwind.Call{r.sparkplugCall(f.fp, c.positions, int(f.pc-c.start))}
+	}
+	return nil
+}
+
+// A site is a place in optimised code.
+type site struct {
+	pc          addr
+	interrupted bool
+}
+
+// A siteCalls is what every frame at a site stands for, innermost first.
+type siteCalls struct {
+	calls []unwind.Call
+	// args says where each call's receiver and arguments are, if that is known.
+	args []inlinedArgs
+	// unknown says why there are no calls.
+	unknown error
+}
+
+var (
+	errNoCodeTable    = errors.New("no table for this version")
+	errNoCodePosition = errors.New("V8 keeps no position for this instruction")
+)
+
+func (r *runtime) optimisedCalls(c *code, f *frame) []unwind.Call {
+	at := site{f.pc, f.interrupted}
+	found := r.codes.sites.Get(r.mem, at, func() siteCalls { return r.siteCalls(c, at) })
+	calls := slices.Clone(found.calls)
+	if found.unknown != nil {
+		calls = []unwind.Call{r.unplacedCall(c, f.fp, found.unknown)}
+	}
+	if f.fp == 0 {
+		return calls
+	}
+	last := len(calls) - 1
+	for i := range min(last, len(found.args)) {
+		r.addInlinedArgs(&calls[i], c, f.fp, found.args[i])
+	}
+	if r.nameAfter(&calls[last], r.calleeAt(f.fp)) {
+		calls[last].Args = r.frameArgs(f.fp)
+	}
+	return calls
+}
+
+// nameAfter gives a call the name of its closure, which may have been computed
+// or defined at run time. It reports whether the word is a closure.
+func (r *runtime) nameAfter(call *unwind.Call, closure addr) bool {
+	if !r.isFunction(closure) || r.function(closure).err != nil {
+		return false
+	}
+	call.Function = r.function(closure).name
+	return true
+}
+
+// siteCalls prefers a translation, which V8's own traces use. Only that has the
+// builtins that were inlined, and only calls have one.
+func (r *runtime) siteCalls(c *code, at site) (found siteCalls) {
+	if !r.layout.tabled {
+		return siteCalls{unknown: errNoCodeTable}
+	}
+	if index, ok := r.deoptIndex(c, at); ok {
+		found = r.translatedCalls(c, index)
+		if at.interrupted {
+			found.args = nil // a value may be on its way to its slot
+		}
+	} else {
+		found.calls, found.unknown = r.positionedCalls(c, at.pc)
+	}
+	for i := range len(found.calls) - 1 {
+		found.calls[i].Inlined = true
+	}
+	return found
+}
+
+// unplacedCall names the function of optimised code in which pc tells nothing more.
+func (r *runtime) unplacedCall(c *code, fp addr, why error) unwind.Call {
+	h, unknown := r.heap(), "line and inlined calls"
+	if h.smi(c.data, r.layout.arrayData+r.layout.code.deoptInlinedCount*wordSize) == 0 && h.length(c.data) > 0 {
+		unknown = "line"
+	}
+	call := unwind.Call{Runtime: runtimeName, Kind: string(c.kind)}
+	if shared, ok := r.codeFunction(c); ok {
+		call = r.function(shared).call(call.Kind)
+	} else if fp != 0 {
+		call = r.function(r.calleeAt(fp)).call(call.Kind)
+	} else {
+		unknown = "name, " + unknown
+	}
+	addUnknown(&call, unknown, why)
+	return call
+}
