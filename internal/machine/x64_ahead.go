@@ -22,6 +22,10 @@ const (
 	// LoadsSP sets sp from memory at Base, or to Base plus an index, and so leaves
 	// behind a part of the stack whose size the code does not show.
 	LoadsSP
+	// Only Follow pauses at the rest.
+	Jumps   // a direct jump
+	SetsFP  // copies sp to the frame pointer
+	LoadsFP // loads the frame pointer from the address Target
 )
 
 // A Future is the state that a stopped thread would have before some later
@@ -47,6 +51,7 @@ type Future struct {
 	// predicts is set by Predict, and compared then holds the last instruction's operands.
 	predicts bool
 	compared [2]value
+	follows  bool // set by Follow
 }
 
 // SP returns the stack pointer. A path ends where that is lost.
@@ -84,7 +89,7 @@ func ahead(start Future) iter.Seq[*Future] {
 	pc, _ := start.Regs.Get(target.RIP)
 	start.PC = pc
 	return func(yield func(*Future) bool) {
-		x, seen := x64{start.mem}, map[target.Addr]bool{}
+		x, seen, steps := x64{start.mem}, map[target.Addr]bool{}, 0
 		for open := []Future{start}; len(open) > 0; {
 			f := open[len(open)-1]
 			if open = open[:len(open)-1]; f.forkedAt == pc {
@@ -93,6 +98,7 @@ func ahead(start Future) iter.Seq[*Future] {
 			}
 			for !seen[f.PC] && len(seen) < maxAhead && f.reg(target.RSP).known {
 				seen[f.PC] = true
+				steps++
 				in, ok := x.at(f.PC)
 				if !ok || in.op == opTrap {
 					break
@@ -104,6 +110,9 @@ func ahead(start Future) iter.Seq[*Future] {
 					break
 				}
 				if f.Event == Branches {
+					if f.follows && f.decided() && steps < maxRepeats {
+						clear(seen)
+					}
 					open = append(open, f.fork(&in))
 				} else {
 					f.advance(x, &in)
@@ -134,6 +143,9 @@ func (f *Future) describe(in *instruction) {
 		f.Event, f.Target = LoadsSP, f.address(in).bits
 	}
 	f.Base, f.Indexed = Slot{in.rm, in.disp}, in.scale != 0
+	if f.follows {
+		f.describeMove(in)
+	}
 }
 
 // fork moves to the likelier side of a branch, and returns the other.
@@ -156,7 +168,7 @@ func (f *Future) advance(x x64, in *instruction) {
 	next := f.PC + target.Addr(in.size)
 	f.tested = f.test(in)
 	switch {
-	case f.predicts && f.predict(in):
+	case f.follows && f.follow(in), f.predicts && f.predict(in):
 	case in.isJump():
 		next = in.destination(f.PC)
 	case f.Event == JumpsThrough:

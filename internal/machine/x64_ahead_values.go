@@ -108,12 +108,12 @@ func (f *Future) operand(in *instruction) value {
 	return f.load(f.address(in))
 }
 
-// setOperand writes it. Only whole words of memory are followed, and no elements
-// of arrays, since the loop that makes room for them has been cut short.
+// setOperand writes it. Only whole words of memory are followed, and only by Follow
+// elements of arrays, since the loop that makes room for them has been cut short.
 func (f *Future) setOperand(in *instruction, v value) {
 	if in.mod == modRegister {
 		f.setReg(in.rm, in.sized(v))
-	} else if at := f.address(in); at.known && in.scale == 0 && (in.rex&rexW != 0 || in.op == opPopTo) {
+	} else if at := f.address(in); at.known && (in.scale == 0 || f.follows) && (in.rex&rexW != 0 || in.op == opPopTo) {
 		f.stores = append(f.stores, store{at.bits, v})
 	}
 }

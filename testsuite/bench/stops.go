@@ -20,6 +20,14 @@ func init() {
 			{"Firefox, Debian's", sampler.Firefox("esr")},
 		})
 	})
+	register("stops-node", func(w *workspace) ([]comparison, error) {
+		return nil, scoreStops(w, sampler.Node, []sampledEngine{
+			{"node 20", "node"},
+			{"node 22", sampler.CondaNode("22")},
+			{"node 24", sampler.CondaNode("24")},
+			{"node 26", sampler.CondaNode("26")},
+		})
+	})
 	register("stops-haskell", func(w *workspace) ([]comparison, error) {
 		return nil, scoreStops(w, sampler.Haskell, []sampledEngine{{"GHC, Debian's", "ghc"}})
 	})

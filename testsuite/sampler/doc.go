@@ -27,6 +27,13 @@
 // stepped instructions rather than over time, which favours prologues, stubs and
 // other short code. Only stops with generated code on the stack count.
 //
+// # Node
+//
+// Node prints only from JavaScript, and a large program's rounds are too long to
+// step into. So with Options.Pause the main thread is interrupted at a random
+// time, and stepped until it returns into generated code. Every frame is whole
+// there, and elfutils follows the frame pointers. A print only ends a round.
+//
 // # Names
 //
 // A workload may spell out its call tree in its function names: only a calls

@@ -4,7 +4,7 @@ package sampler
 #cgo LDFLAGS: -ldw
 #include <elfutils/libdwfl.h>
 
-enum { ROOM = 256, DWARF_SP = 7 };
+enum { ROOM = 1024, DWARF_SP = 7 };
 
 typedef struct {
 	int count;

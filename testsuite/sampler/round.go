@@ -10,6 +10,7 @@ import (
 
 const (
 	stopsPerRound = 50
+	stopsPerPause = 10
 	// stopsPerBurst is the mean number of stops between two spells of hurry.
 	stopsPerBurst = 12
 	// A spell of hurry lasts up to 1<<hurryBits instructions, and is usually short.
@@ -31,12 +32,10 @@ type round struct {
 
 // sampleRound makes no stops if the print was not from a native stack.
 func (s *sampler) sampleRound() ([]*Stop, error) {
-	if s.Haskell {
-		if err := s.runToHaskell(s.ghc); err == errRoundOver {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
+	if err := s.runToStart(); err == errRoundOver {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
 	s.refresh()
 	r := &round{sampler: s, known: &shadow{tracee: s.tracee, links: s.nativeStack()}}
@@ -44,7 +43,7 @@ func (s *sampler) sampleRound() ([]*Stop, error) {
 		s.handMade[made.pc] = true
 		amend(r.taken, made, parent)
 	}
-	if len(r.known.links) == 0 || r.inGeneratedCode() {
+	if len(r.known.links) == 0 || s.Pause == 0 && r.inGeneratedCode() {
 		return nil, nil
 	}
 	if s.Haskell {
@@ -62,10 +61,24 @@ func (s *sampler) sampleRound() ([]*Stop, error) {
 	return r.taken, nil
 }
 
+// runToStart runs on to where the true stack can be read.
+func (s *sampler) runToStart() error {
+	switch {
+	case s.Haskell:
+		return s.runToHaskell(s.ghc)
+	case s.Pause > 0:
+		return s.runToWholeFrame()
+	}
+	return nil
+}
+
 func (r *round) sample() error {
 	wanted := r.Stops - len(r.stops)
 	if r.Gap > 1 {
 		wanted = min(wanted, stopsPerRound)
+	}
+	if r.Gap > 1 && r.Pause > 0 {
+		wanted = min(wanted, stopsPerPause)
 	}
 	for idle := 0; len(r.taken) < wanted && idle < patience; {
 		gap := 1 + r.random.IntN(2*r.Gap-1)
@@ -121,7 +134,10 @@ func (r *round) inGeneratedCode() bool {
 	if r.stg != nil {
 		return len(r.stg.activations) > 0
 	}
-	generated := r.engine.Space.IsGenerated
+	// A runtime's builtins count too, though they lie in a module.
+	generated := func(pc target.Addr) bool {
+		return r.engine.Space.IsGenerated(pc) || r.Pause > 0 && r.engine.Walker.Owner(pc) != nil
+	}
 	return generated(r.pc()) || slices.ContainsFunc(r.known.links, func(l link) bool { return generated(l.pc) })
 }
 

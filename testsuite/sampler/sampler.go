@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/jitbt/jitbt/internal/engine"
 	"github.com/jitbt/jitbt/internal/target"
@@ -29,6 +30,8 @@ type Options struct {
 	Gap int
 	// Rest is the mean number of rounds that run freely between two that are sampled.
 	Rest int
+	// Pause, unless zero, makes sampling begin at random times, so far apart on average, and not at prints.
+	Pause time.Duration
 	// Haskell says that the program is from GHC: static, not stripped, and at a fixed address.
 	Haskell bool
 }
@@ -115,10 +118,8 @@ func (s *sampler) run(ctx context.Context) (err error) {
 		if fruitless == tries {
 			return errors.New("the program does not print from a native stack and then run generated code")
 		}
-		for range 1 + s.random.IntN(2*s.Rest+1) {
-			if err := s.runToPrint(); err != nil {
-				return err
-			}
+		if err := s.rest(); err != nil {
+			return err
 		}
 		stops, err := s.sampleRound()
 		if err != nil {
@@ -126,6 +127,19 @@ func (s *sampler) run(ctx context.Context) (err error) {
 		}
 		if len(stops) > 0 {
 			s.stops, fruitless = append(s.stops, stops...), 0
+		}
+	}
+	return nil
+}
+
+// rest lets the program run freely until the next round.
+func (s *sampler) rest() error {
+	if s.Pause > 0 {
+		return s.runFor(time.Duration(s.random.Int64N(int64(2 * s.Pause))))
+	}
+	for range 1 + s.random.IntN(2*s.Rest+1) {
+		if err := s.runToPrint(); err != nil {
+			return err
 		}
 	}
 	return nil

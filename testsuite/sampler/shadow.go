@@ -149,7 +149,10 @@ func (s *shadow) dropAbandoned(oldSP target.Addr) {
 		case !top.lifted && top.copiedFrom >= s.sp() && s.word(top.copiedFrom) == top.pc:
 			top.slot, top.copiedFrom = top.copiedFrom, 0
 			return
-		case (top.lifted || top.slot == oldSP && s.sp() == oldSP+target.WordSize) && s.holds(top.pc):
+		case !top.lifted && s.word(s.sp()) == top.pc && len(s.links) > 1 && s.links[len(s.links)-2].slot > s.sp():
+			top.slot = s.sp() // moved up for a tail call
+			return
+		case (top.lifted || top.slot >= oldSP) && s.holds(top.pc):
 			top.lifted = true
 			return
 		}

@@ -25,6 +25,7 @@ func main() {
 	flag.Uint64Var(&options.Seed, "seed", 1, "seeds the choice of stops")
 	flag.IntVar(&options.Gap, "gap", 40, "mean instructions between stops; 1 stops at each")
 	flag.IntVar(&options.Rest, "rest", 100, "mean rounds that run freely between two that are sampled")
+	flag.DurationVar(&options.Pause, "pause", 0, "begin at random times, so far apart, and not at prints; for node")
 	flag.BoolVar(&options.Haskell, "haskell", false, "follow the stacks of a program from GHC")
 	show := flag.Int("show", 10, "how many failures to show, wrong stacks first")
 	timeout := flag.Duration("timeout", 2*time.Minute, "when to give up")

@@ -1,0 +1,39 @@
+package sampler
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// nodeScripts has the files of each workload.
+var nodeScripts = append([]string{"typescript.js", "streams.js"}, scripts...)
+
+// Node scores so many stops of each workload, with default flags.
+func Node(ctx context.Context, node, scratch string, stops int) (Score, error) {
+	home, err := unpackWorkloads(scratch)
+	if err != nil {
+		return nil, err
+	}
+	total := Score{}
+	for _, script := range nodeScripts {
+		command := []string{node}
+		for file := range strings.FieldsSeq("node.js " + script) {
+			command = append(command, filepath.Join(home, "workloads", file))
+		}
+		score, err := Run(ctx, Options{Command: command, Stops: stops, Seed: 1, Gap: 20, Pause: 20 * time.Millisecond})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", script, err)
+		}
+		total.add(score)
+	}
+	return total, nil
+}
+
+// CondaNode returns the path of a version from conda-forge.
+func CondaNode(version string) string {
+	return filepath.Join(os.Getenv("JITBT_TOOLS"), "nodejs-"+version, "bin/node")
+}

@@ -1,0 +1,47 @@
+package sampler
+
+import (
+	"time"
+
+	"github.com/jitbt/jitbt/internal/machine"
+	"golang.org/x/sys/unix"
+)
+
+// runFor lets the program run freely for a while, and takes control of its main thread.
+func (t *tracee) runFor(pause time.Duration) error {
+	release(t.tid, 0)
+	t.tid = t.PID()
+	main := t.tid
+	defer time.AfterFunc(pause, func() { _ = unix.Tgkill(main, main, unix.SIGSTOP) }).Stop()
+	for {
+		tid, signal, err := t.wait()
+		if err != nil {
+			return err
+		}
+		if tid == main && signal == 0 {
+			return unix.PtraceGetRegs(tid, &t.regs)
+		}
+		release(tid, signal)
+	}
+}
+
+// runToWholeFrame steps until a call has returned into generated code.
+func (s *sampler) runToWholeFrame() error {
+	const tries = 1000
+	s.refresh()
+	code := s.engine.Space
+	for range tries {
+		kind := classify(s.bytes(s.pc(), longestInstruction))
+		if _, err := s.step(); err != nil {
+			return err
+		}
+		if kind != ret || !code.IsGenerated(s.pc()) {
+			continue
+		}
+		// V8 also enters a function by returning to it.
+		if _, ok := machine.For(code.Arch, code.Mem).CallBefore(s.pc()); ok {
+			return nil
+		}
+	}
+	return errRoundOver
+}
