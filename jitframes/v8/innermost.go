@@ -1,0 +1,63 @@
+package v8
+
+import (
+	"errors"
+
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+var (
+	errBetweenCodes  = errors.New("the frame has left the code that it ran")
+	errPlaceNotSaved = errors.New("the interpreter holds its place in a register")
+)
+
+// stopCalls lists what a frame that is not complete stands for.
+func (r *runtime) stopCalls(f *frame) []unwind.Call {
+	switch {
+	case f.stop.handler != nil:
+		return []unwind.Call{r.handledCall(f)}
+	case !f.stop.unbuilt:
+		// The builtin's name says why the function has no line.
+		call := r.linelessCall(f.stop.function, "jit", errBetweenCodes)
+		return append(internalCall(f.builtin.name), call)
+	case f.inBuiltin():
+		return internalCall(f.builtin.name)
+	}
+	return r.unbuiltCalls(f)
+}
+
+// handledCall is the interpreted call on whose behalf a handler was stopped.
+func (r *runtime) handledCall(f *frame) unwind.Call {
+	if place, ok := r.placeOf(f.stop.handler); ok {
+		return r.interpretedCallAt(f.fp, place)
+	}
+	call := r.linelessCall(r.calleeAt(f.fp), "ignition", errPlaceNotSaved)
+	call.Args = r.frameArgs(f.fp)
+	return call
+}
+
+func (r *runtime) linelessCall(callee addr, kind string, why error) unwind.Call {
+	return r.locatedCall(callee, kind, func(*function) (int, error) { return 0, why })
+}
+
+// unbuiltCalls names generated code from its pc.
+func (r *runtime) unbuiltCalls(f *frame) []unwind.Call {
+	c, ok := r.codeAt(f.pc)
+	if !ok {
+		return internalCall("Stub")
+	}
+	if c.kind == baselineCode {
+		// Its code does not lead to its function, but it is frameless only on entry.
+		h := r.heap()
+		if r.isFunction(f.stop.function) && h.field(h.sharedOf(f.stop.function), r.layout.names.shared.data) == c.object {
+			return []unwind.Call{r.callAtBytecode(f.stop.function, string(c.kind), functionEntry)}
+		}
+		return []unwind.Call{{Runtime: runtimeName, Kind: string(c.kind), Note: "function unknown"}}
+	}
+	frameless := *f
+	frameless.fp = 0
+	if calls := r.compiledCalls(&frameless); calls != nil {
+		return calls
+	}
+	return internalCall("Stub")
+}
