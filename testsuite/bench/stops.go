@@ -22,10 +22,10 @@ func init() {
 	})
 	register("stops-node", func(w *workspace) ([]comparison, error) {
 		return nil, scoreStops(w, sampler.Node, []sampledEngine{
-			{"node 20", "node"},
-			{"node 22", sampler.CondaNode("22")},
-			{"node 24", sampler.CondaNode("24")},
-			{"node 26", sampler.CondaNode("26")},
+			{"node 20", sampler.NodePath("20")},
+			{"node 22", sampler.NodePath("22")},
+			{"node 24", sampler.NodePath("24")},
+			{"node 26", sampler.NodePath("26")},
 		})
 	})
 	register("stops-haskell", func(w *workspace) ([]comparison, error) {

@@ -3,7 +3,6 @@ package sampler
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -31,9 +30,4 @@ func Node(ctx context.Context, node, scratch string, stops int) (Score, error) {
 		total.add(score)
 	}
 	return total, nil
-}
-
-// CondaNode returns the path of a version from conda-forge.
-func CondaNode(version string) string {
-	return filepath.Join(os.Getenv("JITBT_TOOLS"), "nodejs-"+version, "bin/node")
 }
