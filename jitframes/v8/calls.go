@@ -1,12 +1,22 @@
 package v8
 
-import "github.com/jitbt/jitbt/internal/unwind"
+import (
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/jsvalue"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// unknownTier is the kind of a script frame in generated code that cannot be identified.
+const unknownTier = "jit"
 
 func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
 	f, ok := at.Data.(*frame)
 	switch {
 	case !ok:
 		return nil
+	case !r.layout.readsHeap():
+		return unnamedCall(f)
 	case f.stop != nil:
 		return r.stopCalls(f)
 	}
@@ -20,15 +30,33 @@ func (r *runtime) completeCalls(f *frame) []unwind.Call {
 			return calls
 		}
 	}
-	switch {
-	case f.kind != scriptFrame:
-		return internalCall(string(f.kind))
-	case !f.inBuiltin():
-		return []unwind.Call{{Runtime: runtimeName, Kind: "jit", Note: "code unknown"}}
-	case r.isInterpreted(f.fp):
-		return []unwind.Call{r.heap().interpretedCall(f.fp)}
+	callee := r.calleeAt(f.fp)
+	switch f.kind {
+	case scriptFrame:
+		return r.scriptCall(f, callee)
+	case builtinExitFrame:
+		return r.builtinExitCall(f)
+	case continuationFrame, catchContinuationFrame:
+		if r.isVisible(callee) {
+			return []unwind.Call{r.callAt(callee, "builtin", -1)}
+		}
 	}
-	return []unwind.Call{r.heap().builtinCall(f.fp)}
+	return f.ownCall()
+}
+
+// scriptCall names a script frame that is in a builtin, or in code that is not known.
+func (r *runtime) scriptCall(f *frame, callee addr) []unwind.Call {
+	switch {
+	case !f.inBuiltin():
+		call := r.function(callee).call(unknownTier)
+		call.Note = strings.TrimSuffix("line and inlined calls unknown; "+call.Note, "; ")
+		return []unwind.Call{call}
+	case r.isInterpreted(f.fp) && !r.isBuiltinFunction(callee), isInterpreter(f.builtin):
+		return []unwind.Call{r.interpretedCall(f.fp)}
+	case r.isVisible(callee):
+		return []unwind.Call{r.builtinCall(f.fp)}
+	}
+	return namedInternalCall("Builtin", f.builtin.name)
 }
 
 // isInterpreted reports whether the script frame at fp has the interpreter's layout.
@@ -36,7 +64,83 @@ func (r *runtime) isInterpreted(fp addr) bool {
 	return r.typeOf(r.mem.Reader().Word(fp.Add(r.layout.bytecodeArraySlot))) == r.layout.bytecodeArrayType
 }
 
+func isInterpreter(b builtin) bool { return strings.HasPrefix(b.name, "InterpreterEntryTrampoline") }
+
+// isBuiltinFunction reports whether a callee is known to have no script.
+func (r *runtime) isBuiltinFunction(callee addr) bool {
+	f := r.function(callee)
+	return f.err == nil && f.script == nil
+}
+
+// nativeFlag, in a SharedFunctionInfo, marks the builtins that scripts can call by name.
+const nativeFlag = 1 << 5
+
+// isVisible reports whether V8's own traces show a callee. They leave out helpers,
+// and the embedder's functions, which have native frames.
+func (r *runtime) isVisible(callee addr) bool {
+	if !r.isBuiltinFunction(callee) {
+		return true
+	}
+	return r.heap().U32(fieldAt(r.function(callee).shared, r.layout.names.shared.flags))&nativeFlag != 0
+}
+
+// The caller of a builtin that is written in C++ pushes these below the receiver.
+const (
+	exitCalleeSlot = 24
+	exitCountSlot  = 32 // a Smi that counts these words and the receiver too
+)
+
+// exitExtraWords is how many there are: new.target, callee, count and perhaps padding.
+var exitExtraWords = map[version]int{node20: 4, node22: 4, node24: 4, node26: 4}
+
+// builtinExitCall names the frame through which a script called a builtin such as JSON.parse.
+func (r *runtime) builtinExitCall(f *frame) []unwind.Call {
+	h := r.heap()
+	callee := h.Word(f.fp + exitCalleeSlot)
+	if !r.isBuiltinFunction(callee) || !r.isVisible(callee) {
+		return f.ownCall()
+	}
+	call := r.callAt(callee, "builtin", -1)
+	extra, known := exitExtraWords[r.layout.version]
+	receiver := f.fp + receiverSlot + addr(extra)*wordSize
+	passed, this := smiValue(h.Word(f.fp+exitCountSlot))-extra-1, h.Word(receiver)
+	if known && h.Err() == nil && passed >= 0 && passed <= maxArgumentCount {
+		call.Args = r.args(callee, r.receiver(this), passed, func(i int) string {
+			tagged, err := r.mem.Word(receiver + addr(1+i)*wordSize)
+			if err != nil {
+				return jsvalue.Unavailable
+			}
+			return r.value(tagged)
+		})
+	}
+	return []unwind.Call{call}
+}
+
+// unnamedCall says what can be said of a frame without reading the heap.
+func unnamedCall(f *frame) []unwind.Call {
+	call := unwind.Call{Runtime: runtimeName, Kind: unknownTier, Note: "names unsupported"}
+	switch {
+	case isInterpreter(f.builtin):
+		call.Kind = "ignition"
+	case f.inBuiltin() && (f.kind == scriptFrame || f.kind == unknownFrame):
+		return namedInternalCall("Builtin", f.builtin.name)
+	case f.kind != scriptFrame && f.kind != unknownFrame:
+		return f.ownCall()
+	}
+	return []unwind.Call{call}
+}
+
+// ownCall shows a typed frame, with its builtin where the type alone says little.
+func (f *frame) ownCall() []unwind.Call {
+	if f.kind.isEntry() || f.kind.isExit() {
+		return internalCall(string(f.kind))
+	}
+	return namedInternalCall(string(f.kind), f.builtin.name)
+}
+
 // internalCall stands for a frame of V8's own.
-func internalCall(kind string) []unwind.Call {
-	return []unwind.Call{{Runtime: runtimeName, Kind: kind, Internal: true}}
+func internalCall(kind string) []unwind.Call { return namedInternalCall(kind, "") }
+
+func namedInternalCall(kind, name string) []unwind.Call {
+	return []unwind.Call{{Runtime: runtimeName, Kind: kind, Function: name, Internal: true}}
 }

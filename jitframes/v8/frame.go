@@ -2,6 +2,7 @@ package v8
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -15,9 +16,16 @@ const (
 	scriptFrame         frameKind = "Script"
 	entryFrame          frameKind = "Entry"
 	constructEntryFrame frameKind = "ConstructEntry"
-	builtinExitFrame    frameKind = "BuiltinExit"
-	unknownFrame        frameKind = "Unknown"
+	exitFrame           frameKind = "Exit"
+	// The continuations stand for a builtin that was inlined in deoptimised code.
+	continuationFrame      frameKind = "JavaScriptBuiltinContinuation"
+	catchContinuationFrame frameKind = "JavaScriptBuiltinContinuationWithCatch"
+	builtinExitFrame       frameKind = "BuiltinExit"
+	unknownFrame           frameKind = "Unknown"
 )
+
+func (k frameKind) isEntry() bool { return k == entryFrame || k == constructEntryFrame }
+func (k frameKind) isExit() bool  { return strings.HasSuffix(string(k), string(exitFrame)) }
 
 // A frame is what Unwind leaves for Calls.
 type frame struct {
@@ -42,7 +50,13 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	at := step.Frame
 	f := &frame{pc: at.LookupPC(), interrupted: at.Interrupted, kind: unknownFrame}
 	f.fp, _ = at.Regs.Get(target.RBP)
-	f.builtin, _ = r.builtinAt(f.pc)
+	if f.builtin, _ = r.builtinAt(f.pc); !f.inBuiltin() {
+		// The deoptimiser makes frames that return to a builtin's first instruction.
+		f.builtin, _ = r.builtinAt(at.PC)
+	}
+	if !f.inBuiltin() && r.isForeign(f, at.SP) {
+		return unwind.ErrDeclined
+	}
 	at.Data, at.Start = f, f.builtin.start
 	if done, err := r.unwindStop(step, f); done {
 		return err
@@ -61,11 +75,14 @@ func (r *runtime) unwindComplete(step *unwind.Step, f *frame) (err error) {
 	if step.Tracing() {
 		step.Notef("%s frame at %v, found from rbp", f.kind, f.fp)
 	}
-	if f.kind == entryFrame || f.kind == constructEntryFrame {
+	if f.kind.isEntry() {
 		for i, register := range entrySaved {
 			// A register that cannot be read stays unknown, and the walk goes on.
 			_ = step.Load(register, f.fp.Add(entrySavedSlot-int64(i)*wordSize))
 		}
+	}
+	if f.kind == regexpFrame {
+		restoreFromRegexp(step, f.fp)
 	}
 	if err := step.Load(target.RBP, f.fp+callerFPSlot); err != nil {
 		return err

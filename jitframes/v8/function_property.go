@@ -53,13 +53,3 @@ func (h heap) dictionaryValue(dictionary addr, key string) addr {
 	}
 	return 0
 }
-
-// mapOf returns an object's map. While the collector moves an object, the old copy
-// is whole but for this word, which holds the untagged address of the new one.
-func (h heap) mapOf(object addr) addr {
-	itsMap := h.field(object, 0)
-	if isSmi(itsMap) {
-		return h.field(itsMap+heapTag, 0)
-	}
-	return itsMap
-}

@@ -46,15 +46,25 @@ func (h heap) smi(object addr, offset int) int {
 	return smiValue(tagged)
 }
 
+// mapOf returns an object's map. While the collector moves an object, the old copy
+// is whole but for this word, which holds the untagged address of the new one.
+func (h heap) mapOf(object addr) addr {
+	itsMap := h.field(object, 0)
+	if isSmi(itsMap) {
+		return h.field(itsMap+heapTag, 0)
+	}
+	return itsMap
+}
+
 // typeOf returns an object's instance type, or a number that equals no type if
 // the word is not an object. It fails no chain of reads, so any word may be tried.
 func (r *runtime) typeOf(tagged addr) int {
 	const notAnObject = noType - 1
 	h := r.heap()
-	itsMap := h.field(tagged, 0)
-	metaType := h.U16(fieldAt(h.field(itsMap, 0), r.layout.mapInstanceType))
+	itsMap := h.mapOf(tagged)
+	metaType := h.U16(fieldAt(h.mapOf(itsMap), r.layout.mapInstanceType))
 	itsType := h.U16(fieldAt(itsMap, r.layout.mapInstanceType))
-	if h.Err() != nil || int(metaType) != r.layout.mapType {
+	if h.Err() != nil || r.layout.compressed || int(metaType) != r.layout.mapType {
 		return notAnObject
 	}
 	return int(itsType)

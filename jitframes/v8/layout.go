@@ -84,6 +84,24 @@ func newLayout(v version, meta metadata) *layout {
 	return l
 }
 
+// readsHeap reports whether objects can be read, and so functions named.
+func (l *layout) readsHeap() bool { return !l.compressed && l.mapType != noType }
+
+// shortfall says what cannot be shown of this build, if anything.
+func (l *layout) shortfall() string {
+	const noNames = "its frames are walked, but the names and lines of scripts are unsupported"
+	switch {
+	case l.compressed:
+		return "this build compresses pointers: " + noNames
+	case !l.readsHeap():
+		return "this build has no " + metadataPrefix + "* constants, and may compress pointers: " + noNames
+	case !l.tabled:
+		return fmt.Sprintf("there is no table for this version, only for %v: its frames are walked, "+
+			"but only the names and lines that check out are shown, and inlined calls may be missing", tabledVersions)
+	}
+	return ""
+}
+
 // functionSubtypes is how many types of constructor follow that of a plain
 // function, in the versions that do not export the last.
 const functionSubtypes = 15

@@ -59,7 +59,8 @@ func (m metadata) instanceType(name string) int { return m.or(name, noType) }
 
 // frameTypes names the numbers that typed frames hold: "Entry", "BuiltinExit".
 func (m metadata) frameTypes() map[int]frameKind {
-	kinds := map[int]frameKind{}
+	// These three have had the same numbers in every version.
+	kinds := map[int]frameKind{1: entryFrame, 2: constructEntryFrame, 3: exitFrame}
 	for _, name := range slices.Sorted(maps.Keys(m)) {
 		if kind, ok := strings.CutPrefix(name, "frametype_"); ok {
 			kinds[m[name]] = frameKind(strings.TrimSuffix(kind, "Frame"))

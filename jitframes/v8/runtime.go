@@ -1,6 +1,7 @@
 package v8
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/jitbt/jitbt/internal/object"
@@ -8,7 +9,11 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-const runtimeName = "v8"
+const (
+	runtimeName = "v8"
+	// minModuleSize is less than any build of V8 takes, and spares most modules a search.
+	minModuleSize = 8 << 20
+)
 
 type runtime struct {
 	info   unwind.Info
@@ -16,7 +21,7 @@ type runtime struct {
 	mem    *target.Memory
 	module *object.Module
 	layout *layout
-	blob   *blob
+	*builtins
 
 	names namesState
 	codes codeState
@@ -25,26 +30,59 @@ type runtime struct {
 
 // Detect returns the runtime of the V8 in module, or nil if it holds none.
 func Detect(space *object.Space, module *object.Module) unwind.Runtime {
-	if _, found := module.Lookup(metadataPrefix + "SmiTag"); !found {
+	if space.Arch != target.AMD64 || module.End-module.Start < minModuleSize {
 		return nil
 	}
-	read := space.Mem.Reader()
-	number := func(part string) int {
-		symbol, _ := module.Lookup("_ZN2v88internal7Version6" + part + "_E")
-		return int(read.I32(symbol.Addr))
+	var meta metadata
+	if _, found := module.Lookup(metadataPrefix + "SmiTag"); found {
+		meta = readMetadata(space.Mem, module)
+	} else if !hasBuiltinNames(module.Constants()) {
+		return nil
 	}
-	v := version{number("major"), number("minor")}
+	branch, full := readVersion(space.Mem, module)
+	l := newLayout(branch, meta)
 	return &runtime{
-		info:  unwind.Info{Name: runtimeName, Version: fmt.Sprintf("%v.%d.%d", v, number("build"), number("patch")), Module: module.Path},
-		space: space, mem: space.Mem, module: module,
-		layout: newLayout(v, readMetadata(space.Mem, module)),
-		blob:   findBlob(space.Mem, module),
+		info:  unwind.Info{Name: runtimeName, Version: full, Module: module.Path, Unsupported: l.shortfall()},
+		space: space, mem: space.Mem, module: module, layout: l, builtins: newBuiltins(space, module),
 	}
+}
+
+// hasBuiltinNames recognises a V8 that has no symbols.
+func hasBuiltinNames(constants []byte) bool {
+	return bytes.Contains(constants, []byte(firstBuiltin+"\x00")) && bytes.Contains(constants, []byte(lazyDeoptBuiltin+"\x00"))
+}
+
+// readVersion returns zeros if the module has no symbols for its version.
+func readVersion(mem *target.Memory, module *object.Module) (branch version, full string) {
+	var numbers [4]int
+	for i, part := range []string{"major", "minor", "build", "patch"} {
+		symbol, found := module.Lookup("_ZN2v88internal7Version6" + part + "_E")
+		number, err := mem.Uint(symbol.Addr, 4)
+		if !found || err != nil {
+			return version{}, ""
+		}
+		numbers[i] = int(number)
+	}
+	branch = version{numbers[0], numbers[1]}
+	return branch, fmt.Sprintf("%v.%d.%d", branch, numbers[2], numbers[3])
 }
 
 func (r *runtime) Info() unwind.Info { return r.info }
 
+func (r *runtime) LayoutOrigin() string {
+	switch {
+	case len(r.layout.meta) == 0:
+		return "none; frames are walked by their links alone"
+	case r.layout.tabled:
+		return fmt.Sprintf("%s* constants in the binary, and the table for %v", metadataPrefix, r.layout.version)
+	}
+	return metadataPrefix + "* constants in the binary, and no table"
+}
+
+// Owns claims all generated code, since only a frame shows whose that is. Unwind declines the rest.
 func (r *runtime) Owns(pc addr) bool {
-	_, inBlob := r.blobOffset(pc)
-	return inBlob || r.space.IsGenerated(pc)
+	if _, inBlob := r.blobOffset(pc); inBlob {
+		return true
+	}
+	return r.blob != nil && r.space.IsGenerated(pc)
 }
