@@ -40,7 +40,7 @@ const (
 
 const (
 	// maxStatics bounds the search through a module's variables.
-	maxStatics = 16 << 20
+	maxStatics = minModuleSize
 	// pointerSpread is how far apart the variables for the blob's code and data may be.
 	pointerSpread = 8 * wordSize
 )
@@ -48,20 +48,20 @@ const (
 // findBlob looks for the two variables, side by side, in which a started V8 keeps
 // the addresses of the blob's code and data. It needs no symbol, as strip drops them.
 func findBlob(mem *target.Memory, module *object.Module) *blob {
-	// Variables come last in a module.
-	last := (module.End - 1) &^ (target.PageSize - 1)
-	for page := last; last-page < maxStatics && page > module.Start && !module.HasCode(page); page -= target.PageSize {
-		read := mem.Reader()
-		for at := page; at < page+target.PageSize && read.Err() == nil; at += wordSize {
-			code := read.Word(at)
-			if code%codeAlignment != 0 || !module.Contains(code) || !module.HasCode(code) {
-				continue
-			}
-			for near := at - pointerSpread; near <= at+pointerSpread; near += wordSize {
-				if data, _ := mem.Word(near); data != code && module.Contains(data) {
-					if found := readBlob(mem, code, data); found != nil {
-						return found
-					}
+	// Variables that start as zero come last in a module.
+	_, first := module.Section(".bss")
+	for at := max(first, module.End-maxStatics) &^ (wordSize - 1); at < module.End; at += wordSize {
+		code, err := mem.Word(at)
+		if err != nil {
+			at = at&^(target.PageSize-1) + target.PageSize - wordSize
+		}
+		if code%codeAlignment != 0 || !module.Contains(code) || !module.HasCode(code) {
+			continue
+		}
+		for near := at - pointerSpread; near <= at+pointerSpread; near += wordSize {
+			if data, _ := mem.Word(near); data != code && module.Contains(data) {
+				if found := readBlob(mem, code, data); found != nil {
+					return found
 				}
 			}
 		}

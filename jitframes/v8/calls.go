@@ -1,7 +1,7 @@
 package v8
 
 import (
-	"strings"
+	"errors"
 
 	"github.com/jitbt/jitbt/internal/jsvalue"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -9,6 +9,8 @@ import (
 
 // unknownTier is the kind of a script frame in generated code that cannot be identified.
 const unknownTier = "jit"
+
+var errUnknownCode = errors.New("the code is not known")
 
 func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
 	f, ok := at.Data.(*frame)
@@ -47,12 +49,12 @@ func (r *runtime) completeCalls(f *frame) []unwind.Call {
 // scriptCall names a script frame that is in a builtin, or in code that is not known.
 func (r *runtime) scriptCall(f *frame, callee addr) []unwind.Call {
 	switch {
-	case !f.inBuiltin():
-		call := r.function(callee).call(unknownTier)
-		call.Note = strings.TrimSuffix("line and inlined calls unknown; "+call.Note, "; ")
-		return []unwind.Call{call}
-	case r.isInterpreted(f.fp) && !r.isBuiltinFunction(callee), isInterpreter(f.builtin):
+	case roleOf(f.builtin.name) == interprets:
 		return []unwind.Call{r.interpretedCall(f.fp)}
+	case !f.inBuiltin() || !r.isBuiltinFunction(callee):
+		call := r.function(callee).call(unknownTier)
+		addUnknown(&call, "line and inlined calls", errUnknownCode)
+		return []unwind.Call{call}
 	case r.isVisible(callee):
 		return []unwind.Call{r.builtinCall(f.fp)}
 	}
@@ -63,8 +65,6 @@ func (r *runtime) scriptCall(f *frame, callee addr) []unwind.Call {
 func (r *runtime) isInterpreted(fp addr) bool {
 	return r.typeOf(r.mem.Reader().Word(fp.Add(r.layout.bytecodeArraySlot))) == r.layout.bytecodeArrayType
 }
-
-func isInterpreter(b builtin) bool { return strings.HasPrefix(b.name, "InterpreterEntryTrampoline") }
 
 // isBuiltinFunction reports whether a callee is known to have no script.
 func (r *runtime) isBuiltinFunction(callee addr) bool {
@@ -91,7 +91,7 @@ const (
 )
 
 // exitExtraWords is how many there are: new.target, callee, count and perhaps padding.
-var exitExtraWords = map[version]int{node20: 4, node22: 4, node24: 4, node26: 4}
+var exitExtraWords = map[version]int{node20: 4, node22: 4, node24: 4, node26: 3}
 
 // builtinExitCall names the frame through which a script called a builtin such as JSON.parse.
 func (r *runtime) builtinExitCall(f *frame) []unwind.Call {
@@ -120,7 +120,7 @@ func (r *runtime) builtinExitCall(f *frame) []unwind.Call {
 func unnamedCall(f *frame) []unwind.Call {
 	call := unwind.Call{Runtime: runtimeName, Kind: unknownTier, Note: "names unsupported"}
 	switch {
-	case isInterpreter(f.builtin):
+	case roleOf(f.builtin.name) == interprets:
 		call.Kind = "ignition"
 	case f.inBuiltin() && (f.kind == scriptFrame || f.kind == unknownFrame):
 		return namedInternalCall("Builtin", f.builtin.name)

@@ -50,10 +50,7 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	at := step.Frame
 	f := &frame{pc: at.LookupPC(), interrupted: at.Interrupted, kind: unknownFrame}
 	f.fp, _ = at.Regs.Get(target.RBP)
-	if f.builtin, _ = r.builtinAt(f.pc); !f.inBuiltin() {
-		// The deoptimiser makes frames that return to a builtin's first instruction.
-		f.builtin, _ = r.builtinAt(at.PC)
-	}
+	f.builtin = r.builtinOf(f, at.PC)
 	if !f.inBuiltin() && r.isForeign(f, at.SP) {
 		return unwind.ErrDeclined
 	}
@@ -62,6 +59,23 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 		return err
 	}
 	return r.unwindComplete(step, f)
+}
+
+// builtinOf returns the builtin that a frame runs, or the zero one.
+func (r *runtime) builtinOf(f *frame, resumesAt addr) builtin {
+	// The deoptimiser makes frames that return to a builtin's first instruction.
+	for _, pc := range []addr{f.pc, resumesAt} {
+		if b, ok := r.builtinAt(pc); ok {
+			return b
+		}
+	}
+	// For profilers, --interpreted-frames-native-stack gives each function its own copy of the interpreter's entry.
+	if r.layout.tabled && r.isInterpreted(f.fp) && isSmi(r.mem.Reader().Word(f.fp.Add(r.layout.bytecodeOffsetSlot))) {
+		if c, ok := r.codeAt(f.pc); ok && c.kind == otherCode {
+			return builtin{"InterpreterEntryTrampolineForProfiling", c.start, addr(c.size)}
+		}
+	}
+	return builtin{}
 }
 
 // unwindComplete finds the caller of a frame that is fully built at f.fp.

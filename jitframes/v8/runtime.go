@@ -19,13 +19,11 @@ type runtime struct {
 	info   unwind.Info
 	space  *object.Space
 	mem    *target.Memory
-	module *object.Module
 	layout *layout
 	*builtins
 
 	names namesState
 	codes codeState
-	stops stopState
 }
 
 // Detect returns the runtime of the V8 in module, or nil if it holds none.
@@ -43,7 +41,7 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	l := newLayout(branch, meta)
 	return &runtime{
 		info:  unwind.Info{Name: runtimeName, Version: full, Module: module.Path, Unsupported: l.shortfall()},
-		space: space, mem: space.Mem, module: module, layout: l, builtins: newBuiltins(space, module),
+		space: space, mem: space.Mem, layout: l, builtins: newBuiltins(space, module),
 	}
 }
 
