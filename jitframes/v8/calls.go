@@ -2,6 +2,7 @@ package v8
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/jitbt/jitbt/internal/jsvalue"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -51,6 +52,8 @@ func (r *runtime) scriptCall(f *frame, callee addr) []unwind.Call {
 	switch {
 	case roleOf(f.builtin.name) == interprets:
 		return []unwind.Call{r.interpretedCall(f.fp)}
+	case strings.Contains(f.builtin.name, "JSToWasm"):
+		// Its function is the export, which the WebAssembly frame above stands for.
 	case !f.inBuiltin() || !r.isBuiltinFunction(callee):
 		call := r.function(callee).call(unknownTier)
 		addUnknown(&call, "line and inlined calls", errUnknownCode)
