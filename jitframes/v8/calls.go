@@ -1,6 +1,7 @@
 package v8
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -61,7 +62,7 @@ func (r *runtime) scriptCall(f *frame, callee addr) []unwind.Call {
 	case r.isVisible(callee):
 		return []unwind.Call{r.builtinCall(f.fp)}
 	}
-	return namedInternalCall("Builtin", f.builtin.name)
+	return f.ownCall()
 }
 
 // isInterpreted reports whether the script frame at fp has the interpreter's layout.
@@ -125,25 +126,21 @@ func unnamedCall(f *frame) []unwind.Call {
 	switch {
 	case roleOf(f.builtin.name) == interprets:
 		call.Kind = "ignition"
-	case f.inBuiltin() && (f.kind == scriptFrame || f.kind == unknownFrame):
-		return namedInternalCall("Builtin", f.builtin.name)
-	case f.kind != scriptFrame && f.kind != unknownFrame:
+	case f.inBuiltin(), f.kind != scriptFrame && f.kind != unknownFrame:
 		return f.ownCall()
 	}
 	return []unwind.Call{call}
 }
 
-// ownCall shows a typed frame, with its builtin where the type alone says little.
+// ownCall shows a frame of V8's own by its type, or by its builtin where the type says little.
 func (f *frame) ownCall() []unwind.Call {
-	if f.kind.isEntry() || f.kind.isExit() {
-		return internalCall(string(f.kind))
+	if f.kind == scriptFrame || f.kind == unknownFrame || strings.Contains(string(f.kind), "Stub") {
+		return internalCall(cmp.Or(f.builtin.name, string(f.kind)))
 	}
-	return namedInternalCall(string(f.kind), f.builtin.name)
+	return internalCall(string(f.kind))
 }
 
 // internalCall stands for a frame of V8's own.
-func internalCall(kind string) []unwind.Call { return namedInternalCall(kind, "") }
-
-func namedInternalCall(kind, name string) []unwind.Call {
-	return []unwind.Call{{Runtime: runtimeName, Kind: kind, Function: name, Internal: true}}
+func internalCall(kind string) []unwind.Call {
+	return []unwind.Call{{Runtime: runtimeName, Kind: kind, Internal: true}}
 }
