@@ -64,24 +64,31 @@ func (h heap) readBytecode(b *bytecode, array addr) (err error) {
 	if b.starts, err = h.bytecodeSizes().split(code); err != nil {
 		return err
 	}
-	b.readPositions(h.byteArray(table), l.positionRules)
-	if h.Err() == nil && len(b.readings) == 0 {
+	fitting := b.readPositions(h.byteArray(table), h.positionRules())
+	switch {
+	case h.Err() != nil:
+		return h.Err()
+	case len(fitting) == 0:
 		return errTableMisfits
+	case len(fitting) == 1:
+		h.names.provenRules = fitting
 	}
-	return h.Err()
+	return nil
 }
 
-// readPositions keeps the readings of a table in which every entry is at an instruction.
-func (b *bytecode) readPositions(data []byte, rules []positionRule) {
+// readPositions keeps the readings of a table in which every entry is at an
+// instruction, and returns their rules.
+func (b *bytecode) readPositions(data []byte, rules []positionRule) (fitting []positionRule) {
 	misfits := func(e positionEntry) bool {
 		_, found := slices.BinarySearch(b.starts, int32(e.codeOffset))
 		return e.codeOffset >= b.length || !found && e.codeOffset != functionEntry
 	}
 	for _, rule := range rules {
 		if table, ok := rule.decode(data); ok && !slices.ContainsFunc(table, misfits) {
-			b.readings = append(b.readings, table)
+			b.readings, fitting = append(b.readings, table), append(fitting, rule)
 		}
 	}
+	return fitting
 }
 
 // scriptOffset returns the place in the script on which all readings agree.

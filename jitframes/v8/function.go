@@ -15,6 +15,8 @@ type namesState struct {
 	signatures target.Cache[addr, *signature] // by SharedFunctionInfo
 	classes    target.Cache[addr, string]     // by map
 	sizes      *bytecodeSizes
+	// provenRules holds the one position rule that fitted some bytecode.
+	provenRules []positionRule
 }
 
 // A functionKind is V8's FunctionKind, the low bits of a SharedFunctionInfo's flags.

@@ -75,10 +75,18 @@ func (t positionTable) at(codeOffset int) (sourcePosition, bool) {
 	return t[after-1].position, true
 }
 
+// positionRules lists the rules that this build may use.
+func (r *runtime) positionRules() []positionRule {
+	if r.names.provenRules != nil {
+		return r.names.provenRules
+	}
+	return r.layout.names.positionRules
+}
+
 // codePositions decodes the table of machine code. Nothing there could show a rule
 // to be wrong, so it is empty unless the version's is known.
 func (r *runtime) codePositions(data []byte) positionTable {
-	rules := r.layout.names.positionRules
+	rules := r.positionRules()
 	if len(rules) != 1 {
 		return nil
 	}
