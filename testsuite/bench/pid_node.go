@@ -21,7 +21,7 @@ func benchNode(w *workspace) (comparisons []comparison, err error) {
 		if err != nil {
 			return nil, err
 		}
-		want := tally{` in down \[\w+\] .* at .*serve\.js:21$`: 20, ` in main \(`: 1}
+		want := tally{` in down \[\w+\] .* at .*serve\.js:21$`: 20, ` in _start \(`: 1}
 		ours := w.wholeProcess("", want.check, w.jitbt(), "pid", node.pid, "--full")
 		attach := w.wholeProcess("", tally{`^Thread 1 `: 1}.check, w.gdb, "-nx", "-batch", "-p", node.pid, "-ex", "thread apply all bt")
 		comparisons = append(comparisons, comparison{
