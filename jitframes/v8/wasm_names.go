@@ -9,7 +9,6 @@ import (
 
 // wasmNames is what a module's "name" section says. The names are its own bytes.
 type wasmNames struct {
-	module    []byte
 	functions map[int][]byte
 	err       error
 }
@@ -18,7 +17,6 @@ type wasmNames struct {
 const (
 	wasmHeaderSize    = 8
 	wasmCustomSection = 0
-	wasmModuleName    = 0
 	wasmFunctionNames = 1
 	// wasmSectionStart is enough bytes for an id, a size and the word "name".
 	wasmSectionStart = 1 + 2*binary.MaxVarintLen32 + len("name")
@@ -27,12 +25,9 @@ const (
 	maxWasmName     = 1024
 )
 
-// of returns a function's name after its module's, or nothing if it has none.
+// of returns a function's name, or nothing if it has none.
 func (n wasmNames) of(function int) string {
 	name := string(n.functions[function])
-	if name != "" && len(n.module) > 0 {
-		name = string(n.module) + "." + name
-	}
 	if len(name) > maxWasmName {
 		name = name[:maxWasmName] + "…"
 	}
@@ -60,10 +55,7 @@ func readWasmNames(r *target.Reader, start, size addr) wasmNames {
 func parseWasmNames(section wasmBytes) wasmNames {
 	names := wasmNames{functions: map[int][]byte{}}
 	for section.sized(); len(section) > 0; {
-		switch id, part := section.number(), section.sized(); id {
-		case wasmModuleName:
-			names.module = part.sized()
-		case wasmFunctionNames:
+		if id, part := section.number(), section.sized(); id == wasmFunctionNames {
 			for count := min(part.number(), maxWasmFunctions); count > 0 && len(part) > 0; count-- {
 				function := part.number()
 				names.functions[function] = part.sized()
