@@ -6,14 +6,14 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// A codeKind says which compiler made some code. Those of script are the names of their tiers.
+// A codeKind says which compiler made some code. Each is the name of a tier.
 type codeKind string
 
 const (
 	baselineCode codeKind = "sparkplug"
 	maglevCode   codeKind = "maglev"
 	turbofanCode codeKind = "turbofan"
-	regexpCode   codeKind = "RegExp"
+	regexpCode   codeKind = "regexp"
 	otherCode    codeKind = ""
 )
 

@@ -15,6 +15,9 @@ type codeLayout struct {
 	// wrappedShared is the field of the wrapper that may stand for deoptFunction.
 	wrappedShared int
 
+	// regexpSources has the offset of the pattern, by the types that compiled code is passed.
+	regexpSources map[int]int
+
 	wasm *wasmLayout
 }
 
@@ -83,6 +86,10 @@ func newCodeLayout(l *layout) codeLayout {
 		deoptInlining:     m.or("DeoptimizationDataInliningPositionsIndex", 8),
 		wrappedShared:     m.field("SharedFunctionInfoWrapper", "shared_info", 8),
 
+		regexpSources: map[int]int{
+			m.instanceType("JS_REG_EXP_TYPE"):      m.field("JSRegExp", "source", 32),
+			m.instanceType("IR_REG_EXP_DATA_TYPE"): m.field("RegExpData", "source", 16),
+		},
 		wasm: wasmLayouts[l.version],
 	}
 }

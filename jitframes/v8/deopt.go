@@ -88,6 +88,9 @@ func (r *runtime) translatedCalls(c *code, index int) (found siteCalls) {
 			call = r.callAtBytecode(shared, string(c.kind), frame.signed(offsetOperand))
 			args = h.inlinedArgs(shared, frames[:i+1])
 		case opBuiltinFrame:
+			if !r.isVisible(shared) {
+				continue
+			}
 			call = r.function(shared).call("builtin")
 		case opWasmFrame:
 			call = r.function(shared).call(tierWasm)

@@ -19,7 +19,7 @@ func (r *runtime) compiledCalls(f *frame) []unwind.Call {
 	c, ok := r.codeAt(f.pc)
 	switch {
 	case f.kind == regexpFrame || ok && c.kind == regexpCode:
-		return internalCall(string(regexpCode))
+		return []unwind.Call{r.regexpCall(f.fp)}
 	case !ok || c.kind == otherCode:
 		return nil
 	case c.kind != baselineCode:
