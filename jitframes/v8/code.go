@@ -6,7 +6,7 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// A codeKind says which compiler made some code. Each is the name of a tier.
+// A codeKind says which compiler made some code. It is shown as the kind of a call.
 type codeKind string
 
 const (
@@ -14,7 +14,10 @@ const (
 	maglevCode   codeKind = "maglev"
 	turbofanCode codeKind = "turbofan"
 	regexpCode   codeKind = "regexp"
-	otherCode    codeKind = ""
+	// With --interpreted-frames-native-stack each function has a copy of the interpreter's entry.
+	interpreterCode codeKind = "ignition"
+	jsToWasmCode    codeKind = "JsToWasm"
+	otherCode       codeKind = ""
 )
 
 // A code is generated code in the heap. The function that a frame holds does not

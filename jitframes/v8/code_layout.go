@@ -23,7 +23,7 @@ type codeLayout struct {
 
 // A codeTable holds what no metadata tell. It is zero for a version with no table.
 type codeTable struct {
-	regexpKind int
+	builtinKind, regexpKind, jsToWasmKind int
 	// deoptExits is the element with the offset of the code's calls of the
 	// deoptimiser, and deoptEntries that of the first entry.
 	deoptExits, deoptEntries int
@@ -52,10 +52,10 @@ var (
 	}
 
 	codeTables = map[version]codeTable{
-		node20: {regexpKind: 3, deoptExits: 8, deoptEntries: 11, safepoints: plainSafepoints, opcodes: opcodes11},
-		node22: {regexpKind: 3, deoptExits: 8, deoptEntries: 11, safepoints: plainSafepoints, opcodes: opcodes12},
-		node24: {regexpKind: 3, deoptExits: 9, deoptEntries: 12, safepoints: slottedSafepoints, opcodes: opcodes13},
-		node26: {regexpKind: 4, deoptExits: 9, deoptEntries: 12, safepoints: slottedSafepoints, opcodes: opcodes13},
+		node20: {builtinKind: 2, regexpKind: 3, jsToWasmKind: 7, deoptExits: 8, deoptEntries: 11, safepoints: plainSafepoints, opcodes: opcodes11},
+		node22: {builtinKind: 2, regexpKind: 3, jsToWasmKind: 7, deoptExits: 8, deoptEntries: 11, safepoints: plainSafepoints, opcodes: opcodes12},
+		node24: {builtinKind: 2, regexpKind: 3, jsToWasmKind: 7, deoptExits: 9, deoptEntries: 12, safepoints: slottedSafepoints, opcodes: opcodes13},
+		node26: {builtinKind: 3, regexpKind: 4, jsToWasmKind: 8, deoptExits: 9, deoptEntries: 12, safepoints: slottedSafepoints, opcodes: opcodes13},
 	}
 )
 
@@ -64,7 +64,7 @@ func newCodeLayout(l *layout) codeLayout {
 	baseline := m.or("CodeKindBaseline", noType)
 	kinds := map[int]codeKind{baseline: baselineCode, baseline + 1: maglevCode, baseline + 2: turbofanCode}
 	if l.tabled {
-		kinds[table.regexpKind] = regexpCode
+		kinds[table.builtinKind], kinds[table.regexpKind], kinds[table.jsToWasmKind] = interpreterCode, regexpCode, jsToWasmCode
 	}
 	return codeLayout{
 		codeTable:  table,

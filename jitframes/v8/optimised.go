@@ -22,12 +22,16 @@ func (r *runtime) compiledCalls(f *frame) []unwind.Call {
 		return []unwind.Call{r.regexpCall(f.fp)}
 	case !ok || c.kind == otherCode:
 		return nil
-	case c.kind != baselineCode:
+	case c.kind == maglevCode || c.kind == turbofanCode:
 		return r.optimisedCalls(c, f)
-	case f.fp != 0:
-		return []unwind.Call{r.sparkplugCall(f.fp, c.positions, int(f.pc-c.start))}
+	case c.kind == jsToWasmCode:
+		return internalCall(string(c.kind))
+	case f.fp == 0:
+		return nil
+	case c.kind == interpreterCode:
+		return []unwind.Call{r.interpretedCall(f.fp)}
 	}
-	return nil
+	return []unwind.Call{r.sparkplugCall(f.fp, c.positions, int(f.pc-c.start))}
 }
 
 // A site is a place in optimised code.
