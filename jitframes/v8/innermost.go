@@ -44,6 +44,9 @@ func (r *runtime) linelessCall(callee addr, kind string, why error) unwind.Call 
 func (r *runtime) unbuiltCalls(f *frame) []unwind.Call {
 	c, ok := r.codeAt(f.pc)
 	if !ok {
+		if calls := r.wasmCalls(f, f.stop.instances...); calls != nil {
+			return calls
+		}
 		return internalCall("Stub")
 	}
 	if c.kind == baselineCode {
@@ -55,7 +58,7 @@ func (r *runtime) unbuiltCalls(f *frame) []unwind.Call {
 		return []unwind.Call{{Runtime: runtimeName, Kind: string(c.kind), Note: "function unknown"}}
 	}
 	frameless := *f
-	frameless.fp = 0
+	frameless.fp, frameless.kind = 0, unknownFrame
 	if calls := r.compiledCalls(&frameless); calls != nil {
 		return calls
 	}

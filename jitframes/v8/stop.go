@@ -14,6 +14,8 @@ type stop struct {
 	unbuilt bool
 	// function is the JSFunction whose call the code has in hand, if that is known.
 	function addr
+	// instances are words, one of which may be the WebAssembly instance that holds the code.
+	instances []addr
 	// handler is set in an interpreted frame whose bytecode offset may be stale.
 	handler *runningHandler
 }
@@ -49,8 +51,7 @@ func (r *runtime) unwindStop(step *unwind.Step, f *frame) (bool, error) {
 		r.noteHandler(step, f, found)
 	}
 	if !found.ownsFrame {
-		f.stop = &stop{unbuilt: true}
-		f.stop.function, _ = at.Regs.Get(functionRegister)
+		f.stop = r.unbuiltStop(step, found.sp, found.fp)
 		found.leave(step)
 		return true, nil
 	}
@@ -59,10 +60,19 @@ func (r *runtime) unwindStop(step *unwind.Step, f *frame) (bool, error) {
 	}
 	err := r.unwindComplete(step, f)
 	if f.fp-at.SP < r.headerSize(f, role) {
-		f.stop = &stop{unbuilt: true}
-		f.stop.function, _ = at.Regs.Get(functionRegister)
+		f.stop = r.unbuiltStop(step, f.fp+receiverSlot, r.mem.Reader().Word(f.fp+callerFPSlot))
 	}
 	return true, err
+}
+
+// unbuiltStop gathers what may help to name code with no frame, given its caller's sp and fp.
+func (r *runtime) unbuiltStop(step *unwind.Step, callerSP, callerFP addr) *stop {
+	const instanceSlot = -2 * wordSize
+	function, _ := step.Frame.Regs.Get(functionRegister)
+	// It was passed in a register, is left in a frame just taken down, or is the caller's too.
+	passed, _ := step.Stopped.Get(wasmInstanceRegister)
+	left, callers := r.mem.Reader().Word(callerSP.Add(instanceSlot-receiverSlot)), r.mem.Reader().Word(callerFP.Add(instanceSlot))
+	return &stop{unbuilt: true, function: function, instances: []addr{passed, left, callers}}
 }
 
 // headerSize is how much a frame must have pushed below fp before it can be read.
@@ -70,6 +80,8 @@ func (r *runtime) headerSize(f *frame, role role) addr {
 	switch {
 	case role == interprets:
 		return addr(-r.layout.bytecodeOffsetSlot)
+	case f.kind == wasmFrame:
+		return addr(-r.layout.functionSlot)
 	case f.kind == scriptFrame:
 		return addr(-r.layout.functionSlot) + wordSize // and the count of arguments
 	}

@@ -51,3 +51,15 @@ func sourceLine(call unwind.Call) string {
 	}
 	return ""
 }
+
+// Notes counts the right stops by what their first script frame with a note says is unknown.
+func (s Score) Notes() map[string]int {
+	counts := map[string]int{}
+	for _, stop := range s[Right] {
+		calls := scriptCalls(stop.Walk)
+		if i := slices.IndexFunc(calls, func(call unwind.Call) bool { return call.Note != "" }); i >= 0 {
+			counts[calls[i].Kind+": "+calls[i].Note]++
+		}
+	}
+	return counts
+}

@@ -40,6 +40,9 @@ func main() {
 	for _, stop := range failures[:min(*show, len(failures))] {
 		fmt.Println(stop, disassemble(stop))
 	}
+	for note, count := range score.Notes() {
+		fmt.Printf("right, but %d say %s\n", count, note)
+	}
 	fmt.Println(score)
 	if err != nil {
 		log.Fatal(err)
