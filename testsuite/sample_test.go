@@ -23,6 +23,15 @@ func TestVersionsRandomStops(t *testing.T) {
 	}
 }
 
+func TestNodeRandomStops(t *testing.T) { checkNodeStops(t, "20", 30) }
+
+func TestVersionsNodeRandomStops(t *testing.T) {
+	t.Parallel()
+	for _, major := range []string{"22", "24", "26"} {
+		t.Run(major, func(t *testing.T) { checkNodeStops(t, major, 20) })
+	}
+}
+
 func TestHaskellRandomStops(t *testing.T) { checkHaskellStops(t, debianGHC) }
 
 func TestVersionsHaskellRandomStops(t *testing.T) { checkHaskellStops(t, condaGHC) }
@@ -33,6 +42,18 @@ func checkRandomStops(t *testing.T, shell string, stopsPerWorkload int) {
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	defer cancel()
 	score, err := sampler.SpiderMonkey(ctx, shell, t.TempDir(), stopsPerWorkload)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkScore(t, score)
+}
+
+func checkNodeStops(t *testing.T, major string, stopsPerWorkload int) {
+	t.Parallel()
+	require(t, sampler.NodePath(major))
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+	defer cancel()
+	score, err := sampler.Node(ctx, sampler.NodePath(major), t.TempDir(), stopsPerWorkload)
 	if err != nil {
 		t.Fatal(err)
 	}

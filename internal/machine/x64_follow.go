@@ -12,13 +12,19 @@ const (
 	extShiftSigned             = 7
 
 	// maxRepeats bounds the instructions that Follow runs before it cuts loops short.
-	maxRepeats = 256
+	maxRepeats  = 256
+	maxLoopSize = 24
 )
 
 // Follow is Predict for code that moves its own return address about. It goes
 // round loops whose conditions it knows, follows stores to arrays, and also
 // pauses at Jumps, SetsFP and LoadsFP.
 func Follow(mem *target.Memory, regs target.Registers) iter.Seq[*Future] {
+	// The flags are not known, and one lap too many of a copy does less harm than too few.
+	pc, _ := regs.Get(target.RIP)
+	if in, ok := (x64{mem}).at(pc); ok && in.isBranch() && in.value < 0 && in.value > -maxLoopSize {
+		regs.Set(target.RIP, in.destination(pc))
+	}
 	return ahead(Future{Regs: regs, mem: mem, predicts: true, follows: true})
 }
 
@@ -46,6 +52,12 @@ func (f *Future) describeMove(in *instruction) {
 // follow runs an instruction that only Follow knows, and reports whether it was one.
 func (f *Future) follow(in *instruction) bool {
 	switch {
+	case in.op == extSub<<3|formToRM, in.op == extCompare<<3|formToRM:
+		f.compare(in, f.operand(in), f.reg(in.reg))
+		return true
+	case in.op == extSub<<3|formToReg, in.op == extCompare<<3|formToReg:
+		f.compare(in, f.reg(in.reg), f.operand(in))
+		return true
 	case in.op == opLoadHalf:
 		f.setReg(in.reg, arithmetic(extAnd, f.operand(in), known(0xffff)))
 	case in.op == opLoadByte && in.mod != modRegister:
@@ -62,6 +74,15 @@ func (f *Future) follow(in *instruction) bool {
 	}
 	f.compared = [2]value{}
 	return true
+}
+
+// compare runs a comparison or a subtraction, which set the flags alike.
+func (f *Future) compare(in *instruction, a, b value) {
+	if in.rex&rexW == 0 {
+		a.bits, b.bits = target.Addr(int32(a.bits)), target.Addr(int32(b.bits))
+	}
+	f.compute(in)
+	f.compared = [2]value{a, b}
 }
 
 // decided reports whether the branch that comes next has a known outcome.

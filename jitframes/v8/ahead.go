@@ -74,10 +74,11 @@ func (r *runtime) lookAhead(at *unwind.Frame, f *frame, role role) (found wayBac
 			if to, _ := future.Word(sp); r.isEntryPoint(to) {
 				sp += wordSize // a jump, made by pushing its target
 			}
-			if found, ok = r.returnAt(at, future, sp); !ok && f.fp > at.SP {
+			if back, onTop := r.returnAt(at, future, sp); onTop {
+				return back, true
+			} else if role.sharesFrame() {
 				return own, true
 			}
-			return found, ok
 		case machine.Jumps, machine.JumpsThrough:
 			callee, _ := r.builtinAt(future.Target)
 			leaves := future.Target != 0 && callee.start == future.Target && callee.start != f.builtin.start
@@ -86,11 +87,16 @@ func (r *runtime) lookAhead(at *unwind.Frame, f *frame, role role) (found wayBac
 			}
 			// A tail call has the return address on top. So may a switch, by chance,
 			// and then other paths are believed first.
-			if found, ok = r.returnAt(at, future, sp); !ok || role == resumesFrame && future.Wrote(sp) {
-				found, ok = own, f.fp >= at.SP
-			}
-			if leaves {
-				return found, ok
+			back, onTop := r.returnAt(at, future, sp)
+			switch {
+			case onTop && !(role == resumesFrame && future.Wrote(sp)):
+				if found, ok = back, true; leaves {
+					return found, ok
+				}
+			case role.sharesFrame(), leaves && roleOf(callee.name).sharesFrame():
+				return own, true
+			case leaves:
+				future.Abandon() // it took a branch that the values rule out
 			}
 		}
 	}

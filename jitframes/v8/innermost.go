@@ -18,10 +18,10 @@ func (r *runtime) stopCalls(f *frame) []unwind.Call {
 		return []unwind.Call{r.handledCall(f)}
 	case !f.stop.unbuilt:
 		// The builtin's name says why the function has no line.
-		call := r.linelessCall(f.stop.function, "jit", errBetweenCodes)
-		return append(internalCall(f.builtin.name), call)
+		call := r.linelessCall(f.stop.function, unknownTier, errBetweenCodes)
+		return append(namedInternalCall("Builtin", f.builtin.name), call)
 	case f.inBuiltin():
-		return internalCall(f.builtin.name)
+		return namedInternalCall("Builtin", f.builtin.name)
 	}
 	return r.unbuiltCalls(f)
 }

@@ -100,7 +100,7 @@ func (r *runtime) mayLackFrame(at *unwind.Frame, f *frame) bool {
 // unwindBorrowed unwinds a builtin that runs in the frame of a script function,
 // which has jumped to it or is about to be jumped to. It reports whether f is one.
 func (r *runtime) unwindBorrowed(step *unwind.Step, f *frame, role role) (bool, error) {
-	if role != borrowsFrame && role != resumesFrame {
+	if !role.sharesFrame() {
 		return false, nil
 	}
 	read := r.mem.Reader()
@@ -131,5 +131,3 @@ func (r *runtime) unwindEntry(step *unwind.Step) error {
 	}
 	return fmt.Errorf("the entry to V8 at %v does not lead to a return", step.Frame.PC)
 }
-
-type stopState struct{}

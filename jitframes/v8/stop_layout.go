@@ -34,6 +34,9 @@ const (
 	entersV8
 )
 
+// sharesFrame reports whether a builtin may be jumped to with a script function's frame at rbp.
+func (r role) sharesFrame() bool { return r == borrowsFrame || r == resumesFrame }
+
 func roleOf(builtin string) role {
 	switch builtin {
 	case "":

@@ -32,7 +32,8 @@
 // Node prints only from JavaScript, and a large program's rounds are too long to
 // step into. So with Options.Pause the main thread is interrupted at a random
 // time, and stepped until it returns into generated code. Every frame is whole
-// there, and elfutils follows the frame pointers. A print only ends a round.
+// there, and elfutils follows the frame pointers. A print ends a round, and so
+// does the deoptimiser when it takes a return address off the stack.
 //
 // # Names
 //

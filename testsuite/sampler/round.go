@@ -106,6 +106,9 @@ func (r *round) run(count int, hurry bool) error {
 		advance = r.stg.advance
 	}
 	for ; count > 0 && (!hurry || r.inGeneratedCode()); count-- {
+		if r.Pause > 0 && r.known.losesTrack() {
+			return errRoundOver
+		}
 		r.trail = append(r.trail[max(0, len(r.trail)-3):], r.pc())
 		called, err := advance()
 		if err == nil && called && r.skipsCall(hurry) {

@@ -45,3 +45,10 @@ func (s *sampler) runToWholeFrame() error {
 	}
 	return errRoundOver
 }
+
+// losesTrack reports whether the next instruction pops a return address into
+// memory, as V8's deoptimiser does with a frame that it will build anew.
+func (s *shadow) losesTrack() bool {
+	const popToMemory = 0x8f
+	return s.sp() == s.top().slot && s.bytes(s.pc(), 1)[0] == popToMemory
+}
