@@ -19,9 +19,9 @@ func (r *runtime) stopCalls(f *frame) []unwind.Call {
 	case !f.stop.unbuilt:
 		// The builtin's name says why the function has no line.
 		call := r.linelessCall(f.stop.function, unknownTier, errBetweenCodes)
-		return append(namedInternalCall("Builtin", f.builtin.name), call)
+		return append(internalCall(f.builtin.name), call)
 	case f.inBuiltin():
-		return namedInternalCall("Builtin", f.builtin.name)
+		return internalCall(f.builtin.name)
 	}
 	return r.unbuiltCalls(f)
 }
