@@ -32,7 +32,7 @@ func runScriptsOnShells(t *testing.T, topic string) {
 	}
 }
 
-var errorStackLine = regexp.MustCompile(`(?m)^(.*?)@(.+):(?:(\d+):\d+|(wasm-function\[\d+\]):(0x[0-9a-f]+))$`)
+var errorStackLine = regexp.MustCompile(`(?m)^(.*?)@(.*):(?:(\d+):\d+|(wasm-function\[\d+\]):(0x[0-9a-f]+))$`)
 
 // parseErrorStack reads SpiderMonkey's Error.stack, where nameless code has an empty name.
 // WebAssembly has its index and bytecode offset there, and at least its module's name.
