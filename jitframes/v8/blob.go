@@ -48,6 +48,10 @@ const (
 // findBlob looks for the two variables, side by side, in which a started V8 keeps
 // the addresses of the blob's code and data. It needs no symbol, as strip drops them.
 func findBlob(mem *target.Memory, module *object.Module) *blob {
+	isConstant := module.Contains
+	if constants, start := module.Section(".rodata"); constants != nil {
+		isConstant = func(at addr) bool { return at-start < addr(len(constants)) }
+	}
 	// Variables that start as zero come last in a module.
 	_, first := module.Section(".bss")
 	for at := max(first, module.End-maxStatics) &^ (wordSize - 1); at < module.End; at += wordSize {
@@ -59,7 +63,7 @@ func findBlob(mem *target.Memory, module *object.Module) *blob {
 			continue
 		}
 		for near := at - pointerSpread; near <= at+pointerSpread; near += wordSize {
-			if data, _ := mem.Word(near); data != code && module.Contains(data) {
+			if data, _ := mem.Word(near); data != code && isConstant(data) {
 				if found := readBlob(mem, code, data); found != nil {
 					return found
 				}

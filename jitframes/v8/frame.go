@@ -70,8 +70,8 @@ func (r *runtime) builtinOf(f *frame, resumesAt addr) builtin {
 		}
 	}
 	// For profilers, --interpreted-frames-native-stack gives each function its own copy of the interpreter's entry.
-	if r.layout.tabled && r.isInterpreted(f.fp) && isSmi(r.mem.Reader().Word(f.fp.Add(r.layout.bytecodeOffsetSlot))) {
-		if c, ok := r.codeAt(f.pc); ok && c.kind == otherCode {
+	if r.isInterpreted(f.fp) {
+		if c, ok := r.codeAt(f.pc); ok && c.kind == interpreterCode {
 			return builtin{"InterpreterEntryTrampolineForProfiling", c.start, addr(c.size)}
 		}
 	}
