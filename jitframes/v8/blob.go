@@ -40,7 +40,7 @@ const (
 
 const (
 	// maxStatics bounds the search through a module's variables.
-	maxStatics = minModuleSize
+	maxStatics = minCodeSize
 	// pointerSpread is how far apart the variables for the blob's code and data may be.
 	pointerSpread = 8 * wordSize
 )
@@ -53,8 +53,8 @@ func findBlob(mem *target.Memory, module *object.Module) *blob {
 		isConstant = func(at addr) bool { return at-start < addr(len(constants)) }
 	}
 	// Variables that start as zero come last in a module.
-	_, first := module.Section(".bss")
-	for at := max(first, module.End-maxStatics) &^ (wordSize - 1); at < module.End; at += wordSize {
+	initialised, start := module.Section(".data")
+	for at := max(start+addr(len(initialised)), module.End-maxStatics) &^ (wordSize - 1); at < module.End; at += wordSize {
 		code, err := mem.Word(at)
 		if err != nil {
 			at = at&^(target.PageSize-1) + target.PageSize - wordSize

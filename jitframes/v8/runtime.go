@@ -11,8 +11,8 @@ import (
 
 const (
 	runtimeName = "v8"
-	// minModuleSize is less than any build of V8 takes, and spares most modules a search.
-	minModuleSize = 8 << 20
+	// minCodeSize is less than any build of V8 has, and spares most modules a search.
+	minCodeSize = 4 << 20
 )
 
 type runtime struct {
@@ -28,7 +28,10 @@ type runtime struct {
 
 // Detect returns the runtime of the V8 in module, or nil if it holds none.
 func Detect(space *object.Space, module *object.Module) unwind.Runtime {
-	if space.Arch != target.AMD64 || module.End-module.Start < minModuleSize {
+	if space.Arch != target.AMD64 || module.End-module.Start < minCodeSize {
+		return nil
+	}
+	if text, _ := module.Section(".text"); text != nil && len(text) < minCodeSize {
 		return nil
 	}
 	var meta metadata
