@@ -77,37 +77,24 @@ func (r *runtime) frameArgs(fp addr) []unwind.Arg {
 	if passed < 0 || passed > maxArgumentCount {
 		return nil
 	}
-	slot := func(i int) string {
-		tagged, err := r.mem.Word(fp.Add(receiverSlot + int64(1+i)*wordSize))
-		if err != nil {
-			return jsvalue.Unavailable
-		}
-		return r.value(tagged)
-	}
-	this := r.receiver(h.Word(fp + receiverSlot))
-	if h.Err() != nil {
-		this = jsvalue.Unavailable
+	this := jsvalue.Unavailable
+	if tagged := h.Word(fp + receiverSlot); h.Err() == nil {
+		this = r.receiver(tagged)
 	}
 	// A caller pads the arguments with undefined, up to the count of formals.
-	return r.listArgs(callee, this, passed, slot, func(f *function, captured, i int) string {
-		if !r.isInterpreted(fp) {
-			return jsvalue.OptimizedOut // the frame does not hold its current context
-		}
-		if text, found := r.capturedValue(fp, f, captured); found {
-			return text
-		}
-		return slot(i) // the prologue has yet to make the context
-	})
+	return r.listArgs(callee, this, passed,
+		func(i int) string { return r.valueAt(fp + receiverSlot + addr(1+i)*wordSize) },
+		func(slot int) string { return r.capturedValue(fp, r.function(callee), slot) })
 }
 
 // args lists the arguments of a call that has no frame. value is also asked about
 // formals past the count that were passed.
 func (r *runtime) args(callee addr, this string, passed int, value func(i int) string) []unwind.Arg {
-	return r.listArgs(callee, this, passed, value, func(*function, int, int) string { return jsvalue.OptimizedOut })
+	return r.listArgs(callee, this, passed, value, func(int) string { return jsvalue.OptimizedOut })
 }
 
-func (r *runtime) listArgs(callee addr, this string, passed int, value func(i int) string,
-	captured func(f *function, slot, i int) string) []unwind.Arg {
+// listArgs takes a value by its position, or from captured by its slot in the call's context.
+func (r *runtime) listArgs(callee addr, this string, passed int, value, captured func(int) string) []unwind.Arg {
 	f := r.function(callee)
 	if f.err != nil || f.isTop {
 		return nil
@@ -125,7 +112,7 @@ func (r *runtime) listArgs(callee addr, this string, passed int, value func(i in
 			p = sig.formals[i]
 		}
 		if slot, ok := sig.captures[i]; ok {
-			return p.name, captured(f, slot, i)
+			return p.name, captured(slot)
 		}
 		text := value(i)
 		if p.hasDefault && text == jsvalue.Undefined {
@@ -143,24 +130,21 @@ func (r *runtime) receiver(tagged addr) string {
 	return r.value(tagged)
 }
 
-// capturedValue reads a slot of the context that belongs to the call at fp, if it has one yet.
-func (r *runtime) capturedValue(fp addr, f *function, slot int) (text string, found bool) {
+// capturedValue reads a slot of the context that belongs to the call at fp.
+func (r *runtime) capturedValue(fp addr, f *function, slot int) string {
+	if !r.isInterpreted(fp) {
+		return jsvalue.OptimizedOut // the frame does not hold its current context
+	}
 	h := r.heap()
 	context := h.Word(fp.Add(r.layout.markerSlot))
-	for range maxContexts {
-		if context == 0 && h.Err() == nil {
-			return "", false
+	for i := 0; i < maxContexts && h.Err() == nil; i++ {
+		if h.element(context, contextScope) != f.scope {
+			context = h.element(context, contextPrevious)
+		} else if text := h.variable(h.element(context, slot)); h.Err() == nil {
+			return text
 		}
-		if h.element(context, contextScope) == f.scope {
-			text = h.variable(h.element(context, slot))
-			break
-		}
-		context = h.element(context, contextPrevious)
 	}
-	if text == "" || h.Err() != nil {
-		return jsvalue.Unavailable, true
-	}
-	return text, true
+	return jsvalue.Unavailable
 }
 
 // variable writes what a context's slot holds.

@@ -93,8 +93,3 @@ func (r *runtime) codePositions(data []byte) positionTable {
 	table, _ := rules[0].decode(data)
 	return table
 }
-
-// positionAt looks up an offset of machine code in the byte array of its positions.
-func (h heap) positionAt(array addr, codeOffset int) (sourcePosition, bool) {
-	return h.codePositions(h.byteArray(array)).at(codeOffset)
-}

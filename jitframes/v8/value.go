@@ -29,6 +29,15 @@ func (r *runtime) value(tagged addr) string {
 	return jsvalue.Unavailable
 }
 
+// valueAt writes the value in a slot of the stack.
+func (r *runtime) valueAt(slot addr) string {
+	tagged, err := r.mem.Word(slot)
+	if err != nil {
+		return jsvalue.Unavailable
+	}
+	return r.value(tagged)
+}
+
 // objectValue is empty for what is no value of the language.
 func (h heap) objectValue(object addr) string {
 	l := &h.layout.names.value
