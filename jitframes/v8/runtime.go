@@ -31,7 +31,7 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	if space.Arch != target.AMD64 || module.End-module.Start < minCodeSize {
 		return nil
 	}
-	if text, _ := module.Section(".text"); text != nil && len(text) < minCodeSize {
+	if text, _ := module.Section(".text"); module.File() != nil && len(text) < minCodeSize {
 		return nil
 	}
 	var meta metadata
