@@ -55,10 +55,15 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 		return unwind.ErrDeclined
 	}
 	at.Data, at.Start = f, f.builtin.start
-	if done, err := r.unwindStop(step, f); done {
-		return err
+	done, err := r.unwindStop(step, f)
+	if !done {
+		err = r.unwindComplete(step, f)
 	}
-	return r.unwindComplete(step, f)
+	if err != nil {
+		// Its sp is its callee's CFA, and gdb would drop it as a repeat of an interpreted callee.
+		at.CFA = at.SP + wordSize
+	}
+	return err
 }
 
 // builtinOf returns the builtin that a frame runs, or the zero one.
