@@ -68,7 +68,9 @@ func (r *runtime) optimisedCalls(c *code, f *frame) []unwind.Call {
 	for i := range min(last, len(found.args)) {
 		r.addInlinedArgs(&calls[i], c, f.fp, found.args[i])
 	}
-	if r.nameAfter(&calls[last], r.calleeAt(f.fp)) {
+	// A damaged frame may hold another function than the code's.
+	closure := r.calleeAt(f.fp)
+	if shared, ok := r.codeFunction(c); (!ok || shared == r.function(closure).shared) && r.nameAfter(&calls[last], closure) {
 		calls[last].Args = r.frameArgs(f.fp)
 	}
 	return calls
