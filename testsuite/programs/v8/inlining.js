@@ -21,7 +21,7 @@ function outer(next, n) {
 }
 module.exports = function inlining(next) {
   heat(outer, Box, named.computed, more, fewer, kinds);
-  process.env.MAGLEV ? %OptimizeMaglevOnNextCall(outer) : %OptimizeFunctionOnNextCall(outer);
+  %OptimizeFunctionOnNextCall(outer);
   outer(next, 7);
   return 0;
 };
