@@ -85,6 +85,9 @@ func (r *runtime) lookAhead(at *unwind.Frame, f *frame, role role) (found wayBac
 			if !leaves && future.Event == machine.Jumps {
 				continue
 			}
+			if !f.inBuiltin() && r.isRegexp(future.PC) {
+				return own, true // it backtracks
+			}
 			// A tail call has the return address on top. So may a switch, by chance,
 			// and then other paths are believed first.
 			back, onTop := r.returnAt(at, future, sp)
@@ -153,6 +156,11 @@ func (r *runtime) returnFromResume(at *unwind.Frame, f *frame) wayBack {
 
 // isReturnAddress does not ask for a call before pc, since V8 also writes return addresses by hand.
 func (r *runtime) isReturnAddress(pc addr) bool { return r.space.IsCode(pc - 1) }
+
+func (r *runtime) isRegexp(pc addr) bool {
+	c, ok := r.codeAt(pc)
+	return ok && c.kind == regexpCode
+}
 
 // isEntryPoint reports whether a function starts at pc.
 func (r *runtime) isEntryPoint(pc addr) bool {

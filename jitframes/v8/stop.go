@@ -27,10 +27,14 @@ func (r *runtime) unwindStop(step *unwind.Step, f *frame) (bool, error) {
 	switch {
 	case role == deoptimises:
 		return true, r.unwindDeoptimiser(step, f)
+	case !f.inBuiltin() && unwind.State[deoptimising](step).sp == at.SP:
+		// It has left its code through an exit, which is not a call like others.
+		f.interrupted = true
+		return false, nil
 	case role == interprets && !f.interrupted:
-		if handler := unwind.State[runningHandler](step); handler.interpreterFP == f.fp {
+		if handler := unwind.State[runningHandler](step); handler.start != 0 && handler.interpreterFP == f.fp {
 			f.stop = &stop{handler: new(*handler)}
-			handler.interpreterFP = 0
+			*handler = runningHandler{}
 		}
 		return false, nil
 	case !f.interrupted && !r.mayLackFrame(at, f):

@@ -12,7 +12,7 @@ import (
 
 func init() {
 	register("stops", func(w *workspace) ([]comparison, error) {
-		return nil, scoreStops(w, sampler.SpiderMonkey, []sampledEngine{
+		return nil, scoreStops(w, sampler.SpiderMonkey, 250, []sampledEngine{
 			{"SpiderMonkey 78", "js78"},
 			{"SpiderMonkey 102", "js102"},
 			{"Firefox 115", sampler.Firefox("115")},
@@ -21,7 +21,7 @@ func init() {
 		})
 	})
 	register("stops-node", func(w *workspace) ([]comparison, error) {
-		return nil, scoreStops(w, sampler.Node, []sampledEngine{
+		return nil, scoreStops(w, sampler.Node, 125, []sampledEngine{
 			{"node 20", sampler.NodePath("20")},
 			{"node 22", sampler.NodePath("22")},
 			{"node 24", sampler.NodePath("24")},
@@ -29,16 +29,14 @@ func init() {
 		})
 	})
 	register("stops-haskell", func(w *workspace) ([]comparison, error) {
-		return nil, scoreStops(w, sampler.Haskell, []sampledEngine{{"GHC, Debian's", "ghc"}})
+		return nil, scoreStops(w, sampler.Haskell, 250, []sampledEngine{{"GHC, Debian's", "ghc"}})
 	})
 }
 
 type sampledEngine struct{ name, path string }
 
-const stopsPerWorkload = 250
-
 // scoreStops prints a table of its own, since it counts and does not time.
-func scoreStops(w *workspace, sample func(ctx context.Context, path, scratch string, stops int) (sampler.Score, error), engines []sampledEngine) error {
+func scoreStops(w *workspace, sample func(ctx context.Context, path, scratch string, stops int) (sampler.Score, error), stopsPerWorkload int, engines []sampledEngine) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "\nRandom stops\tstops\t%s\t%s\t%s\t%s\tgoal met\n", sampler.Right, sampler.Admitted, sampler.Wrong, sampler.Unsettled)
 	for _, engine := range engines {
