@@ -16,10 +16,17 @@ import (
 
 // detectors recognise a runtime in a module, or return nil.
 var detectors = []func(*object.Space, *object.Module) unwind.Runtime{
-	spidermonkey.Detect,
-	v8.Detect,
+	detectJavaScript,
 	ghc.Detect,
 	registered.DetectStackMaps,
+}
+
+// detectJavaScript spares node's constants, which are large, a search for a second engine.
+func detectJavaScript(space *object.Space, module *object.Module) unwind.Runtime {
+	if runtime := v8.Detect(space, module); runtime != nil {
+		return runtime
+	}
+	return spidermonkey.Detect(space, module)
 }
 
 // findings are what one module holds.

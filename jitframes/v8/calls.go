@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/jitbt/jitbt/internal/jsvalue"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -109,13 +108,7 @@ func (r *runtime) builtinExitCall(f *frame) []unwind.Call {
 	receiver := f.fp + receiverSlot + addr(extra)*wordSize
 	passed, this := smiValue(h.Word(f.fp+exitCountSlot))-extra-1, h.Word(receiver)
 	if known && h.Err() == nil && passed >= 0 && passed <= maxArgumentCount {
-		call.Args = r.args(callee, r.receiver(this), passed, func(i int) string {
-			tagged, err := r.mem.Word(receiver + addr(1+i)*wordSize)
-			if err != nil {
-				return jsvalue.Unavailable
-			}
-			return r.value(tagged)
-		})
+		call.Args = r.args(callee, r.receiver(this), passed, func(i int) string { return r.valueAt(receiver + addr(1+i)*wordSize) })
 	}
 	return []unwind.Call{call}
 }
