@@ -16,6 +16,8 @@ func TestV8(t *testing.T) { runScriptsOnNodes(t, "v8", "20") }
 
 func TestVersionsV8(t *testing.T) { runScriptsOnNodes(t, "v8", "22", "24", "26") }
 
+func TestVersionsV8Untabled(t *testing.T) { runScriptsOnNodes(t, "v8_untabled", "25") }
+
 // The commands for scripts that have a $NODE:
 //
 //	tour [FLAG...] SCENE...
@@ -25,6 +27,9 @@ func TestVersionsV8(t *testing.T) { runScriptsOnNodes(t, "v8", "22", "24", "26")
 //		Run to the tour's stop. Check the whole stack as stack does, and its script
 //		frames against each scene's WANT file. Then run on to V8's own trace, and
 //		compare that. The frames are stdout.
+//	partialtrace
+//		Check the whole stack as stack does. Its script frames may lack names and lines,
+//		but those that they have must come in the same order in the trace in "printed".
 //	disguise
 //		Make $NODE a stripped copy under another name, with a stripped libnode.so.
 func init() {
@@ -32,6 +37,7 @@ func init() {
 	dialects["v8"] = dialect{parseTrace: parseErrorStack, nameless: []string{"<top>", "<anonymous>"}}
 	commands["tour"] = (*script).tour
 	commands["scenes"] = (*script).scenes
+	commands["partialtrace"] = (*script).partialTrace
 	commands["disguise"] = (*script).disguise
 }
 
@@ -103,6 +109,21 @@ func (s *script) scenes([]string) {
 		}
 	}
 	checkShape(s, frames[:bottom+1], s.ReadFile(tourFile))
+}
+
+func (s *script) partialTrace([]string) {
+	frames := without(s.gdb.wholeStack(), func(f frame) bool { return !f.script() })
+	trace := parseErrorStack(s.ReadFile(printedFile))
+	for _, f := range frames[1:] { // the first is node's, and prints
+		nameless := f.Function == "" || slices.Contains(dialects["v8"].nameless, f.Function)
+		i := slices.IndexFunc(trace, func(call frame) bool {
+			return (nameless || f.Function == call.Function) && (f.File == "" || f.File == call.File) && (f.Line == 0 || f.Line == call.Line)
+		})
+		if i < 0 {
+			s.Fatalf("%v is not in the rest of V8's trace:\n%s", f, listFrames(trace))
+		}
+		trace = trace[i+1:]
+	}
 }
 
 func (s *script) disguise([]string) {

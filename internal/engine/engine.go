@@ -62,6 +62,11 @@ func (e *Engine) Prepare() {
 	for _, module := range e.Space.Modules() {
 		module.File()
 	}
+	for _, runtime := range e.recognised {
+		if preparer, ok := runtime.(unwind.Preparer); ok {
+			preparer.Prepare()
+		}
+	}
 	e.sideFiles.Prepare()
 }
 
