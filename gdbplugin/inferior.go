@@ -119,6 +119,7 @@ func (f *facts) mappings() []target.Mapping {
 	if segments == nil {
 		return mappings
 	}
+	markRemappedCode(mappings, segments)
 	return target.CoreMappings(mappings, segments, f.auxv("AT_SYSINFO_EHDR"))
 }
 
