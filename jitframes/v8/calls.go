@@ -15,15 +15,22 @@ var errUnknownCode = errors.New("the code is not known")
 
 func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
 	f, ok := at.Data.(*frame)
+	var calls []unwind.Call
 	switch {
 	case !ok:
 		return nil
 	case !r.layout.readsHeap():
-		return unnamedCall(f)
+		calls = unnamedCall(f)
 	case f.stop != nil:
-		return r.stopCalls(f)
+		calls = r.stopCalls(f)
+	default:
+		calls = r.completeCalls(f)
 	}
-	return r.completeCalls(f)
+	// A call with no name would be given the symbol of the builtin that runs it.
+	if len(calls) == 1 && calls[0].Function == "" && calls[0].IsScript() && f.inBuiltin() {
+		calls[0].Function = "??"
+	}
+	return calls
 }
 
 // completeCalls lists what a fully built frame stands for.
