@@ -14,14 +14,14 @@ const maxInstruction = 15
 //	.  nothing            m  a ModRM byte
 //	b  an 8-bit value     B  ModRM and an 8-bit value
 //	z  a 32-bit value     Z  ModRM and a 32-bit value (16 bits after 0x66)
-//	w  a 16-bit value
+//	w  a 16-bit value     a  a 64-bit address
 //	v  as z, but 64 bits after REX.W
 //	!  not decoded: invalid, privileged or never compiled
 const (
 	oneByteForms = "" +
 		"mmmmbz!!mmmmbz!!" + "mmmmbz!!mmmmbz!!" + "mmmmbz!!mmmmbz!!" + "mmmmbz!!mmmmbz!!" +
 		"!!!!!!!!!!!!!!!!" + "................" + "!!!m!!!!zZbB!!!!" + "bbbbbbbbbbbbbbbb" +
-		"BZ!Bmmmmmmmmmmmm" + "..........!.!!.." + "!!!!....bz......" + "bbbbbbbbvvvvvvvv" +
+		"BZ!Bmmmmmmmmmmmm" + "..........!.!!.." + "aaaa....bz......" + "bbbbbbbbvvvvvvvv" +
 		"BBw.!!BZ!.!!.b!!" + "mmmm!!!.mmmmmmmm" + "bbbb!!!!zz!b!!!!" + "!!!!!.mm..!!..mm"
 	twoByteForms = "" +
 		"mm!!!.!!!!!!!m!!" + "mmmmmmmmmmmmmmmm" + "!!!!!!!!mmmmmmmm" + "!.!.!!!!m!B!!!!!" +
@@ -51,6 +51,7 @@ const (
 const (
 	legacyPrefixes = "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3"
 	operandSize    = 0x66
+	opLoadAbsolute = 0xa0 // into al; the next opcode loads all of rax
 	escape         = 0x0f
 	twoByte        = escape << 8 // added to the opcodes that follow an escape
 	map38, map3A   = twoByte | 0x38, twoByte | 0x3a
@@ -141,12 +142,17 @@ func decode(code []byte) (in instruction, ok bool) {
 	switch form {
 	case 'b', 'B':
 		in.value = r.signed(1)
+	case 'a':
+		in.value = r.signed(8)
 	case 'w':
 		in.value = int64(uint16(r.signed(2)))
 	case 'z', 'Z', 'v':
 		in.value = r.signed(valueSize)
 	}
 	in.size, in.writes = r.at, in.written(writes)
+	if in.op&^1 == opLoadAbsolute {
+		in.writes = target.SetOf(target.RAX)
+	}
 	return in, form != '!' && in.size <= min(len(code), maxInstruction)
 }
 

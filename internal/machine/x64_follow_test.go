@@ -15,8 +15,9 @@ func TestFollowKeepsTrackOfAWord(t *testing.T) {
 		copyLoop = "\x49\x8b\x14\xc8\x48\x89\x14\xcc\x48\xff\xc1\x39\xc1\x7e\xf1"
 	)
 	for name, code := range map[string]string{
-		"copied in a loop's third lap":   setUp + copyLoop + "\x58\x58\xc3",
-		"past a branch on a subtraction": "\x53\x48\x29\xd8\x7c\x01\x50\xc3", // push rbx; sub rax, rbx; jl over a push
+		"copied in a loop's third lap":         setUp + copyLoop + "\x58\x58\xc3",
+		"past a load from an absolute address": "\x53\x48\xa1\x50\x50\x50\x50\x50\x50\x00\x00\xc3",
+		"past a branch on a subtraction":       "\x53\x48\x29\xd8\x7c\x01\x50\xc3", // push rbx; sub rax, rbx; jl over a push
 	} {
 		var regs target.Registers
 		regs.Set(target.RIP, aheadBase)

@@ -1,6 +1,7 @@
 package sampler
 
 import (
+	"strings"
 	"time"
 
 	"github.com/jitbt/jitbt/internal/machine"
@@ -35,7 +36,8 @@ func (s *sampler) runToWholeFrame() error {
 		if _, err := s.step(); err != nil {
 			return err
 		}
-		if kind != ret || !code.IsGenerated(s.pc()) {
+		// A second mapping of the builtins will not do, as they may call with no frame.
+		if mapping, _ := code.Mapping(s.pc()); kind != ret || !code.IsGenerated(s.pc()) || strings.HasPrefix(mapping.Path, "/") {
 			continue
 		}
 		// V8 also enters a function by returning to it.
