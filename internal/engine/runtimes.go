@@ -9,6 +9,7 @@ import (
 	"github.com/jitbt/jitbt/jitframes/descriptor"
 	"github.com/jitbt/jitbt/jitframes/ghc"
 	"github.com/jitbt/jitbt/jitframes/guess"
+	"github.com/jitbt/jitbt/jitframes/hotspot"
 	"github.com/jitbt/jitbt/jitframes/registered"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey"
 	"github.com/jitbt/jitbt/jitframes/v8"
@@ -18,6 +19,7 @@ import (
 var detectors = []func(*object.Space, *object.Module) unwind.Runtime{
 	detectJavaScript,
 	ghc.Detect,
+	hotspot.Detect,
 	registered.DetectStackMaps,
 }
 

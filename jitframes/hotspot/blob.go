@@ -1,0 +1,58 @@
+package hotspot
+
+// The names that blobs of methods have. Any other name is a stub's label.
+const (
+	compiledName = "nmethod"
+	wrapperName  = "native nmethod"
+)
+
+// A blob is one piece of generated code.
+type blob struct {
+	// addr is the CodeBlob, which for a method is an nmethod.
+	addr addr
+	name string
+	code span
+	// frameSize is in bytes, with the return address. It is zero if the code has no one size of frame.
+	frameSize addr
+	err       error
+}
+
+func (r *runtime) readBlob(block addr) *blob {
+	in := r.reader()
+	if in.int(in.at(block, "HeapBlock::_header"), "HeapBlock::Header::_used") == 0 {
+		in.Failf("it has been freed")
+	}
+	at := block + in.sizeOf("HeapBlock")
+	return &blob{
+		addr: at,
+		name: in.text(at, "CodeBlob::_name"),
+		code: span{
+			in.either(at, "CodeBlob::_code_begin", at, "CodeBlob::_code_offset"),
+			in.either(at, "CodeBlob::_code_end", at, "CodeBlob::_data_offset"),
+		},
+		frameSize: addr(max(0, in.int(at, "CodeBlob::_frame_size"))) * wordSize,
+		err:       in.Err(),
+	}
+}
+
+func (b *blob) isMethod() bool { return b.name == compiledName || b.name == wrapperName }
+
+// verifiedEntry returns where a method starts once its receiver has been checked.
+func (in reader) verifiedEntry(b *blob) addr {
+	return in.either(b.addr, "nmethod::_verified_entry_point", b.code.start, "nmethod::_verified_entry_offset")
+}
+
+// isDeoptHandler reports whether pc is where a deoptimised frame of a compiled method returns to.
+func (in reader) isDeoptHandler(b *blob, pc addr) bool {
+	for _, pointer := range []string{"nmethod::_deopt_handler_begin", "nmethod::_deopt_mh_handler_begin"} {
+		if in.has(pointer) && pc == in.pointer(b.addr, pointer) {
+			return true
+		}
+	}
+	for _, offset := range []string{"nmethod::_deopt_handler_offset", "nmethod::_deopt_mh_handler_offset", "nmethod::_deopt_handler_entry_offset"} {
+		if in.has(offset) && pc == b.addr.Add(in.int(b.addr, offset)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,24 @@
+// Package hotspot unwinds and names the frames of HotSpot, the JVM of OpenJDK.
+//
+// libjvm exports tables that give the offset and type of the fields that a
+// debugger needs (tables.go). They lead to the code cache, in which each piece
+// of generated code is a blob with a header (blob.go). There are three shapes
+// of frame; all offsets are in bytes.
+//
+// An interpreted frame hangs on rbp:
+//
+//	rbp+8   return address
+//	rbp     the caller's rbp
+//	rbp-8   the caller's sp, from before an adapter or the callee moved it
+//	rbp-24  Method*
+//	rbp-64  the bytecode being run, as of the last call
+//
+// Compiled methods (nmethods), JNI wrappers and most stubs have a frame of the
+// size that their blob states. Its last two words are the caller's rbp and the
+// return address. rbp is an ordinary register in such code, and the only one
+// that Java code preserves. When a method is deoptimised, the return address
+// into it is replaced by a handler's, and the true one is kept in its frame.
+//
+// The call stub is how C++ calls Java. It hangs on rbp, and saves the registers
+// that C expects to be preserved, so native unwinding goes on behind it.
+package hotspot

@@ -1,0 +1,85 @@
+package hotspot
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+func (r *runtime) Unwind(step *unwind.Step) error {
+	at := step.Frame
+	// gdb drops a frame that it cannot tell from its callee, even one that fails.
+	at.Start = at.PC
+	fp, _ := at.Regs.Get(target.RBP)
+	f, err := r.frameAt(at.LookupPC(), at.PC, at.SP, fp)
+	if err != nil {
+		return err
+	}
+	at.Data, at.Start = f, f.blob.code.start
+	if step.Tracing() {
+		step.Notef("in the blob %q at %v", f.blob.name, f.blob.addr)
+	}
+	if err := r.unwindSpecial(step, f); !errors.Is(err, unwind.ErrDeclined) {
+		return err
+	}
+	if err := r.unwindStop(step, f); !errors.Is(err, unwind.ErrDeclined) {
+		return err
+	}
+	return r.unwindWhole(step, f)
+}
+
+// unwindWhole steps over a frame that is fully built.
+func (r *runtime) unwindWhole(step *unwind.Step, f *frame) error {
+	switch {
+	case f.kind == interpretedFrame:
+		return r.unwindInterpreted(step, f)
+	case f.kind == callStubFrame:
+		return r.unwindCallStub(step, f)
+	case f.blob.frameSize >= linkSize:
+		r.restorePC(f)
+		return leave(step, f.sp+f.blob.frameSize-linkSize)
+	}
+	return fmt.Errorf("the JVM's %q at %v has no known size of frame", f.blob.name, f.pc)
+}
+
+// leave returns through the saved rbp at link and the return address above it.
+func leave(step *unwind.Step, link addr) error {
+	step.Frame.CFA = link + linkSize
+	if err := step.Load(target.RBP, link); err != nil {
+		return err
+	}
+	return step.Return(link + returnSlot)
+}
+
+func checkFP(f *frame) error {
+	if f.fp < f.sp || f.fp%wordSize != 0 {
+		return fmt.Errorf("the Java frame at %v has no valid frame pointer (corrupt stack?)", f.pc)
+	}
+	return nil
+}
+
+func (r *runtime) unwindInterpreted(step *unwind.Step, f *frame) error {
+	if err := checkFP(f); err != nil {
+		return err
+	}
+	if err := r.readInterpreted(f); err != nil {
+		return err
+	}
+	if err := leave(step, f.fp); err != nil {
+		return err
+	}
+	return step.Load(target.RSP, f.fp.Add(senderSPSlot))
+}
+
+func (r *runtime) unwindCallStub(step *unwind.Step, f *frame) error {
+	if err := checkFP(f); err != nil {
+		return err
+	}
+	for register, slot := range callStubSaves {
+		// A register that cannot be read stays unknown, and the walk goes on.
+		_ = step.Load(register, f.fp.Add(slot))
+	}
+	return leave(step, f.fp)
+}
