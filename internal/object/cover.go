@@ -4,29 +4,37 @@ import (
 	"bytes"
 	"cmp"
 	"debug/elf"
+	"math"
+	"math/bits"
 	"slices"
-	"sort"
 
 	"github.com/jitbt/jitbt/internal/object/ghcname"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// scansBeforeSorting is about how many scans of a table cost as much as sorting it.
-const scansBeforeSorting = 48
+const (
+	symbolsPerBucket = 8
+	// rangeSamples symbols of each table show where its functions lie.
+	rangeSamples = 1024
+)
 
-// An addressIndex finds symbols by address: by scanning while few addresses
-// have been asked for, and then in a sorted list.
+// An addressIndex finds symbols by address. One pass deals them into buckets by
+// where they start; a sort would cost more than the rest of a backtrace.
 type addressIndex struct {
 	tables []*symbolTable
-	scans  int
-	sorted []span
+	// Buckets are 1<<shift bytes wide, from low on. The first and the last also
+	// take what lies outside.
+	low     uint64
+	shift   int
+	buckets []bucket
+	// links leads from each symbol to the next in its bucket, or to 0. Symbols are
+	// numbered from 1, through all the tables.
+	links []uint32
 }
 
-type span struct {
-	start uint64
-	reach uint64 // the highest end of this symbol and all before it
-	// Indexes rather than an entry, which the collector would have to trace.
-	table, index uint32
+type bucket struct {
+	head  uint32
+	reach uint64 // the highest end of a symbol here or before
 }
 
 // A match collects what the symbols at or below an address say about it.
@@ -36,63 +44,59 @@ type match struct {
 	nearest  entry // the last symbol to start; one with a size wins a tie
 }
 
+func newAddressIndex(tables []*symbolTable) *addressIndex {
+	x := &addressIndex{tables: tables, low: math.MaxUint64}
+	count, high := 0, uint64(0)
+	for _, table := range tables {
+		count += table.len()
+		for i := 0; i < table.len(); i += 1 + table.len()/rangeSamples {
+			if e := table.at(i); e.marksAddress() && e.kind() == elf.STT_FUNC {
+				x.low, high = min(x.low, e.value()), max(high, e.value())
+			}
+		}
+	}
+	x.buckets, x.links = make([]bucket, count/symbolsPerBucket+2), make([]uint32, count+1)
+	x.shift = bits.Len64((high - min(x.low, high)) / uint64(len(x.buckets)))
+	number := uint32(0)
+	for _, table := range tables {
+		for i := range table.len() {
+			number++
+			if e := table.at(i); e.marksAddress() {
+				start := e.value()
+				b := &x.buckets[x.bucketOf(start)]
+				x.links[number], b.head, b.reach = b.head, number, max(b.reach, start+e.size())
+			}
+		}
+	}
+	for i := 1; i < len(x.buckets); i++ {
+		x.buckets[i].reach = max(x.buckets[i].reach, x.buckets[i-1].reach)
+	}
+	return x
+}
+
+func (x *addressIndex) bucketOf(addr uint64) int {
+	return int(min((addr-min(addr, x.low))>>x.shift, uint64(len(x.buckets)-1)))
+}
+
+func (x *addressIndex) entry(number uint32) entry {
+	tables, i := x.tables, int(number-1)
+	for ; i >= tables[0].len(); tables = tables[1:] {
+		i -= tables[0].len()
+	}
+	return tables[0].at(i)
+}
+
 func (x *addressIndex) find(addr uint64) match {
 	m := match{addr: addr}
-	if x.scans++; x.scans <= scansBeforeSorting {
-		for _, table := range x.tables {
-			m.scan(table)
-		}
-		return m
-	}
-	if x.sorted == nil {
-		x.sort()
-	}
-	for i := sort.Search(len(x.sorted), func(i int) bool { return x.sorted[i].start > addr }) - 1; i >= 0; i-- {
-		s := x.sorted[i]
-		if m.isSettledAt(s) {
+	for _, b := range slices.Backward(x.buckets[:x.bucketOf(addr)+1]) {
+		if m.covering.raw != nil || m.nearest.raw != nil && b.reach <= addr {
 			break
 		}
-		m.consider(x.entry(s))
+		for number := b.head; number != 0; number = x.links[number] {
+			m.consider(x.entry(number))
+		}
 	}
 	return m
-}
-
-func (x *addressIndex) entry(s span) entry { return x.tables[s.table].at(int(s.index)) }
-
-func (x *addressIndex) sort() {
-	x.sorted = []span{}
-	for t, table := range x.tables {
-		x.sorted = slices.Grow(x.sorted, table.len())
-		for i := range table.len() {
-			if e := table.at(i); e.marksAddress() {
-				x.sorted = append(x.sorted, span{e.value(), e.value() + e.size(), uint32(t), uint32(i)})
-			}
-		}
-	}
-	slices.SortFunc(x.sorted, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	for i := 1; i < len(x.sorted); i++ {
-		x.sorted[i].reach = max(x.sorted[i].reach, x.sorted[i-1].reach)
-	}
-}
-
-// isSettledAt reports whether s and all before it can no longer change the answer.
-func (m *match) isSettledAt(s span) bool {
-	if m.covering.raw != nil {
-		return s.start < m.covering.value()
-	}
-	return m.nearest.raw != nil && s.start < m.nearest.value() && s.reach <= m.addr
-}
-
-func (m *match) scan(table *symbolTable) {
-	var floor uint64 // below it, only a covering symbol matters
-	for i := range table.len() {
-		e := table.at(i)
-		if offset := m.addr - e.value(); (offset <= m.addr-floor || offset < e.size()) && e.marksAddress() {
-			if m.consider(e); m.nearest.raw != nil {
-				floor = m.nearest.value()
-			}
-		}
-	}
 }
 
 func (m *match) consider(e entry) {
@@ -152,7 +156,7 @@ func oneIf(condition bool) int {
 // Symbol finds the symbol that covers addr, and never a neighbour. It downloads nothing.
 func (f *File) Symbol(addr target.Addr) (Symbol, bool) {
 	if f.index == nil {
-		f.index = &addressIndex{tables: f.allTables()}
+		f.index = newAddressIndex(f.allTables())
 	}
 	switch m := f.index.find(uint64(addr)); {
 	case m.covering.raw != nil:

@@ -71,19 +71,19 @@ func TestDamagedFiles(t *testing.T) {
 	})
 }
 
-func TestScanningAgreesWithSorting(t *testing.T) {
+func TestIndexAgreesWithScanning(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		table := &symbolTable{names: []byte("\x00a\x00b\x00_c\x00$x\x00")}
-		for range rapid.IntRange(0, 12).Draw(t, "count") {
+		for range rapid.IntRange(0, 60).Draw(t, "count") {
 			table.records, _ = binary.Append(table.records, binary.LittleEndian, elf.Sym64{
 				Name:  rapid.SampledFrom([]uint32{0, 1, 3, 5, 8}).Draw(t, "name"),
-				Value: rapid.Uint64Range(0, 20).Draw(t, "value"),
+				Info:  rapid.SampledFrom([]uint8{0, uint8(elf.STT_FUNC)}).Draw(t, "kind"),
+				Value: rapid.Uint64Range(0, 100).Draw(t, "value"),
 				Size:  rapid.Uint64Range(0, 10).Draw(t, "size"),
 				Shndx: 1,
 			})
 		}
-		answer := func(scans int, addr uint64) Symbol {
-			m := (&addressIndex{tables: []*symbolTable{table}, scans: scans}).find(addr)
+		answer := func(m match) Symbol {
 			for _, e := range []entry{m.covering, m.nearest} {
 				if e.raw != nil {
 					return e.symbol()
@@ -91,9 +91,14 @@ func TestScanningAgreesWithSorting(t *testing.T) {
 			}
 			return Symbol{}
 		}
-		for addr := range uint64(32) {
-			if scanned, sorted := answer(0, addr), answer(scansBeforeSorting, addr); scanned != sorted {
-				t.Fatalf("at %d: scanning gives %v, sorting %v", addr, scanned, sorted)
+		index := newAddressIndex([]*symbolTable{{}, table})
+		for addr := range uint64(112) {
+			all := match{addr: addr}
+			for i := range table.len() {
+				all.consider(table.at(i))
+			}
+			if scanned, indexed := answer(all), answer(index.find(addr)); scanned != indexed {
+				t.Fatalf("at %d: scanning gives %v, the index %v", addr, scanned, indexed)
 			}
 		}
 	})

@@ -26,11 +26,8 @@ func TestAssemblySymbols(t *testing.T) {
 	} {
 		addr := w.address("full", "outer") + w.address("full", "at_"+test.place)
 		for name, want := range map[string]string{"full": test.full, "stripped": test.stripped} {
-			file := w.open(name)
-			for range scansBeforeSorting + 1 {
-				if got := file.Locate(addr)[0].Function; got != want {
-					t.Fatalf("%s in %s: got %q, want %q", test.place, name, got, want)
-				}
+			if got := w.open(name).Locate(addr)[0].Function; got != want {
+				t.Fatalf("%s in %s: got %q, want %q", test.place, name, got, want)
 			}
 		}
 	}
