@@ -15,21 +15,17 @@ import (
 	"github.com/jitbt/jitbt/jitframes/v8"
 )
 
-// detectors recognise a runtime in a module, or return nil.
+// detectors recognise a language's runtime in a module, or return nil. The first
+// to find one spares the others a search of the module's constants.
 var detectors = []func(*object.Space, *object.Module) unwind.Runtime{
-	detectJavaScript,
-	ghc.Detect,
 	hotspot.Detect,
-	registered.DetectStackMaps,
+	v8.Detect,
+	spidermonkey.Detect,
+	ghc.Detect,
 }
 
-// detectJavaScript spares node's constants, which are large, a search for a second engine.
-func detectJavaScript(space *object.Space, module *object.Module) unwind.Runtime {
-	if runtime := v8.Detect(space, module); runtime != nil {
-		return runtime
-	}
-	return spidermonkey.Detect(space, module)
-}
+// minRuntimeCode is far less than any of them has. A library of data may be huge.
+const minRuntimeCode = 32 << 10
 
 // findings are what one module holds.
 type findings struct {
@@ -42,12 +38,24 @@ type findings struct {
 func examine(space *object.Space, module *object.Module) *findings {
 	found := new(findings)
 	found.descriptors, found.problem = descriptor.Embedded(module)
-	for _, detect := range detectors {
+	for _, detect := range []func(*object.Space, *object.Module) unwind.Runtime{detectLanguage, registered.DetectStackMaps} {
 		if runtime := detect(space, module); runtime != nil {
 			found.runtimes = append(found.runtimes, runtime)
 		}
 	}
 	return found
+}
+
+func detectLanguage(space *object.Space, module *object.Module) unwind.Runtime {
+	if text, _ := module.Section(".text"); text != nil && len(text) < minRuntimeCode {
+		return nil
+	}
+	for _, detect := range detectors {
+		if runtime := detect(space, module); runtime != nil {
+			return runtime
+		}
+	}
+	return nil
 }
 
 // detect lists the runtimes in the order in which they are asked about a pc.
