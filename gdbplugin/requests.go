@@ -63,11 +63,7 @@ func (s *session) serve(r *request) (any, error) {
 	case "side files":
 		return nil, s.settings.loadSideFiles(r.SideFiles, r.PID)
 	case "notices":
-		notices := s.notices
-		if s.notices = nil; s.opened != nil {
-			notices = append(notices, s.opened.Notices()...)
-		}
-		return notices, nil
+		return s.takeNotices(), nil
 	case "active":
 		return s.arch != nil && s.engine().StackNeedsHelp(s.stack.top), nil
 	}
@@ -85,6 +81,21 @@ func (s *session) serve(r *request) (any, error) {
 		return s.whyStopped(r.Frame), nil
 	}
 	return nil, fmt.Errorf("unknown request %q", r.Op)
+}
+
+// notices are what the user is told unasked.
+type notices struct {
+	Texts []string `json:"texts,omitempty"`
+	// Signals is Engine.RoutineSignals. Only the shim knows whether gdb stops at them.
+	Signals map[string]string `json:"signals,omitempty"`
+}
+
+func (s *session) takeNotices() notices {
+	taken := notices{Texts: s.notices}
+	if s.notices = nil; s.opened != nil {
+		taken.Texts, taken.Signals = append(taken.Texts, s.opened.Notices()...), s.opened.RoutineSignals()
+	}
+	return taken
 }
 
 // open starts on another inferior, and returns the registers that the shim is

@@ -47,6 +47,17 @@ func (e *Engine) Notices() []string {
 	return notices
 }
 
+// RoutineSignals maps each signal that a runtime takes in normal work to the runtime's name.
+func (e *Engine) RoutineSignals() map[string]string {
+	signals := map[string]string{}
+	for _, runtime := range e.recognised {
+		if info := runtime.Info(); info.RoutineSignal != "" {
+			signals[info.RoutineSignal] = info.Name
+		}
+	}
+	return signals
+}
+
 // MissingFiles lists, one sentence each, the modules whose file was needed and not found.
 func (e *Engine) MissingFiles() []string {
 	var notices []string

@@ -31,6 +31,8 @@ type Info struct {
 	Module  string // the file that holds it
 	// Unsupported says what does not work here and why. The user is told once.
 	Unsupported string
+	// RoutineSignal names a signal that the runtime takes in normal work, and at which gdb would stop.
+	RoutineSignal string
 }
 
 var (

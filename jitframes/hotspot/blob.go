@@ -1,9 +1,12 @@
 package hotspot
 
-// The names that blobs of methods have. Any other name is a stub's label.
+import "slices"
+
+// The names of the blobs that run methods. Any other name is a stub's label.
 const (
-	compiledName = "nmethod"
-	wrapperName  = "native nmethod"
+	interpreterName = "Interpreter"
+	compiledName    = "nmethod"
+	wrapperName     = "native nmethod"
 )
 
 // A blob is one piece of generated code.
@@ -14,7 +17,9 @@ type blob struct {
 	code span
 	// frameSize is in bytes, with the return address. It is zero if the code has no one size of frame.
 	frameSize addr
-	err       error
+	// handlers are a compiled method's deoptHandlers.
+	handlers []addr
+	err      error
 }
 
 func (r *runtime) readBlob(block addr) *blob {
@@ -23,16 +28,20 @@ func (r *runtime) readBlob(block addr) *blob {
 		in.Failf("it has been freed")
 	}
 	at := block + in.sizeOf("HeapBlock")
-	return &blob{
+	b := &blob{
 		addr: at,
 		name: in.text(at, "CodeBlob::_name"),
 		code: span{
 			in.either(at, "CodeBlob::_code_begin", at, "CodeBlob::_code_offset"),
 			in.either(at, "CodeBlob::_code_end", at, "CodeBlob::_data_offset"),
 		},
-		frameSize: addr(max(0, in.int(at, "CodeBlob::_frame_size"))) * wordSize,
-		err:       in.Err(),
 	}
+	if b.name == compiledName {
+		b.handlers = in.deoptHandlers(at)
+	}
+	// Frames that hang on rbp can do without the size.
+	b.frameSize, b.err = addr(max(0, r.reader().int(at, "CodeBlob::_frame_size")))*wordSize, in.Err()
+	return b
 }
 
 func (b *blob) isMethod() bool { return b.name == compiledName || b.name == wrapperName }
@@ -43,16 +52,4 @@ func (in reader) verifiedEntry(b *blob) addr {
 }
 
 // isDeoptHandler reports whether pc is where a deoptimised frame of a compiled method returns to.
-func (in reader) isDeoptHandler(b *blob, pc addr) bool {
-	for _, pointer := range []string{"nmethod::_deopt_handler_begin", "nmethod::_deopt_mh_handler_begin"} {
-		if in.has(pointer) && pc == in.pointer(b.addr, pointer) {
-			return true
-		}
-	}
-	for _, offset := range []string{"nmethod::_deopt_handler_offset", "nmethod::_deopt_mh_handler_offset", "nmethod::_deopt_handler_entry_offset"} {
-		if in.has(offset) && pc == b.addr.Add(in.int(b.addr, offset)) {
-			return true
-		}
-	}
-	return false
-}
+func (in reader) isDeoptHandler(b *blob, pc addr) bool { return slices.Contains(b.handlers, pc) }

@@ -22,7 +22,7 @@ func (r *runtime) calls(f *frame) []unwind.Call {
 	case callStubFrame:
 		return internal("call stub")
 	}
-	return internal(f.blob.name)
+	return internal(r.stubName(f))
 }
 
 // internal stands for a frame of the JVM's own.

@@ -38,15 +38,17 @@ type codeCache struct {
 
 func (r *runtime) codeCache() *codeCache {
 	return r.cache.Get(r.mem, struct{}{}, func() *codeCache {
+		// Where one of these two cannot be read it is zero, and only the frames that need it are lost.
+		c := &codeCache{callStubReturn: r.reader().pointer(0, "StubRoutines::_call_stub_return_address")}
 		in := r.reader()
-		c := &codeCache{callStubReturn: in.pointer(0, "StubRoutines::_call_stub_return_address")}
-		if queue := in.pointer(0, "AbstractInterpreter::_code"); queue != 0 {
-			start := in.pointer(queue, "StubQueue::_stub_buffer")
-			c.interpreter = span{start, start.Add(in.int(queue, "StubQueue::_buffer_limit"))}
-		}
+		queue := in.pointer(0, "AbstractInterpreter::_code")
+		start := in.pointer(queue, "StubQueue::_stub_buffer")
+		c.interpreter = span{start, start.Add(in.int(queue, "StubQueue::_buffer_limit"))}
+
+		in = r.reader()
 		list := in.pointer(0, "CodeCache::_heaps")
 		heaps := in.pointer(list, "GrowableArray<int>::_data")
-		for i := range min(in.int(list, "GrowableArrayBase::_len"), maxHeaps) {
+		for i := range min(in.int(list, in.oneOf("GrowableArrayBase::_len", "GenericGrowableArray::_len")), maxHeaps) {
 			heap := in.Word(heaps.Add(i * wordSize))
 			memory := in.at(heap, "CodeHeap::_memory")
 			c.heaps = append(c.heaps, codeHeap{

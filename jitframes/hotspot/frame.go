@@ -50,10 +50,10 @@ func (r *runtime) frameAt(lookup, pc, sp, fp addr) (*frame, error) {
 		return nil, err
 	}
 	f := &frame{blob: b, pc: pc, sp: sp, fp: fp, interrupted: lookup == pc}
-	switch cache := r.codeCache(); {
-	case cache.interpreter.contains(lookup):
+	switch {
+	case b.name == interpreterName:
 		f.kind = interpretedFrame
-	case pc == cache.callStubReturn:
+	case pc == r.codeCache().callStubReturn:
 		f.kind = callStubFrame
 	case b.name == compiledName:
 		f.kind = compiledFrame
@@ -68,14 +68,4 @@ func (r *runtime) readInterpreted(f *frame) error {
 	in := r.reader()
 	f.method, f.bcp = in.Word(f.fp.Add(methodSlot)), in.Word(f.fp.Add(bcpSlot))
 	return in.Err()
-}
-
-// restorePC gives a whole compiled frame its true pc, if it has been deoptimised.
-func (r *runtime) restorePC(f *frame) {
-	if in := r.reader(); f.kind == compiledFrame && in.isDeoptHandler(f.blob, f.pc) {
-		f.deoptimised = true
-		if pc := in.Word(f.sp.Add(in.int(f.blob.addr, "nmethod::_orig_pc_offset"))); f.blob.code.contains(pc) {
-			f.pc, f.interrupted = pc, false
-		}
-	}
 }

@@ -14,9 +14,15 @@ func (r *runtime) reader() reader { return reader{r.mem.Reader(), r.tables} }
 func (in reader) need(name string) field {
 	f, found := in.field(name)
 	if !found {
-		in.Failf("this JVM does not describe %s", name)
+		in.lacks(name)
 	}
 	return f
+}
+
+// lacks fails for want of something in the tables, and notes it for the user.
+func (in reader) lacks(name string) {
+	in.missed[name] = true
+	in.Failf("this JVM does not describe %s", name)
 }
 
 // at returns the address of a field of the object at base. A static field ignores base.
@@ -34,7 +40,7 @@ func (in reader) int(base addr, name string) int64 {
 	f := in.need(name)
 	kind, found := in.typeOf(f)
 	if !found || kind.size < 1 || kind.size > wordSize {
-		in.Failf("this JVM gives %s the type %q, which is no known integer", name, f.typeName)
+		in.lacks(name)
 		return 0
 	}
 	value := in.Uint(f.in(base), kind.size)
@@ -56,7 +62,7 @@ func (in reader) text(base addr, name string) string {
 func (in reader) sizeOf(class string) addr {
 	kind, found := in.types[class]
 	if !found {
-		in.Failf("this JVM does not describe %s", class)
+		in.lacks(class)
 	}
 	return addr(kind.size)
 }
@@ -64,7 +70,7 @@ func (in reader) sizeOf(class string) addr {
 func (in reader) constant(name string) int64 {
 	value, found := in.constants[name]
 	if !found {
-		in.Failf("this JVM does not give the value of %s", name)
+		in.lacks(name)
 	}
 	return value
 }

@@ -18,15 +18,17 @@ type runtime struct {
 	mem    *target.Memory
 	module *object.Module
 
-	// tables is nil until the JVM has started. From then on it, major and reserved stay the same.
-	tables *tables
-	major  int
+	// tables is nil until the JVM has started. From then on these four stay the same.
+	tables  *tables
+	major   int
+	version string
 	// reserved is the address range of the code cache.
 	reserved span
 	attempt  target.Cache[struct{}, error]
 
-	cache target.Cache[struct{}, *codeCache]
-	blobs target.Cache[addr, *blob]
+	cache    target.Cache[struct{}, *codeCache]
+	blobs    target.Cache[addr, *blob]
+	routines target.Cache[addr, string]
 
 	names   namesState
 	special specialState
@@ -41,35 +43,8 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	return &runtime{space: space, mem: space.Mem, module: module}
 }
 
-// started reports whether the JVM has a code cache, and reads its tables once it has.
-// Before that they may not be filled in.
-func (r *runtime) started() bool {
-	if r.tables == nil {
-		_ = r.attempt.Get(r.mem, struct{}{}, r.start)
-	}
-	return r.tables != nil
-}
-
-func (r *runtime) start() error {
-	t, err := readTables(r.mem, r.module)
-	if err != nil {
-		return err
-	}
-	in := reader{r.mem.Reader(), t}
-	reserved := span{in.pointer(0, "CodeCache::_low_bound"), in.pointer(0, "CodeCache::_high_bound")}
-	major := in.int(0, "Abstract_VM_Version::_vm_major_version")
-	if in.Err() == nil && reserved.start != 0 && reserved.end != 0 {
-		r.tables, r.reserved, r.major = t, reserved, int(major)
-	}
-	return in.Err()
-}
-
-func (r *runtime) Info() unwind.Info {
-	return unwind.Info{Name: runtimeName, Module: r.module.Path}
-}
-
 func (r *runtime) Owns(pc addr) bool {
-	if r.tables == nil && (r.space.Module(pc) != nil || !r.started()) {
+	if r.tables == nil && (r.space.Module(pc) != nil || r.start() != nil) {
 		return false
 	}
 	return r.reserved.contains(pc)

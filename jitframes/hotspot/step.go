@@ -1,12 +1,16 @@
 package hotspot
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
+
+// maxPushed is room for the 14 argument registers, which a JNI wrapper saves while it waits for a lock.
+const maxPushed = 32 * wordSize
 
 func (r *runtime) Unwind(step *unwind.Step) error {
 	at := step.Frame
@@ -21,6 +25,11 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	if step.Tracing() {
 		step.Notef("in the blob %q at %v", f.blob.name, f.blob.addr)
 	}
+	err = r.unwindFrame(step, f)
+	return cmp.Or(r.followUnpacking(step, f), err)
+}
+
+func (r *runtime) unwindFrame(step *unwind.Step, f *frame) error {
 	if err := r.unwindSpecial(step, f); !errors.Is(err, unwind.ErrDeclined) {
 		return err
 	}
@@ -39,9 +48,21 @@ func (r *runtime) unwindWhole(step *unwind.Step, f *frame) error {
 		return r.unwindCallStub(step, f)
 	case f.blob.frameSize >= linkSize:
 		r.restorePC(f)
-		return leave(step, f.sp+f.blob.frameSize-linkSize)
+		return leave(step, f.link())
 	}
 	return fmt.Errorf("the JVM's %q at %v has no known size of frame", f.blob.name, f.pc)
+}
+
+// link returns where a frame with a size has saved its caller's rbp. Code that
+// moves sp for a call to C has made rbp point there.
+func (f *frame) link() addr {
+	link := f.sp + f.blob.frameSize - linkSize
+	pushedArguments := f.kind == wrapperFrame && f.fp > link && f.fp-link <= maxPushed
+	alignedSP := f.kind == stubFrame && f.fp == link+wordSize
+	if pushedArguments || alignedSP {
+		return f.fp
+	}
+	return link
 }
 
 // leave returns through the saved rbp at link and the return address above it.

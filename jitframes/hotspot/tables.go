@@ -20,6 +20,8 @@ type tables struct {
 	fields    map[string]field
 	types     map[string]vmType
 	constants map[string]int64
+	// missed holds the names that frames have needed in vain.
+	missed map[string]bool
 }
 
 type field struct {
@@ -73,7 +75,7 @@ func readTables(mem *target.Memory, module *object.Module) (*tables, error) {
 		}
 	}
 
-	t := &tables{fields: map[string]field{}, types: map[string]vmType{}, constants: map[string]int64{}}
+	t := &tables{fields: map[string]field{}, types: map[string]vmType{}, constants: map[string]int64{}, missed: map[string]bool{}}
 	for class, column := range rows("Struct", "TypeName") {
 		f := field{place: in.Word(column("Offset")), static: in.U32(column("IsStatic")) != 0, typeName: text(column("TypeString"))}
 		if f.static {
@@ -119,6 +121,14 @@ func (t *tables) field(name string) (field, bool) {
 func (t *tables) has(name string) bool {
 	_, found := t.field(name)
 	return found
+}
+
+// oneOf picks the name by which this JVM knows a field that has been renamed.
+func (t *tables) oneOf(name, former string) string {
+	if !t.has(name) && t.has(former) {
+		return former
+	}
+	return name
 }
 
 // typeOf describes a field's type. The tables leave out many pointer types and qualified ones.

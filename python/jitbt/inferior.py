@@ -34,6 +34,16 @@ def debug_options() -> dict[str, Any]:
     }
 
 
+def is_live() -> bool:
+    connection = gdb.selected_inferior().connection
+    return connection is not None and connection.type != "core"
+
+
+def stops_at(signal: str) -> bool:
+    """Whether gdb is set to stop at a signal, which the first column after its name says."""
+    return _output(f"info signals {signal}").partition(signal)[2].split()[:1] == ["Yes"]
+
+
 def describe() -> dict[str, Any]:
     """The facts of gdbplugin/inferior.go."""
     process = gdb.selected_inferior()

@@ -163,10 +163,16 @@ class Session:
 
     def give_notices(self, _event: object = None) -> None:
         """Say, once each, what is unsupported. The unwinder cannot: gdb may be in mid-line."""
-        for notice in [self._unsupported, *(self.request("notices") or ())]:
+        notices = self.request("notices")
+        for notice in [self._unsupported, *notices.get("texts", ())]:
             if notice and notice not in self._said:
                 self._said.add(notice)
                 say(notice)
+        for signal, runtime in notices.get("signals", {}).items():
+            if signal not in self._said and inferior.is_live():
+                self._said.add(signal)
+                if inferior.stops_at(signal):
+                    say(f"{runtime} takes {signal} in normal work; to pass it on: handle {signal} nostop noprint pass")
 
     def why_unsupported(self) -> str:
         return self._unsupported

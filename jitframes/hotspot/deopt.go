@@ -1,0 +1,77 @@
+package hotspot
+
+import (
+	"fmt"
+
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// The blobs that replace a compiled frame by interpreted ones.
+const (
+	deoptimisationName = "DeoptimizationBlob"
+	uncommonTrapName   = "UncommonTrapBlob"
+	// threadRegister holds the JavaThread in all generated code.
+	threadRegister = target.R15
+)
+
+// deoptHandlers lists the addresses to which a compiled method's deoptimised frames return.
+func (in reader) deoptHandlers(method addr) (handlers []addr) {
+	for _, pointer := range []string{"nmethod::_deopt_handler_begin", "nmethod::_deopt_mh_handler_begin"} {
+		if in.has(pointer) {
+			handlers = append(handlers, in.pointer(method, pointer))
+		}
+	}
+	for _, offset := range []string{"nmethod::_deopt_handler_offset", "nmethod::_deopt_mh_handler_offset", "nmethod::_deopt_handler_entry_offset"} {
+		if in.has(offset) {
+			handlers = append(handlers, method.Add(in.int(method, offset)))
+		}
+	}
+	return handlers
+}
+
+// restorePC gives a whole compiled frame its true pc, if it has been deoptimised.
+func (r *runtime) restorePC(f *frame) {
+	if in := r.reader(); in.isDeoptHandler(f.blob, f.pc) {
+		f.deoptimised = true
+		if pc := in.Word(f.sp.Add(in.int(f.blob.addr, "nmethod::_orig_pc_offset"))); in.Err() == nil && f.blob.code.contains(pc) {
+			f.pc, f.interrupted = pc, false
+		}
+	}
+}
+
+// unpacking is a walk's place among the interpreted frames that are replacing a
+// compiled one. The JVM first makes room for them all and then fills them in, so
+// their slots may still hold an earlier call's method. Its vframeArray has the truth.
+type unpacking struct {
+	active bool
+	thread addr
+	// next counts from the innermost.
+	next int64
+}
+
+// followUnpacking is shown each frame once that is unwound, and corrects those that are being unpacked.
+func (r *runtime) followUnpacking(step *unwind.Step, f *frame) error {
+	state := unwind.State[unpacking](step)
+	if !state.active || f.kind != interpretedFrame {
+		thread, _ := step.Frame.Regs.Get(threadRegister)
+		*state = unpacking{active: !f.interrupted && (f.blob.name == deoptimisationName || f.blob.name == uncommonTrapName), thread: thread}
+		return nil
+	}
+	in := r.reader()
+	array := in.pointer(state.thread, "JavaThread::_vframe_array_head")
+	if state.active = array != 0 && state.next < in.int(array, "vframeArray::_frames"); state.active {
+		// The array ends with its first element.
+		element := array + in.sizeOf("vframeArray") + addr(state.next-1)*in.sizeOf("vframeArrayElement")
+		f.method = in.pointer(element, "vframeArrayElement::_method")
+		bytecode := in.pointer(f.method, "Method::_constMethod") + in.sizeOf("ConstMethod")
+		// The entry of a synchronized method has the index -1.
+		f.bcp = bytecode.Add(max(0, in.int(element, "vframeArrayElement::_bci")))
+		state.next++
+	}
+	if in.Err() != nil {
+		f.method, f.bcp = 0, 0
+		return fmt.Errorf("the frames that the JVM is deoptimising are unknown: %w", in.Err())
+	}
+	return nil
+}
