@@ -1,0 +1,77 @@
+package hotspot
+
+import (
+	"math"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// appendCompressed encodes value as the JVM does.
+func appendCompressed(data []byte, bias byte, value uint32) []byte {
+	for i := 1; i < maxCompressedBytes && value >= firstHighDigit-uint32(bias); i++ {
+		value -= firstHighDigit - uint32(bias)
+		data = append(data, byte(firstHighDigit+value%(1<<bitsPerDigit)))
+		value >>= bitsPerDigit
+	}
+	return append(data, byte(value)+bias)
+}
+
+func TestCompressedIntegersReadBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		bias := rapid.ByteMax(1).Draw(t, "bias")
+		want := rapid.Uint32Max(math.MaxUint32).Draw(t, "value")
+		data := appendCompressed(nil, bias, want)
+		whole := compressed{data: data, bias: bias}
+		if got := whole.unsigned(); got != want || whole.bad || len(whole.data) > 0 {
+			t.Fatalf("% x gives %d, leaving %+v", data, got, whole)
+		}
+		cut := compressed{data: data[:len(data)-1], bias: bias}
+		if got := cut.unsigned(); got != 0 || !cut.bad {
+			t.Fatalf("% x without its last byte gives %d", data, got)
+		}
+	})
+}
+
+func TestLineTablesReadBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		bias := rapid.ByteMax(1).Draw(t, "bias")
+		starts := rapid.SliceOfDistinct(rapid.IntRange(0, 400), rapid.ID).Draw(t, "starts")
+		bci := rapid.IntRange(0, 400).Draw(t, "bci")
+		var data []byte
+		at, line, want, wantAt := 0, 0, 0, -1
+		for _, start := range starts {
+			next := rapid.IntRange(1, math.MaxUint16).Draw(t, "line")
+			if step := start - at; step > 0 && step < 31 && next-line >= 0 && next-line < 8 {
+				data = append(data, byte(step<<shortLineBits|(next-line)))
+			} else {
+				data = append(data, longLineStep)
+				for _, step := range []int32{int32(step), int32(next - line)} {
+					data = appendCompressed(data, bias, uint32(step<<1^step>>31))
+				}
+			}
+			if at, line = start, next; at <= bci && at > wantAt {
+				want, wantAt = line, at
+			}
+		}
+		if got := lineAt(compressed{data: append(data, lineTableEnd), bias: bias}, bci); got != want {
+			t.Fatalf("line %d, want %d", got, want)
+		}
+		if got := lineAt(compressed{data: data, bias: bias}, bci); got != 0 && wantAt != bci {
+			t.Fatalf("a table with no end gives line %d", got)
+		}
+	})
+}
+
+func FuzzLineTable(f *testing.F) {
+	f.Add([]byte{longLineStep, 1, 21, 0x21, lineTableEnd}, true, 5)
+	f.Fuzz(func(t *testing.T, data []byte, biased bool, bci int) {
+		table := compressed{data: data}
+		if biased {
+			table.bias = 1
+		}
+		if line := lineAt(table, bci); line < 0 {
+			t.Fatalf("line %d", line)
+		}
+	})
+}
