@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 	"unicode/utf16"
@@ -41,4 +42,27 @@ func className(internal string) string {
 		return hiddenSuffix.ReplaceAllString(name, "/$1")
 	}
 	return name
+}
+
+func (in reader) className(class addr) string {
+	return className(in.symbol(in.pointer(class, "Klass::_name")))
+}
+
+// poolText returns the text in one entry of a constant pool. Its checks are
+// what tells a method from any other memory.
+func (in reader) poolText(pool addr, index int64) string {
+	tags := in.at(in.pointer(pool, "ConstantPool::_tags"), "Array<u1>::_data")
+	if index >= in.int(pool, "ConstantPool::_length") || in.U8(tags.Add(index)) != utf8Tag {
+		in.Failf("the constant pool at %v has no text at index %d", pool, index)
+	}
+	return in.symbol(in.Word((pool + in.sizeOf("ConstantPool")).Add(index * wordSize)))
+}
+
+func (in reader) symbol(at addr) string {
+	text := in.Bytes(in.at(at, "Symbol::_body"), int(in.int(at, "Symbol::_length")))
+	if len(text) == 0 || bytes.IndexByte(text, 0) >= 0 {
+		in.Failf("there is no name at %v", at)
+		return ""
+	}
+	return modifiedUTF8(text)
 }
