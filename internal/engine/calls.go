@@ -21,6 +21,11 @@ func (e *Engine) RuntimeCalls(frame *unwind.Frame) []unwind.Call {
 		}
 		calls = []unwind.Call{unwind.Generated}
 	}
+	if len(calls) == 1 && calls[0].Function == unwind.Nameless {
+		call := calls[0]
+		call.Function = ""
+		return []unwind.Call{call}
+	}
 	if len(calls) == 1 && calls[0].Function == "" && calls[0].File == "" && !calls[0].Internal {
 		return withNames(calls[0], e.namesAt(pc))
 	}

@@ -75,6 +75,10 @@ type Call struct {
 	Note string
 }
 
+// Nameless, as the Function of a frame's only Call, says that the function is
+// unknown and is not the one that symbols or side files have at its pc.
+const Nameless = "??"
+
 // An Arg is an argument, ready for display.
 type Arg struct{ Name, Value string }
 

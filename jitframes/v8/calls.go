@@ -28,7 +28,7 @@ func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
 	}
 	// A call with no name would be given the symbol of the builtin that runs it.
 	if len(calls) == 1 && calls[0].Function == "" && calls[0].IsScript() && f.inBuiltin() {
-		calls[0].Function = "??"
+		calls[0].Function = unwind.Nameless
 	}
 	return calls
 }
