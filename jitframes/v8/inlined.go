@@ -3,9 +3,12 @@ package v8
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"regexp"
 	"sort"
 
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -40,7 +43,7 @@ func (r *runtime) positionedCalls(c *code, pc addr) (calls []unwind.Call, err er
 		if index := int32(binary.LittleEndian.Uint32(records[at+inliningLiteral:])); index >= 0 {
 			shared = h.sharedLiteral(c, int(index))
 		}
-		calls = append(calls, r.callAt(shared, string(c.kind), position.scriptOffset()))
+		calls = append(calls, r.positionedCall(c, shared, position))
 		position = sourcePosition(binary.LittleEndian.Uint64(records[at:]))
 	}
 	if h.Err() != nil {
@@ -50,7 +53,28 @@ func (r *runtime) positionedCalls(c *code, pc addr) (calls []unwind.Call, err er
 	if !ok {
 		return nil, errNoCodePosition
 	}
-	return append(calls, h.callAt(shared, string(c.kind), position.scriptOffset())), nil
+	return append(calls, r.positionedCall(c, shared, position)), nil
+}
+
+// positionedCall distrusts Maglev where it gives the position of a loop. Once it has
+// peeled off a loop's first round, it gives that position to all the rest of the body.
+func (r *runtime) positionedCall(c *code, shared addr, position sourcePosition) unwind.Call {
+	call := r.callAt(shared, string(c.kind), position.scriptOffset())
+	if c.kind == maglevCode && call.Line > 0 && r.startsLoop(r.function(shared).script, position.scriptOffset()) {
+		addUnknown(&call, "line", fmt.Errorf("it is in the loop that starts on line %d", call.Line))
+		call.Line = 0
+	}
+	return call
+}
+
+var loopKeyword = regexp.MustCompile(`^(for|while|do)[^\w$]`)
+
+func (r *runtime) startsLoop(s *script, offset int) bool {
+	decode := target.Latin1
+	if s.source.width == 2 {
+		decode = target.UTF16
+	}
+	return loopKeyword.MatchString(decode(r.heap().chars(s.source, offset, len("while("))))
 }
 
 // positionInCode finds the position of an instruction. The slow paths after a
