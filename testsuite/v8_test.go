@@ -45,11 +45,21 @@ func runScriptsOnNodes(t *testing.T, topic string, versions ...string) {
 	t.Parallel()
 	for _, version := range versions {
 		t.Run(version, func(t *testing.T) {
-			path := sampler.NodePath(version)
-			require(t, path)
-			runScripts(t, topic, "NODE="+path, "MAGLEV="+maglevScene[version])
+			runScripts(t, topic, "NODE="+requireNode(t, version), "MAGLEV="+maglevScene[version])
 		})
 	}
+}
+
+// requireNode returns its path. Set-up cannot install 20 on every machine, so only CI insists on that.
+func requireNode(t *testing.T, major string) string {
+	path := sampler.NodePath(major)
+	if version, _ := exec.Command(path, "--version").Output(); !strings.HasPrefix(string(version), "v"+major+".") {
+		if major == "20" && os.Getenv("CI") != "true" {
+			t.Skip("node 20 is missing")
+		}
+		missing(t, "node "+major)
+	}
+	return path
 }
 
 // The earlier versions are built without Maglev.
