@@ -9,6 +9,8 @@ export JITBT_TOOLS
 export PATH := $(JITBT_TOOLS)/go/bin:$(PATH)
 # It may belong to another Go than the one that set-up chose.
 unexport GOROOT
+# For every go command, so that the build, the tests and the checks share compiled packages.
+export GOFLAGS := -trimpath $(GOFLAGS)
 
 RUFF := "$(JITBT_TOOLS)/ruff-0.16/bin/ruff"
 WITH_PLUGIN := JITBT_BUILD="$$(realpath "$(BUILD)")"
@@ -19,8 +21,8 @@ GO_TEST := $(WITH_PLUGIN) JITBT_REQUIRE=1 RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOF
 .NOTPARALLEL:
 
 all: setup-all ## build the command and the gdb plugin into build/, or BUILD=folder
-	CGO_ENABLED=0 go build -trimpath -o "$(BUILD)/jitbt" ./cmd/jitbt
-	CGO_ENABLED=1 go build -buildmode=c-shared -trimpath -o "$(BUILD)/libjitbt-gdb.so" ./gdbplugin
+	CGO_ENABLED=0 go build -o "$(BUILD)/jitbt" ./cmd/jitbt
+	CGO_ENABLED=1 go build -buildmode=c-shared -o "$(BUILD)/libjitbt-gdb.so" ./gdbplugin
 	@rm -rf "$(BUILD)/jitbt-python"
 	install -D -m 644 -t "$(BUILD)/jitbt-python/jitbt" python/jitbt/*.py
 	install -m 644 python/jitbt-gdb.py "$(BUILD)"
