@@ -36,6 +36,10 @@ func TestHaskellRandomStops(t *testing.T) { checkHaskellStops(t, debianGHC) }
 
 func TestVersionsHaskellRandomStops(t *testing.T) { checkHaskellStops(t, condaGHC) }
 
+func TestJavaRandomStops(t *testing.T) { checkJavaStops(t, "17") }
+
+func TestVersionsJavaRandomStops(t *testing.T) { checkJavaStops(t, "25") }
+
 func checkRandomStops(t *testing.T, shell string, stopsPerWorkload int) {
 	t.Parallel()
 	require(t, shell)
@@ -68,6 +72,18 @@ func checkHaskellStops(t *testing.T, compiler *ghc) {
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	defer cancel()
 	score, err := sampler.Haskell(ctx, path, t.TempDir(), 100)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkScore(t, score)
+}
+
+func checkJavaStops(t *testing.T, major string) {
+	t.Parallel()
+	require(t, filepath.Join(sampler.JDK(major), "bin/javac"))
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+	defer cancel()
+	score, err := sampler.Java(ctx, sampler.JDK(major), t.TempDir(), 40)
 	if err != nil {
 		t.Fatal(err)
 	}

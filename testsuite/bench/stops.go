@@ -28,6 +28,13 @@ func init() {
 			{"node 26", sampler.NodePath("26")},
 		})
 	})
+	register("stops-java", func(w *workspace) ([]comparison, error) {
+		return nil, scoreStops(w, sampler.Java, 200, []sampledEngine{
+			{"JDK 17", sampler.JDK("17")},
+			{"JDK 21", sampler.JDK("21")},
+			{"JDK 25", sampler.JDK("25")},
+		})
+	})
 	register("stops-haskell", func(w *workspace) ([]comparison, error) {
 		return nil, scoreStops(w, sampler.Haskell, 250, []sampledEngine{{"GHC, Debian's", "ghc"}})
 	})

@@ -35,6 +35,14 @@
 // there, and elfutils follows the frame pointers. A print ends a round, and so
 // does the deoptimiser when it takes a return address off the stack.
 //
+// # Java
+//
+// The main thread prints after each lap of its work. At a random time the JVM is
+// asked for a thread dump, and the thread is taken while that holds it. No other
+// unwinder gives pcs there, so the round builds on jitbt's own stack, but only if
+// that reaches the root and has the methods and lines of the dump. If not, it counts
+// as a failed stop. A round ends where a frame is deoptimised.
+//
 // # Names
 //
 // A workload may spell out its call tree in its function names: only a calls

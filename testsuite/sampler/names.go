@@ -3,6 +3,7 @@ package sampler
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,10 +13,10 @@ import (
 
 // checkNames holds the script frames to the call tree that their names spell
 // out. excused means that a frame is missing where jitbt says that it is unsure.
-func checkNames(walk report.Stack) (excused bool, err error) {
+func checkNames(calls []unwind.Call, whole bool) (excused bool, err error) {
 	var callee, parent string
 	var direct, unsure bool
-	for _, call := range scriptCalls(walk) {
+	for _, call := range calls {
 		name := call.Function
 		unsure = unsure || call.Note != "" && !strings.HasPrefix(call.Note, "line ")
 		expected := parent != "" && (name == parent || name == callee && strings.HasSuffix(name, "_"))
@@ -30,7 +31,7 @@ func checkNames(walk report.Stack) (excused bool, err error) {
 		}
 		callee, parent, direct, unsure = name, name[:max(0, strings.LastIndex(name, "$"))], true, false
 	}
-	if parent != "" && walk.Stop == "" {
+	if parent != "" && whole {
 		return unsure, fmt.Errorf("%s is shown without its caller", callee)
 	}
 	return false, nil
@@ -41,6 +42,17 @@ func scriptCalls(walk report.Stack) (calls []unwind.Call) {
 		calls = append(append(calls, frame.Hosted...), frame.Calls...)
 	}
 	return slices.DeleteFunc(calls, func(call unwind.Call) bool { return !call.IsScript() })
+}
+
+// spelledMethods leaves names only to the methods of one Java file, as a $ means something else in others.
+func spelledMethods(calls []unwind.Call, path string) []unwind.Call {
+	for i, call := range calls {
+		calls[i].Function, calls[i].File = "", path
+		if call.File == filepath.Base(path) {
+			calls[i].Function = methodName(call.Function)
+		}
+	}
+	return calls
 }
 
 // sourceLine is empty if the file has no such line.

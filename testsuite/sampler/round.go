@@ -38,7 +38,7 @@ func (s *sampler) sampleRound() ([]*Stop, error) {
 		return nil, err
 	}
 	s.refresh()
-	r := &round{sampler: s, known: &shadow{tracee: s.tracee, links: s.nativeStack()}}
+	r := &round{sampler: s, known: &shadow{tracee: s.tracee, links: s.firstStack()}}
 	r.known.unexplained = func(made, parent link) {
 		s.handMade[made.pc] = true
 		amend(r.taken, made, parent)
@@ -66,13 +66,25 @@ func (s *sampler) runToStart() error {
 	switch {
 	case s.Haskell:
 		return s.runToHaskell(s.ghc)
-	case s.Pause > 0:
+	case s.Pause > 0 && !s.Java:
 		return s.runToWholeFrame()
 	}
 	return nil
 }
 
+func (s *sampler) firstStack() []link {
+	if s.Java {
+		return s.walkedStack()
+	}
+	return s.nativeStack()
+}
+
 func (r *round) sample() error {
+	if r.Java {
+		if err := r.leaveSafepoint(); err != nil {
+			return err
+		}
+	}
 	wanted := r.Stops - len(r.stops)
 	if r.Gap > 1 {
 		wanted = min(wanted, stopsPerRound)
@@ -104,9 +116,11 @@ func (r *round) run(count int, hurry bool) error {
 	advance := r.known.advance
 	if r.stg != nil {
 		advance = r.stg.advance
+	} else if r.Java {
+		advance = r.known.advanceJava
 	}
 	for ; count > 0 && (!hurry || r.inGeneratedCode()); count-- {
-		if r.Pause > 0 && r.known.losesTrack() {
+		if r.Pause > 0 && !r.Java && r.known.losesTrack() {
 			return errRoundOver
 		}
 		r.trail = append(r.trail[max(0, len(r.trail)-3):], r.pc())
@@ -160,6 +174,9 @@ func (r *round) capture() *Stop {
 	}
 	if r.stg != nil {
 		stop.runs = r.stg.runs()
+	}
+	if stop.calls = scriptCalls(stop.Walk); r.Java {
+		stop.calls = spelledMethods(stop.calls, r.Spelled)
 	}
 	return stop
 }

@@ -34,6 +34,10 @@ type Options struct {
 	Pause time.Duration
 	// Haskell says that the program is from GHC: static, not stripped, and at a fixed address.
 	Haskell bool
+	// Java says that the program is a JVM. It needs a Pause.
+	Java bool
+	// Spelled is the one Java source file whose methods spell out their call tree.
+	Spelled string
 }
 
 // A Score has the stops, by outcome.
@@ -66,6 +70,8 @@ type sampler struct {
 	engine *engine.Engine
 	stops  []*Stop
 	ghc    *ghcProgram // nil unless Haskell
+	// trace is the JVM's own account of the stack at which the round begins.
+	trace string
 	// handMade has the return addresses that were returned through with no call.
 	handMade map[target.Addr]bool
 }
@@ -100,6 +106,7 @@ func (s *sampler) run(ctx context.Context) (err error) {
 	if s.tracee, err = start(cmd); err != nil {
 		return err
 	}
+	s.keepsWork = s.Java
 	defer cmd.Wait()
 	defer reap()
 	defer cmd.Process.Kill()
@@ -133,7 +140,11 @@ func (s *sampler) run(ctx context.Context) (err error) {
 }
 
 // rest lets the program run freely until the next round.
-func (s *sampler) rest() error {
+func (s *sampler) rest() (err error) {
+	if s.Java {
+		s.trace, err = s.runToDump(time.Duration(s.random.Int64N(int64(2 * s.Pause))))
+		return err
+	}
 	if s.Pause > 0 {
 		return s.runFor(time.Duration(s.random.Int64N(int64(2 * s.Pause))))
 	}

@@ -113,11 +113,11 @@ func TestNames(t *testing.T) {
 		"a$b$c a$d a":          false,
 		"a$b main":             false,
 	} {
-		frame := new(report.Frame)
+		var calls []unwind.Call
 		for name := range strings.FieldsSeq(names) {
-			frame.Calls = append(frame.Calls, unwind.Call{Function: name, Runtime: "some"})
+			calls = append(calls, unwind.Call{Function: name, Runtime: "some"})
 		}
-		if _, err := checkNames(report.Stack{Frames: []*report.Frame{frame}}); (err == nil) != right {
+		if _, err := checkNames(calls, true); (err == nil) != right {
 			t.Errorf("%s: got %v", names, err)
 		}
 	}

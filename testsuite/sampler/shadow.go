@@ -30,6 +30,8 @@ type link struct {
 	// interrupted marks the pc at which a signal came. If the handler sends the thread
 	// elsewhere, it is diverted: it lies in no slot, and may or may not be resumed.
 	interrupted, diverted bool
+	// framePointer is the caller's, if that is HotSpot's interpreter.
+	framePointer target.Addr
 }
 
 func (l link) inSlot() bool { return !l.lifted && !l.diverted }
@@ -126,10 +128,15 @@ func (s *shadow) advance() (called bool, err error) {
 
 // finishCall runs the call just made at full speed. If it ends in some other
 // way than a return, the rest of the round runs too.
-func (s *shadow) finishCall() error {
+func (s *shadow) finishCall() (err error) {
 	made := *s.top()
 	s.pop()
-	if err := s.runTo(made.pc, made.slot); err != nil {
+	if made.framePointer != 0 {
+		err = s.runToInterpreter(made)
+	} else {
+		err = s.runTo(made.pc, made.slot)
+	}
+	if err != nil {
 		return err
 	}
 	// After an exception, the same place may be reached by other calls.

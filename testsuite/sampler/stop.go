@@ -38,6 +38,8 @@ type Stop struct {
 	// open has the calls that the round did not see end.
 	links, open []link
 	runs        []run
+	// calls are the walk's script frames, as checkNames takes them.
+	calls []unwind.Call
 	// before and after are the code around pc, and stack is the memory from sp up.
 	before, after, stack []byte
 	// trail has the last pcs before this one.
@@ -90,8 +92,8 @@ func (s *Stop) judge(handMade map[target.Addr]bool) {
 			shown = append(shown, frame.PC)
 		}
 		s.Truth = splice(s.Truth, s.runs, shown)
-	} else {
-		excused, s.Misnamed = checkNames(s.Walk)
+	} else if s.Misnamed == nil {
+		excused, s.Misnamed = checkNames(s.calls, s.Walk.Stop == "")
 	}
 	agreed, guessed := 0, false
 	for ; agreed < min(len(frames), len(s.Truth)) && frames[agreed].PC == s.Truth[agreed]; agreed++ {

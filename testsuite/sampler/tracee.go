@@ -27,6 +27,8 @@ type tracee struct {
 	regs unix.PtraceRegs
 	// ticked means that a timer's signal has been stepped into since the last print.
 	ticked bool
+	// keepsWork means that the work stays with this thread, whichever other prints.
+	keepsWork bool
 }
 
 func start(cmd *exec.Cmd) (*tracee, error) {
@@ -121,7 +123,7 @@ func (t *tracee) resume(request int, signal unix.Signal) (unix.Signal, error) {
 			return signal, unix.PtraceGetRegs(tid, &t.regs)
 		}
 		// The work has passed to another thread, so this one may sleep for ever.
-		if regs := new(unix.PtraceRegs); signal == syscallStop && unix.PtraceGetRegs(tid, regs) == nil && isPrint(regs) {
+		if regs := new(unix.PtraceRegs); !t.keepsWork && signal == syscallStop && unix.PtraceGetRegs(tid, regs) == nil && isPrint(regs) {
 			overtaken = unix.Tgkill(t.PID(), t.tid, unix.SIGSTOP) == nil
 		}
 		release(tid, signal)

@@ -27,6 +27,8 @@ func main() {
 	flag.IntVar(&options.Rest, "rest", 100, "mean rounds that run freely between two that are sampled")
 	flag.DurationVar(&options.Pause, "pause", 0, "begin at random times, so far apart, and not at prints; for node")
 	flag.BoolVar(&options.Haskell, "haskell", false, "follow the stacks of a program from GHC")
+	flag.BoolVar(&options.Java, "java", false, "begin at a JVM's thread dumps; needs -pause")
+	flag.StringVar(&options.Spelled, "spelled", "", "the Java source file whose methods spell out their call tree")
 	show := flag.Int("show", 10, "how many failures to show, wrong stacks first")
 	timeout := flag.Duration("timeout", 2*time.Minute, "when to give up")
 	flag.Parse()

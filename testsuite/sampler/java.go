@@ -1,0 +1,56 @@
+package sampler
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// JDK returns the home of a JDK that scripts/setup has installed.
+func JDK(major string) string {
+	if major == "17" {
+		return "/usr/lib/jvm/java-17-openjdk-amd64"
+	}
+	return filepath.Join(os.Getenv("JITBT_TOOLS"), "openjdk-"+major, "lib/jvm")
+}
+
+// javaWorkloads has the arguments of each workload.
+var javaWorkloads = [][]string{
+	{"Tree"},
+	// Calls between compiled and interpreted methods pass through adapters.
+	{"-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Tree::*Cold", "Tree"},
+	{"Library"},
+	{"Javac"},
+	{"Documents"},
+}
+
+// Java scores so many stops of each workload, on the JDK at home.
+func Java(ctx context.Context, home, scratch string, stops int) (Score, error) {
+	dir, err := unpackWorkloads(scratch)
+	if err != nil {
+		return nil, err
+	}
+	dir = filepath.Join(dir, "workloads", "java")
+	sources, _ := filepath.Glob(filepath.Join(dir, "*.java"))
+	javac := exec.CommandContext(ctx, filepath.Join(home, "bin/javac"), append([]string{"-J-XX:TieredStopAtLevel=1"}, sources...)...)
+	if out, err := javac.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("%s: %w\n%s", javac.Path, err, out)
+	}
+	total := Score{}
+	for _, workload := range javaWorkloads {
+		score, err := Run(ctx, Options{
+			Command: slices.Concat([]string{filepath.Join(home, "bin/java"), "-cp", dir}, workload),
+			Java:    true, Spelled: filepath.Join(dir, "Tree.java"),
+			Stops: stops, Seed: 1, Gap: 20, Pause: 100 * time.Millisecond,
+		})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", workload, err)
+		}
+		total.add(score)
+	}
+	return total, nil
+}

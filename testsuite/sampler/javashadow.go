@@ -1,0 +1,56 @@
+package sampler
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// advanceJava is advance with the habits of HotSpot's generated code.
+func (s *shadow) advanceJava() (called bool, err error) {
+	const directCall, nearby = 0xe8, 16
+	code := s.bytes(s.pc(), longestInstruction)
+	direct, distance := code[0] == directCall, binary.LittleEndian.Uint32(code[1:])
+	// A deoptimisation handler calls the next instruction, and its blob pushes [rcx] for each new frame.
+	if direct && distance == 0 || bytes.HasPrefix(code, []byte{0xff, 0x31}) {
+		return false, errRoundOver
+	}
+	if top := s.top(); top.lifted && top.optional && classify(code) == call {
+		s.pop()
+	}
+	if called, err = s.advance(); err != nil {
+		return false, err
+	}
+	switch top := s.top(); {
+	case called && direct && distance < nearby:
+		// The interpreter calls a few bytes ahead only to leave its pc on the stack.
+		top.optional = true
+		return false, nil
+	case classify(code) != indirectJump:
+	case top.lifted:
+		// An exception has been passed to the caller, whose handler may hand it to a stub.
+		top.optional = true
+	case jumpsThroughMethod(code) && s.sp() < top.slot:
+		// The interpreter pushes a return address and jumps.
+		s.push(s.sp())
+		s.top().framePointer = target.Addr(s.regs.Rbp)
+		return true, nil
+	}
+	return called, nil
+}
+
+// jumpsThroughMethod matches a jump through a field of the Method in rbx.
+func jumpsThroughMethod(code []byte) bool { return bytes.HasPrefix(code, []byte{0xff, 0x63}) }
+
+// runToInterpreter runs until a call that the interpreter made returns. All such calls
+// share a few return addresses, and adapters move sp, so only rbp tells which this is.
+func (s *shadow) runToInterpreter(made link) error {
+	const tries = 200
+	for range tries {
+		if err := s.runTo(made.pc, 0); err != nil || target.Addr(s.regs.Rbp) == made.framePointer {
+			return err
+		}
+	}
+	return errRoundOver
+}
