@@ -54,10 +54,10 @@ func checkRandomStops(t *testing.T, shell string, stopsPerWorkload int) {
 
 func checkNodeStops(t *testing.T, major string, stopsPerWorkload int) {
 	t.Parallel()
-	require(t, sampler.NodePath(major))
+	node := requireNode(t, major)
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	defer cancel()
-	score, err := sampler.Node(ctx, sampler.NodePath(major), t.TempDir(), stopsPerWorkload)
+	score, err := sampler.Node(ctx, node, t.TempDir(), stopsPerWorkload)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -32,8 +32,9 @@ const (
 // instruction. What cannot be worked out is unknown. The target is only read.
 type Future struct {
 	Event Event
-	PC    target.Addr
-	Regs  target.Registers
+	// Next follows the instruction at PC, and so is a call's return address.
+	PC, Next target.Addr
+	Regs     target.Registers
 	// Target is where a call or jump leads, or what sp is loaded with; zero if unknown.
 	Target target.Addr
 	// Base is the register and displacement of a LoadsSP.
@@ -125,6 +126,7 @@ func ahead(start Future) iter.Seq[*Future] {
 // describe fills in what the next instruction is about to do.
 func (f *Future) describe(in *instruction) {
 	f.Event, f.Target, f.Popped, f.enter = noEvent, 0, 0, false
+	f.Next = f.PC + target.Addr(in.size)
 	switch {
 	case in.isReturn():
 		f.Event, f.Popped = Returns, target.Addr(in.value)
@@ -153,7 +155,7 @@ func (f *Future) fork(in *instruction) Future {
 	const ifZero, ifNotZero = 4, 5
 	other := *f
 	other.forkedAt = f.PC
-	f.PC += target.Addr(in.size)
+	f.PC = f.Next
 	other.PC, other.stores = f.Target, slices.Clip(f.stores)
 	if condition := in.op & 15; f.comparedSo(condition) || f.tested.known && (condition == ifZero && f.tested.bits == 0 || condition == ifNotZero && f.tested.bits != 0) {
 		f.PC, other.PC = other.PC, f.PC
@@ -165,7 +167,7 @@ func (f *Future) fork(in *instruction) Future {
 
 // advance runs the instruction that was just described.
 func (f *Future) advance(x x64, in *instruction) {
-	next := f.PC + target.Addr(in.size)
+	next := f.Next
 	f.tested = f.test(in)
 	switch {
 	case f.follows && f.follow(in), f.predicts && f.predict(in):

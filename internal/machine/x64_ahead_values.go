@@ -12,6 +12,7 @@ const (
 	opTest                  = 0x85
 	opTestAccum8            = 0xa8
 	opPopTo                 = 0x8f
+	opPushFlags, opPopFlags = 0x9c, 0x9d
 	opLoadValue             = 0xb8 // plus a register
 	opStoreValue            = 0xc7
 	opShift, opShiftOne     = 0xc1, 0xd1
@@ -189,6 +190,10 @@ func (f *Future) compute(in *instruction) {
 		f.push(f.operand(in))
 	case in.op&^7 == opPop:
 		f.setReg(in.opcodeReg(), f.pop())
+	case in.op == opPushFlags:
+		f.push(value{})
+	case in.op == opPopFlags:
+		f.pop()
 	case in.op == opPopTo:
 		f.setOperand(in, f.pop())
 	case in.op == opLeave:

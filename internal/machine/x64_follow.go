@@ -8,7 +8,8 @@ import (
 
 const (
 	opLoadByte, opLoadHalf     = twoByte | 0xb6, twoByte | 0xb7
-	extIncrement, extDecrement = 0, 1 // of opIndirect
+	opMoveIf                   = twoByte | 0x40 // plus a condition
+	extIncrement, extDecrement = 0, 1           // of opIndirect
 	extShiftSigned             = 7
 
 	// maxRepeats bounds the instructions that Follow runs before it cuts loops short.
@@ -58,6 +59,8 @@ func (f *Future) follow(in *instruction) bool {
 	case in.op == extSub<<3|formToReg, in.op == extCompare<<3|formToReg:
 		f.compare(in, f.reg(in.reg), f.operand(in))
 		return true
+	case in.op&^15 == opMoveIf && in.reg == target.RSP:
+		// HotSpot restores sp so after some calls, though they have not moved it.
 	case in.op == opLoadHalf:
 		f.setReg(in.reg, arithmetic(extAnd, f.operand(in), known(0xffff)))
 	case in.op == opLoadByte && in.mod != modRegister:

@@ -17,6 +17,8 @@ func TestFollowKeepsTrackOfAWord(t *testing.T) {
 	for name, code := range map[string]string{
 		"copied in a loop's third lap":         setUp + copyLoop + "\x58\x58\xc3",
 		"past a load from an absolute address": "\x53\x48\xa1\x50\x50\x50\x50\x50\x50\x00\x00\xc3",
+		"past saved flags":                     "\x53\x9c\x50\x9d\x58\x9c\x58\xc3",
+		"past a conditional move to sp":        "\x53\x48\x0f\x45\xe5\xc3",
 		"past a branch on a subtraction":       "\x53\x48\x29\xd8\x7c\x01\x50\xc3", // push rbx; sub rax, rbx; jl over a push
 	} {
 		var regs target.Registers

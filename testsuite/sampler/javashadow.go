@@ -9,7 +9,7 @@ import (
 
 // advanceJava is advance with the habits of HotSpot's generated code.
 func (s *shadow) advanceJava() (called bool, err error) {
-	const directCall, nearby = 0xe8, 16
+	const directCall, pushRAX, nearby = 0xe8, 0x50, 16
 	code := s.bytes(s.pc(), longestInstruction)
 	direct, distance := code[0] == directCall, binary.LittleEndian.Uint32(code[1:])
 	// A deoptimisation handler calls the next instruction, and its blob pushes [rcx] for each new frame.
@@ -19,6 +19,7 @@ func (s *shadow) advanceJava() (called bool, err error) {
 	if top := s.top(); top.lifted && top.optional && classify(code) == call {
 		s.pop()
 	}
+	before := *s.top()
 	if called, err = s.advance(); err != nil {
 		return false, err
 	}
@@ -27,6 +28,9 @@ func (s *shadow) advanceJava() (called bool, err error) {
 		// The interpreter calls a few bytes ahead only to leave its pc on the stack.
 		top.optional = true
 		return false, nil
+	case top.is(before) && before.inSlot() && top.slot < before.slot && code[0] != pushRAX:
+		// Only an adapter copies a return address. The interpreter has few, so this is another call's.
+		*top = before
 	case classify(code) != indirectJump:
 	case top.lifted:
 		// An exception has been passed to the caller, whose handler may hand it to a stub.

@@ -1,0 +1,45 @@
+package machine
+
+import "github.com/jitbt/jitbt/internal/target"
+
+// An Exit is code that has taken down its frame with leave, and goes on to pop
+// the return address into one register and to set sp from another.
+type Exit struct {
+	Return, SP target.Reg
+	// Popped and Moved say which of the two has been done.
+	Popped, Moved bool
+}
+
+// ExitAt reports whether the x86-64 code that falls through to pc has begun an Exit.
+func ExitAt(mem *target.Memory, pc target.Addr) (Exit, bool) {
+	const reach = 160
+	x := x64{mem}
+	code := x.before(pc, reach)
+	for back := 1; back <= len(code); back++ {
+		if code[len(code)-back] != opLeave {
+			continue
+		}
+		popAt := pc - target.Addr(back) + 1
+		pop, isPop := x.at(popAt)
+		moveAt := popAt + target.Addr(pop.size)
+		move, isMove := x.at(moveAt)
+		if isPop && pop.op&^7 == opPop && isMove && move.op == opLoad && move.mod == modRegister && move.reg == target.RSP {
+			return Exit{Return: pop.opcodeReg(), SP: move.rm, Popped: pc > popAt, Moved: pc > moveAt}, x.runsOn(popAt, pc)
+		}
+	}
+	return Exit{}, false
+}
+
+// runsOn reports whether the code at from comes to pc with no jump but forward ones that stay close.
+func (x x64) runsOn(from, pc target.Addr) bool {
+	for reached := from; from < pc; {
+		in, ok := x.at(from)
+		if ok && (in.isBranch() || in.isJump()) && in.destination(from) <= pc {
+			reached = max(reached, in.destination(from))
+		}
+		if from += target.Addr(in.size); !ok || !in.fallsThrough() && reached < from {
+			return false
+		}
+	}
+	return from == pc
+}

@@ -1,0 +1,176 @@
+package hotspot
+
+import (
+	"sort"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// The interpreter is entered with the Method in rbx and the caller's sp in r13.
+// Once the frame is built, r13 points to the bytecode being run.
+const (
+	methodRegister   = target.RBX
+	senderSPRegister = target.R13
+	bcpRegister      = target.R13
+
+	// maxCodelets is ten times what any JDK has.
+	maxCodelets = 1 << 12
+)
+
+// A codelet is one piece of the interpreter.
+type codelet struct {
+	end  addr
+	role codeletRole
+}
+
+type codeletRole uint8
+
+const (
+	// runsInFrame is the role of all but a few. Some of them end by taking the frame down.
+	runsInFrame codeletRole = iota
+	// buildsFrame enters a method, and has built the frame before any call.
+	buildsFrame
+	// intrinsic enters a method that it may run with no frame.
+	intrinsic
+	// subroutine is called by the entry of a native method.
+	subroutine
+)
+
+func roleOf(description string) codeletRole {
+	kind, enters := strings.CutPrefix(description, "method entry point (kind = ")
+	switch {
+	case enters && (strings.HasPrefix(kind, "zerolocals") || strings.HasPrefix(kind, "native")):
+		return buildsFrame
+	case enters:
+		return intrinsic
+	case description == "slow signature handler", description == "result handlers for native calls":
+		return subroutine
+	}
+	return runsInFrame
+}
+
+// roleAt finds the role of the codelet at pc, and reports whether the JVM tells it.
+func (r *runtime) roleAt(pc addr) (codeletRole, bool) {
+	all := r.stops.codelets.Get(r.mem, struct{}{}, r.readCodelets)
+	if i := sort.Search(len(all), func(i int) bool { return pc < all[i].end }); i < len(all) {
+		return all[i].role, true
+	}
+	return runsInFrame, false
+}
+
+func (r *runtime) readCodelets() (all []codelet) {
+	in, interpreter := r.reader(), r.codeCache().interpreter
+	for at := interpreter.start; interpreter.contains(at) && len(all) < maxCodelets; {
+		size, description := in.int(at, "InterpreterCodelet::_size"), in.text(at, "InterpreterCodelet::_description")
+		if size <= 0 || in.Err() != nil {
+			break
+		}
+		at = at.Add(size)
+		all = append(all, codelet{at, roleOf(description)})
+	}
+	return all
+}
+
+// stopInInterpreter finds out whether rbp is the frame of the code at the stop, or still or again its caller's.
+func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
+	role, known := r.roleAt(step.Frame.LookupPC())
+	switch {
+	case role == subroutine:
+		f.kind = stubFrame
+		return r.stopInStub(step, f)
+	case role == intrinsic, f.interrupted && (role == buildsFrame || !known):
+		if done, err := r.stopInEntry(step, f); done {
+			return err
+		}
+	}
+	// A frame with no other register is under a call to Java, which no exit makes.
+	if _, fromNative := step.Frame.Regs.Get(methodRegister); !fromNative {
+		return unwind.ErrDeclined
+	}
+	if exit, ok := machine.ExitAt(r.mem, f.pc); ok {
+		f.kind = stubFrame
+		return r.stopInExit(step, f, exit)
+	}
+	err := r.unwindWhole(step, f)
+	// The frame's own copy is only brought up to date for a call.
+	if bcp, _ := step.Frame.Regs.Get(bcpRegister); err == nil && r.methodAt(f.method).bytecode.contains(bcp) {
+		f.bcp = bcp
+	}
+	return err
+}
+
+// stopInEntry unwinds a method whose frame is not yet built, and reports whether it was one.
+func (r *runtime) stopInEntry(step *unwind.Step, f *frame) (bool, error) {
+	for future := range machine.Follow(r.mem, step.Frame.Regs) {
+		switch event := future.Event; {
+		case !r.codeCache().interpreter.contains(future.PC):
+			future.Abandon()
+		case event == machine.SetsFP:
+			c := callerAt(future, future.SP()+returnSlot)
+			c.sp, _ = future.Regs.Get(senderSPRegister)
+			return true, r.leaveEntry(step, f, c)
+		case event == machine.JumpsThrough && !future.Indexed && r.isReturnAddress(future.Target):
+			c := callerAt(future, future.SP()-wordSize)
+			c.pc = future.Target
+			return true, r.leaveEntry(step, f, c)
+		case event == machine.LoadsFP, event == machine.JumpsThrough, event == machine.Returns:
+			if f.sp <= f.fp.Add(bcpSlot) {
+				return false, nil
+			}
+			c := caller{pc: r.mem.Reader().Word(f.fp + returnSlot), sp: r.mem.Reader().Word(f.fp.Add(senderSPSlot))}
+			c.regs.Set(target.RBP, r.mem.Reader().Word(f.fp))
+			if f.sp == f.fp {
+				c.sp, _ = step.Frame.Regs.Get(senderSPRegister)
+			}
+			step.Frame.CFA = f.fp + linkSize
+			return true, r.leaveEntry(step, f, c)
+		}
+	}
+	f.kind = stubFrame
+	return true, errNoWayBack(f)
+}
+
+// leaveEntry names the method that is being entered, if rbx still has it, and resumes its caller.
+func (r *runtime) leaveEntry(step *unwind.Step, f *frame, c caller) error {
+	f.method, _ = step.Frame.Regs.Get(methodRegister)
+	m := r.methodAt(f.method)
+	if f.bcp = m.bytecode.start; m.err != nil {
+		f.kind = stubFrame
+	}
+	if c.sp == 0 || !r.isReturnAddress(c.pc) {
+		return errNoWayBack(f)
+	}
+	return c.resume(step)
+}
+
+// stopInExit unwinds code that has taken its frame down, to return, to pass an
+// exception on, or to go on in compiled code.
+func (r *runtime) stopInExit(step *unwind.Step, f *frame, exit machine.Exit) error {
+	regs := &step.Frame.Regs
+	c := caller{regs: *regs}
+	c.regs.Forget(^target.SetOf(target.RBP))
+	c.sp, _ = regs.Get(exit.SP)
+	if c.pc, _ = regs.Get(exit.Return); !exit.Popped {
+		c.pc = r.mem.Reader().Word(f.sp)
+	}
+	if exit.Moved {
+		// Both registers may be used for a call, but are back by the jump that ends the code.
+		for future := range machine.Follow(r.mem, *regs) {
+			if future.Event != machine.JumpsThrough && future.Event != machine.Returns {
+				continue
+			}
+			c.pc, _ = future.Regs.Get(exit.Return)
+			if top, _ := future.Word(future.SP()); top != c.pc || c.sp < future.SP() {
+				c.sp = future.SP()
+			}
+			break
+		}
+	}
+	if c.sp == 0 || !r.isReturnAddress(c.pc) {
+		return errNoWayBack(f)
+	}
+	return c.resume(step)
+}
