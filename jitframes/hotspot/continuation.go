@@ -1,11 +1,197 @@
 package hotspot
 
-import "github.com/jitbt/jitbt/internal/unwind"
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
 
-type specialState struct{}
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// A virtual thread runs on its carrier's stack, above a frame of enterSpecial.
+// That frame starts with a ContinuationEntry, and the carrier lists those. When
+// the thread goes on after parking, only its innermost frames are thawed. They
+// return to a barrier, which thaws more. The barrier has no frame, so here it
+// stands for the frames in the heap and for that of enterSpecial.
+const (
+	continuationClass = "jdk/internal/vm/Continuation"
+	enterMethod       = "jdk.internal.vm.Continuation.enterSpecial"
+	yieldMethod       = "jdk.internal.vm.Continuation.yield0"
+	// continuationStubs starts the name of the blob with the barrier and the code that thaws.
+	continuationStubs = "StubRoutines (continuation"
+	// parentOffset leads from an entry's Continuation to its link to the next entry.
+	parentOffset = -wordSize
+)
+
+// barrierStart is "mov rsp, [r15+offset]", whose 32-bit offset follows. It is
+// that of the innermost entry in a JavaThread, which the tables do not give.
+var barrierStart = []byte{0x49, 0x8b, 0xa7}
+
+// continuationStore is how enterSpecial puts its first argument, from rsi, in the entry.
+var continuationStore = stackStore{target.RSI, 0x48, 6 << 3}
+
+var errInTransit = errors.New("they are being moved between stack and heap")
+
+type specialState struct {
+	format  target.Cache[struct{}, *heapFormat]
+	fields  target.Cache[addr, fieldList]
+	threads target.Cache[struct{}, []javaThread]
+	// enter is nil until it has been found. The JVM never frees or moves that code.
+	enter *enterCode
+}
+
+// An enterCode describes enterSpecial.
+type enterCode struct {
+	method, frameSize addr
+	// entryOffset is where a JavaThread has its innermost ContinuationEntry.
+	entryOffset addr
+	// continuationOffset is where an entry has its Continuation. It differs between builds.
+	continuationOffset addr
+}
+
+type javaThread struct {
+	addr  addr
+	stack span
+}
 
 // unwindSpecial steps over return barriers and upcall stubs, and declines other frames.
-func (r *runtime) unwindSpecial(step *unwind.Step, f *frame) error { return unwind.ErrDeclined }
+func (r *runtime) unwindSpecial(step *unwind.Step, f *frame) error {
+	switch {
+	case f.blob.name == upcallName:
+		return r.unwindUpcall(step, f)
+	case strings.HasPrefix(f.blob.name, continuationStubs):
+		return r.unwindBarrier(step, f)
+	}
+	return unwind.ErrDeclined
+}
 
 // specialCalls names such frames, and returns nil for others.
-func (r *runtime) specialCalls(f *frame) []unwind.Call { return nil }
+func (r *runtime) specialCalls(f *frame) []unwind.Call {
+	switch {
+	case f.blob.name == upcallName:
+		return internal("upcall")
+	case f.blob.name == downcallName:
+		return internal("downcall")
+	case strings.HasPrefix(f.blob.name, continuationStubs):
+		return r.barrierCalls(f)
+	}
+	return nil
+}
+
+func (r *runtime) unwindBarrier(step *unwind.Step, f *frame) error {
+	entry, err := r.entryAbove(f)
+	if err != nil {
+		return fmt.Errorf("the carrier of this virtual thread cannot be found: %w", err)
+	}
+	step.Notef("the virtual thread's entry is at %v", entry)
+	return leave(step, entry+r.special.enter.frameSize-linkSize)
+}
+
+// entryAbove finds the ContinuationEntry that a frame of the continuation stubs belongs to.
+func (r *runtime) entryAbove(f *frame) (addr, error) {
+	in := r.reader()
+	if r.special.enter == nil {
+		enter := r.readEnter(in, f.blob)
+		if in.Err() != nil {
+			return 0, in.Err()
+		}
+		r.special.enter = enter
+	}
+	for _, thread := range r.javaThreads() {
+		if !thread.stack.contains(f.sp) {
+			continue
+		}
+		for below, entry := addr(0), in.Word(thread.addr+r.special.enter.entryOffset); entry > below && thread.stack.contains(entry); {
+			if entry >= f.sp {
+				return entry, nil
+			}
+			below, entry = entry, in.Word((entry + r.special.enter.continuationOffset).Add(parentOffset))
+		}
+	}
+	in.Failf("no thread has entered a continuation above %v", f.sp)
+	return 0, in.Err()
+}
+
+func (r *runtime) readEnter(in reader, stubs *blob) *enterCode {
+	method := r.methodNamed(in, in.bootClass(continuationClass), enterMethod)
+	header := in.pointer(method, "Method::_code")
+	if in.Err() != nil {
+		return nil
+	}
+	enter := r.readBlob(header - in.sizeOf("HeapBlock"))
+	_, operand, _ := bytes.Cut(in.code(stubs), barrierStart)
+	slot, _, found := findStores(in.code(enter), continuationStore)
+	if enter.err != nil || !found || len(operand) < narrowSize {
+		in.Failf("this JVM enters continuations in an unknown way")
+		return nil
+	}
+	return &enterCode{
+		method:             method,
+		frameSize:          enter.frameSize,
+		entryOffset:        addr(binary.LittleEndian.Uint32(operand)),
+		continuationOffset: addr(slot),
+	}
+}
+
+// javaThreads lists the JVM's platform threads, as far as they can be read.
+func (r *runtime) javaThreads() []javaThread {
+	return r.special.threads.Get(r.mem, struct{}{}, func() (threads []javaThread) {
+		in := r.reader()
+		list := in.pointer(0, "ThreadsSMRSupport::_java_thread_list")
+		for i := range min(in.int(list, "ThreadsList::_length"), maxListLength) {
+			thread := in.Word(in.pointer(list, "ThreadsList::_threads").Add(i * wordSize))
+			base := in.pointer(thread, "JavaThread::_stack_base")
+			stack := span{base.Add(-in.int(thread, "JavaThread::_stack_size")), base}
+			if in.Err() != nil {
+				break
+			}
+			threads = append(threads, javaThread{thread, stack})
+		}
+		return threads
+	})
+}
+
+// barrierCalls lists the barrier, the calls in the heap, and enterSpecial.
+func (r *runtime) barrierCalls(f *frame) []unwind.Call {
+	calls := internal("return barrier")
+	entry, err := r.entryAbove(f)
+	if err != nil {
+		return calls
+	}
+	frozen, err := r.frozenCalls(f, entry)
+	if calls = append(calls, frozen...); err != nil {
+		gap := internal("gap")[0]
+		gap.Note = "frames of this virtual thread are missing: " + err.Error()
+		calls = append(calls, gap)
+	}
+	return append(calls, r.call(r.methodAt(r.special.enter.method), "", unknownBCI))
+}
+
+// frozenCalls lists the calls of a mounted virtual thread that are still in the heap.
+func (r *runtime) frozenCalls(f *frame, entry addr) (calls []unwind.Call, err error) {
+	h := r.heap()
+	continuation := h.Word(entry + r.special.enter.continuationOffset)
+	atBarrier := bytes.Equal(h.Bytes(f.pc, len(barrierStart)), barrierStart)
+	// A thread that is preempted or yields has its frames both in the heap and on the stack for a moment.
+	preempted := h.number(continuation, "preempted", 1) != 0
+	if h.Err() != nil {
+		return nil, h.Err()
+	}
+	if !atBarrier || preempted {
+		return nil, errInTransit
+	}
+	err = r.frozenFrames(continuation, func(frozen *frame) bool {
+		calls = append(calls, r.calls(frozen)...)
+		return calls[0].Function != yieldMethod
+	})
+	switch {
+	case err != nil:
+		return calls, err
+	case len(calls) == 0 || calls[0].Function == yieldMethod:
+		return nil, errInTransit
+	}
+	return calls, nil
+}
