@@ -15,7 +15,7 @@ import (
 var (
 	mainTrace = regexp.MustCompile(`(?s)\n"main" #.*?\n\n`)
 	// traceLine finds a method's own name, and its line if it has one.
-	traceLine = regexp.MustCompile(`\tat \S*\.([^.(]+)\(.*?(?::(\d+))?\)\n`)
+	traceLine = regexp.MustCompile(`\tat [^(]*\.([^.(]+)\(.*?(?::(\d+))?\)\n`)
 )
 
 // runToDump lets a JVM run freely for a while, and asks for a thread dump. It takes

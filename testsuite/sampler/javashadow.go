@@ -9,12 +9,16 @@ import (
 
 // advanceJava is advance with the habits of HotSpot's generated code.
 func (s *shadow) advanceJava() (called bool, err error) {
-	const directCall, pushRAX, nearby = 0xe8, 0x50, 16
+	const directCall, pushRAX, pushFlags, popFlags, nearby = 0xe8, 0x50, 0x9c, 0x9d, 16
 	code := s.bytes(s.pc(), longestInstruction)
 	direct, distance := code[0] == directCall, binary.LittleEndian.Uint32(code[1:])
 	// A deoptimisation handler calls the next instruction, and its blob pushes [rcx] for each new frame.
 	if direct && distance == 0 || bytes.HasPrefix(code, []byte{0xff, 0x31}) {
 		return false, errRoundOver
+	}
+	// Stepping these would leave the trap flag set, which kills the program.
+	if code[0] == pushFlags || code[0] == popFlags {
+		return false, s.runTo(s.pc()+1, 0)
 	}
 	if top := s.top(); top.lifted && top.optional && classify(code) == call {
 		s.pop()

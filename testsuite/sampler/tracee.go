@@ -65,7 +65,7 @@ func (t *tracee) wait() (int, unix.Signal, error) {
 			return 0, 0, errEnded
 		case !status.Stopped():
 			if tid == t.tid {
-				return 0, 0, errEnded
+				return 0, 0, fmt.Errorf("%w, with wait status %#x", errEnded, status)
 			}
 		case status.TrapCause() > 0, status.StopSignal() == unix.SIGSTOP:
 			return tid, 0, nil
