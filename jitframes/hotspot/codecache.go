@@ -48,7 +48,7 @@ func (r *runtime) codeCache() *codeCache {
 		in = r.reader()
 		list := in.pointer(0, "CodeCache::_heaps")
 		heaps := in.pointer(list, "GrowableArray<int>::_data")
-		for i := range min(in.int(list, in.oneOf("GrowableArrayBase::_len", "GenericGrowableArray::_len")), maxHeaps) {
+		for i := range min(in.int(list, in.firstOf("GrowableArrayBase::_len", "GenericGrowableArray::_len")), maxHeaps) {
 			heap := in.Word(heaps.Add(i * wordSize))
 			memory := in.at(heap, "CodeHeap::_memory")
 			c.heaps = append(c.heaps, codeHeap{

@@ -7,13 +7,8 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// The blobs that replace a compiled frame by interpreted ones.
-const (
-	deoptimisationName = "DeoptimizationBlob"
-	uncommonTrapName   = "UncommonTrapBlob"
-	// threadRegister holds the JavaThread in all generated code.
-	threadRegister = target.R15
-)
+// threadRegister holds the JavaThread in all generated code.
+const threadRegister = target.R15
 
 // deoptHandlers lists the addresses to which a compiled method's deoptimised frames return.
 func (in reader) deoptHandlers(method addr) (handlers []addr) {
@@ -55,7 +50,7 @@ func (r *runtime) followUnpacking(step *unwind.Step, f *frame) error {
 	state := unwind.State[unpacking](step)
 	if !state.active || f.kind != interpretedFrame {
 		thread, _ := step.Frame.Regs.Get(threadRegister)
-		*state = unpacking{active: !f.interrupted && (f.blob.name == deoptimisationName || f.blob.name == uncommonTrapName), thread: thread}
+		*state = unpacking{active: !f.interrupted && (f.blob.name == deoptBlob || f.blob.name == trapBlob), thread: thread}
 		return nil
 	}
 	in := r.reader()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -44,7 +45,9 @@ func (r *runtime) adopt(t *tables) error {
 		return errors.New("its interpreted frames have an unknown layout")
 	}
 	r.tables, r.reserved = t, reserved
-	r.major = int(r.reader().int(0, "Abstract_VM_Version::_vm_major_version"))
+	if r.major = int(r.reader().int(0, "Abstract_VM_Version::_vm_major_version")); r.major == 0 {
+		r.major = math.MaxInt // only a JDK yet to come can lack it
+	}
 	r.version, _, _ = strings.Cut(r.reader().text(0, "Abstract_VM_Version::_s_vm_release"), "+")
 	return nil
 }

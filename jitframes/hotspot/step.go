@@ -1,7 +1,6 @@
 package hotspot
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -14,8 +13,6 @@ const maxPushed = 32 * wordSize
 
 func (r *runtime) Unwind(step *unwind.Step) error {
 	at := step.Frame
-	// gdb drops a frame that it cannot tell from its callee, even one that fails.
-	at.Start = at.PC
 	fp, _ := at.Regs.Get(target.RBP)
 	f, err := r.frameAt(at.LookupPC(), at.PC, at.SP, fp)
 	if err != nil {
@@ -25,8 +22,12 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	if step.Tracing() {
 		step.Notef("in the blob %q at %v", f.blob.name, f.blob.addr)
 	}
-	err = r.unwindFrame(step, f)
-	return cmp.Or(r.followUnpacking(step, f), err)
+	if err = r.unwindFrame(step, f); err == nil {
+		return r.followUnpacking(step, f)
+	}
+	// gdb drops a frame that it cannot tell from its callee, and all interpreted frames have one start.
+	at.Start = at.PC
+	return err
 }
 
 func (r *runtime) unwindFrame(step *unwind.Step, f *frame) error {
@@ -47,10 +48,19 @@ func (r *runtime) unwindWhole(step *unwind.Step, f *frame) error {
 	case f.kind == callStubFrame:
 		return r.unwindCallStub(step, f)
 	case f.blob.frameSize >= linkSize:
-		r.restorePC(f)
+		if r.restorePC(f); step.Tracing() {
+			explainSized(step, f)
+		}
 		return leave(step, f.link())
 	}
 	return fmt.Errorf("the JVM's %q at %v has no known size of frame", f.blob.name, f.pc)
+}
+
+func explainSized(step *unwind.Step, f *frame) {
+	step.Notef("the blob gives a frame of %d bytes", uint64(f.blob.frameSize))
+	if f.deoptimised {
+		step.Notef("deoptimised: it was at %v, and will go on in the interpreter", f.pc)
+	}
 }
 
 // link returns where a frame with a size has saved its caller's rbp. Code that

@@ -123,14 +123,6 @@ func (t *tables) has(name string) bool {
 	return found
 }
 
-// oneOf picks the name by which this JVM knows a field that has been renamed.
-func (t *tables) oneOf(name, former string) string {
-	if !t.has(name) && t.has(former) {
-		return former
-	}
-	return name
-}
-
 // typeOf describes a field's type. The tables leave out many pointer types and qualified ones.
 func (t *tables) typeOf(f field) (vmType, bool) {
 	if known, found := t.types[f.typeName]; found {
