@@ -71,15 +71,23 @@ func within(root, path string) []string {
 	return []string{filepath.Join(root, resolved)}
 }
 
-// contents returns the file of an image whose header is known, if this machine
-// has the same build.
+// contents returns the file of an image, if this machine has the same build.
 func (p *Process) contents(im *image) ([]byte, error) {
 	if im.data != nil || im.err != nil {
 		return im.data, im.err
 	}
+	isSame := im.isBuild
+	if im.header == nil {
+		witnesses := p.witnesses(im.first.Path)
+		if len(witnesses) < minAgreeing {
+			im.err = errAbsent
+			return nil, im.err
+		}
+		isSame = func(data []byte) bool { return isVouchedFor(data, witnesses) }
+	}
 	im.err = fmt.Errorf("%s is not on this machine", im.first.Path)
 	for _, path := range p.Files(im.first.Path, &im.first) {
-		data, err := im.open(path)
+		data, err := openSame(path, isSame)
 		if err == nil {
 			im.data, im.err = data, nil
 			break
@@ -91,10 +99,10 @@ func (p *Process) contents(im *image) ([]byte, error) {
 	return im.data, im.err
 }
 
-// open maps the file at path, provided that it is the image's build.
-func (im *image) open(path string) ([]byte, error) {
+// openSame maps the file at path, provided that it is the one that was loaded.
+func openSame(path string, isSame func([]byte) bool) ([]byte, error) {
 	data, err := mapFile(path)
-	if err == nil && !im.isBuild(data) {
+	if err == nil && !isSame(data) {
 		unmap(data)
 		return nil, fmt.Errorf("%s is not the build that was loaded, so it is not used", path)
 	}

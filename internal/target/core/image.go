@@ -69,7 +69,10 @@ func (p *Process) findImages(mappings []target.Mapping) {
 	}
 	for i := range p.files {
 		file := &p.files[i]
-		file.image = cmp.Or(file.image, latest[file.Path], &image{first: file.Mapping})
+		if latest[file.Path] == nil { // its first page is not mapped
+			latest[file.Path] = &image{first: file.Mapping}
+		}
+		file.image = cmp.Or(file.image, latest[file.Path])
 		file.segment = cmp.Or(file.image.loadedAs(file.Mapping), file.image.copiedAs(file.Mapping))
 	}
 }

@@ -66,14 +66,17 @@ func (p *Process) fileAt(addr target.Addr) *fileMapping {
 // It goes no further, as the core may hold the next page.
 func (p *Process) spliced(addr target.Addr) ([]byte, error) {
 	file := p.fileAt(addr)
-	if file == nil || file.segment == nil {
+	if file == nil || file.segment == nil && file.image.header != nil {
 		return nil, errAbsent
 	}
 	// The file's flags count too: relocated data is made read-only afterwards.
-	if dump := p.segmentAt(addr); hasFlag(file.segment, elf.PF_W) || dump != nil && hasFlag(dump, elf.PF_W) {
+	if dump := p.segmentAt(addr); file.segment != nil && hasFlag(file.segment, elf.PF_W) || dump != nil && hasFlag(dump, elf.PF_W) {
 		return nil, errAbsent
 	}
 	contents, err := p.contents(file.image)
+	if errors.Is(err, errAbsent) {
+		return nil, err
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w, and %w", errAbsent, err)
 	}
