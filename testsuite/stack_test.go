@@ -23,11 +23,16 @@ func without(frames []frame, drop func(frame) bool) []frame {
 }
 
 // foldNativeInlines keeps one entry for each native machine frame. gdb prints
-// the address with the innermost of its calls only.
-func foldNativeInlines(frames []frame) []frame {
-	return without(frames, func(f frame) bool {
-		return f.native() && (f.Inlined || f.PC == 0 && f.level > 0 && f.Function != signalFrame)
-	})
+// the address with the innermost of its calls only, and not even there if the
+// frame was interrupted at the start of a line.
+func foldNativeInlines(frames []frame) (folded []frame) {
+	for i, f := range frames {
+		interrupted := f.level == 0 || i > 0 && frames[i-1].Function == signalFrame
+		if !f.native() || !f.Inlined && (f.PC != 0 || interrupted || f.Function == signalFrame) {
+			folded = append(folded, f)
+		}
+	}
+	return folded
 }
 
 // sameCall compares two views of a call. Native names are each view's own business.
@@ -245,7 +250,7 @@ func (s *script) returns(args []string) {
 	var claims []claim
 	frames := s.gdb.backtrace("bt").Frames
 	for i, caller := range frames[1:] {
-		if frames[i].Internal && frames[i].Kind == "Entry" {
+		if frames[i].Internal && (frames[i].Kind == "Entry" || frames[i].Kind == "call stub") {
 			s.gdb.run(fmt.Sprint("frame ", caller.level))
 			claims = append(claims, claim{caller.PC, s.gdb.run(showRegisters)})
 		}

@@ -13,12 +13,12 @@ FRAME static void call_back(JNIEnv *env, jobject body, int mark) {
   sink = mark;
 }
 
-JNIEXPORT void Java_Jni_cold(JNIEnv *env, jclass class, jobject body, jint mark) {
+FRAME JNIEXPORT void Java_Jni_cold(JNIEnv *env, jclass class, jobject body, jint mark) {
   call_back(env, body, mark);
   sink = mark;
 }
 
-JNIEXPORT void Java_Jni_hot(JNIEnv *env, jclass class, jobject body, jint mark) {
+FRAME JNIEXPORT void Java_Jni_hot(JNIEnv *env, jclass class, jobject body, jint mark) {
   call_back(env, body, mark);
   sink = mark;
 }
