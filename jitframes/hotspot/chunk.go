@@ -9,12 +9,19 @@ import "fmt"
 const (
 	// localsSlot points to an interpreted frame's first argument, which is its highest word.
 	localsSlot = -7 * wordSize
+	// firstMethod is the outermost call of every continuation.
+	firstMethod = "jdk.internal.vm.Continuation.enter"
 )
 
 // frozenFrames yields the frames that a Continuation has in the heap, innermost first.
 func (r *runtime) frozenFrames(continuation addr, yield func(*frame) bool) error {
 	h := r.heap()
 	seen := map[addr]bool{}
+	var last *frame
+	note := func(f *frame) bool {
+		last = f
+		return yield(f)
+	}
 	for chunk := h.follow(continuation, "tail"); chunk != 0; chunk = h.follow(chunk, "parent") {
 		if seen[chunk] {
 			h.Failf("the stack chunk at %v is its own parent", chunk)
@@ -24,8 +31,13 @@ func (r *runtime) frozenFrames(continuation addr, yield func(*frame) bool) error
 		if h.Err() != nil {
 			break
 		}
-		if more, err := r.walkChunk(frames, yield); !more {
+		if more, err := r.walkChunk(frames, note); !more {
 			return err
+		}
+	}
+	if last != nil {
+		if calls := r.calls(last); calls[len(calls)-1].Function != firstMethod {
+			h.Failf("the stack chunks end before the thread's first frame")
 		}
 	}
 	return h.Err()

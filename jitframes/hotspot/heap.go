@@ -1,14 +1,12 @@
 package hotspot
 
-import (
-	"fmt"
-
-	"github.com/jitbt/jitbt/internal/target"
-)
+import "github.com/jitbt/jitbt/internal/target"
 
 const (
 	narrowSize = 4
-	// maxListLength bounds every list that is followed through the Java heap or the JVM's classes.
+	// colourBits is how many bits of a null reference ZGC may set.
+	colourBits = 16
+	// maxListLength bounds arrays and the list of threads.
 	maxListLength = 1 << 24
 	// utf16Coder marks a String of two bytes for each character.
 	utf16Coder = 1
@@ -28,7 +26,25 @@ type heapFormat struct {
 	// compactHeaders means that the class is in the top of the mark word.
 	compactHeaders      bool
 	references, classes packing
-	err                 error
+	// colours is nil unless the collector is ZGC.
+	colours *colours
+	err     error
+}
+
+// ZGC keeps a colour in the low bits of a reference. One of a bad colour may
+// point to where its object used to be.
+type colours struct {
+	bad   addr
+	shift uint8
+}
+
+func (r *runtime) readColours(in reader) *colours {
+	const globals = "ZGlobalsForVMStructs::"
+	if in.has("XGlobalsForVMStructs::_instance_p") && !r.flag("ZGenerational") {
+		in.Failf("ZGC is supported only with generations")
+	}
+	value := func(name string) addr { return in.Word(in.pointer(in.pointer(0, globals+"_instance_p"), globals+name)) }
+	return &colours{value("_ZPointerLoadBadMask"), uint8(value("_ZPointerLoadShift"))}
 }
 
 // A packing turns 32 bits into an address.
@@ -47,8 +63,9 @@ func (p packing) unpack(narrow uint64) addr {
 func (r *runtime) heap() heap {
 	format := r.special.format.Get(r.mem, struct{}{}, func() *heapFormat {
 		in := r.reader()
+		var colours *colours
 		if r.flag("UseZGC") {
-			in.Failf("ZGC's references are not supported")
+			colours = r.readColours(in)
 		}
 		read := func(class, older string) packing {
 			name := func(field string) string { return in.firstOf(class+"::"+field, class+"::"+older+"."+field) }
@@ -60,6 +77,7 @@ func (r *runtime) heap() heap {
 			compactHeaders:   r.flag("UseCompactObjectHeaders"),
 			references:       read("CompressedOops", "_narrow_oop"),
 			classes:          read("CompressedKlassPointers", "_narrow_klass"),
+			colours:          colours,
 			err:              in.Err(),
 		}
 	})
@@ -109,7 +127,7 @@ func (h heap) static(class addr, name string) addr {
 // handle reads one of the JVM's own references to an object.
 func (h heap) handle(at addr) addr {
 	if slot := h.pointer(at, "OopHandle::_obj"); slot != 0 {
-		return h.Word(slot)
+		return h.wideReferenceAt(slot)
 	}
 	return 0
 }
@@ -118,7 +136,20 @@ func (h heap) referenceAt(at addr) addr {
 	if h.narrowReferences {
 		return h.references.unpack(uint64(h.U32(at)))
 	}
-	return h.Word(at)
+	return h.wideReferenceAt(at)
+}
+
+func (h heap) wideReferenceAt(at addr) addr {
+	reference := h.Word(at)
+	switch {
+	case h.colours == nil:
+		return reference
+	case reference>>colourBits == 0:
+		return 0
+	case reference&h.colours.bad != 0:
+		h.Failf("ZGC may have moved what %v refers to", at)
+	}
+	return reference >> h.colours.shift
 }
 
 // follow goes from an object through the named fields.
@@ -129,6 +160,14 @@ func (h heap) follow(object addr, names ...string) addr {
 		}
 	}
 	return object
+}
+
+// optional follows a field that the object may not have.
+func (h heap) optional(object addr, name string) addr {
+	if !h.hasField(object, name) {
+		return 0
+	}
+	return h.follow(object, name)
 }
 
 // number reads an integer field of size bytes.
@@ -151,7 +190,7 @@ func (h heap) array(object addr) (elements span, size addr) {
 	}
 	start, size := object+part("header_size"), addr(1)<<part("log2_element_size")
 	count := addr(h.U32(length))
-	if layout >= 0 || size > wordSize || count > maxListLength {
+	if int32(layout) >= 0 || size > wordSize || count > maxListLength {
 		h.Failf("there is no array at %v", object)
 		return span{}, 1
 	}
@@ -166,12 +205,4 @@ func (h heap) string(object addr) string {
 		return target.UTF16(chars)
 	}
 	return target.Latin1(chars)
-}
-
-// errorIn says what was being read when h failed.
-func (h heap) errorIn(what string) error {
-	if h.Err() == nil {
-		return nil
-	}
-	return fmt.Errorf("%s cannot be read: %w", what, h.Err())
 }
