@@ -19,15 +19,30 @@ func ExitAt(mem *target.Memory, pc target.Addr) (Exit, bool) {
 		if code[len(code)-back] != opLeave {
 			continue
 		}
-		popAt := pc - target.Addr(back) + 1
-		pop, isPop := x.at(popAt)
-		moveAt := popAt + target.Addr(pop.size)
-		move, isMove := x.at(moveAt)
-		if isPop && pop.op&^7 == opPop && isMove && move.op == opLoad && move.mod == modRegister && move.reg == target.RSP {
-			return Exit{Return: pop.opcodeReg(), SP: move.rm, Popped: pc > popAt, Moved: pc > moveAt}, x.runsOn(popAt, pc)
+		left := pc - target.Addr(back) + 1
+		pop, popAt := x.pastStores(left)
+		move, moveAt := x.pastStores(popAt + target.Addr(pop.size))
+		if pop.op&^7 == opPop && move.op == opLoad && move.mod == modRegister && move.reg == target.RSP {
+			return Exit{Return: pop.opcodeReg(), SP: move.rm, Popped: pc > popAt, Moved: pc > moveAt}, x.runsOn(left, pc)
 		}
 	}
 	return Exit{}, false
+}
+
+// pastStores returns the first instruction from pc on that does not store a constant in memory.
+func (x x64) pastStores(pc target.Addr) (instruction, target.Addr) {
+	const most = 4
+	for range most {
+		in, ok := x.at(pc)
+		if !ok {
+			break
+		}
+		if in.op|1 != opStoreValue || in.mod == modRegister {
+			return in, pc
+		}
+		pc += target.Addr(in.size)
+	}
+	return instruction{}, pc
 }
 
 // runsOn reports whether the code at from comes to pc with no jump but forward ones that stay close.

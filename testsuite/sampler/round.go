@@ -17,6 +17,8 @@ const (
 	hurryBits = 10
 	// patience is how many instructions in a row may pass with no stop that counts.
 	patience = 200_000
+	// revisitsPerRound is how many stops in a row Distinct may leave out.
+	revisitsPerRound = 2000
 )
 
 var errRoundOver = errors.New("the round is over")
@@ -100,6 +102,10 @@ func (r *round) sample() error {
 		if idle += gap; !r.inGeneratedCode() {
 			continue
 		}
+		if r.Distinct && r.revisits() {
+			idle += patience / revisitsPerRound
+			continue
+		}
 		r.taken, idle = append(r.taken, r.capture()), 0
 		if r.Gap > 1 && r.random.IntN(stopsPerBurst) == 0 {
 			if err := r.run(1<<r.random.IntN(hurryBits+1), true); err != nil {
@@ -109,6 +115,19 @@ func (r *round) sample() error {
 	}
 	// See the open calls return, as some may do so through addresses written by hand.
 	return r.run(1<<hurryBits, true)
+}
+
+// revisits notes the innermost place in generated code, and reports whether it has had a stop.
+func (r *round) revisits() bool {
+	place := r.pc()
+	for _, l := range slices.Backward(r.known.links) {
+		if r.engine.Space.IsGenerated(place) {
+			break
+		}
+		place = l.pc - 1
+	}
+	defer func() { r.visited[place] = true }()
+	return r.visited[place]
 }
 
 // run advances by count instructions. In a hurry, a whole call counts as one.

@@ -28,6 +28,8 @@ type Options struct {
 	Seed  uint64
 	// Gap is the mean number of instructions between stops; 40 if zero. With 1, none is left out.
 	Gap int
+	// Distinct stops only once at each place in generated code. That finds faults sooner, but is no fair score.
+	Distinct bool
 	// Rest is the mean number of rounds that run freely between two that are sampled.
 	Rest int
 	// Pause, unless zero, makes sampling begin at random times, so far apart on average, and not at prints.
@@ -74,11 +76,13 @@ type sampler struct {
 	trace string
 	// handMade has the return addresses that were returned through with no call.
 	handMade map[target.Addr]bool
+	// visited has the places of the stops, if Distinct.
+	visited map[target.Addr]bool
 }
 
 // Run starts a program, samples it and kills it. With an error it returns the stops so far.
 func Run(ctx context.Context, options Options) (Score, error) {
-	s := &sampler{Options: options, random: rand.New(rand.NewPCG(options.Seed, 0)), handMade: map[target.Addr]bool{}}
+	s := &sampler{Options: options, random: rand.New(rand.NewPCG(options.Seed, 0)), handMade: map[target.Addr]bool{}, visited: map[target.Addr]bool{}}
 	s.Gap = cmp.Or(s.Gap, 40)
 	done := make(chan error)
 	go func() {

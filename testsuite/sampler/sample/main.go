@@ -24,6 +24,7 @@ func main() {
 	flag.IntVar(&options.Stops, "stops", 1000, "how many stops to score")
 	flag.Uint64Var(&options.Seed, "seed", 1, "seeds the choice of stops")
 	flag.IntVar(&options.Gap, "gap", 40, "mean instructions between stops; 1 stops at each")
+	flag.BoolVar(&options.Distinct, "distinct", false, "stop only once at each place, to find faults")
 	flag.IntVar(&options.Rest, "rest", 100, "mean rounds that run freely between two that are sampled")
 	flag.DurationVar(&options.Pause, "pause", 0, "begin at random times, so far apart, and not at prints; for node")
 	flag.BoolVar(&options.Haskell, "haskell", false, "follow the stacks of a program from GHC")
