@@ -21,7 +21,7 @@ const (
 	oneByteForms = "" +
 		"mmmmbz!!mmmmbz!!" + "mmmmbz!!mmmmbz!!" + "mmmmbz!!mmmmbz!!" + "mmmmbz!!mmmmbz!!" +
 		"!!!!!!!!!!!!!!!!" + "................" + "!!!m!!!!zZbB!!!!" + "bbbbbbbbbbbbbbbb" +
-		"BZ!Bmmmmmmmmmmmm" + "..........!.!!.." + "aaaa....bz......" + "bbbbbbbbvvvvvvvv" +
+		"BZ!Bmmmmmmmmmmmm" + "..........!....." + "aaaa....bz......" + "bbbbbbbbvvvvvvvv" +
 		"BBw.!!BZ!.!!.b!!" + "mmmm!!!.mmmmmmmm" + "bbbb!!!!zz!b!!!!" + "!!!!!.mm..!!..mm"
 	twoByteForms = "" +
 		"mm!!!.!!!!!!!m!!" + "mmmmmmmmmmmmmmmm" + "!!!!!!!!mmmmmmmm" + "!.!.!!!!m!B!!!!!" +

@@ -100,9 +100,9 @@ func (p *path) run(in *instruction) {
 		p.push(in.opcodeReg())
 	case in.op&^7 == opPop:
 		p.pop(in.opcodeReg())
-	case in.op == opPushValue || in.op == opPushShort || in.isIndirect(extPush):
+	case in.op == opPushValue || in.op == opPushShort || in.op == opPushFlags || in.isIndirect(extPush):
 		p.sp = p.sp.plus(-target.WordSize)
-	case in.op == opPopTo && in.mod != modRegister:
+	case in.op == opPopTo && in.mod != modRegister, in.op == opPopFlags:
 		p.sp = p.sp.plus(target.WordSize)
 	case in.op == opLeave:
 		p.sp = p.fp

@@ -3,8 +3,10 @@ package sampler
 import (
 	"bytes"
 	"encoding/binary"
+	"time"
 
 	"github.com/jitbt/jitbt/internal/target"
+	"golang.org/x/sys/unix"
 )
 
 // advanceJava is advance with the habits of HotSpot's generated code.
@@ -51,14 +53,18 @@ func (s *shadow) advanceJava() (called bool, err error) {
 // jumpsThroughMethod matches a jump through a field of the Method in rbx.
 func jumpsThroughMethod(code []byte) bool { return bytes.HasPrefix(code, []byte{0xff, 0x63}) }
 
-// runToInterpreter runs until a call that the interpreter made returns. All such calls
-// share a few return addresses, and adapters move sp, so only rbp tells which this is.
-func (s *shadow) runToInterpreter(made link) error {
-	const tries = 200
-	for range tries {
+// runToJavaReturn runs until a call returns, or ends the round if that takes long.
+func (s *shadow) runToJavaReturn(made link) error {
+	const longest = 50 * time.Millisecond
+	pid, tid := s.PID(), s.tid
+	defer time.AfterFunc(longest, func() { _ = unix.Tgkill(pid, tid, unix.SIGSTOP) }).Stop()
+	if made.framePointer == 0 {
+		return s.runTo(made.pc, made.slot)
+	}
+	// The interpreter's calls share a few return addresses, and adapters move sp, so only rbp tells them apart.
+	for {
 		if err := s.runTo(made.pc, 0); err != nil || target.Addr(s.regs.Rbp) == made.framePointer {
 			return err
 		}
 	}
-	return errRoundOver
 }

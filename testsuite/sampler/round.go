@@ -94,6 +94,9 @@ func (r *round) sample() error {
 	if r.Gap > 1 && r.Pause > 0 {
 		wanted = min(wanted, stopsPerPause)
 	}
+	if r.Distinct {
+		wanted = min(r.Stops-len(r.stops), stopsPerRound)
+	}
 	for idle := 0; len(r.taken) < wanted && idle < patience; {
 		gap := 1 + r.random.IntN(2*r.Gap-1)
 		if err := r.run(gap, false); err != nil {

@@ -110,7 +110,7 @@ func (s *sampler) run(ctx context.Context) (err error) {
 	if s.tracee, err = start(cmd); err != nil {
 		return err
 	}
-	s.keepsWork = s.Java
+	s.java = s.Java
 	defer cmd.Wait()
 	defer reap()
 	defer cmd.Process.Kill()

@@ -131,8 +131,8 @@ func (s *shadow) advance() (called bool, err error) {
 func (s *shadow) finishCall() (err error) {
 	made := *s.top()
 	s.pop()
-	if made.framePointer != 0 {
-		err = s.runToInterpreter(made)
+	if s.java {
+		err = s.runToJavaReturn(made)
 	} else {
 		err = s.runTo(made.pc, made.slot)
 	}

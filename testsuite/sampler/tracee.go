@@ -27,8 +27,8 @@ type tracee struct {
 	regs unix.PtraceRegs
 	// ticked means that a timer's signal has been stepped into since the last print.
 	ticked bool
-	// keepsWork means that the work stays with this thread, whichever other prints.
-	keepsWork bool
+	// java means that the work stays with one thread, whichever other prints.
+	java bool
 }
 
 func start(cmd *exec.Cmd) (*tracee, error) {
@@ -123,7 +123,7 @@ func (t *tracee) resume(request int, signal unix.Signal) (unix.Signal, error) {
 			return signal, unix.PtraceGetRegs(tid, &t.regs)
 		}
 		// The work has passed to another thread, so this one may sleep for ever.
-		if regs := new(unix.PtraceRegs); !t.keepsWork && signal == syscallStop && unix.PtraceGetRegs(tid, regs) == nil && isPrint(regs) {
+		if regs := new(unix.PtraceRegs); !t.java && signal == syscallStop && unix.PtraceGetRegs(tid, regs) == nil && isPrint(regs) {
 			overtaken = unix.Tgkill(t.PID(), t.tid, unix.SIGSTOP) == nil
 		}
 		release(tid, signal)
@@ -160,7 +160,7 @@ func (t *tracee) runTo(pc, floor target.Addr) (err error) {
 		switch signal, err = t.resume(unix.PTRACE_SYSCALL, signal); {
 		case err != nil:
 			return err
-		case signal == syscallStop && t.hasPrinted():
+		case signal == syscallStop && t.hasPrinted(), signal == 0 && t.java:
 			return errRoundOver
 		case signal == unix.SIGTRAP && t.pc() == pc && t.sp() > floor:
 			return nil
