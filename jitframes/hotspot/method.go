@@ -60,11 +60,15 @@ func (r *runtime) readMethod(at addr) *method {
 		func(in reader) {
 			m.native = in.int(in.at(at, "Method::_access_flags"), "AccessFlags::_flags")&nativeFlag != 0
 		},
-		func(in reader) { m.file = in.sourceFile(class, pool) },
-		func(in reader) { m.bytecode, m.lines = in.bytecodeAndLines(constant) },
 		func(in reader) {
-			m.redefined = in.pointer(class, "InstanceKlass::_constants") != pool && in.Err() == nil
+			current := in.pointer(class, "InstanceKlass::_constants")
+			if m.native {
+				pool = current // the intrinsics of method handles have pools with only their names
+			}
+			m.redefined = pool != current && in.Err() == nil
+			m.file = in.sourceFile(class, pool)
 		},
+		func(in reader) { m.bytecode, m.lines = in.bytecodeAndLines(constant) },
 	} {
 		in := r.reader()
 		if read(in); in.Err() != nil {
