@@ -2,15 +2,21 @@ package testsuite
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/jitbt/jitbt/testsuite/sampler"
 )
 
 func TestHotSpot(t *testing.T) { runScriptsOnJDK(t, "17", "hotspot") }
+
+func TestGDBHotSpotNotice(t *testing.T) {
+	require(t, sampler.JDK("17")+"/bin/java")
+	runScripts(t, "hotspot_notice", "JDK="+sampler.JDK("17"))
+}
 
 func TestVersionsHotSpot21(t *testing.T) { runScriptsOnJDK(t, "21", "hotspot", "hotspot_modern") }
 func TestVersionsHotSpot25(t *testing.T) { runScriptsOnJDK(t, "25", "hotspot", "hotspot_modern") }
@@ -44,17 +50,10 @@ var tourFlags = []string{
 	"--enable-preview", "--enable-native-access=ALL-UNNAMED",
 }
 
-func jdkHome(version string) string {
-	if version == "17" {
-		return "/usr/lib/jvm/java-17-openjdk-amd64"
-	}
-	return filepath.Join(os.Getenv("JITBT_TOOLS"), "openjdk-"+version, "lib/jvm")
-}
-
 // runScriptsOnJDK builds the tour once for all of its topics.
 func runScriptsOnJDK(t *testing.T, version string, topics ...string) {
 	t.Parallel()
-	home, built, dir := jdkHome(version), t.TempDir(), filepath.Join(programsDir, "hotspot")
+	home, built, dir := sampler.JDK(version), t.TempDir(), filepath.Join(programsDir, "hotspot")
 	javac := filepath.Join(home, "bin/javac")
 	require(t, javac, "gcc")
 	sources, _ := filepath.Glob(filepath.Join(dir, "*.java"))

@@ -1,6 +1,10 @@
 package main
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/jitbt/jitbt/testsuite/sampler"
+)
 
 func init() { register("core-java", benchJavaCore) }
 
@@ -10,8 +14,8 @@ func benchJavaCore(w *workspace) ([]comparison, error) {
 	const (
 		threads, depth = 200, 30
 		core           = "core-java"
-		bin            = "/usr/lib/jvm/java-17-openjdk-amd64/bin/"
 	)
+	bin := sampler.JDK("17") + "/bin/"
 	if _, err := w.run(bin+"javac", "-d", ".", "programs/Threads.java"); err != nil {
 		return nil, err
 	}

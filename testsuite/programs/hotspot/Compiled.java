@@ -21,8 +21,12 @@ class Tiers extends Scene {
     sum += a + h;
   }
 
-  static void helper(Runnable body) {
+  static void spreadFrame(Runnable body) {
     hotFrame(body, 1, 2, 3, 4, 5, 6, 7, 8);
+  }
+
+  static void helper(Runnable body) {
+    spreadFrame(body);
   }
 
   static void warmFrame(Runnable body) {
