@@ -2,6 +2,7 @@ package hotspot
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/object"
@@ -13,6 +14,9 @@ const (
 	// These bounds are ten times what any JDK has.
 	maxRows, maxNameSize, maxInheritance = 1 << 14, 1024, 64
 )
+
+// javaIntegers are signed, though the tables do not list them as integers.
+var javaIntegers = []string{"jbyte", "jshort", "jint", "jlong"}
 
 // tables hold what a JVM says about its own C++ classes.
 type tables struct {
@@ -87,7 +91,7 @@ func readTables(mem *target.Memory, module *object.Module) (*tables, error) {
 		t.types[name] = vmType{
 			super:  text(column("SuperclassName")),
 			size:   int(in.U32(column("Size"))),
-			signed: in.U32(column("IsIntegerType")) != 0 && in.U32(column("IsUnsigned")) == 0,
+			signed: in.U32(column("IsIntegerType")) != 0 && in.U32(column("IsUnsigned")) == 0 || slices.Contains(javaIntegers, name),
 		}
 	}
 	for name, column := range rows("IntConstant", "Name") {
