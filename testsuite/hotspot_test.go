@@ -58,7 +58,8 @@ func runScriptsOnJDK(t *testing.T, version string, topics ...string) {
 	require(t, javac, "gcc")
 	sources, _ := filepath.Glob(filepath.Join(dir, "*.java"))
 	if slices.Contains(topics, "hotspot_modern") {
-		sources = append(sources, filepath.Join(dir, "modern/Modern.java"))
+		modern, _ := filepath.Glob(filepath.Join(dir, "modern/*.java"))
+		sources = append(sources, modern...)
 	}
 	for _, command := range [][]string{
 		append([]string{javac, "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-encoding", "UTF-8", "-XDstringConcat=inline",
