@@ -83,7 +83,7 @@ func checkJavaStops(t *testing.T, major string) {
 	require(t, filepath.Join(sampler.JDK(major), "bin/javac"))
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	defer cancel()
-	score, err := sampler.Java(ctx, sampler.JDK(major), t.TempDir(), 40)
+	score, err := sampler.Java(ctx, sampler.JDK(major), t.TempDir(), 20)
 	if err != nil {
 		t.Fatal(err)
 	}

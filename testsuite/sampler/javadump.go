@@ -81,7 +81,9 @@ func (r *round) leaveSafepoint() error {
 		return errRoundOver
 	}
 	for len(r.known.links) > 1 && !r.engine.Space.IsGenerated(r.pc()) {
-		if err := r.known.finishCall(); err != nil {
+		made := *r.known.top()
+		r.known.pop()
+		if err := r.runTo(made.pc, made.slot); err != nil {
 			return err
 		}
 	}

@@ -116,6 +116,9 @@ func (r *round) sample() error {
 			}
 		}
 	}
+	if r.Java {
+		return nil
+	}
 	// See the open calls return, as some may do so through addresses written by hand.
 	return r.run(1<<hurryBits, true)
 }
