@@ -44,12 +44,5 @@ func (r *runtime) readBlob(block addr) *blob {
 	return b
 }
 
-func (b *blob) isMethod() bool { return b.name == compiledName || b.name == wrapperName }
-
-// verifiedEntry returns where a method starts once its receiver has been checked.
-func (in reader) verifiedEntry(b *blob) addr {
-	return in.either(b.addr, "nmethod::_verified_entry_point", b.code.start, "nmethod::_verified_entry_offset")
-}
-
 // isDeoptHandler reports whether pc is where a deoptimised frame of a compiled method returns to.
 func (in reader) isDeoptHandler(b *blob, pc addr) bool { return slices.Contains(b.handlers, pc) }
