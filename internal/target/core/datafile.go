@@ -10,32 +10,34 @@ import (
 // witnesses are those of its pages that the core does hold: the process has written
 // to some, and the rest are as the file had them.
 const (
-	maxWitnesses = 64 // from one mapping
+	maxWitnesses = 256
 	minAgreeing  = 8
 	// At least one witness in so many must agree.
-	agreeingShare = 4
+	agreeingShare = 8
 )
 
-// A witness is a page of a file as the process had it.
+// A witness is a part of a file as the process had it.
 type witness struct {
 	offset uint64
-	page   []byte
+	data   []byte
 }
 
-// witnesses samples the pages of a file that are in the core.
+// witnesses samples evenly the pages of a file that are in the core.
 func (p *Process) witnesses(path string) (found []witness) {
+	var runs []witness
+	var total uint64
 	for _, file := range p.files {
-		if file.Path != path {
-			continue
+		if data, err := p.dumped(file.Start); err == nil && file.Path == path {
+			data = held(data, 0, uint64(file.End-file.Start))
+			runs, total = append(runs, witness{file.Offset, data}), total+uint64(len(data))
 		}
-		pages := uint64(file.End-file.Start) / target.PageSize
-		count := min(pages, maxWitnesses)
-		for i := range count {
-			skip := i * pages / count * target.PageSize
-			data, _ := p.dumped(file.Start + target.Addr(skip))
+	}
+	stride := (total/target.PageSize/maxWitnesses + 1) * target.PageSize
+	for _, run := range runs {
+		for skip := uint64(0); skip+target.PageSize <= uint64(len(run.data)); skip += stride {
 			// A page of one byte over and over could be any file's.
-			if page := held(data, 0, target.PageSize); len(page) == target.PageSize && !bytes.Equal(page[1:], page[:len(page)-1]) {
-				found = append(found, witness{file.Offset + skip, page})
+			if page := run.data[skip:][:target.PageSize]; !bytes.Equal(page[1:], page[:len(page)-1]) {
+				found = append(found, witness{run.offset + skip, page})
 			}
 		}
 	}
@@ -50,7 +52,7 @@ func isVouchedFor(data []byte, witnesses []witness) bool {
 	}
 	agreeing := 0
 	for _, w := range witnesses {
-		if bytes.Equal(w.page, held(data, w.offset, target.PageSize)) {
+		if bytes.Equal(w.data, held(data, w.offset, target.PageSize)) {
 			agreeing++
 		}
 	}

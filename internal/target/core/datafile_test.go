@@ -10,7 +10,7 @@ import (
 )
 
 func TestOmittedPagesOfDataFiles(t *testing.T) {
-	const base, heldPages = 0x8000000, 40
+	const base, heldPages = 0x8000000, 100
 	pages := func(text string, from, to int) (data []byte) {
 		for n := from; n < to; n++ {
 			data = append(data, bytes.Repeat(fmt.Appendf(nil, "%s%03d", text, n), page)[:page]...)
@@ -25,8 +25,8 @@ func TestOmittedPagesOfDataFiles(t *testing.T) {
 		want       string
 	}{
 		"untouched":      {original, written(0), "rrrr"},
-		"half written":   {original, written(20), "rrrr"},
-		"mostly written": {original, written(31), "not in the core, and"},
+		"half written":   {original, written(50), "rrrr"},
+		"mostly written": {original, written(90), "not in the core, and"},
 		"replaced":       {slices.Concat(pages("new", 0, heldPages), rest), written(0), "not in the core, and"},
 		"only zeros":     {slices.Concat(filled(0, heldPages*page), rest), filled(0, heldPages*page), "not in the core"},
 		"no witness":     {original, nil, "not in the core"},
