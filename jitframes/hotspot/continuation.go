@@ -20,6 +20,7 @@ const (
 	continuationClass = "jdk/internal/vm/Continuation"
 	enterMethod       = "jdk.internal.vm.Continuation.enterSpecial"
 	yieldMethod       = "jdk.internal.vm.Continuation.yield0"
+	freezeMethod      = "jdk.internal.vm.Continuation.doYield"
 	// continuationStubs starts the name of the blob with the barrier and the code that thaws.
 	continuationStubs = "StubRoutines (continuation"
 	// parentOffset leads from an entry's Continuation to its link to the next entry.
@@ -64,6 +65,8 @@ func (r *runtime) unwindSpecial(step *unwind.Step, f *frame) error {
 		return r.unwindUpcall(step, f)
 	case strings.HasPrefix(f.blob.name, continuationStubs):
 		return r.unwindBarrier(step, f)
+	case f.kind == wrapperFrame && f.interrupted && r.aboutToYield(f):
+		return leaveEntered(step, f)
 	}
 	return unwind.ErrDeclined
 }
@@ -79,6 +82,14 @@ func (r *runtime) specialCalls(f *frame) []unwind.Call {
 		return r.barrierCalls(f)
 	}
 	return nil
+}
+
+// aboutToYield reports whether f is doYield, and still has its callers. The code
+// ahead would mislead, since it drops them as the barrier does and returns to the carrier.
+func (r *runtime) aboutToYield(f *frame) bool {
+	in := r.reader()
+	return r.methodAt(in.pointer(f.blob.addr, "nmethod::_method")).name == freezeMethod &&
+		int(f.pc-f.blob.code.start) <= bytes.Index(in.code(f.blob), barrierStart)
 }
 
 func (r *runtime) unwindBarrier(step *unwind.Step, f *frame) error {

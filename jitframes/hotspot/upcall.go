@@ -16,8 +16,6 @@ const (
 	downcallName = "nep_invoker_blob"
 	upcallName   = "upcall_stub"
 
-	// upcallFramed is the length of "push rbp; mov rbp, rsp".
-	upcallFramed = 4
 	upcallReturn = 0xc3
 	// maxStoreOffset is beyond the arguments of any function that Java can stand for.
 	maxStoreOffset = 1 << 13
@@ -42,16 +40,9 @@ func (r *runtime) unwindUpcall(step *unwind.Step, f *frame) error {
 		return in.Err()
 	}
 	done := int(f.pc - f.blob.code.start)
-	if done == 0 || f.interrupted && code[done] == upcallReturn {
+	if f.interrupted && code[done] == upcallReturn {
 		step.Keep(step.Arch.Preserved)
-		step.Frame.CFA = f.sp + wordSize
-		return step.Return(f.sp)
-	}
-	if done < upcallFramed {
-		f.fp = f.sp
-	}
-	if err := checkFP(f); err != nil {
-		return err
+		return returnAtSP(step, f)
 	}
 	switch slot, end, found := findStores(code, upcallSaves...); {
 	case found && done < end:
@@ -61,6 +52,27 @@ func (r *runtime) unwindUpcall(step *unwind.Step, f *frame) error {
 			// A register that cannot be read stays unknown, and the walk goes on.
 			_ = step.Load(save.register, f.sp.Add(int64(slot+i*wordSize)))
 		}
+	}
+	return leaveEntered(step, f)
+}
+
+func returnAtSP(step *unwind.Step, f *frame) error {
+	step.Keep(target.SetOf(target.RBP))
+	step.Frame.CFA = f.sp + wordSize
+	return step.Return(f.sp)
+}
+
+// leaveEntered steps over code that starts with "push rbp; mov rbp, rsp", and has not undone that.
+func leaveEntered(step *unwind.Step, f *frame) error {
+	const pushSize = 1
+	switch f.pc - f.blob.code.start {
+	case 0:
+		return returnAtSP(step, f)
+	case pushSize:
+		return leave(step, f.sp)
+	}
+	if err := checkFP(f); err != nil {
+		return err
 	}
 	return leave(step, f.fp)
 }
