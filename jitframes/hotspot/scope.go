@@ -36,8 +36,10 @@ type scope struct {
 	bci    int
 }
 
-// debugInfo says where a compiled method keeps its three arrays.
+// debugInfo says where a compiled method keeps its arrays.
 type debugInfo struct {
+	// nullChecks is empty if the JVM does not say where they are.
+	nullChecks       span
 	pcDescs          span
 	scopes, metadata addr
 }
@@ -113,8 +115,36 @@ func (r *runtime) scopesAt(in reader, at site) (scopes []scope, exact bool) {
 		return []scope{{in.pointer(b.addr, "nmethod::_method"), int(max(bci, 0))}}, true
 	}
 	info := in.debugInfo(b)
+	if handler := in.nullHandler(b, info, at); handler != 0 {
+		// Handlers lie end to end, so one may start at the return address of another's call.
+		// Only a JVMCI compiler makes an instruction its own handler.
+		if handler != at.pc {
+			handler++
+		}
+		_, offset := in.nextPCDesc(b, info, handler)
+		return r.scopeChain(in, info, offset), true
+	}
 	pc, offset := in.nextPCDesc(b, info, at.pc)
 	return r.scopeChain(in, info, offset), pc == at.pc && !at.interrupted
+}
+
+// nullHandler returns where a method goes on if the instruction at a site meets
+// null, or zero. The code there is about to throw, so its scopes are the site's.
+// The table is a count, then pairs of offsets: an instruction's and its handler's.
+func (in reader) nullHandler(b *blob, info debugInfo, at site) addr {
+	const offsetSize = 4
+	table := info.nullChecks
+	if !at.interrupted || table.start >= table.end {
+		return 0
+	}
+	pairs := table.start + offsetSize
+	end := min(table.end, pairs+addr(in.U32(table.start))*2*offsetSize)
+	for pair := pairs; pair < end && in.Err() == nil; pair += 2 * offsetSize {
+		if b.code.start+addr(in.U32(pair)) == at.pc {
+			return b.code.start + addr(in.U32(pair+offsetSize))
+		}
+	}
+	return 0
 }
 
 // nextPCDesc returns the pc and the scope of the first PcDesc at or above from.
@@ -136,15 +166,23 @@ func (in reader) nextPCDesc(b *blob, info debugInfo, from addr) (pc addr, scope 
 // debugInfo allows for the arrays having left the blob, one after another, in newer JDKs.
 func (in reader) debugInfo(b *blob) debugInfo {
 	from := func(origin addr, offset string) addr { return origin.Add(in.int(b.addr, offset)) }
+	nullChecks := func(origin addr, end string) span {
+		const start = "nmethod::_nul_chk_table_offset"
+		if !in.has(start) || !in.has(end) {
+			return span{}
+		}
+		return span{from(origin, start), from(origin, end)}
+	}
 	if !in.has("nmethod::_immutable_data") {
 		return debugInfo{
-			pcDescs:  span{from(b.addr, "nmethod::_scopes_pcs_offset"), from(b.addr, "nmethod::_dependencies_offset")},
-			scopes:   in.pointer(b.addr, "nmethod::_scopes_data_begin"),
-			metadata: from(b.addr, "nmethod::_metadata_offset"),
+			nullChecks: nullChecks(b.addr, "nmethod::_nmethod_end_offset"),
+			pcDescs:    span{from(b.addr, "nmethod::_scopes_pcs_offset"), from(b.addr, "nmethod::_dependencies_offset")},
+			scopes:     in.pointer(b.addr, "nmethod::_scopes_data_begin"),
+			metadata:   from(b.addr, "nmethod::_metadata_offset"),
 		}
 	}
 	data := in.pointer(b.addr, "nmethod::_immutable_data")
-	info := debugInfo{scopes: from(data, "nmethod::_scopes_data_offset")}
+	info := debugInfo{nullChecks: nullChecks(data, "nmethod::_handler_table_offset"), scopes: from(data, "nmethod::_scopes_data_offset")}
 	info.pcDescs = span{from(data, "nmethod::_scopes_pcs_offset"), info.scopes}
 	if in.has("CodeBlob::_mutable_data") {
 		info.metadata = from(in.pointer(b.addr, "CodeBlob::_mutable_data"), "CodeBlob::_relocation_size")

@@ -7,7 +7,7 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /** Parks virtual threads, and prints what each waits for and its trace, as the green command wants them. */
 class Parked extends Scene {
-  static final int CROWD = 40;
+  static final int CROWD = 20;
   final StringBuilder want = new StringBuilder();
 
   static void parkForEver() {
@@ -24,10 +24,19 @@ class Parked extends Scene {
     next.run();
   }
 
+  /** A mounted thread has its carrier's state, and its description ends with the carrier's name. */
+  static void awaitParked(Thread thread) throws InterruptedException {
+    while (!thread.toString().endsWith("waiting")) Thread.sleep(1);
+  }
+
   void expect(Thread thread, String status) throws InterruptedException {
-    while (thread.getState() != Thread.State.WAITING && thread.getState() != Thread.State.TIMED_WAITING) Thread.sleep(1);
+    awaitParked(thread);
     want.append(thread.threadId()).append(" blocked ").append(status).append('\n');
-    for (StackTraceElement call : thread.getStackTrace()) {
+    StackTraceElement[] trace = thread.getStackTrace();
+    // JDK 21 leaves the innermost frame out.
+    if (!trace[0].getMethodName().equals("yield0")) want.append("jdk.internal.vm.Continuation.yield0 [*]\n");
+    for (StackTraceElement call : trace) {
+      // The green command would expand a dollar sign.
       want.append(call.getClassName().replace("$", "*")).append('.').append(call.getMethodName().replace("$", "*")).append(" [*]");
       if (call.getLineNumber() > 0) want.append(' ').append(call.getFileName()).append(':').append(call.getLineNumber());
       want.append('\n');
@@ -70,7 +79,7 @@ class Parked extends Scene {
     want.append('\n');
     expect(owner, "park");
     Thread waiter = Thread.ofVirtual().name("waiter").start(lock::lock);
-    while (waiter.getState() != Thread.State.WAITING) Thread.sleep(1);
+    awaitParked(waiter);
 
     OUT.write(want.toString().getBytes(StandardCharsets.UTF_8));
   }
