@@ -40,7 +40,7 @@ const (
 )
 
 func roleOf(description string) codeletRole {
-	kind, enters := strings.CutPrefix(description, "method entry point (kind = ")
+	_, kind, enters := strings.Cut(description, "method entry point (kind = ")
 	switch {
 	case enters && (strings.HasPrefix(kind, "zerolocals") || strings.HasPrefix(kind, "native")):
 		return buildsFrame

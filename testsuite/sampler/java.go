@@ -45,7 +45,7 @@ func Java(ctx context.Context, home, scratch string, stops int) (Score, error) {
 		score, err := Run(ctx, Options{
 			Command: slices.Concat([]string{filepath.Join(home, "bin/java"), "-cp", dir}, workload),
 			Java:    true, Spelled: filepath.Join(dir, "Tree.java"),
-			Stops: stops, Seed: 1, Gap: 20, Pause: 100 * time.Millisecond,
+			Stops: stops, Seed: 1, Gap: 20, Pause: 200 * time.Millisecond,
 		})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", workload, err)

@@ -166,6 +166,11 @@ func (r *round) run(count int, hurry bool) error {
 // skipsCall reports whether to run the call just made at full speed. Between
 // Haskell threads no stop counts, and a collection would take too long to step.
 func (r *round) skipsCall(hurry bool) bool {
+	if r.Java && !r.engine.Space.IsGenerated(r.pc()) {
+		// The JVM's C++ is long, and would get most of the stops.
+		const enteredOneIn = 4
+		return hurry || r.random.IntN(enteredOneIn) != 0
+	}
 	if r.stg == nil {
 		return hurry
 	}

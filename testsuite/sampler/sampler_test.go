@@ -123,6 +123,17 @@ func TestNames(t *testing.T) {
 	}
 }
 
+func TestCheckTrace(t *testing.T) {
+	const trace = "\tat a.B.wait(java.base@17.0.1/Native Method)\n\t- locked <0x1> (a a.B)\n\tat Main.main(Main.java:7)\n"
+	wait := unwind.Call{Runtime: "some", Function: "a.B.wait"}
+	main := func(line int) unwind.Call { return unwind.Call{Runtime: "some", Function: "Main.main", Line: line} }
+	for what, calls := range map[string][]unwind.Call{"right": {wait, main(7)}, "another line": {wait, main(8)}, "short": {wait}} {
+		if err := checkTrace(report.Stack{Frames: []*report.Frame{{Calls: calls}}}, trace); (err == nil) != (what == "right") {
+			t.Errorf("%s: got %v", what, err)
+		}
+	}
+}
+
 // namer returns what spells a stop's true stack, leaving out libc.
 func namer(t *testing.T, program string) func(*Stop) string {
 	file, err := elf.Open(program)

@@ -41,6 +41,10 @@ func (l link) returnsTo(pc target.Addr) bool {
 	return pc == l.pc || l.diverted && pc-l.pc <= longestInstruction
 }
 
+func (l link) divertedAt(sp target.Addr) link {
+	return link{pc: l.pc, slot: sp, serial: l.serial, optional: true, diverted: true}
+}
+
 func (l link) is(other link) bool { return l.serial == other.serial }
 
 // A shadow keeps a thread's calls by watching each instruction.
@@ -106,7 +110,7 @@ func (s *shadow) advance() (called bool, err error) {
 	}
 	switch top := s.top(); {
 	case top.interrupted && s.sp() > top.slot && s.pc() != top.pc:
-		*top = link{pc: top.pc, slot: s.sp(), serial: top.serial, optional: true, diverted: true}
+		*top = top.divertedAt(s.sp())
 	case kind == call && s.word(s.sp()) != s.pc(): // a call of the next instruction only pushes it
 		s.push(s.sp())
 		return true, nil
@@ -167,12 +171,15 @@ func (s *shadow) dropAbandoned(oldSP target.Addr) {
 }
 
 // current copies the links, with any return address that has been patched where it lies.
-func (s *shadow) current(isCode func(target.Addr) bool) []link {
-	links := slices.Clone(s.links)
-	for i, l := range links {
+func (s *shadow) current(isCode func(target.Addr) bool) (links []link) {
+	for _, l := range s.links {
 		if now := s.word(l.slot); l.inSlot() && now != l.pc && isCode(now) {
-			links[i].pc = now
+			if l.interrupted {
+				links = append(links, l.divertedAt(l.slot))
+			}
+			l.pc = now
 		}
+		links = append(links, l)
 	}
 	return links
 }
