@@ -30,6 +30,7 @@ type unpacker struct {
 	data   []byte     // its capacity is the whole size
 	stream io.Reader  // nil once data is whole
 	err    error
+	size   int // of a compressed section, once unpacked
 }
 
 func newUnpacker(s *section, stored []byte) *unpacker {
@@ -62,7 +63,7 @@ func decompress(method elf.CompressionType, packed []byte, size uint64) *unpacke
 		u.err = fmt.Errorf("compression type %d is unknown", method)
 	}
 	if u.err == nil {
-		u.data = make([]byte, 0, size)
+		u.data, u.size = make([]byte, 0, size), int(size)
 	}
 	return u
 }

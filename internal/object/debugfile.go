@@ -71,7 +71,6 @@ func (f *File) dwarf() *debuginfo.Info {
 			return nil
 		}
 	}
-	f.debug.prefetcher.start(source)
 	supplement := sync.OnceValue(func() *File {
 		f.debug.supplement = f.findSupplement(source)
 		return f.debug.supplement

@@ -6,11 +6,8 @@ import (
 	"sync/atomic"
 )
 
-const (
-	prefetchStep = 32 << 10
-	// maxPrefetch bounds the work on each section that may prove needless.
-	maxPrefetch = 8 << 20
-)
+// prefetchStep is how much is unpacked before a waiting reader gets its turn.
+const prefetchStep = 32 << 10
 
 // prefetched are the sections that a look-up reads after .debug_info, in that order.
 var prefetched = []string{".debug_abbrev", ".debug_rnglists", ".debug_str", ".debug_line_str", ".debug_line"}
@@ -19,24 +16,28 @@ var prefetched = []string{".debug_abbrev", ".debug_rnglists", ".debug_str", ".de
 type prefetcher struct {
 	running sync.WaitGroup
 	stopped atomic.Bool
+	percent int // of each section, asked for so far
 }
 
-func (p *prefetcher) start(f *File) {
+// follow unpacks as large a part of each as is wanted of .debug_info. Sections
+// list their units in the same order, so that is about what a look-up will need.
+func (p *prefetcher) follow(f *File, percent int) {
+	if percent <= p.percent {
+		return
+	}
+	p.percent = percent
 	var unpackers []*unpacker
 	for _, name := range prefetched {
-		if u := f.unpacker(name); u != nil && u.stream != nil {
+		if u := f.unpacker(name); u != nil {
 			unpackers = append(unpackers, u)
 		}
-	}
-	if unpackers == nil {
-		return
 	}
 	p.running.Go(func() {
 		// If the file has shrunk, the owner meets the same fault and reports it.
 		debug.SetPanicOnFault(true)
 		defer func() { _ = recover() }()
 		for _, u := range unpackers {
-			for size := prefetchStep; size <= maxPrefetch && !p.stopped.Load(); size += prefetchStep {
+			for size := prefetchStep; size <= u.size*percent/100 && !p.stopped.Load(); size += prefetchStep {
 				if len(u.prefix(size)) < size {
 					break
 				}

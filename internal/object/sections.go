@@ -77,10 +77,14 @@ func (f *File) sectionData(name string) []byte { return f.sectionPrefix(name, ma
 
 // sectionPrefix returns at least the first size bytes of a section, or all of a shorter one.
 func (f *File) sectionPrefix(name string, size int) []byte {
-	if u := f.unpacker(name); u != nil {
-		return u.prefix(size)
+	u := f.unpacker(name)
+	if u == nil {
+		return nil
 	}
-	return nil
+	if name == ".debug_info" && u.size > 0 {
+		f.debug.prefetcher.follow(f, 100*min(size, u.size)/u.size)
+	}
+	return u.prefix(size)
 }
 
 func (f *File) unpacker(name string) *unpacker {
