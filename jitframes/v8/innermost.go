@@ -16,6 +16,8 @@ func (r *runtime) stopCalls(f *frame) []unwind.Call {
 	switch {
 	case f.stop.handler != nil:
 		return []unwind.Call{r.handledCall(f)}
+	case f.stop.rebuilt:
+		return []unwind.Call{r.interpretedCall(f.fp)}
 	case !f.stop.unbuilt:
 		// The builtin's name says why the function has no line.
 		call := r.linelessCall(f.stop.function, unknownTier, errBetweenCodes)

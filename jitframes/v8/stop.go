@@ -12,6 +12,8 @@ import (
 type stop struct {
 	// unbuilt means that the frame is missing or half made, so only its code can name it.
 	unbuilt bool
+	// rebuilt means that the deoptimiser has made it an interpreted frame, which has yet to run.
+	rebuilt bool
 	// function is the JSFunction whose call the code has in hand, if that is known.
 	function addr
 	// instances are words, one of which may be the WebAssembly instance that holds the code.
@@ -117,7 +119,10 @@ func (r *runtime) unwindBorrowed(step *unwind.Step, f *frame, role role) (bool, 
 	if kind, _ := r.kindAt(f.fp); kind != scriptFrame || f.fp < step.Frame.SP+addr(-r.layout.functionSlot) {
 		return false, nil
 	}
-	f.stop = &stop{function: read.Word(f.fp.Add(r.layout.functionSlot))}
+	f.stop = &stop{
+		function: read.Word(f.fp.Add(r.layout.functionSlot)),
+		rebuilt:  role == resumesFrame && !f.interrupted && step.Frame.PC == f.builtin.start && r.isInterpreted(f.fp),
+	}
 	return true, r.unwindComplete(step, f)
 }
 
