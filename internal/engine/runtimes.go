@@ -24,8 +24,9 @@ var detectors = []func(*object.Space, *object.Module) unwind.Runtime{
 	ghc.Detect,
 }
 
-// minRuntimeCode is far less than any of them has. A library of data may be huge.
-const minRuntimeCode = 32 << 10
+// A module with this many times more constants than code is a library of data,
+// such as ICU's, which is slow to search.
+const dataLibraryRatio = 1000
 
 // findings are what one module holds.
 type findings struct {
@@ -47,7 +48,7 @@ func examine(space *object.Space, module *object.Module) *findings {
 }
 
 func detectLanguage(space *object.Space, module *object.Module) unwind.Runtime {
-	if text, _ := module.Section(".text"); text != nil && len(text) < minRuntimeCode {
+	if text, _ := module.Section(".text"); text != nil && len(module.Constants())/dataLibraryRatio > len(text) {
 		return nil
 	}
 	for _, detect := range detectors {
