@@ -22,9 +22,14 @@ func init() {
 }
 
 // runScriptsOnShells runs a topic once for each SpiderMonkey shell, named by $JS.
+// Another gdb gets one, as the two look alike to the plugin.
 func runScriptsOnShells(t *testing.T, topic string) {
 	t.Parallel()
-	for _, shell := range []string{"js78", "js102"} {
+	shells := []string{"js102", "js78"}
+	if gdbPath != "gdb" {
+		shells = shells[:1]
+	}
+	for _, shell := range shells {
 		t.Run(shell, func(t *testing.T) {
 			require(t, shell)
 			runScripts(t, topic, "JS="+shell)
