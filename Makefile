@@ -1,6 +1,7 @@
 # Each target first installs what it lacks; scripts/packages.txt says what that is.
 
 BUILD ?= build
+PREFIX ?= /usr/local
 # Programs that Debian does not have, or has too old, are kept here.
 JITBT_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jitbt
 
@@ -17,10 +18,18 @@ WITH_PLUGIN := JITBT_BUILD="$$(realpath "$(BUILD)")"
 # Go's test cache does not see the plugin change, hence -count=1.
 GO_TEST := $(WITH_PLUGIN) JITBT_REQUIRE=1 RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=1 go test -count=1 -timeout=20m
 
-.PHONY: all demo test test-versions lint bench clean help
+VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' internal/engine/engine.go)
+SONAME := libjitbt.so.1
+# capi/goruntime.c says what --wrap is for.
+LIBRARY_FLAGS := -Wl,-soname,$(SONAME),--version-script=capi/exports.map,--wrap=pthread_create,--wrap=sigaction,-z,now
+# Prints a pkg-config file for a prefix and the library's and header's folders within it.
+PKG_CONFIG_FILE = { printf 'prefix=%q\nlibdir=$${prefix}$(2)\nincludedir=$${prefix}$(3)\n\n' $(1); sed 's/@VERSION@/$(VERSION)/' capi/jitbt.pc.in; }
+DEST := $(DESTDIR)$(PREFIX)
+
+.PHONY: all library install uninstall demo test test-versions lint bench clean help
 .NOTPARALLEL:
 
-all: setup-all ## build the command and the gdb plugin into build/, or BUILD=folder
+all: library ## build the command, the gdb plugin and the C library into build/, or BUILD=folder
 	CGO_ENABLED=0 go build -o "$(BUILD)/jitbt" ./cmd/jitbt
 	CGO_ENABLED=1 go build -buildmode=c-shared -o "$(BUILD)/libjitbt-gdb.so" ./gdbplugin
 	@rm -rf "$(BUILD)/jitbt-python"
@@ -28,6 +37,28 @@ all: setup-all ## build the command and the gdb plugin into build/, or BUILD=fol
 	install -m 644 python/jitbt-gdb.py "$(BUILD)"
 	@# Compiling the shim is a third of the time to load it, and gdb may not be able to keep the result.
 	@! command -v gdb >/dev/null || gdb -nx -batch -cd "$(BUILD)" -ex 'python import compileall; compileall.compile_dir("jitbt-python", quiet=1)'
+
+library: setup-all ## build only the C library, its header and its pkg-config file
+	CGO_ENABLED=1 go build -buildmode=c-shared -ldflags='-extldflags=$(LIBRARY_FLAGS)' -o "$(BUILD)/$(SONAME)" ./capi
+	@rm -f "$(BUILD)/libjitbt.so.h"
+	ln -sf $(SONAME) "$(BUILD)/libjitbt.so"
+	install -m 644 capi/jitbt.h "$(BUILD)"
+	@$(call PKG_CONFIG_FILE,"$$(realpath "$(BUILD)")") >"$(BUILD)/jitbt.pc"
+
+install: all ## install everything under PREFIX (/usr/local), staged in DESTDIR if that is set
+	install -D -t "$(DEST)/bin" "$(BUILD)/jitbt"
+	install -D -m 644 -t "$(DEST)/include" "$(BUILD)/jitbt.h"
+	install -D -m 644 -t "$(DEST)/lib" "$(BUILD)/$(SONAME)"
+	ln -sf $(SONAME) "$(DEST)/lib/libjitbt.so"
+	$(call PKG_CONFIG_FILE,"$(PREFIX)",/lib,/include) | install -D -m 644 /dev/stdin "$(DEST)/lib/pkgconfig/jitbt.pc"
+	install -D -m 644 -t "$(DEST)/lib/jitbt" "$(BUILD)/jitbt-gdb.py" "$(BUILD)/libjitbt-gdb.so"
+	rm -rf "$(DEST)/lib/jitbt/jitbt-python"
+	cp -R --preserve=timestamps "$(BUILD)/jitbt-python" "$(DEST)/lib/jitbt"
+	chmod -R a+rX "$(DEST)/lib/jitbt"
+
+uninstall: ## remove what was installed
+	rm -f "$(DEST)"/{bin/jitbt,include/jitbt.h,lib/{$(SONAME),libjitbt.so,pkgconfig/jitbt.pc}}
+	rm -rf "$(DEST)/lib/jitbt"
 
 demo: all ## show gdb's bt of crashes in JIT code, without and with jitbt
 	@scripts/setup demo || echo "demo: going on with what is installed"
