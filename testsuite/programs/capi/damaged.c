@@ -1,0 +1,89 @@
+/* Stacks that are damaged on purpose. A capture must keep the sound frames, and return. */
+#include "trace.h"
+
+static uintptr_t planted;
+
+// The caller of this frame is found by its frame pointer, which is the second argument.
+void with_frame_pointer(action *, uintptr_t);
+extern char after_call[];
+__asm__(".pushsection .text; with_frame_pointer: .cfi_startproc; push %rbp; mov %rsi, %rbp;"
+        ".cfi_def_cfa rbp, 16; .cfi_offset rbp, -16; call *%rdi; after_call: pop %rbp; ret; .cfi_endproc; .popsection");
+
+static struct trace traces[3];
+FRAME void capture_all_ways(void) {
+  take(traces, (capturer *[]){jitbt_capture, jitbt_capture, jitbt_capture_prepared}, COUNT(traces));
+}
+
+// Returns the most addresses that any way found beyond the damage.
+static size_t beyond(uintptr_t frame_pointer) {
+  enum { SOUND = 3 };  // take, capture_all_ways, with_frame_pointer
+  with_frame_pointer(capture_all_ways, frame_pointer);
+  size_t most = 0;
+  for (size_t i = 0; i < COUNT(traces); i++) {
+    CHECK(traces[i].count >= SOUND && traces[i].pcs[SOUND - 1] == (uintptr_t)after_call);
+    if (traces[i].count - SOUND > most) most = traces[i].count - SOUND;
+  }
+  return most;
+}
+
+FRAME void wild_pointers(void) {
+  uintptr_t guard = (uintptr_t)map_guarded(PAGE) + PAGE;
+  uintptr_t wild[] = {0, 8, 0xdeadbeefdeadbeef, 1ul << 47, (1ul << 47) - 16, -1, -8, -16, guard, guard - 8, guard - 12};
+  for (size_t i = 0; i < COUNT(wild); i++) CHECK(beyond(wild[i]) == 0);
+}
+
+FRAME void wild_pointers_on_thread(void) { on_thread(wild_pointers); }
+
+FRAME void not_code(void) {
+  uintptr_t frame[] = {0, 0x4141414141414141};
+  CHECK(beyond((uintptr_t)frame) == 0);
+  frame[1] = (uintptr_t)frame;
+  CHECK(beyond((uintptr_t)frame) == 0);
+}
+
+FRAME void cycle(void) {
+  uintptr_t frames[] = {(uintptr_t)&frames[2], (uintptr_t)after_call, (uintptr_t)&frames[0], (uintptr_t)after_call};
+  CHECK(beyond((uintptr_t)frames) < 16);
+}
+
+FRAME void follow_planted(void) { CHECK(beyond(planted) == 0); }
+
+FRAME void past_signal_stack(void) {
+  stack_t stack;
+  use_signal_stack(STACK_SIZE);
+  sigaltstack(NULL, &stack);
+  planted = (uintptr_t)stack.ss_sp + stack.ss_size;
+  handle(SIGUSR1, follow_planted, SA_ONSTACK);
+  raise(SIGUSR1);
+}
+
+// What was a fiber's stack at one capture cannot be read at the next.
+FRAME void freed_fiber(void) {
+  char *stack = map_guarded(2 * STACK_SIZE);
+  on_fiber(capture_all_ways, stack, 2 * STACK_SIZE);
+  CHECK(mprotect(stack + STACK_SIZE, STACK_SIZE, PROT_NONE) == 0);
+  planted = (uintptr_t)stack + 2 * STACK_SIZE - 64;
+  on_fiber(follow_planted, stack, STACK_SIZE);
+}
+
+// Frames of true return addresses, signal trampolines, stack addresses and noise.
+FRAME void noise(void) {
+  struct sigaction installed;
+  handle(SIGUSR1, capture_all_ways, 0);
+  sigaction(SIGUSR1, NULL, &installed);
+  capture_all_ways();
+  struct trace real = traces[0];
+  uintptr_t words[128];
+  srandom(1);
+  for (int round = 0; round < 300; round++) {
+    for (size_t i = 0; i < COUNT(words); i++) {
+      uintptr_t kinds[] = {real.pcs[random() % real.count], (uintptr_t)after_call, (uintptr_t)installed.sa_restorer,
+                           (uintptr_t)&words[random() % COUNT(words)], (uintptr_t)random() << random() % 34};
+      words[i] = kinds[random() % COUNT(kinds)];
+    }
+    beyond((uintptr_t)words);
+  }
+}
+
+SCENES(SCENE(wild_pointers), SCENE(wild_pointers_on_thread), SCENE(not_code), SCENE(cycle), SCENE(past_signal_stack),
+       SCENE(freed_fiber), SCENE(noise))

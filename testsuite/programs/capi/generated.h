@@ -1,0 +1,45 @@
+/* A JIT of functions that call their argument. Whatever the size of the frame, the call returns
+   to the same offset, so a stale rule would be found, and would be wrong. */
+void __register_frame(void *), __deregister_frame(void *);
+
+enum { CODE_SIZE = 16 };
+typedef void caller(action *);
+
+static inline void *map_code(void) {
+  void *code = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK(code != MAP_FAILED);
+  return code;
+}
+
+/* sub $SIZE, %rsp; call *%rdi; add $SIZE, %rsp; ret. The size is 8 more than a multiple of 16. */
+static inline caller *emit(void *code, uint8_t size) {
+  uint8_t bytes[] = {0x48, 0x83, 0xec, size, 0xff, 0xd7, 0x48, 0x83, 0xc4, size, 0xc3};
+  return memcpy(code, bytes, sizeof bytes);
+}
+
+struct __attribute__((packed, aligned(8))) eh_frame {
+  uint32_t cie_length, cie_id;
+  uint8_t cie[16];
+  uint32_t fde_length, to_cie;
+  uint64_t start, size;
+  uint8_t fde[8];
+  uint32_t end;
+};
+
+/* emit_registered also tells libgcc, through a record that lives until __deregister_frame. */
+static inline caller *emit_registered(void *code, uint8_t size, struct eh_frame *record) {
+  *record = (struct eh_frame){20, 0,  {1, 'z', 'R', 0, 1, 0x78, 16, 1, 0, 0x0c, 7, 8, 0x90, 1},
+                              28, 28, (uintptr_t)code, CODE_SIZE, {0, 0x44, 0x0e, size + 8, 0x46, 0x0e, 8}};
+  __register_frame(record);
+  return emit(code, size);
+}
+
+/* describe loads a descriptor for code that emit made. */
+static inline void describe(const char *name, void *code, uint8_t size) {
+  char text[256];
+  int length = snprintf(text, sizeof text, "code = { range = [%p, %p] }\n"
+                        "[[frame]]\ncfa = 'sp + %d'\nsaved = { pc = -8 }\nkeep = ['callee-saved']\n",
+                        code, code + CODE_SIZE, size + 8);
+  OK(jitbt_load_descriptor(name, text, length));
+  memset(text, '!', sizeof text);  // the library must have its own copy
+}
