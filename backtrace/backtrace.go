@@ -123,8 +123,8 @@ func ReadProcess(pid int, options Options) (*Report, error) {
 		e.Prepare()
 		err = process.WhileStopped(func(threads []target.Thread) error {
 			// The process has run on since it was first looked at.
-			e.Space.Mem.Invalidate()
 			return engine.Guard(func() error {
+				e.Invalidate()
 				e.Refresh()
 				return r.capture(e, threads, &options)
 			})

@@ -81,8 +81,8 @@ int jitbt_load_descriptor(const char *name, const char *text, size_t size);
 
 /* Names size bytes of generated code, and forgets every named range that they
  * overlap. file may be NULL and line 0. gdb and the jitbt command see the name too.
- * A name does not say how to unwind: that takes registered call frame information,
- * a descriptor, or a frame pointer.
+ * Native functions keep their symbols' names. A name does not say how to unwind:
+ * register call frame information or load a descriptor for that.
  *
  * Failure  If function is NULL, the range is empty or wraps, or memory runs out.
  * Fork     Works in any child. */

@@ -31,30 +31,43 @@ var (
 //export goStart
 func goStart() { runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxParallel)) }
 
-// withEngine does a job's work on an engine that sees the process as it is now.
-// An error or a panic makes the job fail.
-func withEngine(work func(*engine.Engine) error) {
-	var failure error
-	if err := engine.Guard(func() error { failure = work(currentEngine()); return nil }); err != nil {
-		failure = err
-		if opened != nil {
-			opened.Close()
-			opened = nil
-		}
-	}
-	if failure != nil {
-		reason := C.CString(failure.Error())
+// attempt does a job's work, and reports whether it succeeded. An error or a panic
+// makes the job fail.
+func attempt(work func() error) bool {
+	err := engine.Guard(work)
+	if err != nil {
+		reason := C.CString(err.Error())
 		defer C.free(unsafe.Pointer(reason))
 		C.host_job_failed(reason)
+	}
+	return err == nil
+}
+
+// withEngine attempts work on an engine that sees the process as it is now.
+func withEngine(work func(*engine.Engine) error) {
+	panicked := true
+	attempt(func() error {
+		err := work(currentEngine())
+		panicked = false
+		return err
+	})
+	if panicked && opened != nil {
+		opened.Close()
+		opened = nil
 	}
 }
 
 func currentEngine() *engine.Engine {
+	now := C.host_libraries
 	if opened == nil {
-		opened = engine.Open(self{}, engine.Options{})
-	} else if opened.Space.Mem.Invalidate(); libraries != C.host_libraries {
+		opened, libraries = engine.Open(self{}, engine.Options{}), now
+	}
+	if opened.Invalidate(); now.unloads != libraries.unloads {
+		opened.Space.DoubtUnidentified()
+	}
+	if now != libraries {
 		opened.Refresh()
 	}
-	libraries = C.host_libraries
+	libraries = now
 	return opened
 }

@@ -43,7 +43,7 @@ func (s *session) engine() *engine.Engine {
 
 func (s *session) newStack(top target.Registers) {
 	if s.opened != nil {
-		s.opened.Space.Mem.Invalidate()
+		s.opened.Invalidate()
 	}
 	s.stack = stack{engine: s.engine, top: top}
 }

@@ -20,7 +20,14 @@ func (e *Engine) RuntimeCalls(frame *unwind.Frame) []unwind.Call {
 			return nil
 		}
 		calls = []unwind.Call{unwind.Generated}
+	} else if frame.Runtime == e.registered && e.givenName(pc) != nil {
+		return e.namesAt(pc)
 	}
+	return e.completed(calls, pc)
+}
+
+// completed adds names to a runtime's calls, if it has none for them.
+func (e *Engine) completed(calls []unwind.Call, pc target.Addr) []unwind.Call {
 	if len(calls) == 1 && calls[0].Function == unwind.Nameless {
 		call := calls[0]
 		call.Function = ""
@@ -35,7 +42,10 @@ func (e *Engine) RuntimeCalls(frame *unwind.Frame) []unwind.Call {
 // namesAt names code without the help of the runtime that unwinds it.
 func (e *Engine) namesAt(pc target.Addr) []unwind.Call {
 	return e.names.Get(e.Space.Mem, pc, func() []unwind.Call {
-		if module := e.Space.Module(pc); module != nil {
+		if given := e.givenName(pc); given != nil {
+			return given
+		}
+		if module := e.Space.Module(pc); module != nil && (module.HasCode(pc) || e.registered.Name(pc) == nil) {
 			return nativeCalls(module, pc)
 		}
 		objects := e.registered.Name(pc)

@@ -32,7 +32,8 @@ type Engine struct {
 
 	options Options
 	// detected has an entry for each module that has been examined.
-	detected map[*object.Module]*findings
+	detected   map[*object.Module]*findings
+	registries []*registry
 	// The walker's runtimes, in order.
 	described  []unwind.Runtime
 	recognised []unwind.Runtime

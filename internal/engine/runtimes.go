@@ -31,14 +31,21 @@ const dataLibraryRatio = 1000
 // findings are what one module holds.
 type findings struct {
 	descriptors []*descriptor.Descriptor
-	// problem says what is wrong with an embedded descriptor.
+	// problem says what is wrong with an embedded descriptor, or with the registry.
 	problem  error
+	registry *registry // nil unless the module is libjitbt
 	runtimes []unwind.Runtime
 }
 
 func examine(space *object.Space, module *object.Module) *findings {
 	found := new(findings)
 	found.descriptors, found.problem = descriptor.Embedded(module)
+	if addr, err := registered.FindRegistry(space.Mem, module); err != nil {
+		found.problem = err
+	} else if addr != 0 {
+		found.registry = &registry{Registry: addr}
+		found.registry.update(space.Mem)
+	}
 	for _, detect := range []func(*object.Space, *object.Module) unwind.Runtime{detectLanguage, registered.DetectStackMaps} {
 		if runtime := detect(space, module); runtime != nil {
 			found.runtimes = append(found.runtimes, runtime)
@@ -62,7 +69,8 @@ func detectLanguage(space *object.Space, module *object.Module) unwind.Runtime {
 // detect lists the runtimes in the order in which they are asked about a pc.
 func (e *Engine) detect() {
 	detected := map[*object.Module]*findings{}
-	descriptors := slices.Clone(e.options.Descriptors)
+	var loaded, embedded []*descriptor.Descriptor
+	e.registries = nil
 	var described, recognised []unwind.Runtime
 	for _, module := range e.Space.Modules() {
 		found := e.detected[module]
@@ -70,9 +78,12 @@ func (e *Engine) detect() {
 			found = examine(e.Space, module)
 		}
 		detected[module] = found
-		descriptors, recognised = append(descriptors, found.descriptors...), append(recognised, found.runtimes...)
+		embedded, recognised = append(embedded, found.descriptors...), append(recognised, found.runtimes...)
+		if found.registry != nil {
+			e.registries, loaded = append(e.registries, found.registry), append(loaded, found.registry.descriptors...)
+		}
 	}
-	for _, description := range descriptors {
+	for _, description := range slices.Concat(e.options.Descriptors, loaded, embedded) {
 		described = append(described, description.Attach(e.Space))
 	}
 	e.detected, e.described, e.recognised = detected, described, recognised
@@ -109,7 +120,7 @@ func (e *Engine) NeedsHelp(pc target.Addr) bool {
 		// Code that is compiled for a described runtime often has no CFI, and gdb misreads it.
 		return e.Walker.Hosts(pc) || len(e.described) > 0 && e.lacksCFI(pc)
 	case e.registered, e.guesser:
-		return !e.registered.KnownToGDB(pc)
+		return !e.registered.KnownToGDB(pc) || e.givenName(pc) != nil
 	}
 	return true
 }

@@ -35,6 +35,11 @@ func (e *Engine) Unsupported() []string {
 			notices = append(notices, report.Escape(problem.Error()))
 		}
 	}
+	for _, registry := range e.registries {
+		if registry.problem != nil {
+			notices = append(notices, report.Escape(registry.problem.Error()))
+		}
+	}
 	return notices
 }
 

@@ -25,6 +25,8 @@ type Module struct {
 	// header comes from the target's memory where that holds it, so that a
 	// file on this machine can be checked against what was really loaded.
 	header *header
+	// doubted means that another build may have taken the module's place.
+	doubted bool
 
 	file    *File // nil until first needed; see contents
 	fileErr error
@@ -75,7 +77,7 @@ func (m *Module) readImage(offset uint64, size int) ([]byte, error) {
 
 // isStillAt reports whether mapping holds the same build as when m was found.
 func (m *Module) isStillAt(mapping target.Mapping) bool {
-	if mapping.Path != m.Path {
+	if mapping.Path != m.Path || m.doubted {
 		return false
 	}
 	now, err := readHeader(m.readImage)

@@ -72,6 +72,14 @@ func (s *Space) Refresh() {
 	}
 }
 
+// DoubtUnidentified has the next Refresh read anew the modules without a build id.
+// After a library was unloaded, nothing tells them from a later build at their path.
+func (s *Space) DoubtUnidentified() {
+	for _, module := range s.modules {
+		module.doubted = module.BuildID() == nil
+	}
+}
+
 // Close unmaps the files of all modules.
 func (s *Space) Close() {
 	for _, module := range s.modules {

@@ -1,5 +1,5 @@
 // Package registered unwinds code that its compiler has announced in the
-// process itself. There are three such channels.
+// process itself. There are four such channels.
 //
 // For exceptions to pass through its code, a JIT gives an .eh_frame section to
 // libgcc's __register_frame. libgcc keeps a record of each, in two lists or,
@@ -14,6 +14,9 @@
 //
 // For garbage collectors, LLVM writes each function's frame size into the
 // module's .llvm_stackmaps section, with the return addresses at which it holds.
+//
+// A JIT that links libjitbt may name its code and load descriptors there. The
+// library keeps both in its variable jitbt_registry.
 package registered
 
 import (

@@ -1,0 +1,20 @@
+package main
+
+// #include "host.h"
+import "C"
+
+import (
+	"unsafe"
+
+	"github.com/jitbt/jitbt/jitframes/descriptor"
+)
+
+// goCheckDescriptor makes the job fail if a descriptor is faulty.
+//
+//export goCheckDescriptor
+func goCheckDescriptor(name, text *C.char, size C.size_t) C.bool {
+	return C.bool(attempt(func() error {
+		_, err := descriptor.Parse(C.GoString(name), unsafe.Slice((*byte)(unsafe.Pointer(text)), size))
+		return err
+	}))
+}

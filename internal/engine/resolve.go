@@ -1,0 +1,52 @@
+package engine
+
+import (
+	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// An addressNamer is a runtime that can say something of a frame from its pc alone.
+type addressNamer interface {
+	CallsAt(frame *unwind.Frame) []unwind.Call
+}
+
+// Resolve names a stack of which only the addresses are left, with a frame for each.
+// They are return addresses, but for one that follows a signal trampoline.
+func (e *Engine) Resolve(pcs []target.Addr) report.Stack {
+	type place struct {
+		pc          target.Addr
+		interrupted bool
+	}
+	seen := map[place]*report.Frame{}
+	stack := report.Stack{Frames: make([]*report.Frame, len(pcs))}
+	for i, pc := range pcs {
+		at := place{pc, i > 0 && stack.Frames[i-1].Signal}
+		if seen[at] == nil {
+			seen[at] = e.frameAt(at.pc, at.interrupted)
+		}
+		stack.Frames[i] = seen[at]
+	}
+	e.NameAll([]report.Stack{stack})
+	return stack
+}
+
+func (e *Engine) frameAt(pc target.Addr, interrupted bool) *report.Frame {
+	code := machine.For(e.Space.Arch, e.Space.Mem)
+	// No call precedes the address that ends a fiber.
+	frame := &unwind.Frame{PC: pc, Interrupted: interrupted || code.IsFiberBase(pc)}
+	frame.Regs.Set(e.Space.Arch.PC, pc)
+	lookup := frame.LookupPC()
+	found := &report.Frame{PC: pc, LookupPC: lookup, Module: e.Space.Module(lookup)}
+	if _, found.Signal = code.SignalContext(pc); found.Signal {
+		return found
+	}
+	isNative := found.Module != nil && found.Module.HasCode(lookup)
+	if namer, ok := e.Walker.Owner(lookup).(addressNamer); ok {
+		found.Calls = e.completed(namer.CallsAt(frame), lookup)
+	} else if !isNative && (e.givenName(lookup) != nil || e.Space.IsCode(lookup)) {
+		found.Calls = withNames(unwind.Generated, e.namesAt(lookup))
+	}
+	return found
+}

@@ -1,0 +1,109 @@
+package registered
+
+import (
+	"fmt"
+
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// The structures of capi/registry.c.
+const (
+	registrySymbol  = "jitbt_registry"
+	registryVersion = 1
+
+	registryChanges     = 8
+	registryDescriptors = 16
+	registryRanges      = 24 // a link for each level of a skip list
+	registryLevels      = 16
+
+	rangeStart    = 0
+	rangeEnd      = 8
+	rangeFunction = 16
+	rangeFile     = 24
+	rangeLine     = 32
+	rangeLinks    = 40
+
+	textNext = 0
+	textName = 8
+	textData = 16
+	textSize = 24
+
+	maxNameSize = 64 << 10
+	maxTexts    = 1 << 10
+	maxTextSize = 1 << 20
+)
+
+// A Registry is the address of what a program has told libjitbt.
+type Registry target.Addr
+
+// FindRegistry returns zero for a module without one, and an error for one that cannot be read.
+func FindRegistry(mem *target.Memory, module *object.Module) (Registry, error) {
+	symbol, ok := module.Lookup(registrySymbol)
+	if !ok {
+		return 0, nil
+	}
+	// The version may be unreadable or zero while the library is being loaded.
+	if version, _ := mem.Uint(symbol.Addr, target.WordSize); version > registryVersion {
+		return 0, fmt.Errorf("%s keeps its names and descriptors in format %d, which needs a newer jitbt", module.Path, version)
+	}
+	return Registry(symbol.Addr), nil
+}
+
+// Name returns the call that the program has named for pc, if any.
+func (g Registry) Name(mem *target.Memory, pc target.Addr) (unwind.Call, bool) {
+	r := mem.Reader()
+	links := target.Addr(g) + registryRanges
+	var next, passed target.Addr
+	for level, steps := registryLevels-1, 0; level >= 0 && steps < maxRegistrations; steps++ {
+		next = r.Word(links + target.Addr(level)*target.WordSize)
+		if next == 0 || r.Word(next+rangeEnd) > pc {
+			level--
+			continue
+		}
+		end := r.Word(next + rangeEnd)
+		if end <= passed {
+			return unwind.Call{}, false // damaged, since ranges ascend
+		}
+		links, passed = next+rangeLinks, end
+	}
+	if next == 0 || !(extent{r.Word(next + rangeStart), r.Word(next + rangeEnd)}).contains(pc) {
+		return unwind.Call{}, false
+	}
+	call := unwind.Generated
+	call.Function, call.File = r.CString(r.Word(next+rangeFunction), maxNameSize), r.CString(r.Word(next+rangeFile), maxNameSize)
+	call.Line = max(0, int(r.I32(next+rangeLine)))
+	return call, r.Err() == nil
+}
+
+// DescriptorChanges returns a number that changes whenever Descriptors does.
+func (g Registry) DescriptorChanges(mem *target.Memory) uint64 {
+	return mem.Reader().U64(target.Addr(g) + registryChanges)
+}
+
+// A Text is a descriptor as the program gave it.
+type Text struct {
+	Name string
+	Data []byte
+}
+
+// Descriptors lists the loaded descriptors, newest first, as far as they can be read.
+func (g Registry) Descriptors(mem *target.Memory) (texts []Text, err error) {
+	r := mem.Reader()
+	seen := map[target.Addr]bool{}
+	for at := r.Word(target.Addr(g) + registryDescriptors); at != 0; at = r.Word(at + textNext) {
+		size := r.U64(at + textSize)
+		if size > maxTextSize || seen[at] || len(seen) == maxTexts {
+			r.Failf("their list is damaged or too long")
+		}
+		seen[at] = true
+		if text := (Text{r.CString(r.Word(at+textName), maxNameSize), r.Bytes(r.Word(at+textData), int(size))}); r.Err() == nil {
+			texts = append(texts, text)
+		}
+	}
+	if r.Err() != nil {
+		return texts, fmt.Errorf("the descriptors that the program loaded: %w", r.Err())
+	}
+	return texts, nil
+}
