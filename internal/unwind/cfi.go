@@ -73,7 +73,6 @@ func (r *Rule) Apply(step *Step) error {
 // pointer that has left the frame. GCC leaves such a rule in force to the end
 // of a function that realigns its stack.
 func isStale(rule dwarfcfi.Rule, frame *Frame, fp target.Reg) bool {
-	const opBreg0 = 0x70
 	if rule.Kind != dwarfcfi.AtExpression || !bytes.Equal(rule.Expression, []byte{opBreg0 + byte(fp), 0}) {
 		return false
 	}

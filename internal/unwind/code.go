@@ -102,6 +102,16 @@ func (r *codeRule) apply(step *Step) error {
 	return nil
 }
 
+func (r *codeRule) recipe() (Recipe, target.Addr) {
+	recipe := Recipe{Kind: Called, Kept: r.Unchanged}
+	recipe.CFA = recipe.Term(r.Base, r.Offset, false)
+	recipe.recoverSlots(BaseCFA, r.Saved)
+	for reg := range r.ReturnIn.All() {
+		recipe.Recover(r.space.Arch.PC, Term{Base: reg})
+	}
+	return recipe, r.start
+}
+
 // isReturnAddress also accepts those that the kernel and makecontext make up.
 func isReturnAddress(space *object.Space, ret target.Addr) bool {
 	if _, ok := FollowsCall(space, ret); ok {

@@ -11,7 +11,11 @@ import (
 )
 
 // A nativeRule unwinds every frame that is at one pc of a module.
-type nativeRule func(*Step) error
+type nativeRule struct {
+	apply func(*Step) error
+	// recipe is nil if the rule makes checks that no Recipe can.
+	recipe func() (Recipe, target.Addr)
+}
 
 // maxCachedRules bounds the cache of rules at some tens of megabytes.
 const maxCachedRules = 1 << 17
@@ -36,8 +40,8 @@ func (c *nativeRules) of(frame *Frame, version int) map[target.Addr]nativeRule {
 func (w *Walker) unwindNative(step *Step) error {
 	frame := step.Frame
 	rules := w.native.of(frame, w.Space.Version())
-	rule := rules[frame.PC]
-	if rule == nil {
+	rule, found := rules[frame.PC]
+	if !found {
 		module := w.Space.Module(frame.LookupPC())
 		if module == nil || !module.HasCode(frame.LookupPC()) {
 			return unwindBadCall(w.Space, step)
@@ -45,17 +49,17 @@ func (w *Walker) unwindNative(step *Step) error {
 		rule = findRule(w.Space, module, frame)
 		rules[frame.PC] = rule
 	}
-	return rule(step)
+	return rule.apply(step)
 }
 
 func findRule(space *object.Space, module *object.Module, frame *Frame) nativeRule {
 	code := machine.For(space.Arch, space.Mem)
 	if code.IsFiberBase(frame.PC) {
-		return unwindFiberBase
+		return nativeRule{unwindFiberBase, outermostRecipe}
 	}
 	entry, err := module.FrameEntry(frame.LookupPC())
 	if context, ok := code.SignalContext(frame.PC); ok && !entry.Signal {
-		return signalRule(context)
+		return signalRule(space.Arch, context)
 	}
 	if errors.Is(err, dwarfcfi.ErrNoEntry) {
 		return findRuleWithoutCFI(space, module, frame)
@@ -66,15 +70,19 @@ func findRule(space *object.Space, module *object.Module, frame *Frame) nativeRu
 	}
 	if err != nil {
 		err = fmt.Errorf("damaged unwind information in %s: %w", module.Path, err)
-		return func(*Step) error { return err }
+		return nativeRule{apply: func(*Step) error { return err }}
 	}
 	// glibc describes this code as if it had been called.
 	if code.IsFiberBase(rule.start) {
 		return outermostRule("a fiber")
 	}
-	return func(step *Step) error {
-		step.Frame.Via = ViaCFI
-		return rule.Apply(step)
+	pc := frame.LookupPC()
+	return nativeRule{
+		apply: func(step *Step) error {
+			step.Frame.Via = ViaCFI
+			return rule.Apply(step)
+		},
+		recipe: func() (Recipe, target.Addr) { return rule.Recipe(space.Arch, pc) },
 	}
 }
 
@@ -83,21 +91,21 @@ func findRuleWithoutCFI(space *object.Space, module *object.Module, frame *Frame
 	if inStartup(space, module, frame.LookupPC()) {
 		return outermostRule("the program")
 	}
-	rule := func(step *Step) error { return unwindFreshCall(space, step) }
+	rule := nativeRule{apply: func(step *Step) error { return unwindFreshCall(space, step) }}
 	if found, ok := findCodeRule(space, frame); ok {
-		rule = found.apply
+		rule = nativeRule{found.apply, found.recipe}
 	}
 	newThread := outermostRule("a thread")
 	switch code.InClone(frame.LookupPC()) {
 	case machine.OnNewSide:
 		return newThread
 	case machine.OnBothSides:
-		return func(step *Step) error {
+		return nativeRule{apply: func(step *Step) error {
 			if code.IsNewThread(&step.Frame.Regs) {
-				return newThread(step)
+				return newThread.apply(step)
 			}
-			return rule(step)
-		}
+			return rule.apply(step)
+		}}
 	}
 	return rule
 }
@@ -113,14 +121,16 @@ func inStartup(space *object.Space, module *object.Module, pc target.Addr) bool 
 }
 
 func outermostRule(what string) nativeRule {
-	return func(step *Step) error {
+	return nativeRule{recipe: outermostRecipe, apply: func(step *Step) error {
 		step.Frame.Via = ViaCode
 		if step.Tracing() {
 			step.Notef("this code starts %s, so it has no caller", what)
 		}
 		return ErrOutermost
-	}
+	}}
 }
+
+func outermostRecipe() (Recipe, target.Addr) { return Recipe{Kind: Outermost}, 0 }
 
 // unwindFiberBase ends a fiber at the return address that makecontext planted.
 // No call precedes that, so the byte before it is another function's.
@@ -131,12 +141,17 @@ func unwindFiberBase(step *Step) error {
 }
 
 // signalRule unwinds a signal trampoline that has no call frame information.
-func signalRule(context []machine.Slot) nativeRule {
-	return func(step *Step) error {
+func signalRule(arch *target.Arch, context []machine.Slot) nativeRule {
+	recipe := func() (Recipe, target.Addr) {
+		recipe := Recipe{Kind: Signalled, CFA: Term{Base: arch.SP}}
+		recipe.recoverSlots(arch.SP, context)
+		return recipe, 0
+	}
+	return nativeRule{recipe: recipe, apply: func(step *Step) error {
 		step.Frame.Signal, step.Frame.Via = true, ViaCode
 		step.Notef("this code returns from a signal handler, and the kernel's context is at sp")
 		return step.loadSlots(step.Frame.SP, context)
-	}
+	}}
 }
 
 // whyUnknown explains a frame that every way of unwinding declined.

@@ -1,0 +1,83 @@
+package main
+
+// #include "rule.h"
+import "C"
+
+import (
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// loopRegisters are those that the capture loop tracks.
+const loopRegisters target.RegSet = 1<<C.REG_COUNT - 1
+
+var ruleKinds = [...]C.uint32_t{
+	unwind.Called: C.RULE_STEP, unwind.Signalled: C.RULE_SIGNAL, unwind.Outermost: C.RULE_OUTERMOST,
+}
+
+// ruleNumbers holds the index of each rule in frame_rules.
+var ruleNumbers = map[C.frame_rule]uint16{}
+
+// ruleNumber returns the number of the rule that follows a recipe, or 0 if the loop cannot.
+func ruleNumber(recipe *unwind.Recipe) uint16 {
+	if recipe.Kind == unwind.NoRecipe || recipe.Recovered&^loopRegisters != 0 {
+		return 0
+	}
+	rule := C.frame_rule{
+		kind: ruleKinds[recipe.Kind], brief: briefOf(recipe),
+		kept:      C.uint32_t(recipe.Kept & loopRegisters &^ target.SetOf(C.REG_PC, C.REG_SP)),
+		recovered: C.uint32_t(recipe.Recovered), cfa_addend: C.int32_t(recipe.CFAAddend),
+	}
+	var ok bool
+	if rule.cfa, ok = termOf(recipe.CFA); !ok {
+		return 0
+	}
+	for reg := range recipe.Recovered.All() {
+		if rule.regs[reg], ok = termOf(recipe.Terms[reg]); !ok {
+			return 0
+		}
+	}
+	number := ruleNumbers[rule]
+	if number == 0 && len(ruleNumbers)+1 < C.MAX_RULES {
+		number = uint16(len(ruleNumbers) + 1)
+		C.frame_rules[number], ruleNumbers[rule] = rule, number
+	}
+	return number
+}
+
+func termOf(term unwind.Term) (C.rule_term, bool) {
+	base := C.uint8_t(term.Base)
+	if term.Base == unwind.BaseCFA {
+		base = C.REG_CFA
+	}
+	return C.rule_term{offset: C.int32_t(term.Offset), base: base, load: C._Bool(term.Load)},
+		term.Base == unwind.BaseCFA || loopRegisters.Has(term.Base)
+}
+
+// briefOf returns the brief form of a recipe, or BRIEF_NONE.
+func briefOf(recipe *unwind.Recipe) C.uint32_t {
+	if recipe.Kind == unwind.Outermost {
+		return C.BRIEF_OUTERMOST
+	}
+	cfa, returnSlot := recipe.CFA, unwind.Term{Base: unwind.BaseCFA, Offset: -target.WordSize, Load: true}
+	if recipe.Kind != unwind.Called || recipe.Terms[C.REG_PC] != returnSlot || recipe.Recovered.Has(C.REG_SP) ||
+		cfa.Load || recipe.CFAAddend != 0 || cfa.Offset < target.WordSize || cfa.Offset >= 1<<(32-C.BRIEF_SIZE_SHIFT) {
+		return C.BRIEF_NONE
+	}
+	brief := C.uint32_t(cfa.Offset) << C.BRIEF_SIZE_SHIFT
+	if cfa.Base == C.REG_FP {
+		brief |= C.BRIEF_FROM_FP
+	} else if cfa.Base != C.REG_SP {
+		return C.BRIEF_NONE
+	}
+	if recipe.Kept.Has(C.REG_FP) {
+		return brief
+	}
+	fp := recipe.Terms[C.REG_FP]
+	depth := -fp.Offset
+	if !fp.Load || fp.Base != unwind.BaseCFA || depth <= 0 || depth > cfa.Offset ||
+		depth%target.WordSize != 0 || depth/target.WordSize > C.BRIEF_FP_WORDS {
+		return C.BRIEF_NONE
+	}
+	return brief | C.uint32_t(depth/target.WordSize)
+}

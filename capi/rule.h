@@ -1,0 +1,132 @@
+/* The rules that the engine prepares for the capture loop, and the tables that keep them.
+ *
+ * A return address is looked up in three places, nearest first:
+ *
+ *   lasting   one word for a pc, in code that stays until the process ends
+ *   sites     the rule for a pc, with the guard under which it holds
+ *   prepared  all code that jitbt_prepare saw, sorted
+ *
+ * Any thread or signal handler may read and fill them, and none ever waits.
+ *
+ * Nobody tells us when a library is unloaded or generated code is freed, so a
+ * rule for such code has a guard, which every capture checks anew. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+/* Registers go by their DWARF numbers. REG_CFA is only ever a base. */
+enum { REG_FP = 6, REG_SP = 7, REG_PC = 16, REG_COUNT = 17, REG_CFA = REG_COUNT };
+
+typedef struct {
+  uintptr_t regs[REG_COUNT + 1];
+  uint32_t known;
+  bool interrupted; /* the pc is not a return address */
+} frame_state;
+
+/* A register plus an offset, or the word at that address. */
+typedef struct {
+  int32_t offset;
+  uint8_t base;
+  bool load;
+} rule_term;
+
+enum rule_kind { RULE_ENGINE, RULE_STEP, RULE_SIGNAL, RULE_OUTERMOST };
+
+/* The usual rule, in 32 bits: the CFA is sp or fp plus a size, the return
+ * address lies just below it, and fp is unchanged or saved some words below it. */
+enum {
+  BRIEF_NONE = 0,
+  BRIEF_FP_WORDS = 0xff,
+  BRIEF_FROM_FP = 1 << 8,
+  BRIEF_OUTERMOST = 1 << 9,
+  BRIEF_SIZE_SHIFT = 10,
+};
+
+typedef struct {
+  uint32_t kind, brief;
+  uint32_t kept, recovered; /* sets of registers */
+  int32_t cfa_addend;
+  rule_term cfa, regs[REG_COUNT];
+} frame_rule;
+
+/* Rules are shared, and never change or go. Number 0 leaves a frame to the engine. */
+enum { MAX_RULES = 1 << 15 };
+extern frame_rule frame_rules[MAX_RULES];
+
+enum guard_kind {
+  GUARD_NONE,      /* the code was loaded at start-up */
+  GUARD_LIBRARY,   /* the witness is a build id, in a library's first page */
+  GUARD_CODE,      /* the witness is the code itself */
+  GUARD_GENERATED, /* any code outside the libraries; too weak to be remembered */
+};
+
+/* A guard holds while the witness, some bytes of the process, has the same digest. */
+typedef struct {
+  uintptr_t witness;
+  uint64_t digest;
+  uint32_t size, kind;
+} rule_guard;
+
+typedef struct {
+  rule_guard guard;
+  uint32_t rule;
+} rule_site;
+
+/* A row lasts until the next. Its rules are for a return address, and for an interrupted pc. */
+typedef struct {
+  uint32_t offset;
+  uint16_t rules[2];
+} prepared_row;
+
+typedef struct {
+  uintptr_t start, end;
+  rule_guard guard;
+  uint32_t first_row, row_count;
+  bool forgotten;
+} prepared_region;
+
+/* A word of lasting_rules has the rest of the pc above its brief rule. */
+enum { LASTING_BITS = 16 };
+extern uint64_t lasting_rules[1 << LASTING_BITS];
+
+static inline uint32_t lasting_rule(uintptr_t pc) {
+  uint64_t word = __atomic_load_n(&lasting_rules[pc % (1 << LASTING_BITS)], __ATOMIC_RELAXED);
+  return __builtin_expect(word >> 32 == pc >> LASTING_BITS, 1) ? (uint32_t)word : BRIEF_NONE;
+}
+
+/* An epoch ends when rules that were right may have become wrong, as with a new descriptor. */
+uint32_t rule_epoch(void);
+
+/* Finds what is known of a pc. The caller must check the guard. */
+bool find_site(uintptr_t pc, bool interrupted, rule_site *site);
+/* As a last resort, a rule will do that the engine might now make otherwise. */
+bool find_prepared(uintptr_t pc, bool interrupted, bool last_resort, rule_site *site, uint32_t *epoch);
+void remember_site(uintptr_t pc, bool interrupted, const rule_site *site, uint32_t epoch);
+void remember_lasting(uintptr_t pc, uint32_t rule, uint32_t epoch);
+
+/* These are called under the engine's lock. */
+bool publish_prepared(const prepared_region *regions, size_t region_count, const prepared_row *rows, size_t row_count);
+/* The range from 0 to UINTPTR_MAX ends the epoch. */
+void rules_forget(uintptr_t start, uintptr_t end);
+
+/* The guard that code at pc needs, as far as the loader can tell. */
+enum guard_kind guard_kind_at(uintptr_t pc);
+uint64_t witness_digest(const void *bytes, size_t size);
+
+/* What one capture has checked already. */
+enum { RECENT_CHECKS = 4 };
+typedef struct {
+  struct {
+    uintptr_t witness;
+    uint64_t digest;
+  } held[RECENT_CHECKS];
+  uintptr_t readable_page;
+  unsigned count;
+} guard_checks;
+
+bool guard_holds(uintptr_t pc, const rule_guard *guard, guard_checks *checks);
+
+#pragma GCC visibility pop

@@ -1,0 +1,174 @@
+/* The tables that rule.h describes. */
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rule.h"
+
+frame_rule frame_rules[MAX_RULES];
+uint64_t lasting_rules[1 << LASTING_BITS];
+
+static atomic_uint current_epoch = 1;
+
+uint32_t rule_epoch(void) { return current_epoch; }
+
+/* A slot's version is odd while it is written. A reader that sees it odd or
+ * changed takes that as a miss, and a second writer gives up. */
+typedef struct {
+  _Alignas(64) atomic_uint version;
+  atomic_uint epoch;
+  atomic_uintptr_t key;
+  atomic_uint_least64_t site[sizeof(rule_site) / sizeof(uint64_t)];
+} site_slot;
+
+typedef union {
+  rule_site site;
+  uint64_t words[sizeof(rule_site) / sizeof(uint64_t)];
+} site_words;
+
+/* All pcs of a granule share a set, so a range is forgotten without a search of the whole table. */
+enum { SET_BITS = 12, WAYS = 8, GRANULE = 8 };
+static site_slot sites[1 << SET_BITS][WAYS];
+
+static site_slot *set_of(uintptr_t pc) { return sites[pc / GRANULE * 0x9e3779b97f4a7c15 >> (64 - SET_BITS)]; }
+
+/* No code lies in the upper half of the address space. */
+static uintptr_t key_of(uintptr_t pc, bool interrupted) { return (intptr_t)pc <= 0 ? UINTPTR_MAX : pc << 1 | interrupted; }
+
+bool find_site(uintptr_t pc, bool interrupted, rule_site *site) {
+  uintptr_t key = key_of(pc, interrupted);
+  for (site_slot *slot = set_of(pc), *end = slot + WAYS; slot < end; slot++) {
+    unsigned version = slot->version;
+    if (slot->key != key || slot->epoch != current_epoch) continue;
+    site_words found = {.words = {slot->site[0], slot->site[1], slot->site[2], slot->site[3]}};
+    *site = found.site;
+    return version % 2 == 0 && slot->version == version;
+  }
+  return false;
+}
+
+static site_slot *slot_for(uintptr_t pc, uintptr_t key) {
+  static atomic_uint evictions;
+  site_slot *set = set_of(pc);
+  for (int way = 0; way < WAYS; way++)
+    if (set[way].key == key) return &set[way];
+  for (int way = 0; way < WAYS; way++)
+    if (set[way].epoch != current_epoch) return &set[way];
+  return &set[evictions++ % WAYS];
+}
+
+static void store_site(uintptr_t pc, uintptr_t key, const rule_site *site, uint32_t epoch) {
+  site_slot *slot = slot_for(pc, key);
+  unsigned version = slot->version;
+  if (version % 2 != 0 || !atomic_compare_exchange_strong(&slot->version, &version, version + 1)) return;
+  site_words given = {.site = *site};
+  slot->key = key;
+  slot->epoch = epoch;
+  for (size_t i = 0; i < sizeof given / sizeof(uint64_t); i++) slot->site[i] = given.words[i];
+  slot->version = version + 2;
+}
+
+void remember_site(uintptr_t pc, bool interrupted, const rule_site *site, uint32_t epoch) {
+  if (epoch == current_epoch && (intptr_t)pc > 0 && site->guard.kind != GUARD_GENERATED)
+    store_site(pc, key_of(pc, interrupted), site, epoch);
+}
+
+void remember_lasting(uintptr_t pc, uint32_t rule, uint32_t epoch) {
+  uint64_t tag = pc >> LASTING_BITS, *word = &lasting_rules[pc % (1 << LASTING_BITS)];
+  uint32_t brief = frame_rules[rule].brief;
+  /* Two pcs that took a word from each other would have every thread fight for its cache line. */
+  uint64_t empty = 0;
+  if (brief == BRIEF_NONE || tag > UINT32_MAX || __atomic_load_n(word, __ATOMIC_RELAXED) != empty) return;
+  __atomic_compare_exchange_n(word, &empty, tag << 32 | brief, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+  /* forget_all_rules may have passed this word just before. */
+  if (epoch != current_epoch) __atomic_store_n(word, 0, __ATOMIC_SEQ_CST);
+}
+
+typedef struct prepared_table {
+  struct prepared_table *older;
+  uint32_t epoch;
+  prepared_row *rows;
+  size_t region_count;
+  prepared_region regions[];
+} prepared_table;
+
+static _Atomic(prepared_table *) prepared;
+/* A table that has been replaced is freed once there is a moment without readers. */
+static atomic_uint prepared_readers;
+
+/* Returns the first region that ends after addr, or the end of the regions. */
+static prepared_region *region_from(prepared_table *table, uintptr_t addr) {
+  size_t low = 0;
+  for (size_t high = table->region_count; low < high;) {
+    size_t middle = (low + high) / 2;
+    if (table->regions[middle].end <= addr) low = middle + 1;
+    else high = middle;
+  }
+  return &table->regions[low];
+}
+
+static bool search_prepared(prepared_table *table, uintptr_t addr, bool interrupted, rule_site *site) {
+  prepared_region *region = region_from(table, addr);
+  if (region == table->regions + table->region_count || addr < region->start) return false;
+  prepared_row *row = &table->rows[region->first_row];
+  for (size_t count = region->row_count; count > 1; count -= count / 2)
+    if (row[count / 2].offset <= addr - region->start) row += count / 2;
+  *site = (rule_site){region->guard, row->rules[interrupted]};
+  return site->rule != 0 && !__atomic_load_n(&region->forgotten, __ATOMIC_SEQ_CST);
+}
+
+bool find_prepared(uintptr_t pc, bool interrupted, bool last_resort, rule_site *site, uint32_t *epoch) {
+  if (!prepared) return false;
+  prepared_readers++;
+  prepared_table *table = prepared;
+  *epoch = table->epoch;
+  bool found = search_prepared(table, pc - !interrupted, interrupted, site);
+  prepared_readers--;
+  return found && (last_resort || (*epoch == current_epoch && site->guard.kind != GUARD_GENERATED));
+}
+
+bool publish_prepared(const prepared_region *regions, size_t region_count, const prepared_row *rows, size_t row_count) {
+  prepared_table *table = malloc(sizeof *table + region_count * sizeof *regions + row_count * sizeof *rows);
+  if (!table) return false;
+  *table = (prepared_table){prepared, current_epoch, (prepared_row *)(table->regions + region_count), region_count};
+  memcpy(table->regions, regions, region_count * sizeof *regions);
+  memcpy(table->rows, rows, row_count * sizeof *rows);
+  prepared = table;
+  while (table->older && prepared_readers == 0) {
+    prepared_table *unused = table->older;
+    table->older = unused->older;
+    free(unused);
+  }
+  return true;
+}
+
+static void forget_in_set(site_slot *set, uintptr_t start, uintptr_t end) {
+  for (site_slot *slot = set; slot < set + WAYS; slot++) {
+    uintptr_t key = slot->key;
+    if (key != 0 && start <= key >> 1 && key >> 1 <= end) slot->epoch = 0;
+  }
+}
+
+static void forget_all_rules(void) {
+  current_epoch++;
+  for (int i = 0; i < 1 << LASTING_BITS; i++)
+    if (__atomic_load_n(&lasting_rules[i], __ATOMIC_SEQ_CST)) __atomic_store_n(&lasting_rules[i], 0, __ATOMIC_SEQ_CST);
+}
+
+void rules_forget(uintptr_t start, uintptr_t end) {
+  if (start == 0 && end == UINTPTR_MAX) {
+    forget_all_rules();
+    return;
+  }
+  prepared_table *table = prepared;
+  if (table)
+    for (prepared_region *region = region_from(table, start);
+         region < table->regions + table->region_count && region->start < end; region++)
+      if (region->guard.kind == GUARD_CODE) __atomic_store_n(&region->forgotten, true, __ATOMIC_SEQ_CST);
+
+  if ((end - start) / GRANULE >= 1 << SET_BITS)
+    for (int set = 0; set < 1 << SET_BITS; set++) forget_in_set(sites[set], start, end);
+  else
+    for (uintptr_t granule = start / GRANULE; granule <= end / GRANULE; granule++)
+      forget_in_set(set_of(granule * GRANULE), start, end);
+}
