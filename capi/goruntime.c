@@ -27,32 +27,56 @@ typedef struct {
 
 /* The thread that Go's constructor asked for, which boots the runtime. */
 static routine boot;
-static THREAD_LOCAL bool is_our_thread;
-static struct sigaction program_sigurg;
 
 /* Go may look at handlers but not change them. */
 int __wrap_sigaction(int signal, const struct sigaction *action, struct sigaction *old) {
   return __real_sigaction(signal, NULL, old);
 }
 
-/* Go unblocks signals on each of its threads by a bare system call. A SIGURG is left
- * waiting for that moment, and its handler blocks them again for good. */
+/* Go unblocks signals on each new thread by a bare system call. A SIGURG is left waiting
+ * for that moment, and its handler blocks them again for good. The handler is borrowed
+ * from the program only while a thread is starting. */
+static THREAD_LOCAL bool is_starting;
+static pthread_mutex_t borrowing = PTHREAD_MUTEX_INITIALIZER; /* held with all signals blocked */
+static int borrowers;
+static struct sigaction program_sigurg;
+
+static void on_sigurg(int signal, siginfo_t *info, void *context);
+
+static void borrow_sigurg(void) {
+  struct sigaction ours = {.sa_sigaction = on_sigurg, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+  sigfillset(&ours.sa_mask);
+  pthread_mutex_lock(&borrowing);
+  if (borrowers++ == 0) __real_sigaction(SIGURG, &ours, &program_sigurg);
+  pthread_mutex_unlock(&borrowing);
+}
+
+static void return_sigurg(void) {
+  struct sigaction current;
+  pthread_mutex_lock(&borrowing);
+  if (--borrowers == 0 && __real_sigaction(SIGURG, NULL, &current) == 0 && current.sa_sigaction == on_sigurg)
+    __real_sigaction(SIGURG, &program_sigurg, NULL);
+  pthread_mutex_unlock(&borrowing);
+}
+
 static void on_sigurg(int signal, siginfo_t *info, void *context) {
-  if (is_our_thread)
+  if (is_starting) {
+    is_starting = false;
     sigfillset(&((ucontext_t *)context)->uc_sigmask);
-  else if (program_sigurg.sa_handler == SIG_DFL || program_sigurg.sa_handler == SIG_IGN)
-    return;
-  else if (program_sigurg.sa_flags & SA_SIGINFO)
-    program_sigurg.sa_sigaction(signal, info, context);
-  else
-    program_sigurg.sa_handler(signal);
+    return_sigurg();
+  } else if (program_sigurg.sa_handler != SIG_DFL && program_sigurg.sa_handler != SIG_IGN) {
+    if (program_sigurg.sa_flags & SA_SIGINFO)
+      program_sigurg.sa_sigaction(signal, info, context);
+    else
+      program_sigurg.sa_handler(signal);
+  }
 }
 
 static void *begin_thread(void *allocated) {
   routine start = *(routine *)allocated;
   free(allocated);
-  is_our_thread = true;
   pthread_setname_np(pthread_self(), "jitbt");
+  is_starting = true;
   pthread_kill(pthread_self(), SIGURG);
   return start.run(start.data);
 }
@@ -64,9 +88,10 @@ static int create_thread(pthread_t *thread, const pthread_attr_t *attributes, ro
   sigset_t all, mask;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &mask);
+  borrow_sigurg();
   int error = __real_pthread_create(thread, attributes, begin_thread, allocated);
+  if (error) free(allocated), return_sigurg();
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
-  if (error) free(allocated);
   return error;
 }
 
@@ -76,27 +101,29 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
   return 0;
 }
 
-static void *boot_and_serve(void *serve) {
-  /* Go raises this limit, which would break select and pass to the program's children. */
-  struct rlimit files;
-  getrlimit(RLIMIT_NOFILE, &files);
-  pthread_t thread;
-  while (create_thread(&thread, NULL, boot) != 0) sched_yield();
+static struct rlimit program_files;
+static void (*serve)(void);
+
+static void *await_boot_and_serve(void *unused) {
   goStart();
-  setrlimit(RLIMIT_NOFILE, &files);
-  return ((void *(*)(void *))serve)(NULL);
+  /* Go has raised this limit, which would break select and pass to the program's children. */
+  setrlimit(RLIMIT_NOFILE, &program_files);
+  serve();
+  return unused;
 }
 
-const char *goruntime_start(void *(*serve)(void *)) {
+const char *goruntime_start(void (*server)(void)) {
+  static const char no_thread[] = "the engine cannot start a thread";
   void *room = mmap(NULL, ADDRESS_SPACE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (room == MAP_FAILED) return "the engine needs 1.75 GiB of address space, which the limit does not leave";
   munmap(room, ADDRESS_SPACE);
 
-  struct sigaction action = {.sa_sigaction = on_sigurg, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART}, old;
-  sigfillset(&action.sa_mask);
-  __real_sigaction(SIGURG, &action, &old);
-  if (old.sa_sigaction != on_sigurg) program_sigurg = old;
-
   pthread_t thread;
-  return create_thread(&thread, NULL, (routine){boot_and_serve, serve}) ? "cannot start the engine's thread" : NULL;
+  if (!serve) { /* Go must not boot twice, even if the second thread failed. */
+    getrlimit(RLIMIT_NOFILE, &program_files);
+    if (create_thread(&thread, NULL, boot) != 0) return no_thread;
+    serve = server;
+  }
+  if (create_thread(&thread, NULL, (routine){await_boot_and_serve, NULL}) != 0) return no_thread;
+  return NULL;
 }

@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/single_threaded.h>
+#include <unistd.h>
 
 enum { MAX_REASON = 1024 };
 
@@ -18,7 +20,10 @@ host_library_counts host_libraries;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static THREAD_LOCAL bool inside;
 static THREAD_LOCAL int cancel_state;
-static enum { NOT_STARTED, RUNNING, LOST_IN_FORK } engine;
+/* The process that started the engine, or zero. An id also tells a child that ran no fork handlers. */
+static _Atomic pid_t engine_process;
+/* Set in the child of a process with threads, one of which may have held the loader's lock. */
+static bool loader_may_be_locked;
 
 static sem_t asked, answered;
 static struct {
@@ -61,14 +66,13 @@ static void await(sem_t *semaphore) {
   while (sem_wait(semaphore) != 0) continue;
 }
 
-static void *serve(void *unused) {
+static void serve(void) {
   inside = true;
   for (;;) {
     await(&asked);
     job.run(job.data);
     sem_post(&answered);
   }
-  return unused;
 }
 
 void host_job_failed(const char *reason) { snprintf(job.failure, sizeof job.failure, "%s", reason); }
@@ -80,10 +84,10 @@ static int count_libraries(struct dl_phdr_info *info, size_t size, void *counts)
 
 /* Returns why the job failed, or NULL. */
 static const char *hand_over(void (*run)(void *), void *data) {
-  if (engine == NOT_STARTED) {
+  if (!engine_process) {
     const char *failure = goruntime_start(serve);
     if (failure) return failure;
-    engine = RUNNING;
+    engine_process = getpid();
   }
   job.run = run, job.data = data, job.failure[0] = '\0';
   sem_post(&asked);
@@ -94,13 +98,14 @@ static const char *hand_over(void (*run)(void *), void *data) {
 bool host_run(void (*run)(void *), void *data) {
   int saved_errno = errno;
   bool done = false;
-  if (engine == LOST_IN_FORK) {
+  if (engine_process && engine_process != getpid()) {
     host_fail("the engine does not survive fork");
   } else {
     /* Before our lock, since a thread that waits for that may hold the loader's. */
     host_library_counts libraries = {0};
-    if (!inside) dl_iterate_phdr(count_libraries, &libraries);
+    if (!inside && !loader_may_be_locked) dl_iterate_phdr(count_libraries, &libraries);
     if (host_lock()) {
+      if (loader_may_be_locked) host_libraries.unloads++; /* assume the worst */
       if (libraries.loads > host_libraries.loads) host_libraries.loads = libraries.loads;
       if (libraries.unloads > host_libraries.unloads) host_libraries.unloads = libraries.unloads;
       const char *failure = hand_over(run, data);
@@ -124,7 +129,7 @@ static void after_fork(void) {
 }
 
 static void after_fork_in_child(void) {
-  if (engine == RUNNING) engine = LOST_IN_FORK;
+  loader_may_be_locked |= !__libc_single_threaded;
   after_fork();
 }
 
