@@ -29,8 +29,5 @@ typedef struct {
 } host_library_counts;
 extern host_library_counts host_libraries;
 
-/* Drops the rules for the addresses from start up to end. The lock must be held. */
-__attribute__((weak)) void rules_forget(uintptr_t start, uintptr_t end);
-
 /* Starts the Go runtime, and runs server on a thread that may call it. Returns why not, or NULL. */
 const char *goruntime_start(void (*server)(void));

@@ -6,6 +6,7 @@
 
 #include "_cgo_export.h"
 #include "host.h"
+#include "rule.h"
 
 enum { REGISTRY_VERSION = 1, LEVELS = 16 };
 

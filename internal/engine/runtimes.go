@@ -45,6 +45,7 @@ func examine(space *object.Space, module *object.Module) *findings {
 	} else if addr != 0 {
 		found.registry = &registry{Registry: addr}
 		found.registry.update(space.Mem)
+		return found // its constants hold the very marks by which runtimes are known
 	}
 	for _, detect := range []func(*object.Space, *object.Module) unwind.Runtime{detectLanguage, registered.DetectStackMaps} {
 		if runtime := detect(space, module); runtime != nil {

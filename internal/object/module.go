@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -51,7 +52,7 @@ func findModule(space *Space, mapping target.Mapping) *Module {
 	low, high := header.extent()
 	m.header, m.Bias = header, m.Start-low
 	m.End = m.Bias + high
-	if m.End <= m.Start || !m.isLoaded() {
+	if m.End <= m.Start || m.hasCodeAsData() || !m.isLoaded() {
 		m.close()
 		return nil
 	}
@@ -69,6 +70,21 @@ func (m *Module) isLoaded() bool {
 	mapping, ok := m.space.Mapping(addr)
 	// Some programs move their segments to anonymous huge pages.
 	return !ok || mapping.Path == "" || mapping.Path == m.Path && mapping.Offset+uint64(addr-mapping.Start) == last.Off
+}
+
+// hasCodeAsData recognises a file that is mapped whole, as libjitbt maps every library
+// of its own process. Loading gives code a mapping to itself, or with the headers alone.
+func (m *Module) hasCodeAsData() bool {
+	i := slices.IndexFunc(m.header.loads, func(load elf.Prog64) bool { return elf.ProgFlag(load.Flags)&elf.PF_X != 0 })
+	if i < 0 || m.mapping.Executable || m.Path == target.VDSO {
+		return false
+	}
+	code := m.header.loads[i]
+	if i == 0 {
+		// A core may not say whether the mapping is executable.
+		return m.mapping.End >= m.Bias+target.Addr(code.Vaddr+code.Memsz)+target.PageSize
+	}
+	return m.mapping.Contains(m.Bias + target.Addr(code.Vaddr))
 }
 
 func (m *Module) readImage(offset uint64, size int) ([]byte, error) {
