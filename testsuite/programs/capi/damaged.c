@@ -9,6 +9,7 @@ extern char after_call[];
 __asm__(".pushsection .text; with_frame_pointer: .cfi_startproc; push %rbp; mov %rsi, %rbp;"
         ".cfi_def_cfa rbp, 16; .cfi_offset rbp, -16; call *%rdi; after_call: pop %rbp; ret; .cfi_endproc; .popsection");
 
+enum { SOUND = 3 };  // take, capture_all_ways, with_frame_pointer
 static struct trace traces[3];
 FRAME void capture_all_ways(void) {
   take(traces, (capturer *[]){jitbt_capture, jitbt_capture, jitbt_capture_prepared}, COUNT(traces));
@@ -16,7 +17,6 @@ FRAME void capture_all_ways(void) {
 
 // Returns the most addresses that any way found beyond the damage.
 static size_t beyond(uintptr_t frame_pointer) {
-  enum { SOUND = 3 };  // take, capture_all_ways, with_frame_pointer
   with_frame_pointer(capture_all_ways, frame_pointer);
   size_t most = 0;
   for (size_t i = 0; i < COUNT(traces); i++) {
@@ -34,11 +34,13 @@ FRAME void wild_pointers(void) {
 
 FRAME void wild_pointers_on_thread(void) { on_thread(wild_pointers); }
 
+// The prepared twin cannot tell these from code that it has no rule for, and ends with them.
 FRAME void not_code(void) {
-  uintptr_t frame[] = {0, 0x4141414141414141};
-  CHECK(beyond((uintptr_t)frame) == 0);
-  frame[1] = (uintptr_t)frame;
-  CHECK(beyond((uintptr_t)frame) == 0);
+  uintptr_t values[] = {0x4141414141414141, (uintptr_t)traces};
+  for (size_t i = 0; i < COUNT(values); i++) {
+    CHECK(beyond((uintptr_t)(uintptr_t[]){0, values[i]}) <= 1);
+    CHECK(traces[0].count == SOUND && traces[1].count == SOUND);
+  }
 }
 
 FRAME void cycle(void) {
