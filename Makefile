@@ -20,7 +20,7 @@ GO_TEST := $(WITH_PLUGIN) JITBT_REQUIRE=1 RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOF
 
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' internal/engine/engine.go)
 SONAME := libjitbt.so.1
-# capi/goruntime.c says what --wrap is for.
+# capi/goruntime.c says what --wrap is for. Go's DWARF is left out (-w), as it has gdb look for a script.
 LIBRARY_FLAGS := -Wl,-soname,$(SONAME),--wrap=pthread_create,--wrap=sigaction,-z,now '-Wl,--version-script=$(CURDIR)/capi/exports.map'
 # Prints a pkg-config file for a prefix and the library's and header's folders within it.
 PKG_CONFIG_FILE = { printf 'prefix=%q\nlibdir=$${prefix}$(2)\nincludedir=$${prefix}$(3)\n\n' $(1); sed 's/@VERSION@/$(VERSION)/' capi/jitbt.pc.in; }
@@ -39,7 +39,7 @@ all: library ## build the command, the gdb plugin and the C library into build/,
 	@! command -v gdb >/dev/null || gdb -nx -batch -cd "$(BUILD)" -ex 'python import compileall; compileall.compile_dir("jitbt-python", quiet=1)'
 
 library: setup-all ## build only the C library, its header and its pkg-config file
-	CGO_ENABLED=1 go build -buildmode=c-shared -ldflags="-extldflags \"$(LIBRARY_FLAGS)\"" -o "$(BUILD)/$(SONAME)" ./capi
+	CGO_ENABLED=1 go build -buildmode=c-shared -ldflags="-w -extldflags \"$(LIBRARY_FLAGS)\"" -o "$(BUILD)/$(SONAME)" ./capi
 	@rm -f "$(BUILD)/libjitbt.so.h"
 	ln -sf $(SONAME) "$(BUILD)/libjitbt.so"
 	install -m 644 capi/jitbt.h "$(BUILD)"
