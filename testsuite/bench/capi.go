@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,17 +15,31 @@ func init() {
 	register("capi-print", benchPrint)
 }
 
-// linkWithLibrary builds programs/NAME.c against the C library, with a frame for every call.
-func (w *workspace) linkWithLibrary(name string) error {
-	_, err := w.run("gcc", "-O2", "-g", "-fomit-frame-pointer", "-fno-optimize-sibling-calls", "-o", name,
-		"programs/"+name+".c", "-I"+w.build, "-L"+w.build, "-Xlinker", "-rpath="+w.build, "-ljitbt")
+// buildWithLibrary runs shell commands in which cc compiles against the C library, with a frame for
+// every call. $shared is the folder of the test suite's programs.
+func (w *workspace) buildWithLibrary(commands string) error {
+	shared, err := filepath.Abs("testsuite/programs")
+	if err != nil {
+		return err
+	}
+	_, err = w.run("sh", "-ec", `
+		export CPATH="$0" LIBRARY_PATH="$0" LD_RUN_PATH="$0"
+		shared=$1 flags="-O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls"
+		cc() { gcc $flags "$@" -Wl,--no-as-needed -ljitbt -lgcc_s; }
+		`+commands, w.build, shared)
 	return err
 }
 
 func benchCapture(w *workspace) ([]comparison, error) {
-	capture := func(by string, depth int) measurement {
+	// Rules for code that can go away are checked at every capture, so each place has its own cost.
+	hosts := map[string][]string{
+		"the program":      {"./linked"},
+		"a loaded library": {"./host", "./capture.so"},
+		"ORC code":         {"./orc_host", "plain", "capi_capture.ll"},
+	}
+	capture := func(by string, depth int, place string) measurement {
 		return func() (cost, error) {
-			out, err := w.run("./capi_capture", by, strconv.Itoa(depth))
+			out, err := w.run("env", append([]string{"BY=" + by, "DEPTH=" + strconv.Itoa(depth)}, hosts[place]...)...)
 			if err != nil {
 				return cost{}, err
 			}
@@ -36,21 +51,32 @@ func benchCapture(w *workspace) ([]comparison, error) {
 			return cost{cpu: took}, nil
 		}
 	}
-	beside := func(peer string, depth int, g goal) comparison {
+	beside := func(peer string, depth int, place string, g goal) comparison {
 		return comparison{
-			what: fmt.Sprintf("a warm capture, %d frames", depth), against: peer,
-			ours: capture("jitbt", depth), peer: capture(peer, depth), goal: g, brief: true,
+			what: fmt.Sprintf("capture, %d frames in %s", depth, place), against: peer,
+			ours: capture("jitbt", depth, place), peer: capture(peer, depth, place), goal: g,
 		}
 	}
+	err := w.buildWithLibrary(`
+		cc -o linked "$shared/forms/host.c" programs/capi_capture.c
+		cc -o host "$shared/forms/host.c"
+		cc -o capture.so -shared -fPIC programs/capi_capture.c
+		cc -o orc_host "$shared/registered/orc_host.c" $(llvm-config-14 --cflags --ldflags --libs)
+		clang-14 $flags -S -emit-llvm programs/capi_capture.c`)
 	return []comparison{
-		beside("libgcc", 20, atMostTimes(1)), beside("libgcc", 200, timesFaster(5)),
-		beside("libunwind", 20, atMostTimes(1)), beside("libunwind", 200, atMostTimes(1)),
-	}, w.linkWithLibrary("capi_capture")
+		beside("libgcc", 20, "the program", atMostTimes(1)),
+		beside("libgcc", 200, "the program", timesFaster(5)),
+		beside("libgcc", 200, "a loaded library", timesFaster(5)),
+		beside("libgcc", 200, "ORC code", timesFaster(5)),
+		beside("libunwind", 20, "the program", atMostTimes(1)),
+		beside("libunwind", 200, "the program", atMostTimes(1)),
+		beside("libunwind", 200, "a loaded library", atMostTimes(1)),
+	}, err
 }
 
 func benchPrint(w *workspace) ([]comparison, error) {
 	const program, depth = "./capi_print", 20
-	if err := w.linkWithLibrary("capi_print"); err != nil {
+	if err := w.buildWithLibrary("cc -o capi_print programs/capi_print.c"); err != nil {
 		return nil, err
 	}
 	listing, err := w.run(program, "addresses")

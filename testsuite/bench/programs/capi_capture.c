@@ -1,5 +1,5 @@
-// Usage: capi_capture jitbt|libgcc|libunwind DEPTH
-// Prints the nanoseconds of CPU time that one warm capture takes under DEPTH calls.
+// start prints the nanoseconds of CPU time that one warm capture takes under $DEPTH calls.
+// $BY is jitbt, libgcc or libunwind.
 #include <dlfcn.h>
 #include <jitbt.h>
 #include <stdio.h>
@@ -30,35 +30,37 @@ static double now(void) {
   return t.tv_sec * 1e9 + t.tv_nsec;
 }
 
-__attribute__((noipa)) static void measure(void) {
+__attribute__((noinline)) static void measure(void) {
   double start = 0;
   for (volatile int i = -REPEATS; i < REPEATS; i++) {
     if (i == 0) start = now();
     capture();
   }
-  printf("%.0f ns, %zu frames\n", (now() - start) / REPEATS, count);
+  dprintf(1, "%.0f ns, %zu frames\n", (now() - start) / REPEATS, count);
 }
 
 // 200 functions with frames of several sizes: recursion would let one rule serve every frame.
 #define TEN(F, n) F(n##0) F(n##1) F(n##2) F(n##3) F(n##4) F(n##5) F(n##6) F(n##7) F(n##8) F(n##9)
 #define HUNDRED(F, n) TEN(F, n##0) TEN(F, n##1) TEN(F, n##2) TEN(F, n##3) TEN(F, n##4) \
                       TEN(F, n##5) TEN(F, n##6) TEN(F, n##7) TEN(F, n##8) TEN(F, n##9)
-#define DEFINE(n)                                         \
-  __attribute__((noipa)) static void call##n(int depth) { \
-    volatile char pad[16 + n % 7 * 16];                   \
-    pad[0] = 0;                                           \
-    depth > 1 ? calls[depth - 2](depth - 1) : measure();  \
-    pad[0]++;                                             \
+#define DEFINE(n)                                        \
+  static void call##n(int depth) {                       \
+    volatile char pad[16 + n % 7 * 16];                  \
+    pad[depth % 16] = n;                                 \
+    depth > 1 ? calls[depth - 2](depth - 1) : measure(); \
+    pad[0]++;                                            \
   }
 #define NAME(n) call##n,
 static void (*calls[200])(int);
 HUNDRED(DEFINE, 1) HUNDRED(DEFINE, 2)
 static void (*calls[200])(int) = {HUNDRED(NAME, 1) HUNDRED(NAME, 2)};
 
-int main(int argc, char **argv) {
-  capture = strcmp(argv[1], "jitbt") == 0 ? by_jitbt : strcmp(argv[1], "libgcc") == 0 ? by_libgcc : by_libunwind;
+int start(void) {
+  const char *by = getenv("BY");
+  capture = strcmp(by, "jitbt") == 0 ? by_jitbt : strcmp(by, "libgcc") == 0 ? by_libgcc : by_libunwind;
   // Linking libunwind would replace libgcc's _Unwind_Backtrace.
   if (capture == by_libunwind && !(unw_backtrace = dlsym(dlopen("libunwind.so.8", RTLD_NOW), "unw_backtrace"))) return 1;
-  int depth = atoi(argv[2]);
+  int depth = atoi(getenv("DEPTH"));
   calls[depth - 1](depth);
+  return 0;
 }
