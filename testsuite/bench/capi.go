@@ -90,16 +90,19 @@ func benchPrint(w *workspace) ([]comparison, error) {
 	}
 	named := tally{`capi_print\.c:\d+`: depth + 1}
 
-	ours := func(mode string) measurement {
+	ours := func(mode string, withCapture bool) measurement {
 		return func() (cost, error) {
 			out, err := w.run(program, mode)
 			if err != nil {
 				return cost{}, err
 			}
 			last := out[strings.LastIndex(strings.TrimSpace(out), "\n")+1:]
-			var took time.Duration
-			if _, err := fmt.Sscanf(last, "%d ns", &took); err != nil {
+			var capture, took time.Duration
+			if _, err := fmt.Sscanf(last, "%d ns, %d ns", &capture, &took); err != nil {
 				return cost{}, fmt.Errorf("no time in %q", excerpt(out))
+			}
+			if withCapture {
+				took += capture
 			}
 			return cost{cpu: took}, named.check(out)
 		}
@@ -119,11 +122,14 @@ func benchPrint(w *workspace) ([]comparison, error) {
 			return total, named.check(all)
 		}
 	}
-	return []comparison{{
-		what: "a first trace, down to _start", against: "addr2line",
-		ours: ours("whole"), peer: peer(slices.Collect(maps.Keys(offsets))...), goal: atMostTimes(1),
-	}, {
-		what: "the same without libc's frames", against: "addr2line",
-		ours: ours("own"), peer: peer(program), goal: atMostTimes(1), brief: true,
-	}}, nil
+	whole := slices.Collect(maps.Keys(offsets))
+	beside := func(what string, ours, peer measurement) comparison {
+		return comparison{what: what, against: "addr2line", ours: ours, peer: peer, goal: atMostTimes(1)}
+	}
+	return []comparison{
+		beside("a first print, down to _start", ours("whole", false), peer(whole...)),
+		beside("the same with the first capture", ours("whole", true), peer(whole...)),
+		beside("a first print, down to main", ours("own", false), peer(program)),
+		beside("the same with the first capture", ours("own", true), peer(program)),
+	}, nil
 }

@@ -1,7 +1,7 @@
 // Usage: capi_print own|whole|addresses
-// Prints a first trace under 20 calls, then the nanoseconds of CPU time that it took, the
-// engine's start included. "own" leaves out libc's frames, and "addresses" lists for addr2line
-// each address as a module and the offset of its call.
+// Prints a first trace under 20 calls, then the CPU time of the capture, which starts the engine,
+// and of the print. "own" leaves out libc's frames. "addresses" lists, for addr2line, the module
+// and offset of each call instead.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <jitbt.h>
@@ -11,11 +11,16 @@
 
 enum { DEPTH = 20 };
 
+static long now(void) {
+  struct timespec t;
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &t);
+  return t.tv_sec * 1000000000 + t.tv_nsec;
+}
+
 __attribute__((noipa)) static void down(int depth, const char *mode) {
   if (depth > 1) return down(depth - 1, mode);
   uintptr_t pcs[64];
-  struct timespec start, end;
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &start);
+  long start = now();
   size_t count = jitbt_capture(pcs, strcmp(mode, "own") == 0 ? DEPTH + 1 : 64);
   if (strcmp(mode, "addresses") == 0) {
     Dl_info info;
@@ -23,9 +28,9 @@ __attribute__((noipa)) static void down(int depth, const char *mode) {
       printf("%s %#lx\n", info.dli_fname, pcs[i] - 1 - (uintptr_t)info.dli_fbase);
     return;
   }
+  long captured = now();
   jitbt_print(pcs, count, 1);
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &end);
-  printf("%ld ns\n", (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec);
+  printf("%ld ns, %ld ns\n", captured - start, now() - captured);
 }
 
 int main(int argc, char **argv) { down(DEPTH, argv[1]); }
