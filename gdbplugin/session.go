@@ -62,5 +62,6 @@ func (s *session) claims(pc target.Addr) (claimed, settled bool) {
 			e.Refresh()
 		}
 	}
-	return pc != 0 && pc == s.stack.deadEnd || e.NeedsHelp(pc) || e.NeedsHelp(pc-1), e.Space.Module(pc) != nil
+	claimed = pc != 0 && pc == s.stack.deadEnd || e.NeedsHelp(pc) || e.NeedsHelp(pc-1)
+	return claimed, e.Space.Module(pc) != nil && !e.MayLoadDescriptors()
 }

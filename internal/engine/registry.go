@@ -48,6 +48,9 @@ func (e *Engine) Invalidate() {
 	}
 }
 
+// MayLoadDescriptors reports whether the program can describe more of its code as it runs.
+func (e *Engine) MayLoadDescriptors() bool { return len(e.registries) > 0 }
+
 // givenName returns the call that the program has named for pc, or nil.
 func (e *Engine) givenName(pc target.Addr) []unwind.Call {
 	for _, registry := range e.registries {

@@ -44,9 +44,18 @@ func (e *Engine) frameAt(pc target.Addr, interrupted bool) *report.Frame {
 	}
 	isNative := found.Module != nil && found.Module.HasCode(lookup)
 	if namer, ok := e.Walker.Owner(lookup).(addressNamer); ok {
-		found.Calls = e.completed(namer.CallsAt(frame), lookup)
+		found.Calls = e.describedCalls(namer.CallsAt(frame), lookup)
 	} else if !isNative && (e.givenName(lookup) != nil || e.Space.IsCode(lookup)) {
 		found.Calls = withNames(unwind.Generated, e.namesAt(lookup))
 	}
 	return found
+}
+
+// describedCalls lets the program's name for the code stand in for one that its
+// descriptor would have read from the stack.
+func (e *Engine) describedCalls(calls []unwind.Call, pc target.Addr) []unwind.Call {
+	if given := e.givenName(pc); given != nil && len(calls) == 1 && calls[0].Function == "" && !calls[0].Internal {
+		return withNames(unwind.Call{Runtime: calls[0].Runtime, Kind: calls[0].Kind}, given)
+	}
+	return e.completed(calls, pc)
 }

@@ -1,10 +1,14 @@
 package object
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"testing"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -82,5 +86,30 @@ func TestNamesFromMemory(t *testing.T) {
 		if found == 0 {
 			t.Errorf("no module has %s", name)
 		}
+	}
+}
+
+func TestFileMappedAsDataIsNoModule(t *testing.T) {
+	for _, layout := range []string{"separate-code", "noseparate-code"} {
+		w := newWorkshop(t)
+		w.sh("gcc -g -shared -fPIC -o library program.c -Wl,-z," + layout)
+		file := w.open("library")
+		// The file is followed by anonymous memory, to which a program may move its segments.
+		data, err := unix.Mmap(-1, 0, 1<<20, unix.PROT_READ, unix.MAP_PRIVATE|unix.MAP_ANON)
+		w.check(err)
+		handle, err := os.Open(file.Path)
+		w.check(err)
+		_, err = unix.MmapPtr(int(handle.Fd()), 0, unsafe.Pointer(&data[0]), 2*target.PageSize, unix.PROT_READ, unix.MAP_PRIVATE|unix.MAP_FIXED)
+		w.check(err)
+		memory, err := os.Open("/proc/self/mem")
+		w.check(err)
+		space := NewSpace(child{"/proc/self", memory, ""})
+		for _, module := range space.Modules() {
+			if module.Path == file.Path {
+				t.Errorf("%s: there is a module at %v", layout, module.Start)
+			}
+		}
+		space.Close()
+		w.check(errors.Join(handle.Close(), memory.Close(), unix.Munmap(data)))
 	}
 }
