@@ -73,6 +73,7 @@ static void on_sigurg(int signal, siginfo_t *info, void *context) {
 }
 
 static void *begin_thread(void *allocated) {
+  host_adopt_thread();
   routine start = *(routine *)allocated;
   free(allocated);
   pthread_setname_np(pthread_self(), "jitbt");

@@ -66,8 +66,9 @@ static void await(sem_t *semaphore) {
   while (sem_wait(semaphore) != 0) continue;
 }
 
+void host_adopt_thread(void) { inside = true; }
+
 static void serve(void) {
-  inside = true;
   for (;;) {
     await(&asked);
     job.run(job.data);

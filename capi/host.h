@@ -20,6 +20,9 @@ void host_job_failed(const char *reason);
 bool host_lock(void);
 void host_unlock(void);
 
+/* Marks one of the engine's threads as always inside, since the program's malloc may capture. */
+void host_adopt_thread(void);
+
 /* Sets jitbt_error for this thread, and returns -1. */
 int host_fail(const char *reason);
 
