@@ -21,8 +21,9 @@ extern "C" {
 
 /* Stores up to max of the calling thread's return addresses, its caller's first,
  * and returns how many. After a signal trampoline comes the interrupted address.
- * Code that has been met before costs no lock, allocation or system call; for
- * other code the call waits for the engine.
+ * For code that it has not met before, the call waits for the engine. After that
+ * it takes no lock and allocates nothing. It makes a system call only to see that a
+ * page can be read, on a stack other than the thread's own or in generated code.
  *
  * Failure  A stack that is damaged, or that nothing describes, ends the capture.
  * Signals  Only where the interrupted code holds no lock of malloc or the loader.
@@ -58,7 +59,8 @@ typedef struct jitbt_call {
 /* Calls each for every call that the captured addresses stand for, innermost
  * first, and at least once for each address. If each returns nonzero, that ends
  * the listing and is returned. Addresses are named by the code that is there now,
- * so resolve them before unloading or freeing it.
+ * so resolve them before unloading or freeing it. Of a descriptor's names, only
+ * those that follow from the address are known.
  *
  * Lifetimes  A call and its strings last until each returns.
  * Threads    each runs on the calling thread with no lock held, and may use this
