@@ -2,30 +2,14 @@
  *
  * Nearly every frame has a brief rule, for which pc, sp and fp are enough. Where
  * one has not, the frames since the last full state are gone through again with
- * all registers. What has no rule at all is left to the engine, which finishes
- * the capture and makes rules on its way. */
+ * all registers. What has no rule at all is left to the engine, which does the
+ * whole capture anew and makes rules on its way. */
 #include "capture.h"
 
 #include "_cgo_export.h"
 #include "host.h"
-#include "stack.h"
 
 #define UNLIKELY(condition) __builtin_expect(condition, 0)
-
-/* How often a stack may fail to rise, as where it changes to another. */
-enum { MAX_TURNS = 32 };
-
-typedef struct {
-  uintptr_t *pcs;
-  size_t count, max;
-  bool may_ask;
-  stack_window window;
-  guard_checks checks;
-  unsigned turn_count;
-  struct {
-    uintptr_t pc, sp;
-  } turns[MAX_TURNS];
-} capture;
 
 /* Rule 0, which leaves a frame to the engine, also stands for a miss. */
 static __attribute__((noinline)) const frame_rule *rule_at(capture *c, uintptr_t pc, bool interrupted) {
@@ -33,24 +17,14 @@ static __attribute__((noinline)) const frame_rule *rule_at(capture *c, uintptr_t
   uint32_t epoch = rule_epoch();
   if (find_site(pc, interrupted, &site) && guard_holds(pc, &site.guard, &c->checks)) {
     if (!interrupted && site.guard.kind == GUARD_NONE) remember_lasting(pc, site.rule, epoch);
-    return &frame_rules[site.rule];
-  }
-  if (!find_prepared(pc, interrupted, !c->may_ask, &site, &epoch) || !guard_holds(pc, &site.guard, &c->checks))
+  } else if (find_prepared(pc, interrupted, !c->may_ask, &site, &epoch) && guard_holds(pc, &site.guard, &c->checks)) {
+    remember_site(pc, interrupted, &site, epoch);
+  } else {
     return &frame_rules[0];
-  remember_site(pc, interrupted, &site, epoch);
+  }
+  c->offset = site.offset;
   return &frame_rules[site.rule];
 }
-
-static inline bool read_word(capture *c, uintptr_t addr, uintptr_t *word) {
-  if (!window_has_word(c->window, addr)) {
-    c->window = move_window(c->window, addr);
-    if (!window_has_word(c->window, addr)) return false;
-  }
-  __builtin_memcpy(word, (void *)addr, WORD_BYTES);
-  return true;
-}
-
-static inline bool is_known(const frame_state *frame, unsigned reg) { return frame->known >> reg & 1; }
 
 /* Stores pcs from frame on for as long as rules are brief. Returns true if the
  * capture is done, and otherwise sets *reached to the count at which it gave up. */
@@ -80,7 +54,7 @@ static inline bool follow_brief_rules(capture *c, const frame_state *frame, size
       }
       *out = pc;
       if (UNLIKELY(cfa > high)) {
-        if (!read_word(c, cfa - WORD_BYTES, &pc) || (fp_depth && !read_word(c, cfa - fp_depth, &fp))) goto gave_up;
+        if (!read_word(&c->window, cfa - WORD_BYTES, &pc) || (fp_depth && !read_word(&c->window, cfa - fp_depth, &fp))) goto gave_up;
         high = window_has_word(c->window, cfa - WORD_BYTES) ? c->window.high : 0;
       } else {
         __builtin_memcpy(&pc, (void *)(cfa - WORD_BYTES), WORD_BYTES);
@@ -102,7 +76,7 @@ done:
 static inline bool evaluate(capture *c, const frame_state *frame, rule_term term, uintptr_t *value) {
   if (!is_known(frame, term.base)) return false;
   *value = frame->regs[term.base] + term.offset;
-  return !term.load || read_word(c, *value, value);
+  return !term.load || read_word(&c->window, *value, value);
 }
 
 /* Only through a frame at which the stack does not rise can a capture come round again. */
@@ -123,10 +97,9 @@ static bool fp_is_restored(const frame_state *frame, const frame_rule *rule) {
          (fp < frame->regs[REG_SP] || fp >= frame->regs[REG_CFA]);
 }
 
-/* Turns frame into its caller. Returns false if it has none that can be believed. */
-static bool follow_rule(capture *c, frame_state *frame, const frame_rule *rule) {
-  uintptr_t cfa, pc = frame->regs[REG_PC], sp = frame->regs[REG_SP], values[REG_COUNT];
-  if (rule->kind == RULE_OUTERMOST || !evaluate(c, frame, rule->cfa, &cfa)) return false;
+static step_result follow_terms(capture *c, frame_state *frame, const frame_rule *rule) {
+  uintptr_t cfa, values[REG_COUNT];
+  if (rule->kind == RULE_OUTERMOST || !evaluate(c, frame, rule->cfa, &cfa)) return NO_CALLER;
   frame->regs[REG_CFA] = cfa += rule->cfa_addend;
   frame->known |= 1 << REG_CFA;
 
@@ -140,23 +113,37 @@ static bool follow_rule(capture *c, frame_state *frame, const frame_rule *rule) 
   for (uint32_t rest = found; rest; rest &= rest - 1) frame->regs[__builtin_ctz(rest)] = values[__builtin_ctz(rest)];
   frame->known = (frame->known & kept) | found | (~wanted & 1 << REG_SP);
   frame->interrupted = rule->kind == RULE_SIGNAL;
-
-  if (!is_known(frame, REG_PC) || !is_known(frame, REG_SP)) return false;
-  if (frame->regs[REG_SP] > sp) return true;
-  return (frame->regs[REG_PC] != pc || frame->regs[REG_SP] != sp) && may_turn(c, frame->regs[REG_PC], frame->regs[REG_SP]);
+  return is_known(frame, REG_PC) && is_known(frame, REG_SP) ? FOUND_CALLER : NO_CALLER;
 }
 
-static void run_capture_job(void *job) { goCapture(job); }
+/* Turns frame into its caller, if it has one that can be believed. */
+static step_result follow_rule(capture *c, frame_state *frame, const frame_rule *rule) {
+  uintptr_t pc = frame->regs[REG_PC], sp = frame->regs[REG_SP];
+  step_result result = rule->kind == RULE_PROGRAM ? run_program(c, frame, rule) : follow_terms(c, frame, rule);
+  if (result != FOUND_CALLER || frame->regs[REG_SP] > sp) return result;
+  bool moved = frame->regs[REG_PC] != pc || frame->regs[REG_SP] != sp;
+  if (moved && may_turn(c, frame->regs[REG_PC], frame->regs[REG_SP])) return FOUND_CALLER;
+  /* The engine has no limit on turns, and knows of frames on a second stack. */
+  return NEEDS_ENGINE;
+}
 
-static size_t finish_without_rule(capture *c, const frame_state *frame) {
-  if (c->may_ask) {
-    capture_job job = {*frame, (uintptr_t)__builtin_thread_pointer(), c->pcs, c->count, c->max};
-    if (host_run(run_capture_job, &job)) return job.count;
+/* Returns false if the engine could get further. */
+static inline bool follow_rules(capture *c, frame_state *frame) {
+  for (size_t reached; c->count < c->max && !follow_brief_rules(c, frame, &reached);) {
+    while (c->count <= reached) {
+      uintptr_t pc = frame->regs[REG_PC];
+      const frame_rule *rule = rule_at(c, pc, frame->interrupted);
+      if (rule->kind == RULE_ENGINE) {
+        /* A sound rule led here, so the pc counts unless it is plainly not code. */
+        if (frame->interrupted || page_is_readable(page_of(pc - 1))) c->pcs[c->count++] = pc;
+        return false;
+      }
+      c->pcs[c->count++] = pc;
+      step_result result = follow_rule(c, frame, rule);
+      if (result != FOUND_CALLER) return result == NO_CALLER;
+    }
   }
-  /* A sound rule led here, so the pc counts unless it is plainly not code. */
-  uintptr_t pc = frame->regs[REG_PC];
-  if (frame->interrupted || page_is_readable(page_of(pc - 1))) c->pcs[c->count++] = pc;
-  return c->count;
+  return true;
 }
 
 /* What the ways in have pushed, from the lowest address up. */
@@ -164,30 +151,30 @@ typedef struct {
   uintptr_t padding, r15, r14, r13, r12, rbp, rbx, return_address;
 } entry_frame;
 
-__attribute__((used, visibility("hidden"))) size_t capture_from(uintptr_t *pcs, size_t max, bool may_ask, const entry_frame *entry) {
+static inline void first_frame(const entry_frame *entry, frame_state *frame) {
   enum { RBX = 3, R12 = 12, R13, R14, R15 };
-  frame_state frame;
-  frame.regs[RBX] = entry->rbx, frame.regs[REG_FP] = entry->rbp;
-  frame.regs[R12] = entry->r12, frame.regs[R13] = entry->r13, frame.regs[R14] = entry->r14, frame.regs[R15] = entry->r15;
-  frame.regs[REG_PC] = entry->return_address, frame.regs[REG_SP] = (uintptr_t)(entry + 1);
-  frame.known = 1 << RBX | 1 << REG_FP | 1 << REG_SP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15 | 1 << REG_PC;
-  frame.interrupted = false;
+  uintptr_t *regs = frame->regs;
+  regs[RBX] = entry->rbx, regs[R12] = entry->r12, regs[R13] = entry->r13, regs[R14] = entry->r14, regs[R15] = entry->r15;
+  regs[REG_FP] = entry->rbp, regs[REG_SP] = (uintptr_t)(entry + 1), regs[REG_PC] = entry->return_address;
+  frame->known = 1 << RBX | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15 | 1 << REG_FP | 1 << REG_SP | 1 << REG_PC;
+  frame->interrupted = false;
+}
 
+static void run_capture_job(void *job) { goCapture(job); }
+
+__attribute__((used, visibility("hidden"))) size_t capture_from(uintptr_t *pcs, size_t max, bool may_ask, const entry_frame *entry) {
   /* Field by field, as clearing the arrays would take as long as a short capture. */
   capture c;
   c.pcs = pcs, c.count = 0, c.max = max, c.may_ask = may_ask;
-  c.checks.count = 0, c.checks.readable_page = 0, c.turn_count = 0;
+  c.checks.count = 0, c.checks.readable_page = 0, c.turn_count = 0, c.carried.started = false;
   c.window = first_window((uintptr_t)&entry->return_address, may_ask);
+  frame_state frame;
+  first_frame(entry, &frame);
+  if (follow_rules(&c, &frame) || !may_ask) return c.count;
 
-  for (size_t reached; c.count < max && !follow_brief_rules(&c, &frame, &reached);) {
-    while (c.count <= reached) {
-      const frame_rule *rule = rule_at(&c, frame.regs[REG_PC], frame.interrupted);
-      if (rule->kind == RULE_ENGINE) return finish_without_rule(&c, &frame);
-      pcs[c.count++] = frame.regs[REG_PC];
-      if (!follow_rule(&c, &frame, rule)) return c.count;
-    }
-  }
-  return c.count;
+  capture_job job = {.thread_pointer = (uintptr_t)__builtin_thread_pointer(), .pcs = pcs, .max = max};
+  first_frame(entry, &job.frame);
+  return host_run(run_capture_job, &job) ? job.count : c.count;
 }
 
 /* C cannot read its caller's registers. They are only copied, so none needs restoring. */

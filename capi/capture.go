@@ -11,15 +11,12 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// goCapture finishes a capture with the engine's walk, and leaves rules for the next.
+// goCapture does a capture with the engine's walk, and leaves rules for the next.
 //
 //export goCapture
 func goCapture(job *C.capture_job) {
 	withEngine(func(e *engine.Engine) error {
-		walk := e.Walker.Start(registersOf(job, e.Space.Arch), bool(job.frame.interrupted))
-		if first := walk.Caller(); !first.Interrupted && !e.Space.IsCode(first.LookupPC()) {
-			return nil
-		}
+		walk := e.Walker.Start(registersOf(job, e.Space.Arch), false)
 		guards := newGuards(e.Space)
 		for job.count < job.max && walk.Caller() != nil {
 			// Before the step, which may change Interrupted.

@@ -1,10 +1,39 @@
+/* What the parts of one capture share. */
 #pragma once
 #include "rule.h"
+#include "stack.h"
 
-/* The rest of a capture, for the engine to do. */
+/* A capture for the engine to do. */
 typedef struct {
-  frame_state frame; /* the first whose pc is not yet stored */
+  frame_state frame; /* the first */
   uintptr_t thread_pointer;
   uintptr_t *pcs;
   size_t count, max;
 } capture_job;
+
+/* How often a stack may fail to rise, as where it changes to another. */
+enum { MAX_TURNS = 32 };
+
+typedef struct {
+  uintptr_t *pcs;
+  size_t count, max;
+  bool may_ask;
+  stack_window window;
+  guard_checks checks;
+  uint32_t offset; /* of the site that was found last */
+  unsigned turn_count;
+  struct {
+    uintptr_t pc, sp;
+  } turns[MAX_TURNS];
+  /* The words that one descriptor hands on, and the frame that they are meant for. */
+  struct {
+    bool started;
+    int64_t owner, words[MAX_CARRIED];
+    uintptr_t pc, sp;
+  } carried;
+} capture;
+
+typedef enum { FOUND_CALLER, NO_CALLER, NEEDS_ENGINE } step_result;
+
+/* Turns frame into its caller by a program. */
+__attribute__((visibility("hidden"))) step_result run_program(capture *c, frame_state *frame, const frame_rule *rule);

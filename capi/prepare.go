@@ -1,37 +1,94 @@
 package main
 
+// #include <stdlib.h>
 // #include "rule.h"
 import "C"
 
 import (
 	"cmp"
 	"errors"
+	"iter"
 	"math"
 	"slices"
 	"unsafe"
 
 	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
+
+// published is what the last jitbt_prepare made.
+var published struct {
+	epoch C.uint32_t
+	// modules spares a JIT that prepares after each function the work for its compiler's library.
+	modules map[*object.Module]C.prepared_layer
+	// blocks holds the C memory of this table, and of earlier ones that may still be read.
+	blocks map[unsafe.Pointer]bool
+}
+
+var errNoMemory = errors.New("out of memory")
 
 // goPrepare publishes the rules for all code that the engine can list.
 //
 //export goPrepare
-func goPrepare() {
-	withEngine(func(e *engine.Engine) error {
-		table := preparation{guards: newGuards(e.Space)}
-		for stretch := range e.Walker.Stretches {
-			table.add(stretch)
+func goPrepare() { withEngine(prepare) }
+
+func prepare(e *engine.Engine) error {
+	if epoch := C.rule_epoch(); published.epoch != epoch {
+		published.epoch, published.modules = epoch, nil
+	}
+	guards, modules := newGuards(e.Space), map[*object.Module]C.prepared_layer{}
+	layers := []C.prepared_layer{newLayer(guards, e.Walker.RuntimeStretches)}
+	for _, module := range e.Space.Modules() {
+		layer, known := published.modules[module]
+		if !known {
+			layer = newLayer(guards, e.Walker.ModuleStretches(module))
 		}
-		regions := disjoint(table.regions)
-		if !C.publish_prepared(unsafe.SliceData(regions), C.size_t(len(regions)), unsafe.SliceData(table.rows), C.size_t(len(table.rows))) {
-			return errors.New("out of memory")
+		modules[module], layers = layer, append(layers, layer)
+	}
+
+	inUse := map[unsafe.Pointer]bool{}
+	for _, layer := range layers {
+		inUse[unsafe.Pointer(layer.regions)], inUse[unsafe.Pointer(layer.rows)] = true, true
+	}
+	layers = slices.DeleteFunc(layers, func(layer C.prepared_layer) bool { return layer.region_count == 0 })
+	list := publishable(append(layers, C.prepared_layer{}))
+	table := publishable([]C.prepared_table{{epoch: published.epoch, layers: list}})
+	if inUse[unsafe.Pointer(list)], inUse[unsafe.Pointer(table)] = true, true; inUse[nil] {
+		return errNoMemory
+	}
+	published.modules = modules
+	if C.publish_prepared(table) {
+		for block := range published.blocks {
+			if !inUse[block] {
+				C.free(block)
+			}
 		}
-		return nil
-	})
+		published.blocks = inUse
+	}
+	return nil
 }
 
-// A preparation is a prepared table in the making.
+// publishable copies items to C memory that a later prepare frees, or returns nil.
+func publishable[T any](items []T) *T {
+	block := copyToC(items)
+	if published.blocks == nil {
+		published.blocks = map[unsafe.Pointer]bool{}
+	}
+	published.blocks[unsafe.Pointer(block)] = true
+	return block
+}
+
+func newLayer(guards *guards, stretches iter.Seq[unwind.Stretch]) C.prepared_layer {
+	made := preparation{guards: guards}
+	for stretch := range stretches {
+		made.add(stretch)
+	}
+	regions := disjoint(made.regions)
+	return C.prepared_layer{regions: publishable(regions), rows: publishable(made.rows), region_count: C.size_t(len(regions))}
+}
+
+// A preparation is a layer in the making.
 type preparation struct {
 	guards  *guards
 	regions []C.prepared_region
@@ -47,17 +104,13 @@ func (p *preparation) add(stretch unwind.Stretch) {
 		return
 	}
 	first := len(p.rows)
-	for pc, recipes := range stretch.Rows {
+	for pc, recipe := range stretch.Rows {
 		if pc-stretch.Start > math.MaxUint32 {
 			p.rows = p.rows[:first]
 			break
 		}
-		returning := C.uint16_t(ruleNumber(recipes.Returning))
-		row := C.prepared_row{offset: C.uint32_t(pc - stretch.Start), rules: [...]C.uint16_t{returning, returning}}
-		if recipes.Interrupted != recipes.Returning {
-			row.rules[1] = C.uint16_t(ruleNumber(recipes.Interrupted))
-		}
-		if len(p.rows) == first || p.rows[len(p.rows)-1].rules != row.rules {
+		row := C.prepared_row{offset: C.uint32_t(pc - stretch.Start), rule: C.uint32_t(ruleNumber(recipe))}
+		if len(p.rows) == first || p.rows[len(p.rows)-1].rule != row.rule {
 			p.rows = append(p.rows, row)
 		}
 	}
@@ -69,37 +122,46 @@ func (p *preparation) add(stretch unwind.Stretch) {
 	}
 }
 
-// disjoint sorts regions. Of two that overlap it keeps the one that was added
-// first, but a uniform one, which has a single row, goes on after the other.
+// disjoint sorts regions, and of two that overlap keeps the one that was added
+// first. A uniform one gives way to any other, and goes on after it.
 func disjoint(regions []C.prepared_region) []C.prepared_region {
 	slices.SortFunc(regions, func(a, b C.prepared_region) int {
-		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.first_row, a.first_row))
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.first_row, b.first_row))
 	})
-	kept := make([]C.prepared_region, 0, len(regions))
+	var kept, uniform []C.prepared_region
 	for _, region := range regions {
-		at := len(kept)
-		for at > 0 && kept[at-1].end > region.start {
-			at--
+		list := &kept
+		if region.guard.kind == C.GUARD_GENERATED {
+			list = &uniform
 		}
-		if at == len(kept) {
-			kept = append(kept, region)
-			continue
-		}
-		other := kept[at]
-		if other.first_row < region.first_row {
-			continue
-		}
-		kept = kept[:at]
-		isUniform := other.guard.kind == C.GUARD_GENERATED
-		before, after := other, other
-		before.end, after.start = region.start, region.end
-		if isUniform && before.start < before.end {
-			kept = append(kept, before)
-		}
-		kept = append(kept, region)
-		if isUniform && after.start < after.end {
-			kept = append(kept, after)
+		if last := len(*list) - 1; last < 0 || (*list)[last].end <= region.start {
+			*list = append(*list, region)
+		} else if region.first_row < (*list)[last].first_row {
+			(*list)[last] = region
 		}
 	}
-	return kept
+	return fillGaps(kept, uniform)
+}
+
+// fillGaps adds to regions the parts of the uniform ones that lie between them.
+func fillGaps(regions, uniform []C.prepared_region) (all []C.prepared_region) {
+	for _, rest := range uniform {
+		for len(regions) > 0 && regions[0].start < rest.end {
+			if len(all) > 0 {
+				rest.start = max(rest.start, all[len(all)-1].end)
+			}
+			if gap := rest; rest.start < regions[0].start {
+				gap.end = regions[0].start
+				all = append(all, gap)
+			}
+			all, regions = append(all, regions[0]), regions[1:]
+		}
+		if len(all) > 0 {
+			rest.start = max(rest.start, all[len(all)-1].end)
+		}
+		if rest.start < rest.end {
+			all = append(all, rest)
+		}
+	}
+	return append(all, regions...)
 }

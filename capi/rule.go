@@ -20,6 +20,9 @@ var ruleNumbers = map[C.frame_rule]uint16{}
 
 // ruleNumber returns the number of the rule that follows a recipe, or 0 if the loop cannot.
 func ruleNumber(recipe *unwind.Recipe) uint16 {
+	if recipe.Kind == unwind.Programmed {
+		return programNumber(recipe.Program)
+	}
 	if recipe.Kind == unwind.NoRecipe || recipe.Recovered&^loopRegisters != 0 {
 		return 0
 	}
@@ -37,6 +40,10 @@ func ruleNumber(recipe *unwind.Recipe) uint16 {
 			return 0
 		}
 	}
+	return numberOf(rule)
+}
+
+func numberOf(rule C.frame_rule) uint16 {
 	number := ruleNumbers[rule]
 	if number == 0 && len(ruleNumbers)+1 < C.MAX_RULES {
 		number = uint16(len(ruleNumbers) + 1)
@@ -46,12 +53,20 @@ func ruleNumber(recipe *unwind.Recipe) uint16 {
 }
 
 func termOf(term unwind.Term) (C.rule_term, bool) {
-	base := C.uint8_t(term.Base)
-	if term.Base == unwind.BaseCFA {
-		base = C.REG_CFA
+	base, tracked := loopRegister(term.Base)
+	made := C.rule_term{offset: C.int32_t(term.Offset), base: base}
+	if term.Load {
+		made.load = 1
 	}
-	return C.rule_term{offset: C.int32_t(term.Offset), base: base, load: C._Bool(term.Load)},
-		term.Base == unwind.BaseCFA || loopRegisters.Has(term.Base)
+	return made, tracked
+}
+
+// loopRegister returns the loop's number for a register or the CFA, and whether it has one.
+func loopRegister(reg target.Reg) (C.uint16_t, bool) {
+	if reg == unwind.BaseCFA {
+		return C.REG_CFA, true
+	}
+	return C.uint16_t(reg), loopRegisters.Has(reg)
 }
 
 // briefOf returns the brief form of a recipe, or BRIEF_NONE.

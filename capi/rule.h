@@ -26,14 +26,29 @@ typedef struct {
   bool interrupted; /* the pc is not a return address */
 } frame_state;
 
+static inline bool is_known(const frame_state *frame, unsigned reg) { return frame->known >> reg & 1; }
+
 /* A register plus an offset, or the word at that address. */
 typedef struct {
   int32_t offset;
-  uint8_t base;
-  bool load;
+  uint16_t base, load;
 } rule_term;
 
-enum rule_kind { RULE_ENGINE, RULE_STEP, RULE_SIGNAL, RULE_OUTERMOST };
+enum rule_kind { RULE_ENGINE, RULE_STEP, RULE_SIGNAL, RULE_OUTERMOST, RULE_PROGRAM };
+
+/* internal/unwind/program.go explains these. */
+enum {
+  OP_FAIL, OP_CONSTANT, OP_OFFSET, OP_INTERRUPTED, OP_GET, OP_SET, OP_GET_CARRIED, OP_SET_CARRIED, OP_ENTER,
+  OP_LOAD, OP_SKIP, OP_SKIP_IF_ZERO, OP_KEEP, OP_CALLED, OP_OUTERMOST,
+  OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_DIVIDE, OP_MODULO, OP_AND, OP_OR, OP_XOR,
+  OP_SHIFT_LEFT, OP_SHIFT_RIGHT, OP_SHIFT_RIGHT_SIGNED, OP_EQUAL, OP_LESS,
+};
+enum { CARRIED_FOR_FRAME, CARRIED_NOTHING, CARRIED_EARLIER };
+enum { MAX_CARRIED = 8 };
+
+typedef struct {
+  int64_t op, operand;
+} instruction;
 
 /* The usual rule, in 32 bits: the CFA is sp or fp plus a size, the return
  * address lies just below it, and fp is unchanged or saved some words below it. */
@@ -49,6 +64,8 @@ typedef struct {
   uint32_t kind, brief;
   uint32_t kept, recovered; /* sets of registers */
   int32_t cfa_addend;
+  uint32_t program_length;
+  const instruction *program;
   rule_term cfa, regs[REG_COUNT];
 } frame_rule;
 
@@ -73,12 +90,12 @@ typedef struct {
 typedef struct {
   rule_guard guard;
   uint32_t rule;
+  uint32_t offset; /* of the pc in its prepared region */
 } rule_site;
 
-/* A row lasts until the next. Its rules are for a return address, and for an interrupted pc. */
+/* A row lasts until the next. */
 typedef struct {
-  uint32_t offset;
-  uint16_t rules[2];
+  uint32_t offset, rule;
 } prepared_row;
 
 typedef struct {
@@ -87,6 +104,19 @@ typedef struct {
   uint32_t first_row, row_count;
   bool forgotten;
 } prepared_region;
+
+/* Sorted regions that do not overlap: those of one module, or of all runtimes. */
+typedef struct {
+  prepared_region *regions;
+  prepared_row *rows;
+  size_t region_count;
+} prepared_layer;
+
+/* The first layer that has a pc counts. One without regions ends the list. */
+typedef struct {
+  uint32_t epoch;
+  prepared_layer *layers;
+} prepared_table;
 
 /* A word of lasting_rules has the rest of the pc above its brief rule. */
 enum { LASTING_BITS = 16 };
@@ -107,8 +137,10 @@ bool find_prepared(uintptr_t pc, bool interrupted, bool last_resort, rule_site *
 void remember_site(uintptr_t pc, bool interrupted, const rule_site *site, uint32_t epoch);
 void remember_lasting(uintptr_t pc, uint32_t rule, uint32_t epoch);
 
-/* These are called under the engine's lock. */
-bool publish_prepared(const prepared_region *regions, size_t region_count, const prepared_row *rows, size_t row_count);
+/* The next two are called under the engine's lock. */
+
+/* Returns true if nothing reads an earlier table any more. */
+bool publish_prepared(prepared_table *table);
 /* The range from 0 to UINTPTR_MAX ends the epoch. */
 void rules_forget(uintptr_t start, uintptr_t end);
 

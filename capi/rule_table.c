@@ -1,7 +1,5 @@
 /* The tables that rule.h describes. */
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "rule.h"
 
@@ -84,62 +82,55 @@ void remember_lasting(uintptr_t pc, uint32_t rule, uint32_t epoch) {
   if (epoch != current_epoch) __atomic_store_n(word, 0, __ATOMIC_SEQ_CST);
 }
 
-typedef struct prepared_table {
-  struct prepared_table *older;
-  uint32_t epoch;
-  prepared_row *rows;
-  size_t region_count;
-  prepared_region regions[];
-} prepared_table;
-
 static _Atomic(prepared_table *) prepared;
-/* A table that has been replaced is freed once there is a moment without readers. */
 static atomic_uint prepared_readers;
 
-/* Returns the first region that ends after addr, or the end of the regions. */
-static prepared_region *region_from(prepared_table *table, uintptr_t addr) {
-  size_t low = 0;
-  for (size_t high = table->region_count; low < high;) {
+/* Returns the first region that ends after addr, or NULL. */
+static prepared_region *region_from(const prepared_layer *layer, uintptr_t addr) {
+  size_t low = 0, high = layer->region_count - 1;
+  if (layer->regions[high].end <= addr) return NULL;
+  while (low < high && layer->regions[low].end <= addr) {
     size_t middle = (low + high) / 2;
-    if (table->regions[middle].end <= addr) low = middle + 1;
+    if (layer->regions[middle].end <= addr) low = middle + 1;
     else high = middle;
   }
-  return &table->regions[low];
+  return &layer->regions[low];
 }
 
-static bool search_prepared(prepared_table *table, uintptr_t addr, bool interrupted, rule_site *site) {
-  prepared_region *region = region_from(table, addr);
-  if (region == table->regions + table->region_count || addr < region->start) return false;
-  prepared_row *row = &table->rows[region->first_row];
-  for (size_t count = region->row_count; count > 1; count -= count / 2)
-    if (row[count / 2].offset <= addr - region->start) row += count / 2;
-  *site = (rule_site){region->guard, row->rules[interrupted]};
-  return site->rule != 0 && !__atomic_load_n(&region->forgotten, __ATOMIC_SEQ_CST);
+static bool search_prepared(const prepared_table *table, uintptr_t pc, bool interrupted, rule_site *site) {
+  uintptr_t addr = pc - !interrupted;
+  for (const prepared_layer *layer = table->layers; layer->region_count > 0; layer++) {
+    const prepared_region *region = region_from(layer, addr);
+    if (!region || addr < region->start) continue;
+    const prepared_row *row = &layer->rows[region->first_row];
+    for (size_t count = region->row_count; count > 1; count -= count / 2)
+      if (row[count / 2].offset <= addr - region->start) row += count / 2;
+    *site = (rule_site){region->guard, row->rule, pc - region->start};
+    return site->rule != 0 && !__atomic_load_n(&region->forgotten, __ATOMIC_SEQ_CST);
+  }
+  return false;
 }
 
 bool find_prepared(uintptr_t pc, bool interrupted, bool last_resort, rule_site *site, uint32_t *epoch) {
   if (!prepared) return false;
   prepared_readers++;
-  prepared_table *table = prepared;
+  const prepared_table *table = prepared;
   *epoch = table->epoch;
-  bool found = search_prepared(table, pc - !interrupted, interrupted, site);
+  bool found = search_prepared(table, pc, interrupted, site);
   prepared_readers--;
   return found && (last_resort || (*epoch == current_epoch && site->guard.kind != GUARD_GENERATED));
 }
 
-bool publish_prepared(const prepared_region *regions, size_t region_count, const prepared_row *rows, size_t row_count) {
-  prepared_table *table = malloc(sizeof *table + region_count * sizeof *regions + row_count * sizeof *rows);
-  if (!table) return false;
-  *table = (prepared_table){prepared, current_epoch, (prepared_row *)(table->regions + region_count), region_count};
-  memcpy(table->regions, regions, region_count * sizeof *regions);
-  memcpy(table->rows, rows, row_count * sizeof *rows);
+bool publish_prepared(prepared_table *table) {
   prepared = table;
-  while (table->older && prepared_readers == 0) {
-    prepared_table *unused = table->older;
-    table->older = unused->older;
-    free(unused);
-  }
-  return true;
+  return prepared_readers == 0;
+}
+
+/* Only the first layer can have generated code. */
+static void forget_prepared(const prepared_layer *layer, uintptr_t start, uintptr_t end) {
+  prepared_region *region = layer->region_count > 0 ? region_from(layer, start) : NULL;
+  for (; region && region < layer->regions + layer->region_count && region->start < end; region++)
+    if (region->guard.kind == GUARD_CODE) __atomic_store_n(&region->forgotten, true, __ATOMIC_SEQ_CST);
 }
 
 static void forget_in_set(site_slot *set, uintptr_t start, uintptr_t end) {
@@ -160,12 +151,7 @@ void rules_forget(uintptr_t start, uintptr_t end) {
     forget_all_rules();
     return;
   }
-  prepared_table *table = prepared;
-  if (table)
-    for (prepared_region *region = region_from(table, start);
-         region < table->regions + table->region_count && region->start < end; region++)
-      if (region->guard.kind == GUARD_CODE) __atomic_store_n(&region->forgotten, true, __ATOMIC_SEQ_CST);
-
+  if (prepared) forget_prepared(prepared->layers, start, end);
   if ((end - start) / GRANULE >= 1 << SET_BITS)
     for (int set = 0; set < 1 << SET_BITS; set++) forget_in_set(sites[set], start, end);
   else

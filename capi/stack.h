@@ -26,6 +26,15 @@ stack_window first_window(uintptr_t sp, bool may_allocate);
 /* Returns a window that has the word at addr, or else the same window. */
 stack_window move_window(stack_window window, uintptr_t addr);
 
+static inline bool read_word(stack_window *window, uintptr_t addr, uintptr_t *word) {
+  if (!window_has_word(*window, addr)) {
+    *window = move_window(*window, addr);
+    if (!window_has_word(*window, addr)) return false;
+  }
+  __builtin_memcpy(word, (void *)addr, WORD_BYTES);
+  return true;
+}
+
 bool page_is_readable(uintptr_t page);
 
 #pragma GCC visibility pop

@@ -2,14 +2,16 @@ package unwind
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// A Recipe unwinds every frame at one pc by sums and loads alone, so it can be
-// followed without the engine. The zero value says that only a walk will do.
+// A Recipe unwinds every frame at one pc from its registers and memory alone,
+// so it can be followed without the engine.
+// The zero value says that only a walk will do.
 type Recipe struct {
 	Kind RecipeKind
 	// The CFA is the term's value plus CFAAddend. It is the caller's sp, unless that is Recovered.
@@ -18,6 +20,8 @@ type Recipe struct {
 	// Kept registers are unchanged, Recovered ones have a term, and the rest are lost.
 	Kept, Recovered target.RegSet
 	Terms           [target.MaxRegs]Term
+	// Program takes the place of all these in a Programmed recipe.
+	Program Program
 }
 
 // A RecipeKind says what sort of caller a frame has.
@@ -28,6 +32,7 @@ const (
 	Called
 	Signalled
 	Outermost
+	Programmed
 )
 
 // A Term is a register plus an offset or, with Load, the word at that address.
@@ -64,15 +69,12 @@ func (r *Recipe) recoverSlots(base target.Reg, slots []machine.Slot) {
 // A Stretch is a piece of code, usually a function, with the recipes for all of it.
 type Stretch struct {
 	Start, End target.Addr
-	// Uniform means that the recipes hold for whatever code is put there.
+	// Uniform means that there is one row, for whatever generated code no other stretch has.
 	Uniform bool
-	// Rows yields each LookupPC from which on a pair of recipes holds, in
-	// ascending order. The pair holds only until the next.
-	Rows iter.Seq2[target.Addr, RecipePair]
+	// Rows yields each LookupPC from which on a recipe holds, in ascending
+	// order. The recipe is good only until the next.
+	Rows iter.Seq2[target.Addr, *Recipe]
 }
-
-// A RecipePair has the recipes for a return address and for an interrupted pc.
-type RecipePair struct{ Returning, Interrupted *Recipe }
 
 // A RecipeSource is a Runtime of which some frames can be unwound by recipes.
 type RecipeSource interface {
@@ -100,42 +102,37 @@ func (w *Walker) Recipe(pc target.Addr, interrupted bool) (Recipe, target.Addr) 
 	return Recipe{}, 0
 }
 
-// Stretches yields all code whose recipes can be had ahead of a walk. Where two
-// overlap, the earlier one counts.
-func (w *Walker) Stretches(yield func(Stretch) bool) {
-	ownedBy := func(owner Runtime, stretches iter.Seq[Stretch]) bool {
-		for stretch := range stretches {
-			if w.Owner(stretch.Start) == owner && !yield(stretch) {
-				return false
+// RuntimeStretches yields the code of all runtimes, as far as it can be listed.
+// Where two stretches overlap, the earlier one counts.
+func (w *Walker) RuntimeStretches(yield func(Stretch) bool) {
+	for i, runtime := range w.Runtimes {
+		source, ok := runtime.(RecipeSource)
+		if !ok {
+			continue
+		}
+		for stretch := range source.Stretches {
+			isTaken := slices.ContainsFunc(w.Runtimes[:i], func(other Runtime) bool { return other.Owns(stretch.Start) })
+			if !isTaken && !yield(stretch) {
+				return
 			}
-		}
-		return true
-	}
-	for _, runtime := range w.Runtimes {
-		if source, ok := runtime.(RecipeSource); ok && !ownedBy(runtime, source.Stretches) {
-			return
-		}
-	}
-	for _, module := range w.Space.Modules() {
-		if !ownedBy(nil, moduleStretches(w.Space, module)) {
-			return
 		}
 	}
 }
 
-func moduleStretches(space *object.Space, module *object.Module) iter.Seq[Stretch] {
-	code := machine.For(space.Arch, space.Mem)
+// ModuleStretches yields the functions of a module that have call frame information.
+// RuntimeStretches count before them.
+func (w *Walker) ModuleStretches(module *object.Module) iter.Seq[Stretch] {
+	code := machine.For(w.Space.Arch, w.Space.Mem)
 	_, makesFibers := module.Lookup("makecontext")
-	outermost := &Recipe{Kind: Outermost}
 	return func(yield func(Stretch) bool) {
 		for entry := range module.FrameEntries {
-			stretch := CFIStretch(space.Arch, entry, module.Bias)
+			stretch := CFIStretch(w.Space.Arch, entry, module.Bias)
 			if makesFibers && code.IsFiberBase(stretch.Start) {
 				// Its start is used as a return address.
 				stretch.Start--
-				stretch.Rows = func(yield func(target.Addr, RecipePair) bool) { yield(stretch.Start, RecipePair{outermost, outermost}) }
+				stretch.Rows = func(yield func(target.Addr, *Recipe) bool) { yield(stretch.Start, &Recipe{Kind: Outermost}) }
 			}
-			if module.HasCode(stretch.Start) && !yield(stretch) {
+			if module.HasCode(stretch.Start) && w.Owner(stretch.Start) == nil && !yield(stretch) {
 				return
 			}
 		}

@@ -107,14 +107,14 @@ func termOf(arch *target.Arch, rule dwarfcfi.Rule) (term Term, addend int32, ok 
 // CFIStretch returns the recipes of an entry. bias is as for NewRule.
 func CFIStretch(arch *target.Arch, entry dwarfcfi.Entry, bias target.Addr) Stretch {
 	stretch := Stretch{Start: target.Addr(entry.Start) + bias, End: target.Addr(entry.End) + bias}
-	stretch.Rows = func(yield func(target.Addr, RecipePair) bool) {
+	stretch.Rows = func(yield func(target.Addr, *Recipe) bool) {
 		const maxPLTSize = 16 << 20
 		var recipe Recipe
-		pair, next := RecipePair{&recipe, &recipe}, stretch.Start
+		next := stretch.Start
 		for row, err := range entry.Rows() {
 			if err != nil {
 				recipe = Recipe{}
-				yield(next, pair)
+				yield(next, &recipe)
 				return
 			}
 			start, end := target.Addr(row.Start)+bias, target.Addr(row.End)+bias
@@ -123,7 +123,7 @@ func CFIStretch(arch *target.Arch, entry dwarfcfi.Entry, bias target.Addr) Stret
 				last = min(end-1, start+maxPLTSize)
 			}
 			for rule, pc := (Rule{row: row, signal: entry.Signal}), start; pc <= last; pc++ {
-				if recipe, _ = rule.Recipe(arch, pc); !yield(pc, pair) {
+				if recipe, _ = rule.Recipe(arch, pc); !yield(pc, &recipe) {
 					return
 				}
 			}

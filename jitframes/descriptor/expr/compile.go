@@ -67,9 +67,9 @@ func (c *compiler) fail(at ast.Expr, format string, args ...any) node {
 	return node{}
 }
 
-func (c *compiler) compile(tree ast.Expr) node {
+func (c *compiler) compile(tree ast.Expr) (compiled node) {
 	c.depth++
-	defer func() { c.depth-- }()
+	defer func() { c.depth, c.expr.nodes[tree] = c.depth-1, compiled }()
 	if c.depth > MaxDepth {
 		return c.fail(tree, "operations nest more than %d deep", MaxDepth)
 	}

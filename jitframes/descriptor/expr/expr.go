@@ -9,6 +9,8 @@ package expr
 import (
 	"fmt"
 
+	"github.com/go-python/gpython/ast"
+
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -113,13 +115,17 @@ type Expr struct {
 
 	source string
 	root   node
+	// The rest is for a Translator.
+	scope *Scope
+	tree  ast.Expr
+	nodes map[ast.Expr]node
 }
 
 // Compile checks source against scope. Its error is an *Error.
 func Compile(source string, scope *Scope) (*Expr, error) {
-	c := compiler{scope: scope, expr: &Expr{source: source}}
+	c := compiler{scope: scope, expr: &Expr{source: source, scope: scope, nodes: map[ast.Expr]node{}}}
 	if tree := c.parse(); c.err == nil {
-		c.expr.root = c.compile(tree)
+		c.expr.tree, c.expr.root = tree, c.compile(tree)
 	}
 	if c.err != nil {
 		return nil, c.err

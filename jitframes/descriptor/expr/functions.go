@@ -12,17 +12,19 @@ import (
 type function struct {
 	parameters []string
 	build      func(args []node) node
+	// reads is the size of the integer that the function reads, if it does.
+	reads int
 }
 
 var functions = map[string]function{
 	"u8": read(1, false), "u16": read(2, false), "u32": read(4, false), "u64": read(8, false),
 	"i8": read(1, true), "i16": read(2, true), "i32": read(4, true), "i64": read(8, true),
 
-	"cstring": {[]string{"address"}, cString},
-	"string":  {[]string{"address", "length"}, countedString},
-	"symbol":  {[]string{"address"}, symbolAt},
-	"hex":     {[]string{"n"}, hex},
-	"str":     {[]string{"n"}, func(args []node) node { return node{text: args[0].display()} }},
+	"cstring": {parameters: []string{"address"}, build: cString},
+	"string":  {parameters: []string{"address", "length"}, build: countedString},
+	"symbol":  {parameters: []string{"address"}, build: symbolAt},
+	"hex":     {parameters: []string{"n"}, build: hex},
+	"str":     {parameters: []string{"n"}, build: func(args []node) node { return node{text: args[0].display()} }},
 }
 
 func (c *compiler) call(tree *ast.Call) node {
@@ -81,7 +83,7 @@ func (c *compiler) symbol(callee *ast.Name, args []ast.Expr) node {
 
 func read(size int, signed bool) function {
 	unusedBits := 8 * (target.WordSize - size)
-	return function{[]string{"address"}, func(args []node) node {
+	return function{parameters: []string{"address"}, reads: size, build: func(args []node) node {
 		address := args[0].integer
 		return node{signed: signed, integer: func(e *Env) int64 {
 			addr := target.Addr(address(e))

@@ -1,0 +1,247 @@
+package descriptor
+
+import (
+	"hash/crc64"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/descriptor/expr"
+)
+
+// Recipe implements unwind.RecipeSource.
+func (r *runtime) Recipe(frame *unwind.Frame) (unwind.Recipe, target.Addr) {
+	at, ok := r.locate(frame.LookupPC())
+	if !ok {
+		return unwind.Recipe{}, 0
+	}
+	r.evaluator.enterFrame(frame, at)
+	return r.newTranslator(at, true).recipe(), at.start
+}
+
+// Stretches implements unwind.RecipeSource.
+func (r *runtime) Stretches(yield func(unwind.Stretch) bool) {
+	for _, c := range r.codes {
+		for _, span := range r.spansOf(c) {
+			stretch := unwind.Stretch{Start: span.start, End: span.end, Uniform: c.anonymous}
+			stretch.Rows = func(yield func(target.Addr, *unwind.Recipe) bool) {
+				r.evaluator.reset()
+				r.evaluator.enterSite(site{c, span}, span.start)
+				recipe := r.newTranslator(site{c, span}, false).recipe()
+				yield(span.start, &recipe)
+			}
+			if !yield(stretch) {
+				return
+			}
+		}
+	}
+}
+
+func (r *runtime) spansOf(c *code) (spans []span) {
+	if !c.anonymous {
+		// Where spans nest, the last one counts.
+		spans = slices.Clone(r.index(c))
+		slices.Reverse(spans)
+		return spans
+	}
+	for _, mapping := range r.space.Mappings() {
+		if r.space.IsGenerated(mapping.Start) {
+			spans = append(spans, span{start: mapping.Start, end: mapping.End})
+		}
+	}
+	return spans
+}
+
+// A translator makes the recipe for one pc, or for all of a span.
+type translator struct {
+	expr.Translator
+	evaluator *evaluator
+	at        site
+	onePC     bool
+	// start stands for the variable of that name, once the code's own "start" is in force.
+	start *formula
+	lets  map[int]expr.Constancy
+}
+
+func (r *runtime) newTranslator(at site, onePC bool) *translator {
+	t := &translator{evaluator: r.evaluator, at: at, onePC: onePC, lets: map[int]expr.Constancy{}}
+	t.Env, t.Constancy, t.Variable = &r.evaluator.env, t.constancy, t.variable
+	return t
+}
+
+func (t *translator) constancy(slot int) expr.Constancy {
+	switch let := t.evaluator.variables[slot].let; {
+	case let != nil:
+		if _, known := t.lets[slot]; !known {
+			t.lets[slot] = t.ConstancyOf(let.Expr)
+		}
+		return t.lets[slot]
+	case slot == slotRow, slot == slotEnd, slot == slotStart && t.start == nil:
+		return expr.WithCode
+	case t.onePC && (slot == int(arch.PC) || slot == slotOffset || slot == slotInterrupted):
+		return expr.WithCode
+	}
+	return expr.Never
+}
+
+func (t *translator) variable(slot int) {
+	switch e := t.evaluator; {
+	case e.variables[slot].let != nil:
+		t.Translate(e.variables[slot].let.Expr)
+	case e.isCarried(slot):
+		t.Emit(unwind.OpGetCarried, int64(slot-e.firstCarried))
+	case isRegister(slot):
+		t.Emit(unwind.OpGet, int64(slot))
+	case slot == slotCFA:
+		t.Emit(unwind.OpGet, int64(unwind.BaseCFA))
+	case slot == slotInterrupted:
+		t.Emit(unwind.OpInterrupted, 0)
+	case slot == slotStart:
+		t.Translate(t.start.Expr)
+	case t.start != nil:
+		t.Emit(unwind.OpGet, int64(arch.PC))
+		t.Translate(t.start.Expr)
+		t.Emit(unwind.OpSubtract, 0)
+	default:
+		t.Emit(unwind.OpOffset, 0)
+		if distance := t.at.start - t.Env.Variables[slotStart].Value; distance != 0 {
+			t.Emit(unwind.OpConstant, int64(distance))
+			t.Emit(unwind.OpAdd, 0)
+		}
+	}
+}
+
+func (t *translator) recipe() unwind.Recipe {
+	if len(t.evaluator.carry) > unwind.MaxCarried || !t.onePC && !t.settle() {
+		return unwind.Recipe{}
+	}
+	t.enter()
+	for _, r := range t.evaluator.rules {
+		if r.code != nil && r.code != t.at.code {
+			continue
+		}
+		if r.when != nil && t.ConstancyOf(r.when.Expr) == expr.Never {
+			t.Translate(r.when.Expr)
+			t.Choose(func() { t.rule(r) }, func() {})
+			continue
+		}
+		if holds := t.evaluator.holds(r.when); t.evaluator.err != nil {
+			break
+		} else if !holds {
+			continue
+		}
+		if len(t.Program) == 0 {
+			if recipe, ok := t.plainRecipe(r); ok {
+				return recipe
+			}
+		}
+		t.rule(r)
+		break
+	}
+	if len(t.Program) == 0 || len(t.Program) > unwind.MaxProgram {
+		return unwind.Recipe{}
+	}
+	return unwind.Recipe{Kind: unwind.Programmed, Program: t.Program}
+}
+
+// settle applies the code's own "when" and "start" to a whole span, and reports whether it could.
+func (t *translator) settle() bool {
+	c, e := t.at.code, t.evaluator
+	if c.when != nil {
+		t.Translate(c.when.Expr)
+		t.Choose(func() {}, func() { t.Emit(unwind.OpFail, 0) })
+	}
+	switch {
+	case c.start == nil:
+	case t.ConstancyOf(c.start.Expr) != expr.Never:
+		e.set(slotStart, e.word(c.start))
+	case c.start.inputs&usesStart != 0:
+		return false
+	default:
+		t.start = c.start
+		clear(t.lets)
+	}
+	return e.err == nil
+}
+
+// enter emits what startCarrying does.
+func (t *translator) enter() {
+	e := t.evaluator
+	if len(e.carry) == 0 {
+		return
+	}
+	start := func(reenter []assignment) {
+		t.assign(reenter, func() {})
+		for _, a := range e.carry {
+			if !slices.ContainsFunc(reenter, func(done assignment) bool { return done.slot == a.slot }) {
+				t.assign([]assignment{a}, func() {})
+			}
+		}
+	}
+	owner := int64(crc64.Checksum([]byte(e.Path), crc64.MakeTable(crc64.ISO)))
+	t.Emit(unwind.OpEnter, owner)
+	t.Choose(func() {
+		t.Emit(unwind.OpEnter, owner)
+		t.Emit(unwind.OpConstant, unwind.CarriedEarlier)
+		t.Emit(unwind.OpEqual, 0)
+		t.Choose(func() { start(e.reenter) }, func() { start(nil) })
+	}, func() {})
+}
+
+// rule emits what apply does.
+func (t *translator) rule(r *rule) {
+	if r.outermost {
+		t.Emit(unwind.OpOutermost, 0)
+		return
+	}
+	t.Translate(r.cfa.Expr)
+	t.Emit(unwind.OpSet, int64(unwind.BaseCFA))
+	t.assign(r.caller, func() {
+		t.Emit(unwind.OpGet, int64(unwind.BaseCFA))
+		t.Emit(unwind.OpKeep, int64(r.keep))
+		t.Emit(unwind.OpSet, int64(arch.SP))
+	})
+	t.Emit(unwind.OpCalled, 0)
+}
+
+// assign works out all the values before it changes any word, and emits between in between.
+func (t *translator) assign(assignments []assignment, between func()) {
+	for _, a := range assignments {
+		t.value(a)
+	}
+	between()
+	for _, a := range slices.Backward(assignments) {
+		if isRegister(a.slot) {
+			t.Emit(unwind.OpSet, int64(a.slot))
+		} else {
+			t.Emit(unwind.OpSetCarried, int64(a.slot-t.evaluator.firstCarried))
+		}
+	}
+}
+
+func (t *translator) value(a assignment) {
+	if t.Translate(a.value.Expr); a.saved {
+		t.Emit(unwind.OpGet, int64(unwind.BaseCFA))
+		t.Emit(unwind.OpAdd, 0)
+		t.Emit(unwind.OpLoad, target.WordSize)
+	}
+}
+
+// plainRecipe returns the recipe for a rule that needs no program. None may have been begun.
+func (t *translator) plainRecipe(r *rule) (recipe unwind.Recipe, ok bool) {
+	if r.outermost {
+		return unwind.Recipe{Kind: unwind.Outermost}, true
+	}
+	termOf := func(a assignment) unwind.Term {
+		t.value(a)
+		term, isTerm := t.Term()
+		t.Program, ok = nil, ok && isTerm
+		return term
+	}
+	recipe, ok = unwind.Recipe{Kind: unwind.Called, Kept: r.keep}, true
+	recipe.CFA = termOf(assignment{value: r.cfa})
+	for _, a := range r.caller {
+		recipe.Recover(target.Reg(a.slot), termOf(a))
+	}
+	return recipe, ok
+}
