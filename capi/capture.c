@@ -11,13 +11,21 @@
 
 #define UNLIKELY(condition) __builtin_expect(condition, 0)
 
+/* A prepared region has a rule for any address in it, also for one that is only litter on a damaged stack. */
+static bool holds_warily(capture *c, uintptr_t pc, const rule_guard *guard) {
+  guard_checks checks = {.wary = true, .readable_page = c->checks.readable_page};
+  return guard_holds(pc, guard, &checks);
+}
+
 /* Rule 0, which leaves a frame to the engine, also stands for a miss. */
 static __attribute__((noinline)) const frame_rule *rule_at(capture *c, uintptr_t pc, bool interrupted) {
   rule_site site;
   uint32_t epoch = rule_epoch();
+  c->checks.wary |= interrupted;
   if (find_site(pc, interrupted, &site) && guard_holds(pc, &site.guard, &c->checks)) {
-    if (!interrupted && site.guard.kind == GUARD_NONE) remember_lasting(pc, site.rule, epoch);
-  } else if (find_prepared(pc, interrupted, !c->may_ask, &site, &epoch) && guard_holds(pc, &site.guard, &c->checks)) {
+    if (site.guard.kind == GUARD_LIBRARY) c->salt = salt_of(&site.guard);
+    if (site.guard.kind != GUARD_CODE && !interrupted) remember_brief(pc, &site, epoch);
+  } else if (find_prepared(pc, interrupted, !c->may_ask, &site, &epoch) && holds_warily(c, pc, &site.guard)) {
     remember_site(pc, interrupted, &site, epoch);
   } else {
     return &frame_rules[0];
@@ -38,7 +46,7 @@ static inline bool follow_brief_rules(capture *c, const frame_state *frame, size
   uintptr_t high = window_has_word(c->window, sp) ? c->window.high : 0;
 
   for (;;) {
-    uint32_t brief = lasting_rule(pc);
+    uint32_t brief = find_brief(pc, c->salt);
     if (UNLIKELY(brief == BRIEF_NONE) && (brief = rule_at(c, pc, false)->brief) == BRIEF_NONE) break;
     if (UNLIKELY(brief & BRIEF_OUTERMOST)) {
       *out++ = pc;
@@ -165,8 +173,9 @@ static void run_capture_job(void *job) { goCapture(job); }
 __attribute__((used, visibility("hidden"))) size_t capture_from(uintptr_t *pcs, size_t max, bool may_ask, const entry_frame *entry) {
   /* Field by field, as clearing the arrays would take as long as a short capture. */
   capture c;
-  c.pcs = pcs, c.count = 0, c.max = max, c.may_ask = may_ask;
-  c.checks.count = 0, c.checks.readable_page = 0, c.turn_count = 0, c.carried.started = false;
+  c.pcs = pcs, c.count = 0, c.max = max, c.may_ask = may_ask, c.salt = 0;
+  c.checks.count = 0, c.checks.readable_page = 0, c.checks.wary = !may_ask;
+  c.turn_count = 0, c.carried.started = false;
   c.window = first_window((uintptr_t)&entry->return_address, may_ask);
   frame_state frame;
   first_frame(entry, &frame);

@@ -21,6 +21,7 @@ typedef struct {
   stack_window window;
   guard_checks checks;
   uint32_t offset; /* of the site that was found last */
+  uint32_t salt;   /* of the library whose guard held last */
   unsigned turn_count;
   struct {
     uintptr_t pc, sp;

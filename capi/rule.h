@@ -2,7 +2,7 @@
  *
  * A return address is looked up in three places, nearest first:
  *
- *   lasting   one word for a pc, in code that stays until the process ends
+ *   briefs    one word for a pc in a module
  *   sites     the rule for a pc, with the guard under which it holds
  *   prepared  all code that jitbt_prepare saw, sorted
  *
@@ -16,6 +16,9 @@
 #include <stdint.h>
 
 #pragma GCC visibility push(hidden)
+
+/* 2^64 over the golden ratio, by which a product spreads the bits of a word. */
+#define SCATTER UINT64_C(0x9e3779b97f4a7c15)
 
 /* Registers go by their DWARF numbers. REG_CFA is only ever a base. */
 enum { REG_FP = 6, REG_SP = 7, REG_PC = 16, REG_COUNT = 17, REG_CFA = REG_COUNT };
@@ -118,13 +121,21 @@ typedef struct {
   prepared_layer *layers;
 } prepared_table;
 
-/* A word of lasting_rules has the rest of the pc above its brief rule. */
-enum { LASTING_BITS = 16 };
-extern uint64_t lasting_rules[1 << LASTING_BITS];
+/* A word of briefs has the rest of the pc above its brief rule. If the rule has a
+ * guard, the guard's salt is mixed into that, so it matches only once the guard has held. */
+enum { BRIEFS_BITS = 16 };
+extern uint64_t briefs[1 << BRIEFS_BITS];
 
-static inline uint32_t lasting_rule(uintptr_t pc) {
-  uint64_t word = __atomic_load_n(&lasting_rules[pc % (1 << LASTING_BITS)], __ATOMIC_RELAXED);
-  return __builtin_expect(word >> 32 == pc >> LASTING_BITS, 1) ? (uint32_t)word : BRIEF_NONE;
+#define SALTED (UINT32_C(1) << 31)
+
+static inline uint32_t salt_of(const rule_guard *guard) {
+  return guard->kind == GUARD_NONE ? 0 : SALTED | (guard->digest ^ guard->witness) * SCATTER >> 32;
+}
+
+static inline uint32_t find_brief(uintptr_t pc, uint32_t salt) {
+  uint64_t word = __atomic_load_n(&briefs[pc % (1 << BRIEFS_BITS)], __ATOMIC_RELAXED);
+  uint64_t difference = word >> 32 ^ pc >> BRIEFS_BITS;
+  return __builtin_expect(difference == 0 || difference == salt, 1) ? (uint32_t)word : BRIEF_NONE;
 }
 
 /* An epoch ends when rules that were right may have become wrong, as with a new descriptor. */
@@ -135,7 +146,7 @@ bool find_site(uintptr_t pc, bool interrupted, rule_site *site);
 /* As a last resort, a rule will do that the engine might now make otherwise. */
 bool find_prepared(uintptr_t pc, bool interrupted, bool last_resort, rule_site *site, uint32_t *epoch);
 void remember_site(uintptr_t pc, bool interrupted, const rule_site *site, uint32_t epoch);
-void remember_lasting(uintptr_t pc, uint32_t rule, uint32_t epoch);
+void remember_brief(uintptr_t pc, const rule_site *site, uint32_t epoch);
 
 /* The next two are called under the engine's lock. */
 
@@ -156,6 +167,8 @@ typedef struct {
     uint64_t digest;
   } held[RECENT_CHECKS];
   uintptr_t readable_page;
+  /* Whether a return address may lead into code that has been unmapped, as after a crash. */
+  bool wary;
   unsigned count;
 } guard_checks;
 

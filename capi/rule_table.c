@@ -1,14 +1,17 @@
 /* The tables that rule.h describes. */
 #include <stdatomic.h>
+#include <string.h>
 
 #include "rule.h"
 
 frame_rule frame_rules[MAX_RULES];
-uint64_t lasting_rules[1 << LASTING_BITS];
+uint64_t briefs[1 << BRIEFS_BITS];
 
 static atomic_uint current_epoch = 1;
 
 uint32_t rule_epoch(void) { return current_epoch; }
+
+enum { SITE_WORDS = sizeof(rule_site) / sizeof(uint64_t) };
 
 /* A slot's version is odd while it is written. A reader that sees it odd or
  * changed takes that as a miss, and a second writer gives up. */
@@ -16,30 +19,29 @@ typedef struct {
   _Alignas(64) atomic_uint version;
   atomic_uint epoch;
   atomic_uintptr_t key;
-  atomic_uint_least64_t site[sizeof(rule_site) / sizeof(uint64_t)];
+  atomic_uint_least64_t site[SITE_WORDS];
 } site_slot;
 
-typedef union {
-  rule_site site;
-  uint64_t words[sizeof(rule_site) / sizeof(uint64_t)];
-} site_words;
+/* All pcs of a granule share a set, so a range is forgotten without a search of the
+ * whole table. Neighbours in the code are neighbours in a way, which spares the caches. */
+enum { SETS = 1 << 12, WAYS = 8, GRANULE = 16 };
+static site_slot sites[WAYS][SETS];
 
-/* All pcs of a granule share a set, so a range is forgotten without a search of the whole table. */
-enum { SET_BITS = 12, WAYS = 8, GRANULE = 8 };
-static site_slot sites[1 << SET_BITS][WAYS];
-
-static site_slot *set_of(uintptr_t pc) { return sites[pc / GRANULE * 0x9e3779b97f4a7c15 >> (64 - SET_BITS)]; }
+static unsigned set_of(uintptr_t pc) { return (pc / GRANULE + (pc / GRANULE / SETS * SCATTER >> 32)) % SETS; }
 
 /* No code lies in the upper half of the address space. */
 static uintptr_t key_of(uintptr_t pc, bool interrupted) { return (intptr_t)pc <= 0 ? UINTPTR_MAX : pc << 1 | interrupted; }
 
 bool find_site(uintptr_t pc, bool interrupted, rule_site *site) {
   uintptr_t key = key_of(pc, interrupted);
-  for (site_slot *slot = set_of(pc), *end = slot + WAYS; slot < end; slot++) {
+  for (unsigned set = set_of(pc), way = 0; way < WAYS; way++) {
+    site_slot *slot = &sites[way][set];
     unsigned version = slot->version;
     if (slot->key != key || slot->epoch != current_epoch) continue;
-    site_words found = {.words = {slot->site[0], slot->site[1], slot->site[2], slot->site[3]}};
-    *site = found.site;
+    for (size_t i = 0; i < SITE_WORDS; i++) {
+      uint64_t word = slot->site[i];
+      memcpy((char *)site + i * sizeof word, &word, sizeof word);
+    }
     return version % 2 == 0 && slot->version == version;
   }
   return false;
@@ -47,22 +49,23 @@ bool find_site(uintptr_t pc, bool interrupted, rule_site *site) {
 
 static site_slot *slot_for(uintptr_t pc, uintptr_t key) {
   static atomic_uint evictions;
-  site_slot *set = set_of(pc);
+  unsigned set = set_of(pc);
   for (int way = 0; way < WAYS; way++)
-    if (set[way].key == key) return &set[way];
+    if (sites[way][set].key == key) return &sites[way][set];
   for (int way = 0; way < WAYS; way++)
-    if (set[way].epoch != current_epoch) return &set[way];
-  return &set[evictions++ % WAYS];
+    if (sites[way][set].epoch != current_epoch) return &sites[way][set];
+  return &sites[evictions++ % WAYS][set];
 }
 
 static void store_site(uintptr_t pc, uintptr_t key, const rule_site *site, uint32_t epoch) {
   site_slot *slot = slot_for(pc, key);
   unsigned version = slot->version;
   if (version % 2 != 0 || !atomic_compare_exchange_strong(&slot->version, &version, version + 1)) return;
-  site_words given = {.site = *site};
+  uint64_t words[SITE_WORDS];
+  memcpy(words, site, sizeof words);
   slot->key = key;
   slot->epoch = epoch;
-  for (size_t i = 0; i < sizeof given / sizeof(uint64_t); i++) slot->site[i] = given.words[i];
+  for (size_t i = 0; i < SITE_WORDS; i++) slot->site[i] = words[i];
   slot->version = version + 2;
 }
 
@@ -71,13 +74,13 @@ void remember_site(uintptr_t pc, bool interrupted, const rule_site *site, uint32
     store_site(pc, key_of(pc, interrupted), site, epoch);
 }
 
-void remember_lasting(uintptr_t pc, uint32_t rule, uint32_t epoch) {
-  uint64_t tag = pc >> LASTING_BITS, *word = &lasting_rules[pc % (1 << LASTING_BITS)];
-  uint32_t brief = frame_rules[rule].brief;
-  /* Two pcs that took a word from each other would have every thread fight for its cache line. */
-  uint64_t empty = 0;
-  if (brief == BRIEF_NONE || tag > UINT32_MAX || __atomic_load_n(word, __ATOMIC_RELAXED) != empty) return;
-  __atomic_compare_exchange_n(word, &empty, tag << 32 | brief, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+void remember_brief(uintptr_t pc, const rule_site *site, uint32_t epoch) {
+  uint64_t tag = pc >> BRIEFS_BITS, *word = &briefs[pc % (1 << BRIEFS_BITS)];
+  uint32_t brief = frame_rules[site->rule].brief, salt = salt_of(&site->guard);
+  uint64_t old = __atomic_load_n(word, __ATOMIC_RELAXED), new = (tag ^ salt) << 32 | brief;
+  /* Only a word that may be stale gives way, lest every thread fight for its cache line. */
+  if (brief == BRIEF_NONE || tag >= SALTED || old == new || (old != 0 && !(old >> 32 & SALTED))) return;
+  __atomic_store_n(word, new, __ATOMIC_SEQ_CST);
   /* forget_all_rules may have passed this word just before. */
   if (epoch != current_epoch) __atomic_store_n(word, 0, __ATOMIC_SEQ_CST);
 }
@@ -133,8 +136,9 @@ static void forget_prepared(const prepared_layer *layer, uintptr_t start, uintpt
     if (region->guard.kind == GUARD_CODE) __atomic_store_n(&region->forgotten, true, __ATOMIC_SEQ_CST);
 }
 
-static void forget_in_set(site_slot *set, uintptr_t start, uintptr_t end) {
-  for (site_slot *slot = set; slot < set + WAYS; slot++) {
+static void forget_in_set(unsigned set, uintptr_t start, uintptr_t end) {
+  for (int way = 0; way < WAYS; way++) {
+    site_slot *slot = &sites[way][set];
     uintptr_t key = slot->key;
     if (key != 0 && start <= key >> 1 && key >> 1 <= end) slot->epoch = 0;
   }
@@ -142,8 +146,8 @@ static void forget_in_set(site_slot *set, uintptr_t start, uintptr_t end) {
 
 static void forget_all_rules(void) {
   current_epoch++;
-  for (int i = 0; i < 1 << LASTING_BITS; i++)
-    if (__atomic_load_n(&lasting_rules[i], __ATOMIC_SEQ_CST)) __atomic_store_n(&lasting_rules[i], 0, __ATOMIC_SEQ_CST);
+  for (int i = 0; i < 1 << BRIEFS_BITS; i++)
+    if (__atomic_load_n(&briefs[i], __ATOMIC_SEQ_CST)) __atomic_store_n(&briefs[i], 0, __ATOMIC_SEQ_CST);
 }
 
 void rules_forget(uintptr_t start, uintptr_t end) {
@@ -152,8 +156,8 @@ void rules_forget(uintptr_t start, uintptr_t end) {
     return;
   }
   if (prepared) forget_prepared(prepared->layers, start, end);
-  if ((end - start) / GRANULE >= 1 << SET_BITS)
-    for (int set = 0; set < 1 << SET_BITS; set++) forget_in_set(sites[set], start, end);
+  if ((end - start) / GRANULE >= SETS)
+    for (int set = 0; set < SETS; set++) forget_in_set(set, start, end);
   else
     for (uintptr_t granule = start / GRANULE; granule <= end / GRANULE; granule++)
       forget_in_set(set_of(granule * GRANULE), start, end);
