@@ -42,7 +42,7 @@ func registersOf(job *C.capture_job, arch *target.Arch) (regs target.Registers) 
 func learn(walker *unwind.Walker, guards *guards, frame *unwind.Frame) {
 	pc, interrupted := C.uintptr_t(frame.PC), C.bool(frame.Interrupted)
 	var site C.rule_site
-	if C.find_site(pc, interrupted, &site) && site.guard.kind == C.GUARD_NONE {
+	if C.find_site(pc, interrupted, &site) && C.guard_holds(pc, &site.guard, &C.guard_checks{wary: true}) {
 		return
 	}
 	recipe, start := walker.Recipe(frame.PC, frame.Interrupted)

@@ -145,23 +145,20 @@ func disjoint(regions []C.prepared_region) []C.prepared_region {
 
 // fillGaps adds to regions the parts of the uniform ones that lie between them.
 func fillGaps(regions, uniform []C.prepared_region) (all []C.prepared_region) {
-	for _, rest := range uniform {
-		for len(regions) > 0 && regions[0].start < rest.end {
-			if len(all) > 0 {
-				rest.start = max(rest.start, all[len(all)-1].end)
-			}
-			if gap := rest; rest.start < regions[0].start {
-				gap.end = regions[0].start
-				all = append(all, gap)
-			}
-			all, regions = append(all, regions[0]), regions[1:]
-		}
+	addPart := func(part C.prepared_region, end C.uintptr_t) {
 		if len(all) > 0 {
-			rest.start = max(rest.start, all[len(all)-1].end)
+			part.start = max(part.start, all[len(all)-1].end)
 		}
-		if rest.start < rest.end {
-			all = append(all, rest)
+		if part.end = end; part.start < end {
+			all = append(all, part)
 		}
+	}
+	for _, whole := range uniform {
+		for ; len(regions) > 0 && regions[0].start < whole.end; regions = regions[1:] {
+			addPart(whole, regions[0].start)
+			all = append(all, regions[0])
+		}
+		addPart(whole, whole.end)
 	}
 	return append(all, regions...)
 }

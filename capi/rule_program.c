@@ -29,7 +29,7 @@ static bool combine(uint32_t op, int64_t *left, int64_t b) {
   return false;
 }
 
-/* Reads byte by byte, as a whole word might reach into the next page. */
+/* Less than a word is read from aligned words, lest the read reach into a page that it does not need. */
 static bool load(capture *c, int64_t *top, int64_t size) {
   uintptr_t addr = *top, word;
   if (size == WORD_BYTES) return read_word(&c->window, addr, (uintptr_t *)top);

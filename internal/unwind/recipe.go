@@ -10,8 +10,8 @@ import (
 )
 
 // A Recipe unwinds every frame at one pc from its registers and memory alone,
-// so it can be followed without the engine.
-// The zero value says that only a walk will do.
+// so it can be followed without the engine. The zero value says that only a
+// walk will do.
 type Recipe struct {
 	Kind RecipeKind
 	// The CFA is the term's value plus CFAAddend. It is the caller's sp, unless that is Recovered.
