@@ -26,6 +26,8 @@ extern "C" {
  * page can be read, on a stack other than the thread's own or in generated code.
  *
  * Failure  A stack that is damaged, or that nothing describes, ends the capture.
+ *          It can fault only if generated code that is still on the stack was
+ *          unmapped without jitbt_forget_code.
  * Signals  Only where the interrupted code holds no lock of malloc or the loader.
  *          Crash handlers use jitbt_capture_prepared.
  * Fork     Without an engine it does as jitbt_capture_prepared. */
