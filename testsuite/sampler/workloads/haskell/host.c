@@ -6,6 +6,10 @@ extern StgClosure ZCMain_main_closure;
 
 // A round begins after each collection.
 static void announce(const struct GCDetails_ *details) {
+  // Without the timer a run repeats itself, and no signal comes between the sampler's steps.
+  static bool stopped;
+  if (!stopped) stopTimer();
+  stopped = true;
   if (write(STDOUT_FILENO, ".", 1) < 0) _exit(1);
 }
 
