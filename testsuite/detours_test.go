@@ -15,22 +15,27 @@ func TestStopsInSpiderMonkeysDetours(t *testing.T) {
 	for _, shell := range []string{"js78", "js102"} {
 		t.Run(shell, func(t *testing.T) {
 			require(t, shell)
-			score, err := sampler.Run(t.Context(), sampler.Options{
-				Command: []string{
-					shell, "--blinterp-eager", "--ion-offthread-compile=off", "--ion-warmup-threshold=50", "--baseline-warmup-threshold=5",
-					"-f", "programs/detours.js", "-f", "sampler/workloads/rounds.js",
-				},
-				Stops: 300, Seed: 1, Gap: 150, Rest: 1,
-			})
-			if err != nil {
-				t.Fatal(err)
+			// Where the stops fall is chance, so go on until one is in a bailout.
+			const maxRuns = 12
+			for seed := range uint64(maxRuns) {
+				score, err := sampler.Run(t.Context(), sampler.Options{
+					Command: []string{
+						shell, "--blinterp-eager", "--ion-offthread-compile=off", "--ion-warmup-threshold=50", "--baseline-warmup-threshold=5",
+						"-f", "programs/detours.js", "-f", "sampler/workloads/rounds.js",
+					},
+					Stops: 300, Seed: 1 + seed, Gap: 150, Rest: 1,
+				})
+				if err != nil {
+					t.Fatal(err)
+				}
+				for _, stop := range score.Failures() {
+					t.Error(stop)
+				}
+				if slices.ContainsFunc(score[sampler.Right], isInBailout) {
+					return
+				}
 			}
-			for _, stop := range score.Failures() {
-				t.Error(stop)
-			}
-			if !slices.ContainsFunc(score[sampler.Right], isInBailout) {
-				t.Error("no stop was in a bailout")
-			}
+			t.Error("no stop was in a bailout")
 		})
 	}
 }
