@@ -44,6 +44,7 @@ func For(arch *target.Arch, mem *target.Memory) Code { return readers[arch](mem)
 
 var readers = map[*target.Arch]func(*target.Memory) Code{
 	target.AMD64: func(mem *target.Memory) Code { return x64{mem} },
+	target.ARM64: func(mem *target.Memory) Code { return arm64{mem} },
 }
 
 // A CloneSide tells the thread that called clone from the one that it made.

@@ -17,8 +17,15 @@ type Arch struct {
 	Machine elf.Machine
 
 	// Names holds gdb's name of each register, indexed by Reg.
-	Names      []string
+	Names []string
+	// Aliases holds other names by which programmers know a register.
+	Aliases    map[string]Reg
 	PC, SP, FP Reg
+	// LR is where a call puts its return address, if HasLR. Otherwise it pushes it.
+	LR    Reg
+	HasLR bool
+	// SignsReturns means that a return address may have a signature in its high bits.
+	SignsReturns bool
 	// TLS is the thread pointer.
 	TLS Reg
 	// Preserved registers hold the same value after a call as before it.
@@ -66,8 +73,40 @@ var AMD64 = &Arch{
 	},
 }
 
+// The arm64 registers, by DWARF number. Those between have no constant: x7 is X0 + 7.
+const (
+	X0    Reg = 0
+	X19   Reg = 19
+	X29   Reg = 29
+	X30   Reg = 30
+	XSP   Reg = 31
+	XPC   Reg = 32
+	TPIDR Reg = 33 // it has no DWARF number in use
+)
+
+// ARM64 is AArch64 with the AAPCS64 calling convention.
+var ARM64 = &Arch{
+	Name:    "arm64",
+	GDBName: "aarch64",
+	Machine: elf.EM_AARCH64,
+	Names: []string{
+		"x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15",
+		"x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30",
+		"sp", "pc", "tpidr",
+	},
+	Aliases: map[string]Reg{"lr": X30},
+	PC:      XPC, SP: XSP, FP: X29, TLS: TPIDR,
+	LR: X30, HasLR: true, SignsReturns: true,
+	Preserved: SetOf(19, 20, 21, 22, 23, 24, 25, 26, 27, 28, X29, TPIDR),
+	// The thread pointer is not among these, but in a register set of its own.
+	KernelSlots: []int{
+		0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,
+		17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32,
+	},
+}
+
 // Arches lists the supported architectures.
-var Arches = []*Arch{AMD64}
+var Arches = []*Arch{AMD64, ARM64}
 
 // FindArch returns the first supported architecture that matches, or nil.
 func FindArch(match func(*Arch) bool) *Arch {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jitbt/jitbt/dwarfcfi"
 	"github.com/jitbt/jitbt/internal/target"
@@ -36,9 +37,17 @@ func (r *Rule) Apply(step *Step) error {
 		step.Set(arch.SP, frame.CFA)
 	}
 	step.Keep(arch.Preserved)
+	// Until a rule says otherwise, the return address is where the call put it.
+	if arch.HasLR && !slices.ContainsFunc(r.row.Registers, r.isReturn) {
+		ret, err := machine.Register(r.row.ReturnColumn)
+		if err != nil {
+			return err
+		}
+		step.Set(arch.PC, target.Addr(ret))
+	}
 
 	for _, rule := range r.row.Registers {
-		isReturn := rule.Reg == r.row.ReturnColumn
+		isReturn := r.isReturn(rule)
 		if isReturn && rule.Rule.Kind == dwarfcfi.Undefined {
 			step.Notef("the return address is undefined, which marks the outermost frame")
 			return ErrOutermost
@@ -68,6 +77,8 @@ func (r *Rule) Apply(step *Step) error {
 	}
 	return cfaErr
 }
+
+func (r *Rule) isReturn(rule dwarfcfi.RegisterRule) bool { return rule.Reg == r.row.ReturnColumn }
 
 // isStale reports whether a rule finds the saved frame pointer through a frame
 // pointer that has left the frame. GCC leaves such a rule in force to the end

@@ -131,6 +131,10 @@ func (w *Walk) checkCaller() error {
 	if !caller.locate(space.Arch) {
 		return fmt.Errorf("the caller of the frame at %v has no known pc or sp", frame.PC)
 	}
+	if space.Arch.SignsReturns && !caller.Interrupted {
+		caller.PC = StripSignature(space, caller.PC)
+		caller.Regs.Set(space.Arch.PC, caller.PC)
+	}
 	if frame.CFA == 0 {
 		frame.CFA = caller.SP
 	}

@@ -1,0 +1,36 @@
+package unwind
+
+import (
+	"math/bits"
+
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// StripSignature returns the code that a return address leads to, whether or
+// not it is signed. A word that leads to no code is returned as it is.
+func StripSignature(space *object.Space, ret target.Addr) target.Addr {
+	if !space.Arch.SignsReturns || space.Module(ret-1) != nil {
+		return ret
+	}
+	if bare := ret & addressMask(space); bare != ret && space.IsCode(bare-1) {
+		return bare
+	}
+	return ret
+}
+
+// addressMask returns the bits of an address that lie below any signature. How
+// many they are is a choice of the kernel, but no mapping can need more.
+func addressMask(space *object.Space) target.Addr {
+	if signer, ok := space.Process.(target.Signer); ok {
+		if mask := signer.SignatureMask(); mask != 0 {
+			return 1<<bits.TrailingZeros64(uint64(mask)) - 1
+		}
+	}
+	const fewestBits = 36
+	width := fewestBits
+	if mappings := space.Mappings(); len(mappings) > 0 {
+		width = max(width, bits.Len64(uint64(mappings[len(mappings)-1].End-1)))
+	}
+	return 1<<width - 1
+}
