@@ -6,12 +6,23 @@ PREFIX ?= /usr/local
 JITBT_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jitbt
 
 SHELL := bash
+.DEFAULT_GOAL := all
 export JITBT_TOOLS
 export PATH := $(JITBT_TOOLS)/go/bin:$(PATH)
 # It may belong to another Go than the one that set-up chose.
 unexport GOROOT
 # For every go command, so that the build, the tests and the checks share compiled packages.
 export GOFLAGS := -trimpath $(GOFLAGS)
+
+# GOARCH=arm64 or amd64 builds for the other architecture, with Debian's cross-compiler unless CC is set.
+HOST_ARCH := $(subst x86_64,amd64,$(subst aarch64,arm64,$(shell uname -m)))
+ARCH := $(or $(GOARCH),$(HOST_ARCH))
+TRIPLET := $(subst amd64,x86_64,$(subst arm64,aarch64,$(ARCH)))-linux-gnu
+CROSS := $(filter-out $(HOST_ARCH),$(ARCH))
+ifneq ($(and $(CROSS),$(filter default,$(origin CC))),)
+export CC := $(TRIPLET)-gcc
+library: setup-cross-$(ARCH)
+endif
 
 RUFF := "$(JITBT_TOOLS)/ruff-0.16/bin/ruff"
 WITH_PLUGIN := JITBT_BUILD="$$(realpath "$(BUILD)")"
