@@ -95,7 +95,8 @@ func (r *codeRule) apply(step *Step) error {
 		step.Set(arch.PC, ret)
 	}
 	ret, _ := step.caller.Get(arch.PC)
-	if ret == 0 || ret != r.checked && !isReturnAddress(r.space, ret) {
+	ret = StripSignature(r.space, ret)
+	if ret == 0 || ret != r.checked && !IsReturnAddress(r.space, ret) {
 		return fmt.Errorf("the code at %v has no unwind information, and its return address %v follows no call", frame.PC, ret)
 	}
 	r.checked = ret
@@ -112,8 +113,8 @@ func (r *codeRule) recipe() (Recipe, target.Addr) {
 	return recipe, r.start
 }
 
-// isReturnAddress also accepts those that the kernel and makecontext make up.
-func isReturnAddress(space *object.Space, ret target.Addr) bool {
+// IsReturnAddress is FollowsCall, but also accepts those that the kernel and makecontext make up.
+func IsReturnAddress(space *object.Space, ret target.Addr) bool {
 	if _, ok := FollowsCall(space, ret); ok {
 		return true
 	}
@@ -132,12 +133,22 @@ func (s *Step) loadSlots(base target.Addr, slots []machine.Slot) error {
 	return nil
 }
 
-// unwindFreshCall unwinds a nameless function that has put nothing on the stack,
-// taking its start from the call whose return address is at sp.
+// freshReturn returns what would be an interrupted frame's return address, had a call just led to it.
+func freshReturn(space *object.Space, frame *Frame) (ret target.Addr, ok bool) {
+	if space.Arch.HasLR {
+		ret, ok = frame.Regs.Get(space.Arch.LR)
+		return StripSignature(space, ret), ok && frame.Interrupted
+	}
+	ret, err := space.Mem.Word(frame.SP)
+	return ret, err == nil && frame.Interrupted
+}
+
+// unwindFreshCall unwinds a nameless function whose return address is still where
+// the call put it, taking its start from that call.
 func unwindFreshCall(space *object.Space, step *Step) error {
 	frame := step.Frame
-	ret, err := step.Mem.Word(frame.SP)
-	if err != nil || !frame.Interrupted {
+	ret, ok := freshReturn(space, frame)
+	if !ok {
 		return ErrDeclined
 	}
 	start, _ := FollowsCall(space, ret)
@@ -145,7 +156,7 @@ func unwindFreshCall(space *object.Space, step *Step) error {
 		return ErrDeclined
 	}
 	layout, ok := machine.For(space.Arch, space.Mem).Layout(frame.PC, true, start, frame.PC+1)
-	if !ok || layout.Base != space.Arch.SP || layout.Offset != target.WordSize {
+	if !ok || !space.Arch.HasLR && (layout.Base != space.Arch.SP || layout.Offset != target.WordSize) {
 		return ErrDeclined
 	}
 	return (&codeRule{Layout: layout, space: space, start: start}).apply(step)
@@ -158,16 +169,31 @@ func unwindBadCall(space *object.Space, step *Step) error {
 	if !frame.Interrupted || space.IsCode(frame.PC) || space.Err() != nil {
 		return ErrDeclined
 	}
-	// A return to a smashed address leaves that address just below an aligned sp.
-	const callAlignment = 16
-	if popped, err := step.Mem.Word(frame.SP - target.WordSize); err == nil && popped == frame.PC && frame.SP%callAlignment == 0 {
-		return ErrDeclined
-	}
-	if ret, err := step.Mem.Word(frame.SP); err != nil || !isReturnAddress(space, ret) {
+	ret, ok := freshReturn(space, frame)
+	if !ok || hasJustReturned(space, frame) || !IsReturnAddress(space, ret) {
 		return ErrDeclined
 	}
 	frame.Via = ViaCall
-	step.Notef("the pc is not code, so the call that led here has only pushed its return address")
 	step.Keep(step.Arch.Preserved)
+	if step.Arch.HasLR {
+		step.Notef("the pc is not code, so the call that led here has only set the link register")
+		step.Set(step.Arch.SP, frame.SP)
+		step.Set(step.Arch.PC, ret)
+		return nil
+	}
+	step.Notef("the pc is not code, so the call that led here has only pushed its return address")
 	return step.Return(frame.SP)
+}
+
+// hasJustReturned recognises a return to a smashed address. That is left in the
+// link register, or just below an aligned sp.
+func hasJustReturned(space *object.Space, frame *Frame) bool {
+	if space.Arch.HasLR {
+		const tagBits = 8 // which a jump drops
+		link, _ := frame.Regs.Get(space.Arch.LR)
+		return link<<tagBits == frame.PC<<tagBits
+	}
+	const callAlignment = 16
+	popped, err := space.Mem.Word(frame.SP - target.WordSize)
+	return err == nil && popped == frame.PC && frame.SP%callAlignment == 0
 }

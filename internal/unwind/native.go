@@ -58,7 +58,8 @@ func findRule(space *object.Space, module *object.Module, frame *Frame) nativeRu
 		return nativeRule{unwindFiberBase, outermostRecipe}
 	}
 	entry, err := module.FrameEntry(frame.LookupPC())
-	if context, ok := code.SignalContext(frame.PC); ok && !entry.Signal {
+	// What some arm64 kernels say of their trampoline skips the interrupted frame.
+	if context, ok := code.SignalContext(frame.PC); ok && (!entry.Signal || space.Arch.HasLR) {
 		return signalRule(space.Arch, context)
 	}
 	if errors.Is(err, dwarfcfi.ErrNoEntry) {
@@ -77,13 +78,21 @@ func findRule(space *object.Space, module *object.Module, frame *Frame) nativeRu
 		return outermostRule("a fiber")
 	}
 	pc := frame.LookupPC()
-	return nativeRule{
+	described := nativeRule{
 		apply: func(step *Step) error {
 			step.Frame.Via = ViaCFI
 			return rule.Apply(step)
 		},
 		recipe: func() (Recipe, target.Addr) { return rule.Recipe(space.Arch, pc) },
 	}
+	if !frame.Interrupted || !space.Arch.HasLR {
+		return described
+	}
+	// For their first instructions, glibc describes programs and threads as if they had been called too.
+	if pc == rule.start && inStartup(space, module, pc) {
+		return outermostRule("the program")
+	}
+	return unlessNewThread(code, pc, described)
 }
 
 func findRuleWithoutCFI(space *object.Space, module *object.Module, frame *Frame) nativeRule {
@@ -95,8 +104,13 @@ func findRuleWithoutCFI(space *object.Space, module *object.Module, frame *Frame
 	if found, ok := findCodeRule(space, frame); ok {
 		rule = nativeRule{found.apply, found.recipe}
 	}
+	return unlessNewThread(code, frame.LookupPC(), rule)
+}
+
+// unlessNewThread keeps a rule from a thread that clone has just made.
+func unlessNewThread(code machine.Code, pc target.Addr, rule nativeRule) nativeRule {
 	newThread := outermostRule("a thread")
-	switch code.InClone(frame.LookupPC()) {
+	switch code.InClone(pc) {
 	case machine.OnNewSide:
 		return newThread
 	case machine.OnBothSides:
@@ -152,6 +166,15 @@ func signalRule(arch *target.Arch, context []machine.Slot) nativeRule {
 		step.Notef("this code returns from a signal handler, and the kernel's context is at sp")
 		return step.loadSlots(step.Frame.SP, context)
 	}}
+}
+
+// looseTrampoline returns the context of a signal trampoline that belongs to no
+// module. qemu keeps one at the start of a page of its own.
+func looseTrampoline(space *object.Space, pc target.Addr) ([]machine.Slot, bool) {
+	if !space.Arch.HasLR || space.Module(pc) != nil {
+		return nil, false
+	}
+	return machine.For(space.Arch, space.Mem).SignalContext(pc)
 }
 
 // whyUnknown explains a frame that every way of unwinding declined.

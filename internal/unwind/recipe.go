@@ -89,6 +89,9 @@ type RecipeSource interface {
 // the function there, or zero.
 func (w *Walker) Recipe(pc target.Addr, interrupted bool) (Recipe, target.Addr) {
 	frame := &Frame{PC: pc, Interrupted: interrupted}
+	if context, ok := looseTrampoline(w.Space, pc); ok {
+		return signalRule(w.Space.Arch, context).recipe()
+	}
 	if owner := w.Owner(frame.LookupPC()); owner != nil {
 		if source, ok := owner.(RecipeSource); ok {
 			return source.Recipe(frame)
@@ -131,6 +134,9 @@ func (w *Walker) ModuleStretches(module *object.Module) iter.Seq[Stretch] {
 				// Its start is used as a return address.
 				stretch.Start--
 				stretch.Rows = func(yield func(target.Addr, *Recipe) bool) { yield(stretch.Start, &Recipe{Kind: Outermost}) }
+			}
+			if entry.Signal && w.Space.Arch.HasLR {
+				continue // see findRule
 			}
 			if module.HasCode(stretch.Start) && w.Owner(stretch.Start) == nil && !yield(stretch) {
 				return

@@ -47,12 +47,18 @@ func (r *Rule) Recipe(arch *target.Arch, pc target.Addr) (Recipe, target.Addr) {
 	} else {
 		recipe.Kind = NoRecipe
 	}
+	if link, tracked := arch.FromDWARF(r.row.ReturnColumn); tracked && arch.HasLR {
+		recipe.Recover(arch.PC, Term{Base: link})
+	}
 
 	for _, rule := range r.row.Registers {
 		reg, tracked := arch.FromDWARF(rule.Reg)
-		if rule.Reg == r.row.ReturnColumn {
+		if r.isReturn(rule) {
 			if rule.Rule.Kind == dwarfcfi.Undefined {
 				return Recipe{Kind: Outermost}, r.start
+			}
+			if rule.Rule.Kind == dwarfcfi.SameValue && arch.HasLR {
+				continue
 			}
 			reg = arch.PC
 		} else if !tracked {

@@ -13,7 +13,7 @@ func StripSignature(space *object.Space, ret target.Addr) target.Addr {
 	if !space.Arch.SignsReturns || space.Module(ret-1) != nil {
 		return ret
 	}
-	if bare := ret & addressMask(space); bare != ret && space.IsCode(bare-1) {
+	if bare := ret & addressMask(space); bare != ret && (space.IsCode(bare-1) || space.IsCode(bare)) {
 		return bare
 	}
 	return ret

@@ -105,6 +105,11 @@ func (w *Walk) Err() error {
 
 func (w *Walk) unwind() error {
 	step, frame := &w.step, &w.frame
+	if context, ok := looseTrampoline(w.walker.Space, frame.PC); ok {
+		step.reset()
+		frame.Interrupted = true // the byte before it is not its own
+		return signalRule(step.Arch, context).apply(step)
+	}
 	for _, runtime := range w.walker.Runtimes {
 		if !runtime.Owns(frame.LookupPC()) {
 			continue
@@ -140,7 +145,9 @@ func (w *Walk) checkCaller() error {
 	}
 	// A signal may be the very result of a jump to a bad address.
 	if !caller.Interrupted && !space.IsCode(caller.LookupPC()) {
-		return fmt.Errorf("the return address %v is not code (corrupt stack?)", caller.PC)
+		if _, ok := looseTrampoline(space, caller.PC); !ok {
+			return fmt.Errorf("the return address %v is not code (corrupt stack?)", caller.PC)
+		}
 	}
 	if caller.SP > frame.SP || caller.SP == frame.SP && frame.SecondCFA > w.calleeSecondCFA {
 		return nil
