@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/jitframes/descriptor"
 )
 
@@ -16,10 +17,15 @@ func checkCommand() *cobra.Command {
 		Long:  "Check a frame descriptor, and say where and why it is wrong.\n\nExit status: 0 if it is valid, otherwise 2.",
 		Args:  needs("descriptor file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := descriptor.Load(args[0]); err != nil {
+			loaded, err := descriptor.Load(args[0])
+			if err != nil {
 				return err
 			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s: ok\n", report.Escape(args[0]))
+			verdict := "ok"
+			if loaded.Fits(target.Host) != nil {
+				verdict += ", but only for " + loaded.Scope()
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", report.Escape(args[0]), verdict)
 			return err
 		},
 	}

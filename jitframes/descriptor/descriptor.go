@@ -7,7 +7,8 @@
 // extra registers that exist only during a walk.
 //
 // Loading goes from text to nodes (document.go) to checked expressions (load.go,
-// scope.go, rules.go). It needs no process. Attach binds the result to one.
+// scope.go, rules.go), once for each architecture (arch.go). It needs no process.
+// Attach binds the result to one.
 package descriptor
 
 import (
@@ -19,6 +20,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
 )
 
 const (
@@ -35,7 +37,16 @@ type Descriptor struct {
 	// Path says where the descriptor came from.
 	Path string
 
-	name           string
+	readings map[*target.Arch]reading
+}
+
+// A description is what a descriptor says for one architecture.
+type description struct {
+	path, name string
+	arch       *target.Arch
+	// assumed means that nothing in the file shows that it was written for arch.
+	assumed bool
+
 	codes          []*code
 	rules          []*rule
 	carry, reenter []assignment

@@ -13,7 +13,7 @@ import (
 
 // An evaluator works out formulas for one frame or row at a time.
 type evaluator struct {
-	*Descriptor
+	*description
 	symbols *symbols
 	env     expr.Env
 
@@ -31,8 +31,8 @@ type word struct {
 	err   error
 }
 
-func newEvaluator(d *Descriptor, space *object.Space) *evaluator {
-	e := &evaluator{Descriptor: d, symbols: &symbols{space: space}}
+func newEvaluator(d *description, space *object.Space) *evaluator {
+	e := &evaluator{description: d, symbols: &symbols{space: space}}
 	e.env = expr.Env{
 		Memory: space.Mem, Variables: make([]expr.Variable, len(d.variables)), Missing: e.variable,
 		Symbol: e.symbols.global, TLS: e.threadLocal, SymbolAt: e.symbols.nameAt,
@@ -54,7 +54,7 @@ func (e *evaluator) set(slot int, value target.Addr) {
 func (e *evaluator) forgetLets() { clear(e.env.Variables[firstLet:e.firstCarried]) }
 
 func (e *evaluator) enterSite(at site, pc target.Addr) {
-	e.set(int(arch.PC), pc)
+	e.set(int(e.arch.PC), pc)
 	if at.code.gives&usesRow != 0 {
 		e.set(slotRow, at.row)
 	}
@@ -103,7 +103,7 @@ func (e *evaluator) variable(slot int) (target.Addr, error) {
 }
 
 func (e *evaluator) threadLocal(name string) (target.Addr, error) {
-	pointer, err := e.variable(int(arch.TLS))
+	pointer, err := e.variable(int(e.arch.TLS))
 	if err != nil {
 		return 0, err
 	}

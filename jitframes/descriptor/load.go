@@ -8,30 +8,35 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/jitframes/descriptor/expr"
 )
 
 var (
-	topKeys     = []string{"format", "name", "const", "let", "carry", "reenter", "code", "frame", "shadow"}
+	topKeys     = []string{"format", "name", "arch", "const", "let", "carry", "reenter", "code", "frame", "shadow"}
 	displayKeys = []string{"function", "file", "line", "kind", "internal", "args"}
 	codeKeys    = append([]string{"anonymous", "symbol", "range", "rows", "when", "start", "name"}, displayKeys...)
 	rowsKeys    = []string{"at", "count", "stride", "next"}
-	ruleKeys    = append([]string{"when", "code", "cfa", "second_cfa", "saved", "caller", "keep", "outermost"}, displayKeys...)
+	ruleKeys    = append([]string{"arch", "when", "code", "cfa", "second_cfa", "saved", "caller", "keep", "outermost"}, displayKeys...)
 	shadowKeys  = append([]string{"rows", "address", "when", "symbol", "range"}, displayKeys...)
 )
 
 // A loader turns nodes into a Descriptor. It keeps the first fault and goes
 // on, and its methods take a nil node for a key that was left out.
 type loader struct {
-	*Descriptor
+	*description
 	scope expr.Scope
 	// defined holds every name that expressions can use.
 	defined map[string]bool
-	err     error
+	// named holds the architectures that some "arch" key lists.
+	named map[*target.Arch]bool
+	// accepted counts the expressions and names before the first fault.
+	accepted int
+	err      error
 }
 
-func load(path string, root *node) (*Descriptor, error) {
-	l := &loader{Descriptor: &Descriptor{Path: path, symbols: map[string]place{}}}
+func loadFor(arch *target.Arch, path string, root *node) *loader {
+	l := &loader{description: &description{path: path, arch: arch, symbols: map[string]place{}}}
 	// The version comes first, as a newer format may have other keys.
 	if n := root.get("format"); n != nil {
 		if version := l.number(n); version > format {
@@ -45,19 +50,17 @@ func load(path string, root *node) (*Descriptor, error) {
 		file, _, _ := strings.Cut(filepath.Base(path), "(")
 		l.name = strings.TrimSuffix(file, filepath.Ext(file))
 	}
+	l.loadArches(root)
 	l.defineNames(root)
 	l.loadFrames(root)
 	l.shadow = l.loadShadow(root.get("shadow"))
 	if len(l.rules) == 0 && (l.shadow == nil || len(l.codes) > 0) {
 		l.fail(root, "there is no [[frame]] rule")
 	}
-	if l.err != nil {
-		return nil, l.err
-	}
-	return l.Descriptor, nil
+	return l
 }
 
-func (l *loader) place(n *node) place { return place{l.Path, n.line} }
+func (l *loader) place(n *node) place { return place{l.path, n.line} }
 
 func (l *loader) fail(n *node, format string, args ...any) {
 	if l.err == nil {

@@ -16,9 +16,12 @@ import (
 // The made-up process has generated code from 0x1000, data from 0x2000 and a stack from 0x3000.
 const codeBase, dataBase, stackBase, memoryEnd = 0x1000, 0x2000, 0x3000, 0x4000
 
-type process struct{ memory [memoryEnd]byte }
+type process struct {
+	arch   *target.Arch
+	memory [memoryEnd]byte
+}
 
-func (p *process) Arch() *target.Arch                     { return target.AMD64 }
+func (p *process) Arch() *target.Arch                     { return p.arch }
 func (p *process) Files(string, *target.Mapping) []string { return nil }
 
 func (p *process) Mappings() ([]target.Mapping, error) {
@@ -37,7 +40,11 @@ func (p *process) ReadAt(into []byte, addr target.Addr) error {
 type words map[int][]uint64
 
 func attach(d *Descriptor, memory words) (*object.Space, unwind.Runtime) {
-	p := new(process)
+	return attachOn(target.AMD64, d, memory)
+}
+
+func attachOn(arch *target.Arch, d *Descriptor, memory words) (*object.Space, unwind.Runtime) {
+	p := &process{arch: arch}
 	for addr, values := range memory {
 		binary.Encode(p.memory[addr:], binary.LittleEndian, values)
 	}

@@ -78,7 +78,7 @@ func (t *translator) constancy(slot int) expr.Constancy {
 		return t.lets[slot]
 	case slot == slotRow, slot == slotEnd, slot == slotStart && t.start == nil:
 		return expr.WithCode
-	case t.onePC && (slot == int(arch.PC) || slot == slotOffset || slot == slotInterrupted):
+	case t.onePC && (slot == int(t.evaluator.arch.PC) || slot == slotOffset || slot == slotInterrupted):
 		return expr.WithCode
 	}
 	return expr.Never
@@ -99,7 +99,7 @@ func (t *translator) variable(slot int) {
 	case slot == slotStart:
 		t.Translate(t.start.Expr)
 	case t.start != nil:
-		t.Emit(unwind.OpGet, int64(arch.PC))
+		t.Emit(unwind.OpGet, int64(t.evaluator.arch.PC))
 		t.Translate(t.start.Expr)
 		t.Emit(unwind.OpSubtract, 0)
 	default:
@@ -178,7 +178,7 @@ func (t *translator) enter() {
 			}
 		}
 	}
-	owner := int64(crc64.Checksum([]byte(e.Path), crc64.MakeTable(crc64.ISO)))
+	owner := int64(crc64.Checksum([]byte(e.path), crc64.MakeTable(crc64.ISO)))
 	t.Emit(unwind.OpEnter, owner)
 	t.Choose(func() {
 		t.Emit(unwind.OpEnter, owner)
@@ -199,7 +199,7 @@ func (t *translator) rule(r *rule) {
 	t.assign(r.caller, func() {
 		t.Emit(unwind.OpGet, int64(unwind.BaseCFA))
 		t.Emit(unwind.OpKeep, int64(r.keep))
-		t.Emit(unwind.OpSet, int64(arch.SP))
+		t.Emit(unwind.OpSet, int64(t.evaluator.arch.SP))
 	})
 	t.Emit(unwind.OpCalled, 0)
 }

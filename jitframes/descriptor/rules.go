@@ -63,6 +63,9 @@ func (l *loader) loadFrames(root *node) {
 
 	var guards inputs
 	for _, n := range l.sections(root.get("frame")) {
+		if !l.isFor(n) {
+			continue
+		}
 		r := l.loadRule(n, named, available)
 		if l.err != nil {
 			return
@@ -70,7 +73,7 @@ func (l *loader) loadFrames(root *node) {
 		if r.when != nil {
 			guards |= r.when.inputs
 		}
-		if pc := r.assignment(arch.PC); pc != nil && !pc.saved {
+		if pc := r.assignment(l.arch.PC); pc != nil && !pc.saved {
 			r.blind = (guards|pc.value.inputs)&(usesFrame|usesCFA) == 0
 		}
 		l.rules = append(l.rules, r)
@@ -91,8 +94,8 @@ func (l *loader) loadCarry(root *node, available inputs) {
 	}
 }
 
-func (d *Descriptor) isCarried(slot int) bool { return slot >= d.firstCarried }
-func isRegister(slot int) bool                { return slot < target.MaxRegs }
+func (d *description) isCarried(slot int) bool { return slot >= d.firstCarried }
+func isRegister(slot int) bool                 { return slot < target.MaxRegs }
 
 // slot finds the variable that has a name, among those that qualify.
 func (l *loader) slot(n *node, name, wanted string, qualifies func(slot int) bool, otherNames ...string) int {
@@ -102,6 +105,9 @@ func (l *loader) slot(n *node, name, wanted string, qualifies func(slot int) boo
 			return !qualifies(l.scope.Variables[name])
 		})
 		l.fail(n, "%q is not %s%s", name, wanted, expr.Suggest(name, append(names, otherNames...)))
+	}
+	if l.err == nil {
+		l.accepted++
 	}
 	return slot
 }
@@ -127,7 +133,7 @@ func (l *loader) loadRule(n *node, codes map[string]*code, available inputs) *ru
 	r.keep = l.loadKeep(n.get("keep"))
 	l.loadCaller(r, n.get("saved"), true, available)
 	l.loadCaller(r, n.get("caller"), false, available)
-	if !r.outermost && r.assignment(arch.PC) == nil {
+	if !r.outermost && r.assignment(l.arch.PC) == nil {
 		l.fail(n, "frame needs the caller's pc, as in saved = { pc = -8 }, or outermost = true")
 	}
 	r.display = l.loadDisplay(n, available)
@@ -151,7 +157,7 @@ func (l *loader) loadCaller(r *rule, table *node, saved bool, available inputs) 
 func (l *loader) loadKeep(list *node) (keep target.RegSet) {
 	for _, n := range l.items(list) {
 		if name := l.plain(n); name == calleeSaved {
-			keep |= arch.Preserved
+			keep |= l.arch.Preserved
 		} else {
 			keep |= target.SetOf(target.Reg(l.slot(n, name, "a register", isRegister, calleeSaved)))
 		}

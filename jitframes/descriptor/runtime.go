@@ -13,7 +13,7 @@ import (
 
 // A runtime is a descriptor at work in one process.
 type runtime struct {
-	*Descriptor
+	*description
 	space     *object.Space
 	evaluator *evaluator
 	indexes   target.Cache[indexKey, index]
@@ -24,8 +24,12 @@ type runtime struct {
 // Attach returns the runtime that the descriptor describes in a process. It is
 // an unwind.Host if the descriptor has a shadow stack.
 func (d *Descriptor) Attach(space *object.Space) unwind.Runtime {
-	r := &runtime{Descriptor: d, space: space, evaluator: newEvaluator(d, space), faults: map[any]string{}}
-	if d.shadow != nil {
+	described := d.readings[space.Arch].description
+	if err := d.Fits(space.Arch); err != nil {
+		return unused{Name: described.name, Module: d.Path, Unsupported: err.Error()}
+	}
+	r := &runtime{description: described, space: space, evaluator: newEvaluator(described, space), faults: map[any]string{}}
+	if r.shadow != nil {
 		return &host{runtime: r}
 	}
 	return r
@@ -39,7 +43,7 @@ func (r *runtime) Info() unwind.Info {
 		}
 	}
 	slices.Sort(faults)
-	return unwind.Info{Name: r.name, Module: r.Path, Unsupported: strings.Join(faults, "; ")}
+	return unwind.Info{Name: r.name, Module: r.path, Unsupported: strings.Join(faults, "; ")}
 }
 
 // report keeps a failure that no frame can be blamed for, or clears the last.

@@ -12,9 +12,6 @@ import (
 	"github.com/jitbt/jitbt/jitframes/descriptor/expr"
 )
 
-// arch is the architecture whose registers descriptors name.
-var arch = target.AMD64
-
 // A register's slot is its target.Reg. Then come these, the lets, and the carried words.
 const (
 	slotInterrupted = target.MaxRegs + iota
@@ -75,8 +72,12 @@ func (l *loader) defineNames(root *node) {
 	l.firstCarried = firstLet + len(lets)
 	l.variables = make([]variable, l.firstCarried+len(carried))
 
+	arch := l.arch
 	for reg, name := range arch.Names {
 		l.addVariable(reg, variable{name: name, inputs: usesFrame})
+	}
+	for name, reg := range arch.Aliases {
+		l.addVariable(int(reg), variable{name: name, inputs: usesFrame})
 	}
 	for slot, builtIn := range map[int]variable{
 		int(arch.PC):    {name: "pc", inputs: usesPC},
@@ -196,6 +197,7 @@ func (l *loader) formula(n *node, allowed inputs) *formula {
 		l.fail(n, "%s: %v%s", n.key, err, hint)
 		return nil
 	}
+	l.accepted++
 	f := &formula{Expr: compiled, place: l.place(n), key: n.key}
 	for _, slot := range f.Slots {
 		v := l.variables[slot]

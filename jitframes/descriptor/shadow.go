@@ -9,8 +9,8 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// redZone is how far below sp a function that calls nothing may keep its record.
-const redZone = 128
+// redZones says how far below sp a function that calls nothing may keep its record.
+var redZones = map[*target.Arch]target.Addr{target.AMD64: 128}
 
 // A shadow is a list of records, each of which stands for a call in a native frame.
 type shadow struct {
@@ -63,12 +63,12 @@ func (h *host) Hosted(frame *unwind.Frame) []unwind.Call {
 	e := h.evaluator
 	e.reset()
 	e.regs = &frame.Regs
-	thread, _ := frame.Regs.Get(arch.TLS)
+	thread, _ := frame.Regs.Get(h.arch.TLS)
 	records := h.records.Get(h.space.Mem, thread, h.readRecords)
 
 	low := frame.SP
 	if frame.Interrupted {
-		low -= redZone
+		low -= redZones[h.arch]
 	}
 	from := func(addr target.Addr) int {
 		return sort.Search(len(records), func(i int) bool { return records[i].address >= addr })

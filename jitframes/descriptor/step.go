@@ -40,7 +40,7 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	e.enterFrame(frame, at)
 	if step.Tracing() {
 		e.trace = step
-		step.Notef("described by %s", r.Path)
+		step.Notef("described by %s", r.path)
 		e.explainVariables(slotRow, slotStart, slotOffset, slotInterrupted)
 	}
 	if walk.frames > 0 && frame.PC == walk.pc && frame.SP == walk.sp {
@@ -60,11 +60,14 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	case e.err != nil:
 		return e.err
 	case v.rule == nil:
-		return fmt.Errorf("%s: no [[frame]] rule matches the frame at %v", r.Path, frame.PC)
+		return fmt.Errorf("%s: no [[frame]] rule matches the frame at %v", r.path, frame.PC)
 	case walk.frames > maxFrames:
 		return v.rule.errorf("the walk has not ended after the limit of %d frames", maxFrames)
 	}
-	return v.rule.apply(e, step, walk)
+	if err := v.rule.apply(e, step, walk); err != nil || !r.assumed {
+		return err
+	}
+	return r.checkAssumed(v.rule, walk.pc, walk.sp)
 }
 
 // startCarrying gives the carried words their values where a walk enters the
@@ -131,22 +134,22 @@ func (r *rule) apply(e *evaluator, step *unwind.Step, walk *progress) error {
 		return e.err
 	case r.outermost:
 		return unwind.ErrOutermost
-	case cfa < frame.SP && r.assignment(arch.SP) == nil:
+	case cfa < frame.SP && r.assignment(e.arch.SP) == nil:
 		return r.cfa.errorf("%s gives %v, which is below sp, %v", r.cfa.quote(), cfa, frame.SP)
 	}
 
 	step.Keep(r.keep)
-	step.Set(arch.SP, cfa)
+	step.Set(e.arch.SP, cfa)
 	walk.carried, walk.sp = slices.Clone(e.carried), cfa
 	for _, a := range r.caller {
 		w := a.assign(e, step)
 		switch {
 		case e.isCarried(a.slot):
 			walk.carried[a.slot-e.firstCarried] = w
-		case a.slot == int(arch.PC):
-			walk.pc = w.value
+		case a.slot == int(e.arch.PC):
+			walk.pc = unwind.StripSignature(e.symbols.space, w.value)
 			e.fail(w.err)
-		case a.slot == int(arch.SP):
+		case a.slot == int(e.arch.SP):
 			walk.sp = w.value
 			e.fail(w.err)
 		}

@@ -132,7 +132,7 @@ func TestRegistersAreRightOrUnknown(t *testing.T) {
 	walk.Next()
 	got := map[string]target.Addr{}
 	for reg := range walk.Caller().Regs.Known().All() {
-		got[arch.Names[reg]], _ = walk.Caller().Regs.Get(reg)
+		got[target.AMD64.Names[reg]], _ = walk.Caller().Regs.Get(reg)
 	}
 	if diff := cmp.Diff(map[string]target.Addr{"rip": 0x1020, "rsp": 0x3008, "r15": 0x2100, "rax": 0x2101}, got); diff != "" {
 		t.Error(diff)
