@@ -1,4 +1,4 @@
-// What the compiler (tinyjit.c) asks of a machine's emitter (x86_64.c).
+// What the compiler (tinyjit.c) asks of a machine's emitter (x86_64.c, aarch64.c).
 #pragma once
 #include <stdint.h>
 
@@ -15,7 +15,7 @@ typedef long entry_trampoline(long argument, const void *function);
 
 // The next instruction goes here. Each emit function writes at most MAX_EMIT bytes.
 extern uint8_t *cursor;
-enum { MAX_EMIT = 64 };
+enum { MAX_EMIT = 128 };
 
 // The stack pointer moves in the last instruction of a prologue and of an
 // epilogue, so a frame is either whole or absent.
