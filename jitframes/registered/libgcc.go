@@ -47,7 +47,7 @@ type libgcc struct {
 
 func newLibgcc(space *object.Space) *libgcc {
 	l := &libgcc{space: space}
-	l.variables.search = libgccVariables
+	l.variables.search = func(module *object.Module) []target.Addr { return libgccVariables(space.Arch, module) }
 	l.records = catalog[frames]{mem: space.Mem, list: l.list, read: l.read}
 	return l
 }

@@ -152,6 +152,8 @@ func FuzzLibgcc(f *testing.F) {
 		if entry, found := (&heap{data: data}).libgcc().entry(pc); found && (uint64(pc) < entry.Start || uint64(pc) >= entry.End) {
 			t.Errorf("the entry for %v covers %#x to %#x", pc, entry.Start, entry.End)
 		}
-		registryReferences(data, heapBase)
+		for _, references := range registryReferences {
+			references(data, heapBase)
+		}
 	})
 }
