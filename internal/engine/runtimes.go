@@ -60,7 +60,9 @@ func detectLanguage(space *object.Space, module *object.Module) unwind.Runtime {
 		return nil
 	}
 	for _, detect := range detectors {
-		if runtime := detect(space, module); runtime != nil {
+		if runtime := detect(space, module); runtime != nil && space.Arch != languageArch {
+			return &untested{space, module, runtime.Info}
+		} else if runtime != nil {
 			return runtime
 		}
 	}
@@ -89,7 +91,14 @@ func (e *Engine) detect() {
 	}
 	e.detected, e.described, e.recognised = detected, described, recognised
 	e.guesser = guess.New(e.Walker, !e.options.NoGuess)
-	e.Walker.Runtimes = slices.Concat(described, recognised, []unwind.Runtime{e.registered, e.guesser})
+	// An untested runtime yields to registered code, and takes the place of guesses.
+	tested, last := slices.DeleteFunc(slices.Clone(recognised), isUntested), []unwind.Runtime{e.registered}
+	for _, runtime := range recognised {
+		if isUntested(runtime) {
+			last = append(last, runtime)
+		}
+	}
+	e.Walker.Runtimes = slices.Concat(described, tested, last, []unwind.Runtime{e.guesser})
 	e.records = map[target.Addr]record{}
 }
 

@@ -106,7 +106,7 @@ func (e *Engine) Status() string {
 	for _, runtime := range e.found() {
 		fmt.Fprintf(&text, "Runtime: %s\n", describe(runtime.Info()))
 		if versioned, ok := runtime.(unwind.Versioned); ok {
-			fmt.Fprintf(&text, "Layout: %s\n", versioned.LayoutOrigin())
+			fmt.Fprintf(&text, "Layout: %s\n", report.Escape(versioned.LayoutOrigin()))
 		}
 	}
 	if len(e.found()) == 0 {

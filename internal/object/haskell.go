@@ -19,6 +19,9 @@ func (f *File) hasHaskell() bool {
 	return *f.haskell
 }
 
+// HasHaskell reports whether the module defines or uses code of GHC's runtime.
+func (m *Module) HasHaskell() bool { return m.contents().hasHaskell() }
+
 // symbolName names code by its symbol alone.
 func (f *File) symbolName(addr target.Addr) string {
 	symbol, _ := f.Symbol(addr)

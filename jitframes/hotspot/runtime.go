@@ -37,7 +37,7 @@ type runtime struct {
 
 // Detect returns the runtime of the HotSpot in module, or nil if it holds none.
 func Detect(space *object.Space, module *object.Module) unwind.Runtime {
-	if _, found := module.Lookup(tablePrefix + "Structs"); !found || space.Arch != target.AMD64 {
+	if _, found := module.Lookup(tablePrefix + "Structs"); !found {
 		return nil
 	}
 	return &runtime{space: space, mem: space.Mem, module: module}

@@ -24,15 +24,10 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 		wasm:    wasmStatics{start: module.Start, end: module.End},
 		major:   major,
 	}
-	switch {
-	case space.Arch != target.AMD64:
-		r.info.Unsupported = "its JIT frames are known only on " + target.AMD64.Name
-	default:
-		r.layout = layoutFor(major)
-		r.info.Unsupported = r.shortfall(major)
-		if r.dwarfPending = true; r.layout == nil {
-			r.readDWARF() // nothing else can say whether its frames can be walked
-		}
+	r.layout = layoutFor(major)
+	r.info.Unsupported = r.shortfall(major)
+	if r.dwarfPending = true; r.layout == nil {
+		r.readDWARF() // nothing else can say whether its frames can be walked
 	}
 	return r
 }

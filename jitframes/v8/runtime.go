@@ -28,7 +28,7 @@ type runtime struct {
 
 // Detect returns the runtime of the V8 in module, or nil if it holds none.
 func Detect(space *object.Space, module *object.Module) unwind.Runtime {
-	if space.Arch != target.AMD64 || module.End-module.Start < minCodeSize {
+	if module.End-module.Start < minCodeSize {
 		return nil
 	}
 	if text, _ := module.Section(".text"); module.File() != nil && len(text) < minCodeSize {
