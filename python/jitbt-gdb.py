@@ -18,5 +18,6 @@ def _load_jitbt(script: str) -> None:
     package.install(os.path.join(folder, "libjitbt-gdb.so"))
 
 
-_load_jitbt(__file__)
+# When a Python script sources this one, __file__ is still that script.
+_load_jitbt(_load_jitbt.__code__.co_filename)
 del _load_jitbt
