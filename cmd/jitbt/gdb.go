@@ -15,9 +15,12 @@ const pluginScript = "jitbt-gdb.py"
 
 func gdbCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:                "gdb [GDB ARGUMENTS...]",
-		Short:              "Run gdb with the plugin loaded",
+		Use:   "gdb [GDB ARGUMENTS...]",
+		Short: "Run gdb with the plugin loaded",
+		Long: `Run gdb with the plugin loaded, so that plain bt shows the whole stack.
+In gdb, "help jitbt" lists what else the plugin offers.`,
 		DisableFlagParsing: true,
+		ValidArgsFunction:  completers["FILE"],
 		RunE:               func(_ *cobra.Command, args []string) error { return execGDB(args) },
 	}
 }

@@ -67,6 +67,9 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "jitbt",
 		Short: "Print whole stacks of programs that hold a JIT, native and script frames interleaved",
+		Long: `Print whole stacks of programs that hold a JIT, native and script frames interleaved,
+with names and lines. It works on stock, stripped binaries, with no runtime flags,
+live or from a core. What is unknown is said, and a short stack says why it stops.`,
 		Example: `  jitbt pid 4711
   jitbt core core.4711 --json
   jitbt gdb --args node app.js`,
@@ -80,7 +83,10 @@ func rootCommand() *cobra.Command {
 	}
 	root.SetVersionTemplate("jitbt {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
-	root.AddCommand(pidCommand(), coreCommand(), symbolizeCommand(), checkCommand(), gdbCommand(), versionCommand())
+	root.AddCommand(pidCommand(), coreCommand(), symbolizeCommand(), checkCommand(), gdbCommand(), versionCommand(), manualCommand())
+	for _, cmd := range root.Commands() {
+		addCompletion(cmd)
+	}
 	return root
 }
 
