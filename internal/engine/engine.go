@@ -48,7 +48,12 @@ type Engine struct {
 
 // Open finds the modules and runtimes of a process.
 func Open(process target.Process, options Options) *Engine {
-	space := object.NewSpace(process)
+	return Attach(object.NewSpace(process), options)
+}
+
+// Attach is Open for modules that are already listed. It shares with earlier
+// engines only what those have read from files.
+func Attach(space *object.Space, options Options) *Engine {
 	space.Debug = options.Debug
 	e := &Engine{
 		Space: space, Walker: &unwind.Walker{Space: space}, options: options,

@@ -150,7 +150,7 @@ func (s *sampler) rest() (err error) {
 		return err
 	}
 	if s.Pause > 0 {
-		return s.runFor(time.Duration(s.random.Int64N(int64(2 * s.Pause))))
+		return s.runFor(time.Duration(s.random.Int64N(int64(2*s.Pause))), s.PID())
 	}
 	for range 1 + s.random.IntN(2*s.Rest+1) {
 		if err := s.runToPrint(); err != nil {

@@ -8,18 +8,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// runFor lets the program run freely for a while, and takes control of its main thread.
-func (t *tracee) runFor(pause time.Duration) error {
+// runFor lets the program run freely for a while, and takes control of one thread.
+func (t *tracee) runFor(pause time.Duration, thread int) error {
 	release(t.tid, 0)
-	t.tid = t.PID()
-	main := t.tid
-	defer time.AfterFunc(pause, func() { _ = unix.Tgkill(main, main, unix.SIGSTOP) }).Stop()
+	t.tid = thread
+	pid := t.PID()
+	defer time.AfterFunc(pause, func() { _ = unix.Tgkill(pid, thread, unix.SIGSTOP) }).Stop()
 	for {
 		tid, signal, err := t.wait()
 		if err != nil {
 			return err
 		}
-		if tid == main && signal == 0 {
+		if tid == thread && signal == 0 {
 			return unix.PtraceGetRegs(tid, &t.regs)
 		}
 		release(tid, signal)

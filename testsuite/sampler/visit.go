@@ -1,0 +1,118 @@
+package sampler
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"runtime"
+	"time"
+
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/target/live"
+)
+
+// An Itinerary says where Visit stops a program. The zero value stops at each print.
+type Itinerary struct {
+	// Function, if set, stops at each call of this function of the executable.
+	Function string
+	// Pause, unless zero, stops the thread that first prints at random times, so far apart on average.
+	Pause time.Duration
+	// Steps is how many more stops follow each of those, a few instructions apart.
+	Steps int
+	Seed  uint64
+}
+
+// Visit starts a program and shows its stops to visit, until that returns false
+// or the program ends. It needs no true stack, so any program will do.
+func Visit(cmd *exec.Cmd, plan Itinerary, visit func(target.Process, target.Thread) bool) error {
+	done := make(chan error)
+	go func() {
+		// The thread stays locked, so that it ends with the goroutine.
+		runtime.LockOSThread()
+		done <- plan.follow(cmd, visit)
+	}()
+	if err := <-done; !errors.Is(err, errEnded) {
+		return err
+	}
+	return nil
+}
+
+func (plan Itinerary) follow(cmd *exec.Cmd, visit func(target.Process, target.Thread) bool) error {
+	t, err := start(cmd)
+	if err != nil {
+		return err
+	}
+	defer cmd.Wait()
+	defer reap()
+	defer cmd.Process.Kill()
+	if plan.Function == "" {
+		if err := t.runToPrint(); err != nil {
+			return err
+		}
+	}
+	if t.Process, err = live.Open(cmd.Process.Pid); err != nil {
+		return err
+	}
+	defer t.Close()
+	t.java = true // one thread is followed, whichever prints
+
+	random := rand.New(rand.NewPCG(plan.Seed, 0))
+	advance := t.runToPrint
+	switch {
+	case plan.Function != "":
+		entry, err := t.find(plan.Function)
+		if err != nil {
+			return err
+		}
+		advance = func() error { return t.runToCall(entry) }
+	case plan.Pause > 0:
+		advance = func() error { return t.runFor(time.Duration(random.Int64N(int64(2*plan.Pause))), t.tid) }
+	default:
+		if !plan.linger(t, random, visit) {
+			return nil
+		}
+	}
+	for {
+		if err := advance(); err != nil || !plan.linger(t, random, visit) {
+			return err
+		}
+	}
+}
+
+// linger visits one stop and the steps after it. It reports whether to go on.
+func (plan Itinerary) linger(t *tracee, random *rand.Rand, visit func(target.Process, target.Thread) bool) bool {
+	const longestStride = 12
+	for left := plan.Steps; visit(t.Process, target.Thread{ID: t.tid, Regs: t.registers()}); left-- {
+		if left == 0 {
+			return true
+		}
+		for range 1 + random.IntN(longestStride) {
+			if _, err := t.step(); err != nil {
+				return false // the program has ended
+			}
+		}
+	}
+	return false
+}
+
+func (t *tracee) find(function string) (target.Addr, error) {
+	space := object.NewSpace(t.Process)
+	defer space.Close()
+	for _, module := range space.Modules() {
+		if symbol, ok := module.Lookup(function); ok {
+			return symbol.Addr, nil
+		}
+	}
+	return 0, fmt.Errorf("the program has no function %s", function)
+}
+
+// runToCall is runTo, past any prints.
+func (t *tracee) runToCall(entry target.Addr) error {
+	for {
+		if err := t.runTo(entry, 0); err != errRoundOver {
+			return err
+		}
+	}
+}
