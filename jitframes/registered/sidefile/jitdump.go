@@ -3,6 +3,7 @@ package sidefile
 import (
 	"bufio"
 	"bytes"
+	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -33,9 +34,10 @@ const (
 
 // Offsets in the file's header and in its records, from perf's jitdump-specification.txt.
 const (
-	headerLength = 8
-	headerPID    = 20
-	headerSize   = 40
+	headerLength  = 8
+	headerMachine = 12
+	headerPID     = 20
+	headerSize    = 40
 
 	recordKind   = 0
 	recordLength = 4
@@ -63,6 +65,7 @@ var errNotJitdump = errors.New("it does not start as a little-endian jitdump doe
 type jitdump struct {
 	started bool
 	pid     int
+	machine elf.Machine
 	ranges  index[*function] // nil where a function has moved away
 	loaded  map[uint64]*function
 	// pending holds line records by address, until their function is loaded.
@@ -93,7 +96,7 @@ func (d *jitdump) read(r io.Reader) (done int64, err error) {
 	for records.Scan() {
 		record := records.Bytes()
 		if !d.started {
-			d.started, d.pid = true, u32(record, headerPID)
+			d.started, d.pid, d.machine = true, u32(record, headerPID), elf.Machine(u32(record, headerMachine))
 		} else if err := d.addRecord(record); err != nil {
 			return done, err
 		}
@@ -184,6 +187,10 @@ func (d *jitdump) lookup(pc target.Addr) (match, bool) {
 func (d *jitdump) count() int { return d.loads }
 
 func (d *jitdump) writer() int { return d.pid }
+
+func (d *jitdump) arch() *target.Arch {
+	return target.FindArch(func(a *target.Arch) bool { return a.Machine == d.machine })
+}
 
 func (d *jitdump) flaw() string {
 	if d.badRecords == 0 {

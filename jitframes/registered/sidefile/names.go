@@ -72,6 +72,7 @@ func (n *Names) Prepare() {
 	n.find()
 	for _, s := range n.sources() {
 		s.update(n.identity)
+		s.checkArch(n.space.Arch)
 	}
 }
 

@@ -149,3 +149,11 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestJitdumpOfAnotherArchitecture(t *testing.T) {
+	const x64, arm64 = "\x3e", "\xb7"
+	f := newFixture(t)
+	f.write("/tmp/jit-7.dump", strings.Replace(header(7), x64, arm64, 1)+load(1, 0x1000, 0x1000, 16, "f"))
+	f.expect("", "it is for arm64, and the process is x86-64")
+	f.expect("", "it is for arm64")
+}

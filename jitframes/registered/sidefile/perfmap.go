@@ -119,6 +119,8 @@ func (m *perfMap) count() int {
 
 func (m *perfMap) writer() int { return 0 }
 
+func (m *perfMap) arch() *target.Arch { return nil }
+
 func (m *perfMap) flaw() string {
 	if m.badLines == 0 {
 		return ""

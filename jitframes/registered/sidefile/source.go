@@ -29,6 +29,8 @@ type table interface {
 	count() int
 	// writer returns the id of the process that wrote the file, or zero.
 	writer() int
+	// arch returns the architecture of that process, or nil.
+	arch() *target.Arch
 	// flaw says what was skipped, if anything was.
 	flaw() string
 }
@@ -133,6 +135,13 @@ func (s *source) update(id target.Identity) {
 	done, err := s.table.read(io.NewSectionReader(file, s.offset, max(info.Size()-s.offset, 0)))
 	s.offset += done
 	s.seen, s.tail, s.err = info, tailOf(file, s.offset), err
+}
+
+// checkArch sets aside a file that a process of another architecture wrote.
+func (s *source) checkArch(arch *target.Arch) {
+	if s.table != nil && s.table.arch() != nil && s.table.arch() != arch {
+		s.err = fmt.Errorf("it is for %s, and the process is %s", s.table.arch().Name, arch.Name)
+	}
 }
 
 func tailOf(file *os.File, end int64) []byte {
