@@ -37,7 +37,7 @@ const (
 
 type mappedFunction struct {
 	start     target.Addr
-	frameSize uint64 // without the return address
+	frameSize uint64 // without what the call pushed
 }
 
 // parseStackMaps returns the functions of a section by their return addresses.

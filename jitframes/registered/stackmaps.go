@@ -60,6 +60,10 @@ func (s *stackMaps) Unwind(step *unwind.Step) error {
 	}
 	function := s.sites()[frame.PC]
 	layout := s.layout(function, frame)
+	slot, ok := returnSlot(arch, layout)
+	if !ok {
+		return fmt.Errorf("neither the stack map for %v nor the code shows where the return address is", frame.PC)
+	}
 	base, known := frame.Regs.Get(layout.Base)
 	if !known {
 		return fmt.Errorf("the frame at %v needs %s, which was not recovered", frame.PC, arch.Names[layout.Base])
@@ -68,18 +72,30 @@ func (s *stackMaps) Unwind(step *unwind.Step) error {
 	if step.Tracing() {
 		step.Notef("stack map of the function at %v: CFA = %s%+d", function.start, arch.Names[layout.Base], layout.Offset)
 	}
-	ret, err := step.Mem.Word(frame.CFA - target.WordSize)
+	ret, err := step.Mem.Word(frame.CFA.Add(slot))
 	if err != nil {
 		return err
 	}
-	if _, ok := unwind.FollowsCall(s.space, ret); !ok {
+	if _, ok := unwind.FollowsCall(s.space, unwind.StripSignature(s.space, ret)); !ok {
 		return fmt.Errorf("the stack map for %v leads to %v, which follows no call", frame.PC, ret)
 	}
 	step.Keep(layout.Unchanged)
 	for _, slot := range layout.Saved {
 		_ = step.Load(slot.Reg, frame.CFA.Add(slot.Offset)) // or else it stays unknown
 	}
-	return step.Return(frame.CFA - target.WordSize)
+	step.Set(arch.SP, frame.CFA)
+	return step.Load(arch.PC, frame.CFA.Add(slot))
+}
+
+// returnSlot returns the offset of the return address from the CFA. A function
+// that gets it in a register may store it anywhere in its frame.
+func returnSlot(arch *target.Arch, layout machine.Layout) (int64, bool) {
+	for _, slot := range layout.Saved {
+		if slot.Reg == arch.PC {
+			return slot.Offset, true
+		}
+	}
+	return -target.WordSize, !arch.HasLR
 }
 
 // layout adds to a function's size what only its instructions tell: where it
@@ -87,19 +103,23 @@ func (s *stackMaps) Unwind(step *unwind.Step) error {
 func (s *stackMaps) layout(function mappedFunction, frame *unwind.Frame) machine.Layout {
 	arch := s.space.Arch
 	layout, followed := machine.For(arch, s.space.Mem).Layout(frame.PC, false, function.start, frame.PC)
-	if layout.Base == arch.SP && uint64(layout.Offset) <= function.frameSize {
+	size := function.frameSize
+	if !arch.HasLR && size != dynamicSize {
+		size += target.WordSize // the call has pushed the return address
+	}
+	if layout.Base == arch.SP && uint64(layout.Offset) < size {
 		followed = false // the map is the compiler's own word
 	}
 	switch {
 	case followed && frame.Regs.Known().Has(layout.Base):
 		return layout
-	case function.frameSize == dynamicSize:
+	case size == dynamicSize:
 		const linkSize = 2 * target.WordSize // the return address and the caller's frame pointer
 		return machine.Layout{Base: arch.FP, Offset: linkSize, Saved: []machine.Slot{{Reg: arch.FP, Offset: -linkSize}}}
 	case !followed:
 		layout = machine.Layout{}
 	}
-	layout.Base, layout.Offset = arch.SP, int64(function.frameSize)+target.WordSize
+	layout.Base, layout.Offset = arch.SP, int64(size)
 	return layout
 }
 
