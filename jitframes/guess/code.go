@@ -11,7 +11,7 @@ func siteOf(frame *unwind.Frame) site { return site{frame.PC, frame.Interrupted}
 // callerAt is the caller whose return address is in slot.
 func (s *solver) callerAt(slot target.Addr, evidence string) (caller, bool) {
 	pc, err := s.mem.Word(slot)
-	return caller{slot: slot, pc: pc, sp: slot + target.WordSize, evidence: evidence}, err == nil
+	return caller{slot: slot, pc: pc, cfa: slot + target.WordSize, sp: slot + target.WordSize, evidence: evidence}, err == nil
 }
 
 // unaligned returns the frame as it will be once it has taken back a saved sp.
@@ -68,16 +68,21 @@ func (s *solver) byLayout(frame *unwind.Frame) (caller, bool) {
 		return caller{}, false
 	}
 	found, ok := s.callerAt(cfa-target.WordSize, "the instructions around the pc")
-	found.sp = cfa.Add(layout.Popped)
+	found.sp, found.fp = cfa.Add(layout.Popped), s.callerFP(frame, layout, cfa)
+	return found, ok && s.canReturnTo(frame, found)
+}
+
+// callerFP returns the caller's frame pointer, or zero if it is unknown.
+func (s *solver) callerFP(frame *unwind.Frame, layout *machine.Layout, cfa target.Addr) (fp target.Addr) {
 	if layout.Unchanged.Has(s.arch.FP) {
-		found.fp, _ = frame.Regs.Get(s.arch.FP)
+		fp, _ = frame.Regs.Get(s.arch.FP)
 	}
 	for _, saved := range layout.Saved {
 		if saved.Reg == s.arch.FP {
-			found.fp, _ = s.mem.Word(cfa.Add(saved.Offset)) // zero, so unknown, on failure
+			fp, _ = s.mem.Word(cfa.Add(saved.Offset))
 		}
 	}
-	return found, ok && s.canReturnTo(frame, found)
+	return fp
 }
 
 // byFramePointer follows the frame pointer only if this code set it. Otherwise

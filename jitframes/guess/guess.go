@@ -12,7 +12,7 @@
 // what it takes off the stack on the way to a return. Only then is the stack
 // searched. A caller must follow a call that can lead to the frame's code, and
 // the walk from it must reach the outermost frame. Where two callers would do,
-// the stack stops.
+// the stack stops. On arm64 only the code is asked (linked.go).
 package guess
 
 import (
@@ -53,7 +53,7 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	if err != nil {
 		return fmt.Errorf("nothing describes the generated code at %v, and no guess holds: %w", frame.PC, err)
 	}
-	frame.Via, frame.CFA = unwind.ViaGuess, found.slot+target.WordSize
+	frame.Via, frame.CFA = unwind.ViaGuess, found.cfa
 	if step.Tracing() {
 		step.Notef("nothing describes this code; guessed from %s", found.evidence)
 		step.Notef("the return address follows a call, and the walk from it reaches the outermost frame")
@@ -61,6 +61,10 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	step.Set(step.Arch.SP, found.sp)
 	if found.needsFP {
 		step.Set(step.Arch.FP, found.fp)
+	}
+	if found.slot == 0 {
+		step.Set(step.Arch.PC, found.pc)
+		return nil
 	}
 	return step.Load(step.Arch.PC, found.slot)
 }

@@ -20,7 +20,8 @@ type position struct{ pc, sp target.Addr }
 
 // A caller is a guess at one frame's caller.
 type caller struct {
-	slot   target.Addr // of the return address
+	slot   target.Addr // of the return address, or zero if that is in a register
+	cfa    target.Addr
 	pc, sp target.Addr
 	// fp is zero if unknown. It is shown only if the frames above need it, since
 	// only then has it been checked.
@@ -106,6 +107,9 @@ func (s *solver) settle(first unwind.Frame) {
 
 // guess finds one frame's caller, by the best evidence that there is.
 func (s *solver) guess(frame *unwind.Frame) (trial, error) {
+	if code, ok := s.code.(machine.Linking); ok {
+		return s.guessLinked(frame, code)
+	}
 	frame = s.unaligned(frame)
 	if found, ok := s.byCode(frame); ok {
 		// If this fails, a search would only find a way round the frames that do.
