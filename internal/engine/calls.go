@@ -2,7 +2,6 @@ package engine
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -65,7 +64,7 @@ func withNames(nameless unwind.Call, named []unwind.Call) []unwind.Call {
 	for i, name := range named {
 		call := &calls[i]
 		call.Function, call.File, call.Line, call.Inlined = name.Function, name.File, name.Line, name.Inlined
-		if call.Note = strings.Trim(call.Note+", "+name.Note, ", "); call.Inlined {
+		if call.AddNote(name.Note); call.Inlined {
 			call.Args = nil
 		}
 	}

@@ -73,9 +73,6 @@ const (
 	UnknownState GreenState = "unknown"
 )
 
-// Generated starts a Call for generated code of which no runtime is known.
-var Generated = Call{Runtime: "jit", Kind: "jit"}
-
 // A Preparer is a Runtime with slow work that does not need the process to stand still.
 type Preparer interface {
 	// Prepare does that work ahead of a pause. What it keeps must not change while the process runs.

@@ -55,32 +55,3 @@ func (f *Frame) LookupPC() target.Addr {
 	}
 	return f.PC - 1
 }
-
-// A Call is one source-level call. A machine frame stands for one or more.
-// What is unknown is left empty.
-type Call struct {
-	Function string
-	File     string
-	Line     int
-	// Runtime is the Info.Name of the runtime that made the call; empty for native code.
-	Runtime string
-	// Kind is a script frame's tier ("ion"), or an Internal frame's type ("Exit").
-	Kind string
-	// Internal marks a runtime's own plumbing, shown as <<Kind>>.
-	Internal bool
-	// Inlined means that the call has no frame apart from its caller's.
-	Inlined bool
-	Args    []Arg
-	// Note says in a few words what is unknown or estimated: "line unknown".
-	Note string
-}
-
-// Nameless, as the Function of a frame's only Call, says that the function is
-// unknown and is not the one that symbols or side files have at its pc.
-const Nameless = "??"
-
-// An Arg is an argument, ready for display.
-type Arg struct{ Name, Value string }
-
-// IsScript reports whether the call is to a function of a runtime's language.
-func (c *Call) IsScript() bool { return c.Runtime != "" && !c.Internal }

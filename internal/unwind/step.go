@@ -65,6 +65,9 @@ func (s *Step) Load(reg target.Reg, addr target.Addr) error {
 	return nil
 }
 
+// Restore is Load for a register without which the walk can go on.
+func (s *Step) Restore(reg target.Reg, addr target.Addr) { _ = s.Load(reg, addr) }
+
 // Forget makes one of the caller's registers unknown again.
 func (s *Step) Forget(reg target.Reg) { s.caller.Forget(target.SetOf(reg)) }
 

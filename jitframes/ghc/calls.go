@@ -14,21 +14,17 @@ const (
 
 // callsByType holds the frames that are known by their type, with or without symbols.
 var callsByType = map[frameType][]unwind.Call{
-	updateFrame:     internalCalls("Update"),
-	catchFrame:      internalCalls("Catch"),
-	atomicallyFrame: internalCalls("Atomically"),
-	catchRetryFrame: internalCalls("CatchRetry"),
-	catchSTMFrame:   internalCalls("CatchSTM"),
-	underflowFrame:  internalCalls("Underflow"),
-	stopFrame:       internalCalls("Stop"),
-	retBCO:          internalCalls("Bytecode"),
-	annotationFrame: internalCalls("Annotation"),
-	stgRun:          internalCalls("StgRun"),
-	adjustor:        internalCalls("Adjustor"),
-}
-
-func internalCalls(kind string) []unwind.Call {
-	return []unwind.Call{{Runtime: runtimeName, Kind: kind, Internal: true}}
+	updateFrame:     unwind.InternalCall(runtimeName, "Update"),
+	catchFrame:      unwind.InternalCall(runtimeName, "Catch"),
+	atomicallyFrame: unwind.InternalCall(runtimeName, "Atomically"),
+	catchRetryFrame: unwind.InternalCall(runtimeName, "CatchRetry"),
+	catchSTMFrame:   unwind.InternalCall(runtimeName, "CatchSTM"),
+	underflowFrame:  unwind.InternalCall(runtimeName, "Underflow"),
+	stopFrame:       unwind.InternalCall(runtimeName, "Stop"),
+	retBCO:          unwind.InternalCall(runtimeName, "Bytecode"),
+	annotationFrame: unwind.InternalCall(runtimeName, "Annotation"),
+	stgRun:          unwind.InternalCall(runtimeName, "StgRun"),
+	adjustor:        unwind.InternalCall(runtimeName, "Adjustor"),
 }
 
 // names holds the calls at each address of code.

@@ -71,7 +71,7 @@ func (r *runtime) returnToC(step *unwind.Step, slot target.Addr, saved bool) err
 	step.Keep(target.SetOf(savedRegisters...))
 	if saved {
 		for i, reg := range savedRegisters {
-			_ = step.Load(reg, slot-saveAreaSize+word*target.Addr(i)) // or it stays unknown
+			step.Restore(reg, slot-saveAreaSize+word*target.Addr(i))
 		}
 	}
 	return step.Return(slot)

@@ -32,7 +32,7 @@ type runtime struct {
 	walker  *unwind.Walker
 	enabled bool
 	// solvers holds the one solver of the current stop.
-	solvers target.Cache[struct{}, *solver]
+	solvers target.Memo[*solver]
 }
 
 func (r *runtime) Info() unwind.Info { return unwind.Info{Name: unwind.Generated.Runtime} }
@@ -45,7 +45,7 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	if !r.enabled {
 		return fmt.Errorf("nothing describes the generated code at %v, and guessing is off", frame.PC)
 	}
-	solver := r.solvers.Get(step.Mem, struct{}{}, func() *solver { return newSolver(r.walker) })
+	solver := r.solvers.Get(step.Mem, func() *solver { return newSolver(r.walker) })
 	if solver.inTrial {
 		return errReachedGuess
 	}

@@ -45,4 +45,4 @@ func (r *runtime) readBlob(block addr) *blob {
 }
 
 // isDeoptHandler reports whether pc is where a deoptimised frame of a compiled method returns to.
-func (in reader) isDeoptHandler(b *blob, pc addr) bool { return slices.Contains(b.handlers, pc) }
+func (b *blob) isDeoptHandler(pc addr) bool { return slices.Contains(b.handlers, pc) }

@@ -5,7 +5,7 @@ import "github.com/jitbt/jitbt/internal/unwind"
 func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
 	f, found := at.Data.(*frame)
 	if !found {
-		return internal("unknown code")
+		return unwind.InternalCall(runtimeName, "unknown code")
 	}
 	return r.calls(f)
 }
@@ -20,12 +20,7 @@ func (r *runtime) calls(f *frame) []unwind.Call {
 	case compiledFrame, wrapperFrame:
 		return r.compiledCalls(f)
 	case callStubFrame:
-		return internal("call stub")
+		return unwind.InternalCall(runtimeName, "call stub")
 	}
-	return internal(r.stubName(f))
-}
-
-// internal stands for a frame of the JVM's own.
-func internal(kind string) []unwind.Call {
-	return []unwind.Call{{Runtime: runtimeName, Kind: kind, Internal: true}}
+	return unwind.InternalCall(runtimeName, r.stubName(f))
 }

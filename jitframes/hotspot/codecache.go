@@ -37,7 +37,7 @@ type codeCache struct {
 }
 
 func (r *runtime) codeCache() *codeCache {
-	return r.cache.Get(r.mem, struct{}{}, func() *codeCache {
+	return r.cache.Get(r.mem, func() *codeCache {
 		// Where one of these two cannot be read it is zero, and only the frames that need it are lost.
 		c := &codeCache{callStubReturn: r.reader().pointer(0, "StubRoutines::_call_stub_return_address")}
 		in := r.reader()

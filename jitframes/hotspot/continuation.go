@@ -37,9 +37,9 @@ var continuationStore = stackStore{target.RSI, 0x48, 6 << 3}
 var errInTransit = errors.New("they are being moved between stack and heap")
 
 type specialState struct {
-	format  target.Cache[struct{}, *heapFormat]
+	format  target.Memo[*heapFormat]
 	fields  target.Cache[addr, fieldList]
-	threads target.Cache[struct{}, []javaThread]
+	threads target.Memo[[]javaThread]
 	// enter is nil until it has been found. The JVM never frees or moves that code.
 	enter *enterCode
 }
@@ -75,9 +75,9 @@ func (r *runtime) unwindSpecial(step *unwind.Step, f *frame) error {
 func (r *runtime) specialCalls(f *frame) []unwind.Call {
 	switch {
 	case f.blob.name == upcallName:
-		return internal("upcall")
+		return unwind.InternalCall(runtimeName, "upcall")
 	case f.blob.name == downcallName:
-		return internal("downcall")
+		return unwind.InternalCall(runtimeName, "downcall")
 	case strings.HasPrefix(f.blob.name, continuationStubs):
 		return r.barrierCalls(f)
 	}
@@ -149,7 +149,7 @@ func (r *runtime) readEnter(in reader, stubs *blob) *enterCode {
 
 // javaThreads lists the JVM's platform threads, as far as they can be read.
 func (r *runtime) javaThreads() []javaThread {
-	return r.special.threads.Get(r.mem, struct{}{}, func() (threads []javaThread) {
+	return r.special.threads.Get(r.mem, func() (threads []javaThread) {
 		in := r.reader()
 		list := in.pointer(0, "ThreadsSMRSupport::_java_thread_list")
 		for i := range min(in.int(list, "ThreadsList::_length"), maxListLength) {
@@ -167,14 +167,14 @@ func (r *runtime) javaThreads() []javaThread {
 
 // barrierCalls lists the barrier, the calls in the heap, and enterSpecial.
 func (r *runtime) barrierCalls(f *frame) []unwind.Call {
-	calls := internal("return barrier")
+	calls := unwind.InternalCall(runtimeName, "return barrier")
 	entry, err := r.entryAbove(f)
 	if err != nil {
 		return calls
 	}
 	frozen, err := r.frozenCalls(f, entry)
 	if calls = append(calls, frozen...); err != nil {
-		gap := internal("gap")[0]
+		gap := unwind.InternalCall(runtimeName, "gap")[0]
 		gap.Note = "frames of this virtual thread are missing: " + err.Error()
 		calls = append(calls, gap)
 	}

@@ -27,7 +27,7 @@ func (in reader) deoptHandlers(method addr) (handlers []addr) {
 
 // restorePC gives a whole compiled frame its true pc, if it has been deoptimised.
 func (r *runtime) restorePC(f *frame) {
-	if in := r.reader(); in.isDeoptHandler(f.blob, f.pc) {
+	if in := r.reader(); f.blob.isDeoptHandler(f.pc) {
 		f.deoptimised = true
 		if pc := in.Word(f.sp.Add(in.int(f.blob.addr, "nmethod::_orig_pc_offset"))); in.Err() == nil && f.blob.code.contains(pc) {
 			f.pc, f.interrupted = pc, false

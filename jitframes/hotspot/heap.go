@@ -61,7 +61,7 @@ func (p packing) unpack(narrow uint64) addr {
 }
 
 func (r *runtime) heap() heap {
-	format := r.special.format.Get(r.mem, struct{}{}, func() *heapFormat {
+	format := r.special.format.Get(r.mem, func() *heapFormat {
 		in := r.reader()
 		var colours *colours
 		if r.flag("UseZGC") {

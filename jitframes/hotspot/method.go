@@ -137,13 +137,6 @@ func (r *runtime) call(m *method, kind string, bci int) unwind.Call {
 	return call
 }
 
-func addNote(call *unwind.Call, note string) {
-	if call.Note != "" {
-		call.Note += "; "
-	}
-	call.Note += note
-}
-
 func (r *runtime) interpretedCalls(f *frame) []unwind.Call {
 	const kind = "interpreted"
 	if f.method == 0 {

@@ -24,9 +24,9 @@ type runtime struct {
 	version string
 	// reserved is the address range of the code cache.
 	reserved span
-	attempt  target.Cache[struct{}, error]
+	attempt  target.Memo[error]
 
-	cache    target.Cache[struct{}, *codeCache]
+	cache    target.Memo[*codeCache]
 	blobs    target.Cache[addr, *blob]
 	routines target.Cache[addr, string]
 

@@ -80,9 +80,9 @@ func (r *runtime) siteCalls(at site) []unwind.Call {
 		switch {
 		case exact:
 		case call.Inlined:
-			addNote(&call, "call and line estimated")
+			call.AddNote("call and line estimated")
 		case call.Line != 0:
-			addNote(&call, "line estimated")
+			call.AddNote("line estimated")
 		}
 		calls[i] = call
 	}

@@ -18,7 +18,7 @@ func (r *runtime) start() error {
 	if r.tables != nil {
 		return nil
 	}
-	return r.attempt.Get(r.mem, struct{}{}, func() error {
+	return r.attempt.Get(r.mem, func() error {
 		// Until the dynamic linker is done, the tables' pointers are not relocated.
 		structs, _ := r.module.Lookup(tablePrefix + "Structs")
 		if first, err := r.mem.Word(structs.Addr); err == nil && !r.module.Contains(first) {

@@ -109,8 +109,7 @@ func (r *runtime) unwindCallStub(step *unwind.Step, f *frame) error {
 		return err
 	}
 	for register, slot := range callStubSaves {
-		// A register that cannot be read stays unknown, and the walk goes on.
-		_ = step.Load(register, f.fp.Add(slot))
+		step.Restore(register, f.fp.Add(slot))
 	}
 	return leave(step, f.fp)
 }

@@ -14,7 +14,7 @@ import (
 // copy of the registers, to a place where the caller is plain to see.
 
 type stopState struct {
-	codelets target.Cache[struct{}, []codelet]
+	codelets target.Memo[[]codelet]
 	atCall   target.Cache[addr, bool]
 }
 
@@ -107,7 +107,7 @@ const (
 // stopInCompiled runs a method to its next safepoint, where its frame is whole, or to its end.
 func (r *runtime) stopInCompiled(step *unwind.Step, f *frame) error {
 	b, in := f.blob, r.reader()
-	if !f.interrupted && r.isSafepoint(b, f.pc) || in.isDeoptHandler(b, f.pc) {
+	if !f.interrupted && r.isSafepoint(b, f.pc) || b.isDeoptHandler(f.pc) {
 		return unwind.ErrDeclined
 	}
 	for future := range machine.Follow(r.mem, step.Frame.Regs) {

@@ -54,7 +54,7 @@ func roleOf(description string) codeletRole {
 
 // roleAt finds the role of the codelet at pc, and reports whether the JVM tells it.
 func (r *runtime) roleAt(pc addr) (codeletRole, bool) {
-	all := r.stops.codelets.Get(r.mem, struct{}{}, r.readCodelets)
+	all := r.stops.codelets.Get(r.mem, r.readCodelets)
 	if i := sort.Search(len(all), func(i int) bool { return pc < all[i].end }); i < len(all) {
 		return all[i].role, true
 	}

@@ -49,8 +49,7 @@ func (r *runtime) unwindUpcall(step *unwind.Step, f *frame) error {
 		step.Keep(step.Arch.Preserved)
 	case found:
 		for i, save := range upcallSaves {
-			// A register that cannot be read stays unknown, and the walk goes on.
-			_ = step.Load(save.register, f.sp.Add(int64(slot+i*wordSize)))
+			step.Restore(save.register, f.sp.Add(int64(slot+i*wordSize)))
 		}
 	}
 	return leaveEntered(step, f)

@@ -81,7 +81,7 @@ func (s *stackMaps) Unwind(step *unwind.Step) error {
 	}
 	step.Keep(layout.Unchanged)
 	for _, slot := range layout.Saved {
-		_ = step.Load(slot.Reg, frame.CFA.Add(slot.Offset)) // or else it stays unknown
+		step.Restore(slot.Reg, frame.CFA.Add(slot.Offset))
 	}
 	step.Set(arch.SP, frame.CFA)
 	return step.Load(arch.PC, frame.CFA.Add(slot))

@@ -41,7 +41,7 @@ func (v *view) activationIn(l *interpLayout, low, high addr) (found *activation,
 		}
 		a := activation{l, low + offset, word(shape.context), word(shape.sp), word(shape.pc), word(shape.current), word(shape.entry)}
 		previous := word(shape.previous)
-		if !isPointer(a.sp) || !isAddress(a.pc) || !isPointer(a.entry) || previous != 0 && !isOlder(previous, a.at) {
+		if !isPointer(a.sp) || !a.pc.Plausible() || !isPointer(a.entry) || previous != 0 && !isOlder(previous, a.at) {
 			continue
 		}
 		// The unwritten locals of any frame may hold what is left of an old activation.

@@ -36,7 +36,7 @@ func (v *view) scriptCalls(f frame, s site) []unwind.Call {
 	call := unwind.Call{Kind: tierOf(f.code)}
 	c, err := v.calleeOf(f)
 	if err != nil {
-		addUnknown(&call, "function", err)
+		call.AddUnknown("function", err)
 		return []unwind.Call{call}
 	}
 	v.describe(&call, c)
@@ -49,14 +49,14 @@ func (v *view) scriptCalls(f frame, s site) []unwind.Call {
 	case ionCode:
 		return v.ionCalls(f, c, call)
 	default:
-		addUnknown(&call, "line and inlined calls", errNotAtCall)
+		call.AddUnknown("line and inlined calls", errNotAtCall)
 		call.Args = v.ionArgs(f, c)
 		return []unwind.Call{call}
 	}
 	if err == nil {
 		call.Line, err = v.lineAt(c.script, offset)
 	}
-	addUnknown(&call, "line", err)
+	call.AddUnknown("line", err)
 	call.Args = v.baselineArgs(f, c, place{offset, err == nil})
 	return []unwind.Call{call}
 }
@@ -78,7 +78,7 @@ func tierOf(code *block) string {
 func (v *view) ionCalls(f frame, c *callee, own unwind.Call) []unwind.Call {
 	snapshot, err := v.snapshotOf(f)
 	if err != nil {
-		addUnknown(&own, "line and inlined calls", err)
+		own.AddUnknown("line and inlined calls", err)
 		own.Args = v.ionArgs(f, c)
 		return []unwind.Call{own}
 	}
@@ -88,7 +88,7 @@ func (v *view) ionCalls(f frame, c *callee, own unwind.Call) []unwind.Call {
 	s.argv, actuals = v.pushed(f.header)
 	for i, point := range points {
 		calls[i].Line, err = v.lineAt(s.callee.script, addr(point.offset))
-		addUnknown(&calls[i], "line", err)
+		calls[i].AddUnknown("line", err)
 		s.operands = point.operands
 		calls[i].Args = s.args(actuals, place{addr(point.offset), err == nil})
 		if i == len(points)-1 {
@@ -98,7 +98,7 @@ func (v *view) ionCalls(f frame, c *callee, own unwind.Call) []unwind.Call {
 		inlined, err := s.inlinedAt(point, points[i+1], s.callee.script, actuals)
 		if err != nil {
 			// Without its bytecode, the calls inlined into it cannot be named either.
-			addUnknown(&calls[i+1], "function", err)
+			calls[i+1].AddUnknown("function", err)
 			calls = append(calls, slices.Repeat(calls[i+1:], len(points)-len(calls))...)
 			break
 		}
@@ -113,21 +113,7 @@ func (v *view) ionCalls(f frame, c *callee, own unwind.Call) []unwind.Call {
 func (v *view) describe(call *unwind.Call, c *callee) {
 	var err error
 	call.Function, err = v.nameOf(c)
-	addUnknown(call, "function", err)
+	call.AddUnknown("function", err)
 	call.File, err = v.fileOf(c.script)
-	addUnknown(call, "file", err)
-}
-
-// addUnknown says why something is missing from a call, if it is.
-func addUnknown(call *unwind.Call, what string, why error) {
-	if why != nil {
-		addNote(call, what+" unknown: "+why.Error())
-	}
-}
-
-func addNote(call *unwind.Call, note string) {
-	if call.Note != "" {
-		call.Note += "; "
-	}
-	call.Note += note
+	call.AddUnknown("file", err)
 }

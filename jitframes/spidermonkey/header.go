@@ -136,7 +136,7 @@ func (v *view) isStubHeader(h header) bool {
 // no further than the caller, so that its cost does not grow with the stack.
 func (v *view) linkedHeader(at addr) (header, bool) {
 	r := v.mem.Reader()
-	if !isAddress(r.Word(at)) || r.Word(at+descriptorOffset)>>descriptorBits != 0 {
+	if !r.Word(at).Plausible() || r.Word(at+descriptorOffset)>>descriptorBits != 0 {
 		return header{}, false
 	}
 	h, err := v.headerAt(at)

@@ -58,7 +58,7 @@ func (v *view) interpCalls(low, high addr) (calls []unwind.Call) {
 		}
 		if err != nil {
 			gap := unwind.Call{Runtime: runtimeName, Kind: labelInterpreter, Internal: true}
-			addUnknown(&gap, "interpreted calls", err)
+			gap.AddUnknown("interpreted calls", err)
 			calls = append(calls, gap)
 		}
 		if a != nil {
@@ -77,7 +77,7 @@ func (v *view) interpCall(f interpFrame) unwind.Call {
 	} else if err == nil {
 		call.Line, err = v.lineAt(f.callee.script, f.pc-b.bytecode)
 	}
-	addUnknown(&call, "line", err)
+	call.AddUnknown("line", err)
 	call.Args = v.interpArgs(f, place{f.pc - b.bytecode, err == nil})
 	return call
 }

@@ -9,8 +9,7 @@ import (
 )
 
 const (
-	addressBits = 47 // a boxed value has its tag above these
-	lowestPage  = 4096
+	addressBits = target.UserBits // a boxed value has its tag above these
 
 	tokenTagMask   = 3
 	tokenScriptTag = 2 // the token is a script's; otherwise it is a function's
@@ -23,8 +22,7 @@ const (
 	trailerCountMask  = 3
 )
 
-func isAddress(a addr) bool { return a >= lowestPage && a>>addressBits == 0 }
-func isPointer(a addr) bool { return isAddress(a) && a%wordSize == 0 }
+func isPointer(a addr) bool { return a.Plausible() && a%wordSize == 0 }
 func unbox(value addr) addr { return value & (1<<addressBits - 1) }
 
 // A callee is what a token names.

@@ -132,8 +132,7 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 		step.Set(target.RBP, l.fp)
 	}
 	for i, register := range l.saved {
-		// A register that cannot be read stays unknown, and the walk goes on.
-		_ = step.Load(register, l.savedAt+addr(i)*wordSize)
+		step.Restore(register, l.savedAt+addr(i)*wordSize)
 	}
 	return step.Return(l.slot)
 }

@@ -41,15 +41,15 @@ func (v *view) wasmCalls(place wasmPlace) []unwind.Call {
 			label = labelWasmCheck
 		}
 		if label != "" {
-			stub := unwind.Call{Runtime: runtimeName, Kind: label, Internal: true}
+			stub := unwind.InternalCall(runtimeName, label)
 			if c.kind == wasmThrow {
-				stub.Note = "frames that the exception has left may be missing"
+				stub[0].Note = "frames that the exception has left may be missing"
 			}
-			return []unwind.Call{stub}
+			return stub
 		}
 		if c.layout.names.file == nil {
 			call := unnamedWasmCall(wasmPoint{function: c.function})
-			addUnknown(&call, "name, line and inlined calls", errNoWasmTable)
+			call.AddUnknown("name, line and inlined calls", errNoWasmTable)
 			return []unwind.Call{call}
 		}
 		points, err := v.wasmPoints(c, place)
@@ -58,17 +58,17 @@ func (v *view) wasmCalls(place wasmPlace) []unwind.Call {
 			if c.layout.sites.inlinedCallers != 0 {
 				unknown = "line and inlined calls"
 			}
-			addUnknown(&call, unknown, err)
+			call.AddUnknown(unknown, err)
 			return []unwind.Call{call}
 		}
 		calls := make([]unwind.Call, len(points))
 		for i, point := range points {
 			calls[i] = v.wasmCall(c, point)
-			calls[i].Inlined = i < len(points)-1
 		}
+		unwind.MarkInlined(calls)
 		if last := len(points) - 1; points[last].function != c.function {
 			// The engine forgets the inlined callers of an indirect call.
-			addNote(&calls[last], "runs in the frame of "+v.wasmCall(c, wasmPoint{function: c.function}).Function+"; the engine omits the calls between")
+			calls[last].AddNote("runs in the frame of " + v.wasmCall(c, wasmPoint{function: c.function}).Function + "; the engine omits the calls between")
 		}
 		return calls
 	})
@@ -84,12 +84,12 @@ func (v *view) wasmCall(c *wasmCode, point wasmPoint) unwind.Call {
 	if name := c.nameOf(r, int(point.function)); name != "" && r.Err() == nil {
 		call.Function = name
 	}
-	addUnknown(&call, "name", r.Err())
+	call.AddUnknown("name", r.Err())
 	r = v.mem.Reader()
 	if file := r.Word(follow(r, c.entry, c.layout.names.file)); file != 0 {
 		call.File = r.CString(file, maxText)
 	}
-	addUnknown(&call, "file", r.Err())
+	call.AddUnknown("file", r.Err())
 	return call
 }
 

@@ -23,7 +23,7 @@ type builtins struct {
 	module *object.Module
 	// blob is nil until V8 has started and a frame needs it.
 	blob     *blob
-	searched target.Cache[struct{}, *blob]
+	searched target.Memo[*blob]
 	// copies holds the start of the blob in a mapping, or zero, by the mapping's start.
 	copies    target.Cache[addr, addr]
 	nameTable func() addr
@@ -60,7 +60,7 @@ func (b *builtins) blobOffset(pc addr) (addr, bool) {
 				return 0, false // compiled C++, which is no reason to search
 			}
 		}
-		b.blob = b.searched.Get(b.space.Mem, struct{}{}, func() *blob { return findBlob(b.space.Mem, b.module) })
+		b.blob = b.searched.Get(b.space.Mem, func() *blob { return findBlob(b.space.Mem, b.module) })
 		if b.blob == nil {
 			return 0, false
 		}

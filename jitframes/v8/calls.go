@@ -63,7 +63,7 @@ func (r *runtime) scriptCall(f *frame, callee addr) []unwind.Call {
 		// Its function is the export, which the WebAssembly frame above stands for.
 	case !f.inBuiltin() || !r.isBuiltinFunction(callee):
 		call := r.function(callee).call(unknownTier)
-		addUnknown(&call, "line and inlined calls", errUnknownCode)
+		call.AddUnknown("line and inlined calls", errUnknownCode)
 		return []unwind.Call{call}
 	case r.isVisible(callee):
 		return []unwind.Call{r.builtinCall(f.fp)}
@@ -135,12 +135,7 @@ func unnamedCall(f *frame) []unwind.Call {
 // ownCall shows a frame of V8's own by its type, or by its builtin where the type says little.
 func (f *frame) ownCall() []unwind.Call {
 	if f.kind == scriptFrame || f.kind == unknownFrame || strings.Contains(string(f.kind), "Stub") {
-		return internalCall(cmp.Or(f.builtin.name, string(f.kind)))
+		return unwind.InternalCall(runtimeName, cmp.Or(f.builtin.name, string(f.kind)))
 	}
-	return internalCall(string(f.kind))
-}
-
-// internalCall stands for a frame of V8's own.
-func internalCall(kind string) []unwind.Call {
-	return []unwind.Call{{Runtime: runtimeName, Kind: kind, Internal: true}}
+	return unwind.InternalCall(runtimeName, string(f.kind))
 }

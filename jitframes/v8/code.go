@@ -72,7 +72,7 @@ func (r *runtime) codeBefore(pc addr) *code {
 		}
 		for at := len(page) - streamAlignment; at >= 0; at -= streamAlignment {
 			itsMap, object := addr(binary.LittleEndian.Uint64(page[at:])), addr(binary.LittleEndian.Uint64(page[at+streamCodeField:]))
-			if !mayBeAddress(itsMap) || !mayBeAddress(object) || !isObject(object) {
+			if !itsMap.Plausible() || !object.Plausible() || !isObject(object) {
 				continue
 			}
 			if c := r.readCode(object, start+addr(at)+heapTag); c != nil {
@@ -82,12 +82,6 @@ func (r *runtime) codeBefore(pc addr) *code {
 		end = start
 	}
 	return nil
-}
-
-// mayBeAddress spares the reads that would show most instructions to be no pointer.
-func mayBeAddress(word addr) bool {
-	const addressBits = 47
-	return word >= target.PageSize && word>>addressBits == 0
 }
 
 // readCode reads a Code object, if it is one and owns the stream.

@@ -94,7 +94,7 @@ func (r *runtime) translatedCalls(c *code, index int) (found siteCalls) {
 			call = r.function(shared).call("builtin")
 		case opWasmFrame:
 			call = r.function(shared).call(tierWasm)
-			addUnknown(&call, "line", errInlinedWasm)
+			call.AddUnknown("line", errInlinedWasm)
 		}
 		found.calls, found.args = append(found.calls, call), append(found.args, args)
 	}

@@ -96,8 +96,7 @@ func (r *runtime) unwindComplete(step *unwind.Step, f *frame) (err error) {
 	}
 	if f.kind.isEntry() {
 		for i, register := range entrySaved {
-			// A register that cannot be read stays unknown, and the walk goes on.
-			_ = step.Load(register, f.fp.Add(entrySavedSlot-int64(i)*wordSize))
+			step.Restore(register, f.fp.Add(entrySavedSlot-int64(i)*wordSize))
 		}
 	}
 	if f.kind == regexpFrame {

@@ -136,21 +136,10 @@ func (f *function) placeholder() string {
 // call starts a call of the function, with no line.
 func (f *function) call(kind string) unwind.Call {
 	call := unwind.Call{Runtime: runtimeName, Kind: kind, Function: f.name}
-	addUnknown(&call, "function", f.err)
+	call.AddUnknown("function", f.err)
 	if f.script != nil {
 		call.File = f.script.file
-		addUnknown(&call, "file", f.script.fileErr)
+		call.AddUnknown("file", f.script.fileErr)
 	}
 	return call
-}
-
-// addUnknown says why something is missing from a call, if it is.
-func addUnknown(call *unwind.Call, what string, why error) {
-	if why == nil {
-		return
-	}
-	if call.Note != "" {
-		call.Note += "; "
-	}
-	call.Note += what + " unknown: " + why.Error()
 }

@@ -38,7 +38,7 @@ func (r *runtime) locatedCall(callee addr, kind string, locate func(*function) (
 	if err == nil {
 		call.Line, err = r.lineAt(f.script, offset)
 	}
-	addUnknown(&call, "line", err)
+	call.AddUnknown("line", err)
 	return call
 }
 

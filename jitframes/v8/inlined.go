@@ -61,7 +61,7 @@ func (r *runtime) positionedCalls(c *code, pc addr) (calls []unwind.Call, err er
 func (r *runtime) positionedCall(c *code, shared addr, position sourcePosition) unwind.Call {
 	call := r.callAt(shared, string(c.kind), position.scriptOffset())
 	if c.kind == maglevCode && call.Line > 0 && r.startsLoop(r.function(shared).script, position.scriptOffset()) {
-		addUnknown(&call, "line", fmt.Errorf("it is in the loop that starts on line %d", call.Line))
+		call.AddUnknown("line", fmt.Errorf("it is in the loop that starts on line %d", call.Line))
 		call.Line = 0
 	}
 	return call

@@ -21,9 +21,9 @@ func (r *runtime) stopCalls(f *frame) []unwind.Call {
 	case !f.stop.unbuilt:
 		// The builtin's name says why the function has no line.
 		call := r.linelessCall(f.stop.function, unknownTier, errBetweenCodes)
-		return append(internalCall(f.builtin.name), call)
+		return append(unwind.InternalCall(runtimeName, f.builtin.name), call)
 	case f.inBuiltin():
-		return internalCall(f.builtin.name)
+		return unwind.InternalCall(runtimeName, f.builtin.name)
 	}
 	return r.unbuiltCalls(f)
 }
@@ -49,7 +49,7 @@ func (r *runtime) unbuiltCalls(f *frame) []unwind.Call {
 		if calls := r.wasmCalls(f, f.stop.instances...); calls != nil {
 			return calls
 		}
-		return internalCall("Stub")
+		return unwind.InternalCall(runtimeName, "Stub")
 	}
 	if c.kind == baselineCode {
 		// Its code does not lead to its function, but it is frameless only on entry.
@@ -64,5 +64,5 @@ func (r *runtime) unbuiltCalls(f *frame) []unwind.Call {
 	if calls := r.compiledCalls(&frameless); calls != nil {
 		return calls
 	}
-	return internalCall("Stub")
+	return unwind.InternalCall(runtimeName, "Stub")
 }

@@ -25,7 +25,7 @@ func (r *runtime) compiledCalls(f *frame) []unwind.Call {
 	case c.kind == maglevCode || c.kind == turbofanCode:
 		return r.optimisedCalls(c, f)
 	case c.kind == jsToWasmCode:
-		return internalCall(string(c.kind))
+		return unwind.InternalCall(runtimeName, string(c.kind))
 	case f.fp == 0:
 		return nil
 	case c.kind == interpreterCode:
@@ -100,9 +100,7 @@ func (r *runtime) siteCalls(c *code, at site) (found siteCalls) {
 	} else {
 		found.calls, found.unknown = r.positionedCalls(c, at.pc)
 	}
-	for i := range len(found.calls) - 1 {
-		found.calls[i].Inlined = true
-	}
+	unwind.MarkInlined(found.calls)
 	return found
 }
 
@@ -120,6 +118,6 @@ func (r *runtime) unplacedCall(c *code, fp addr, why error) unwind.Call {
 	} else {
 		unknown = "name, " + unknown
 	}
-	addUnknown(&call, unknown, why)
+	call.AddUnknown(unknown, why)
 	return call
 }

@@ -32,7 +32,7 @@ var errRegexpUnbuilt = errors.New("its frame is not built")
 func (r *runtime) regexpCall(fp addr) unwind.Call {
 	call, h := unwind.Call{Runtime: runtimeName, Kind: string(regexpCode)}, r.heap()
 	if fp == 0 {
-		addUnknown(&call, "pattern", errRegexpUnbuilt)
+		call.AddUnknown("pattern", errRegexpUnbuilt)
 		return call
 	}
 	object := h.Word(fp + regexpSlot)
@@ -49,13 +49,12 @@ func (r *runtime) regexpCall(fp addr) unwind.Call {
 	if h.Err() == nil {
 		call.Function = literal
 	}
-	addUnknown(&call, "pattern", h.Err())
+	call.AddUnknown("pattern", h.Err())
 	return call
 }
 
 // restoreFromRegexp gives the caller of the complete regexp frame at fp its registers.
 func restoreFromRegexp(step *unwind.Step, fp addr) {
 	step.Keep(target.SetOf(target.R13, target.R14, target.R15))
-	// A register that cannot be read stays unknown, and the walk goes on.
-	_ = step.Load(target.RBX, fp.Add(regexpSavedRBX))
+	step.Restore(target.RBX, fp.Add(regexpSavedRBX))
 }

@@ -32,7 +32,7 @@ func (r *runtime) wasmFrameCalls(f *frame) []unwind.Call {
 	if r.layout.code.wasm == nil {
 		why = errNoCodeTable
 	}
-	addUnknown(&call, "name, line and inlined calls", why)
+	call.AddUnknown("name, line and inlined calls", why)
 	return []unwind.Call{call}
 }
 
@@ -51,7 +51,7 @@ func (r *runtime) wasmCalls(f *frame, instances ...addr) []unwind.Call {
 func (r *runtime) wasmCodeCalls(c wasmCode, f *frame) []unwind.Call {
 	l, read := r.layout.code.wasm, r.mem.Reader()
 	if !l.isFunction(read, c) {
-		return internalCall("WasmStub")
+		return unwind.InternalCall(runtimeName, "WasmStub")
 	}
 	function, offset := int(read.I32(c.object.Add(l.codeIndex))), int(f.pc-c.start)
 	table, inlined := l.wasmTables(read, c)
@@ -71,14 +71,14 @@ func (r *runtime) wasmCodeCalls(c wasmCode, f *frame) []unwind.Call {
 		if len(inlined) > 0 {
 			unknown = "line and inlined calls"
 		}
-		addUnknown(&call, unknown, err)
+		call.AddUnknown(unknown, err)
 		return []unwind.Call{call}
 	}
 	calls := make([]unwind.Call, len(points))
 	for i, point := range points {
 		calls[i] = r.wasmCall(c, point)
-		calls[i].Inlined = i < len(points)-1
 	}
+	unwind.MarkInlined(calls)
 	return calls
 }
 
@@ -122,22 +122,22 @@ func (r *runtime) wasmCall(c wasmCode, point wasmPoint) unwind.Call {
 	call := unwind.Call{Runtime: runtimeName, Kind: tierWasm, Function: names.of(point.function)}
 	if call.Function == "" {
 		call.Function = fmt.Sprintf("wasm-function[%d]", point.function)
-		addUnknown(&call, "name", names.err)
+		call.AddUnknown("name", names.err)
 	}
 	h := r.heap()
 	script := r.script(l.toScript.follow(h.Reader, c.instance))
 	call.File = script.file
 	switch {
 	case script.fileErr != nil:
-		addUnknown(&call, "file and line", script.fileErr)
+		call.AddUnknown("file and line", script.fileErr)
 	case point.offset < 0:
 	case script.source.length > 0: // that of real WebAssembly is empty
-		addUnknown(&call, "line", errAsmJS)
+		call.AddUnknown("line", errAsmJS)
 	default:
 		if body := l.bodyOffset(h.Reader, c.module, point.function); h.Err() == nil {
 			call.Line = body + point.offset
 		}
-		addUnknown(&call, "line", h.Err())
+		call.AddUnknown("line", h.Err())
 	}
 	return call
 }

@@ -54,7 +54,7 @@ type Names struct {
 	// passedOver says which files were seen and not taken, and why.
 	passedOver []string
 
-	readAt target.Cache[struct{}, bool]
+	readAt target.Memo[bool]
 	calls  target.Cache[target.Addr, []unwind.Call]
 }
 
@@ -78,7 +78,7 @@ func (n *Names) Prepare() {
 
 // catchUp reads on, once for each stop.
 func (n *Names) catchUp() {
-	n.readAt.Get(n.space.Mem, struct{}{}, func() bool {
+	n.readAt.Get(n.space.Mem, func() bool {
 		n.Prepare()
 		return true
 	})

@@ -1,0 +1,60 @@
+package unwind
+
+// A Call is one source-level call. A machine frame stands for one or more.
+// What is unknown is left empty.
+type Call struct {
+	Function string
+	File     string
+	Line     int
+	// Runtime is the Info.Name of the runtime that made the call; empty for native code.
+	Runtime string
+	// Kind is a script frame's tier ("ion"), or an Internal frame's type ("Exit").
+	Kind string
+	// Internal marks a runtime's own plumbing, shown as <<Kind>>.
+	Internal bool
+	// Inlined means that the call has no frame apart from its caller's.
+	Inlined bool
+	Args    []Arg
+	// Note says in a few words what is unknown or estimated: "line unknown".
+	Note string
+}
+
+// Nameless, as the Function of a frame's only Call, says that the function is
+// unknown and is not the one that symbols or side files have at its pc.
+const Nameless = "??"
+
+// An Arg is an argument, ready for display.
+type Arg struct{ Name, Value string }
+
+// IsScript reports whether the call is to a function of a runtime's language.
+func (c *Call) IsScript() bool { return c.Runtime != "" && !c.Internal }
+
+// Generated starts a Call for generated code of which no runtime is known.
+var Generated = Call{Runtime: "jit", Kind: "jit"}
+
+// InternalCall stands for a frame of a runtime's own.
+func InternalCall(runtime, kind string) []Call {
+	return []Call{{Runtime: runtime, Kind: kind, Internal: true}}
+}
+
+// MarkInlined marks all but the last of the calls at one pc as inlined into it.
+func MarkInlined(calls []Call) {
+	for i := range calls {
+		calls[i].Inlined = i < len(calls)-1
+	}
+}
+
+// AddNote adds to what the call's Note already says.
+func (c *Call) AddNote(note string) {
+	if c.Note != "" && note != "" {
+		c.Note += "; "
+	}
+	c.Note += note
+}
+
+// AddUnknown notes why something is missing from the call, unless why is nil.
+func (c *Call) AddUnknown(what string, why error) {
+	if why != nil {
+		c.AddNote(what + " unknown: " + why.Error())
+	}
+}
