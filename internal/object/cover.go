@@ -14,6 +14,7 @@ import (
 
 const (
 	symbolsPerBucket = 8
+	indexCost        = 6 // bytes for each symbol: its link, and its share of a bucket
 	// rangeSamples symbols of each table show where its functions lie.
 	rangeSamples = 1024
 )
@@ -156,7 +157,14 @@ func oneIf(condition bool) int {
 // Symbol finds the symbol that covers addr, and never a neighbour. It downloads nothing.
 func (f *File) Symbol(addr target.Addr) (Symbol, bool) {
 	if f.index == nil {
-		f.index = newAddressIndex(f.allTables())
+		tables, count := f.allTables(), 0
+		for _, table := range tables {
+			count += table.len()
+		}
+		if !f.affords("symbols", count*indexCost) {
+			tables = nil
+		}
+		f.index = newAddressIndex(tables)
 	}
 	switch m := f.index.find(uint64(addr)); {
 	case m.covering.raw != nil:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/object/debuginfo"
 )
 
@@ -33,9 +34,12 @@ func (c *companions) files() []*File {
 func (f *File) DebugErr() error {
 	err := f.sectionErr()
 	for _, file := range f.debug.files() {
-		err = cmp.Or(err, file.sectionErr())
+		err = cmp.Or(err, file.sectionErr(), file.refused)
 	}
-	return cmp.Or(err, f.debug.err)
+	if info := f.debug.info; err == nil && info != nil && info.Err() != nil {
+		err = fmt.Errorf("%s: cannot read its DWARF: %w", f.Path, info.Err())
+	}
+	return cmp.Or(err, f.refused, f.debug.err)
 }
 
 func (f *File) hasDWARF() bool {
@@ -81,6 +85,7 @@ func (f *File) dwarf() *debuginfo.Info {
 		}
 		return supplement().sectionPrefix(name, size)
 	})
+	f.debug.info.Limit(limits.DWARFRatio*len(source.data) + limits.DWARFExcess)
 	return f.debug.info
 }
 
@@ -116,7 +121,7 @@ func (f *File) miniDebugInfo() *File {
 	if packed := f.sectionData(".gnu_debugdata"); packed != nil && !f.debug.unpackedMini {
 		f.debug.unpackedMini = true
 		var err error
-		if f.debug.mini, err = openMiniDebugInfo(f.Path, packed); err != nil {
+		if f.debug.mini, err = f.openMiniDebugInfo(packed); err != nil {
 			f.debug.err = fmt.Errorf("%s: cannot unpack .gnu_debugdata: %w", f.Path, err)
 		}
 	}

@@ -1,15 +1,16 @@
 package object
 
 import (
+	"math/bits"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
-const (
-	maxMangledLength = 16 << 10
-	maxNameBits      = 12 // a demangled name is cut at 4096 bytes
-)
+// maxLength has the demangler cut a name at limits.Demangled, which is a power of two.
+var maxLength = demangle.MaxLength(bits.TrailingZeros(limits.Demangled))
 
 // Demangle turns a raw C++, Rust or gcj symbol into its source form, with the
 // types of its parameters. Other names only lose their version.
@@ -20,13 +21,13 @@ func demangleWith(raw string, options ...demangle.Option) string {
 	if at := strings.IndexByte(raw, '@'); at > 0 {
 		name = raw[:at]
 	}
-	if len(name) > maxMangledLength {
-		return name[:1<<maxNameBits]
+	if len(name) > limits.Mangled {
+		return name[:limits.Demangled]
 	}
 	if java, ok := javaName(name); ok {
 		return java
 	}
-	return demangle.Filter(name, append(options, demangle.MaxLength(maxNameBits))...)
+	return demangle.Filter(name, append(options, maxLength)...)
 }
 
 // javaTypes maps the C++ types that gcj mangles to Java's.
@@ -53,7 +54,7 @@ func javaName(mangled string) (string, bool) {
 		params = append(params, javaText(param))
 	}
 	name := javaText(method.Name) + "(" + strings.Join(params, ", ") + ")" + javaText(signature.Return)
-	return name[:min(len(name), 1<<maxNameBits)], true
+	return name[:min(len(name), limits.Demangled)], true
 }
 
 func javaText(node demangle.AST) string {
@@ -69,5 +70,5 @@ func javaText(node demangle.AST) string {
 			return name
 		}
 	}
-	return strings.ReplaceAll(demangle.ASTToString(node, demangle.MaxLength(maxNameBits)), "::", ".")
+	return strings.ReplaceAll(demangle.ASTToString(node, maxLength), "::", ".")
 }

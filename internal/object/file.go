@@ -1,11 +1,13 @@
 package object
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -35,6 +37,12 @@ type File struct {
 	frames   frameTables
 	debug    companions
 	haskell  *bool
+
+	// unpackers has an entry for each section that was asked for; nil if the file lacks it.
+	unpackers map[string]*unpacker
+	excess    excess
+	// refused says which table was left unread for a limit.
+	refused error
 }
 
 // Open maps an ELF file.
@@ -48,9 +56,13 @@ func Open(path string) (*File, error) {
 	if err != nil || size == 0 {
 		return nil, fmt.Errorf("%s: %w", path, errNotELF)
 	}
-	data, err := unix.Mmap(int(handle.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_PRIVATE)
+	var data []byte
+	err = limits.Map(int(size), func() (err error) {
+		data, err = unix.Mmap(int(handle.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_PRIVATE)
+		return err
+	})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("cannot map %s: %w", path, err)
 	}
 	file, err := NewFile(path, data)
 	if err != nil {
@@ -66,7 +78,10 @@ func NewFile(name string, data []byte) (*File, error) {
 	file := &File{Path: name, data: data}
 	header, err := readHeader(file.read)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, errNotELF)
+		if !errors.Is(err, errManySegments) {
+			err = errNotELF
+		}
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	file.header = header
 	return file, nil
@@ -78,6 +93,7 @@ func (f *File) Close() {
 	for _, companion := range f.debug.files() {
 		companion.Close()
 	}
+	f.excess.release()
 	if f.mapped {
 		_ = unix.Munmap(f.data)
 	}
@@ -91,6 +107,15 @@ func (f *File) read(offset uint64, size int) ([]byte, error) {
 	return f.data[offset:][:size:size], nil
 }
 
+// affords reports whether there is memory for a table of the file, and notes it if not.
+func (f *File) affords(table string, size int) bool {
+	err := limits.Afford(size)
+	if err != nil {
+		f.refused = fmt.Errorf("%s: cannot read its %s: %w", f.Path, table, err)
+	}
+	return err == nil
+}
+
 func (f *File) isMissing() bool { return f.data == nil && f.module != nil }
 
 // loaded returns up to size bytes from a link-time address, within one segment.
@@ -102,6 +127,9 @@ func (f *File) loaded(addr, size uint64) []byte {
 	size = min(size, segment.Filesz-(addr-segment.Vaddr))
 	var data []byte
 	if f.isMissing() {
+		if size > limits.Read || !f.affords("segments from memory", int(size)) {
+			return nil
+		}
 		data, _ = f.module.space.Mem.Bytes(f.module.Bias+target.Addr(addr), int(size))
 	} else {
 		data, _ = f.read(segment.Off+addr-segment.Vaddr, int(size))

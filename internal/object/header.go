@@ -5,18 +5,22 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
 const (
-	maxSegments  = 1024
-	maxNoteBytes = 64 << 10
-	noteBuildID  = 3 // NT_GNU_BUILD_ID
+	maxNoteBytes = 64 << 10 // searched for a build id, in all
+	noteBuildID  = 3        // NT_GNU_BUILD_ID
 )
 
-var errNotELF = errors.New("not a 64-bit little-endian ELF file")
+var (
+	errNotELF       = errors.New("not a 64-bit little-endian ELF file")
+	errManySegments = fmt.Errorf("it has more than the limit of %d segments", limits.Segments)
+)
 
 // A header is the part of an ELF file that is also in a process's memory.
 type header struct {
@@ -43,20 +47,26 @@ func readHeader(read func(offset uint64, size int) ([]byte, error)) (*header, er
 		return nil, err
 	}
 	if string(h.Ident[:len(elf.ELFMAG)]) != elf.ELFMAG || elf.Class(h.Ident[elf.EI_CLASS]) != elf.ELFCLASS64 ||
-		elf.Data(h.Ident[elf.EI_DATA]) != elf.ELFDATA2LSB || h.Phnum > maxSegments {
+		elf.Data(h.Ident[elf.EI_DATA]) != elf.ELFDATA2LSB {
 		return nil, errNotELF
+	}
+	if h.Phnum > limits.Segments {
+		return nil, errManySegments
 	}
 	h.machine = elf.Machine(h.Machine)
 	h.segments = make([]elf.Prog64, h.Phnum)
 	if err := decode(read, h.Phoff, h.segments); err != nil {
 		return nil, err
 	}
+	unsearched := uint64(maxNoteBytes)
 	for _, segment := range h.segments {
 		switch elf.ProgType(segment.Type) {
 		case elf.PT_LOAD:
 			h.loads = append(h.loads, segment)
 		case elf.PT_NOTE:
-			notes, _ := read(segment.Off, int(min(segment.Filesz, maxNoteBytes)))
+			size := min(segment.Filesz, unsearched)
+			unsearched -= size
+			notes, _ := read(segment.Off, int(size))
 			if id := findBuildID(notes, segment.Align); id != nil {
 				h.buildID = id
 			}
@@ -67,7 +77,7 @@ func readHeader(read func(offset uint64, size int) ([]byte, error)) (*header, er
 
 func findBuildID(notes []byte, align uint64) []byte {
 	for note := range target.Notes(notes, align) {
-		if note.Type == noteBuildID && note.Owner == "GNU" {
+		if note.Type == noteBuildID && note.Owner == "GNU" && len(note.Data) <= target.PageSize {
 			return bytes.Clone(note.Data)
 		}
 	}

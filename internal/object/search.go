@@ -46,7 +46,8 @@ func (f *File) buildID() []byte {
 	sections := f.allSections()
 	for i := range sections {
 		if s := &sections[i]; s.is(elf.SHT_NOTE) {
-			if id := findBuildID(f.stored(&s.Section64), s.Addralign); id != nil {
+			notes := f.stored(&s.Section64)
+			if id := findBuildID(notes[:min(len(notes), target.PageSize)], s.Addralign); id != nil {
 				return id
 			}
 		}

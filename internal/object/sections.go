@@ -4,16 +4,25 @@ import (
 	"bytes"
 	"debug/elf"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
+
+	"github.com/jitbt/jitbt/internal/limits"
+)
+
+const (
+	// maxSectionName is above every name that is looked for.
+	maxSectionName = 64
+	// sectionCost is about how many bytes listing one section takes.
+	sectionCost = 256
 )
 
 type section struct {
 	elf.Section64
 	name   string // .debug_x also for .zdebug_x
 	zdebug bool
-
-	unpacker *unpacker // nil until the bytes are first needed
 }
 
 func (s *section) has(flag elf.SectionFlag) bool { return elf.SectionFlag(s.Flags)&flag != 0 }
@@ -28,6 +37,9 @@ func (f *File) allSections() []section {
 		return f.sections
 	}
 	f.sections = []section{}
+	if !f.affords("sections", int(f.header.Shnum)*sectionCost) {
+		return f.sections
+	}
 	headers := make([]elf.Section64, f.header.Shnum)
 	if decode(f.read, f.header.Shoff, headers) != nil || int(f.header.Shstrndx) >= len(headers) {
 		return f.sections
@@ -36,7 +48,7 @@ func (f *File) allSections() []section {
 	names := f.stored(&headers[f.header.Shstrndx])
 	for i, header := range headers {
 		s := &f.sections[i]
-		s.Section64, s.name = header, string(stringAt(names, header.Name))
+		s.Section64, s.name = header, string(boundedString(names, header.Name, maxSectionName))
 		if rest, ok := strings.CutPrefix(s.name, ".zdebug_"); ok {
 			s.name, s.zdebug = ".debug_"+rest, true
 		}
@@ -88,31 +100,35 @@ func (f *File) sectionPrefix(name string, size int) []byte {
 }
 
 func (f *File) unpacker(name string) *unpacker {
-	s := f.findSection(name)
-	if s == nil {
-		return nil
+	u, known := f.unpackers[name]
+	if known {
+		return u
 	}
-	if s.unpacker == nil {
-		s.unpacker = newUnpacker(s, f.stored(&s.Section64))
+	if s := f.findSection(name); s != nil {
+		u = f.newUnpacker(s)
 	}
-	return s.unpacker
+	if f.unpackers == nil {
+		f.unpackers = map[string]*unpacker{}
+	}
+	f.unpackers[name] = u
+	return u
 }
 
 // sectionErr says why a section that was asked for could not be unpacked.
 func (f *File) sectionErr() error {
-	for i := range f.sections {
-		if s := &f.sections[i]; s.unpacker != nil && s.unpacker.failure() != nil {
-			return fmt.Errorf("%s: cannot unpack %s: %w", f.Path, s.name, s.unpacker.failure())
+	for _, name := range slices.Sorted(maps.Keys(f.unpackers)) {
+		if u := f.unpackers[name]; u != nil && u.failure() != nil {
+			return fmt.Errorf("%s: cannot unpack %s: %w", f.Path, name, u.failure())
 		}
 	}
 	return nil
 }
 
-// stringAt returns an entry of a string table.
-func stringAt(table []byte, offset uint32) []byte {
-	if uint64(offset) >= uint64(len(table)) {
-		return nil
-	}
-	text, _, _ := bytes.Cut(table[offset:], []byte{0})
+// stringAt returns an entry of a string table, or the start of one that is too long.
+func stringAt(table []byte, offset uint32) []byte { return boundedString(table, offset, limits.Name) }
+
+func boundedString(table []byte, offset uint32, limit int) []byte {
+	table = table[min(int(offset), len(table)):]
+	text, _, _ := bytes.Cut(table[:min(limit, len(table))], []byte{0})
 	return text
 }

@@ -4,9 +4,13 @@
 package object
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"sort"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/object/debuginfod"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -23,6 +27,8 @@ type Space struct {
 	// mappedAt is the memory generation in which mappings were listed.
 	mappedAt uint64
 	mapErr   error
+	// unlisted says why the list of modules ends early.
+	unlisted error
 	modules  []*Module // ascending
 	version  int
 
@@ -39,7 +45,7 @@ func NewSpace(process target.Process) *Space {
 // Refresh lists mappings and modules anew, keeping modules that have not moved.
 func (s *Space) Refresh() {
 	s.mappings, s.mapErr = s.Process.Mappings()
-	s.mappedAt = s.Mem.Generation()
+	s.mappedAt, s.unlisted = s.Mem.Generation(), nil
 
 	old := map[target.Addr]*Module{}
 	for _, module := range s.modules {
@@ -52,6 +58,9 @@ func (s *Space) Refresh() {
 		}
 		if n := len(modules); n > 0 && modules[n-1].Contains(mapping.Start) {
 			continue
+		}
+		if s.unlisted = roomForModule(len(modules)); s.unlisted != nil {
+			break
 		}
 		module := old[mapping.Start]
 		if module != nil && module.isStillAt(mapping) {
@@ -70,6 +79,18 @@ func (s *Space) Refresh() {
 		s.modules = modules
 		s.version++
 	}
+}
+
+func roomForModule(listed int) error {
+	const moduleCost = 8 << 10
+	err := limits.Afford(moduleCost)
+	if listed == limits.Modules {
+		err = errors.New("that is the limit")
+	}
+	if err != nil {
+		return fmt.Errorf("only the first %d modules are used: %w", listed, err)
+	}
+	return nil
 }
 
 // DoubtUnidentified has the next Refresh read anew the modules without a build id.
@@ -91,8 +112,8 @@ func (s *Space) Close() {
 // Version changes whenever the list of modules does.
 func (s *Space) Version() int { return s.version }
 
-// Err says why the mappings could not be listed, if they could not.
-func (s *Space) Err() error { return s.mapErr }
+// Err says why the mappings could not be listed, or not all be used.
+func (s *Space) Err() error { return cmp.Or(s.mapErr, s.unlisted) }
 
 // Modules lists the loaded ELF files in ascending order.
 func (s *Space) Modules() []*Module { return s.modules }

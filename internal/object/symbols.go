@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"debug/elf"
 	"encoding/binary"
+	"fmt"
 	"iter"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -104,6 +106,10 @@ func (f *File) ownTables() []*symbolTable {
 				records: f.stored(&s.Section64), names: f.stored(&sections[s.Link].Section64), sections: sections,
 				full: s.is(elf.SHT_SYMTAB), relocatable: elf.Type(f.header.Type) == elf.ET_REL,
 			}
+			if table.len() > limits.Symbols {
+				f.refused = fmt.Errorf("%s: %s has more than the limit of %d symbols", f.Path, name, limits.Symbols)
+				continue
+			}
 			if !table.full {
 				table.hash = parseGNUHash(f.sectionData(".gnu.hash"))
 			}
@@ -147,7 +153,9 @@ func (f *File) Lookup(name string) (Symbol, bool) {
 // It includes those of debug files on this machine.
 func (f *File) Symbols(prefix string) iter.Seq[Symbol] {
 	return func(yield func(Symbol) bool) {
+		const entryCost = 128
 		seen := map[Symbol]bool{}
+		budget := limits.Budget{Limit: limits.ListedSymbols}
 		for _, table := range f.allTables() {
 			for i := range table.len() {
 				e := table.at(i)
@@ -155,6 +163,10 @@ func (f *File) Symbols(prefix string) iter.Seq[Symbol] {
 					continue
 				}
 				if symbol := e.symbol(); !seen[symbol] {
+					if !budget.Spend(entryCost + len(symbol.Name)) {
+						f.refused = fmt.Errorf("%s: cannot list its symbols: %w", f.Path, budget.Err())
+						return
+					}
 					seen[symbol] = true
 					if !yield(symbol) {
 						return

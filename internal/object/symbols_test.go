@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/object/debuginfo"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -113,7 +114,7 @@ func TestDemangle(t *testing.T) {
 		last := "S" + strings.ToUpper(strconv.FormatInt(i, 36)) + "_"
 		doubling += "S_I" + last + last + "E"
 	}
-	if got := Demangle(doubling); len(got) != 1<<maxNameBits {
+	if got := Demangle(doubling); len(got) != limits.Demangled {
 		t.Errorf("got a name of %d bytes", len(got))
 	}
 }

@@ -4,10 +4,7 @@
 // Everything here is read-only, and everything read is untrusted.
 package target
 
-import (
-	"fmt"
-	"os"
-)
+import "fmt"
 
 // Addr is an address in the target, or a word that may be one.
 type Addr uint64
@@ -62,16 +59,3 @@ type Thread struct {
 // Progress is told how far a slow job has come. total is zero if unknown, and
 // the last call for a job has done equal to total.
 type Progress func(job string, done, total int64)
-
-// OpenRegular opens a file whose name came from the target. Only a regular
-// file is opened, as opening a FIFO blocks and opening a device can act on it.
-func OpenRegular(path string) (*os.File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	return os.Open(path)
-}

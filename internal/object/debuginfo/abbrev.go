@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"debug/dwarf"
 	"slices"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 const maxAttributes = 256 // of one entry; real ones have under 30
@@ -49,23 +51,23 @@ func (t abbrevTable) find(code uint64) *abbrev {
 func (f *file) abbrevTable(key abbrevKey) abbrevTable {
 	table, ok := f.abbrevs[key]
 	if !ok {
-		f.readList(".debug_abbrev", key.offset, func(c *cursor) { table = readAbbrevs(c, key) })
+		f.readList(".debug_abbrev", key.offset, func(c *cursor) { table = readAbbrevs(c, key, f.budget) })
 		f.abbrevs[key] = table
 	}
 	return table
 }
 
-func readAbbrevs(c *cursor, key abbrevKey) abbrevTable {
-	table := make(abbrevTable, 0, 128) // on the stack, until it is cloned
+func readAbbrevs(c *cursor, key abbrevKey, budget *limits.Budget) abbrevTable {
+	var table abbrevTable
 	for code := c.uleb(); code != 0; code = c.uleb() {
 		a := abbrev{code: code, tag: dwarf.Tag(c.uleb()), hasChildren: c.uint(1) != 0}
-		if !a.readFields(c, key.encoding, key.whole || matters(a.tag)) {
+		if !a.readFields(c, key.encoding, key.whole || matters(a.tag)) || !budget.Spend(len(a.fields)*fieldCost) {
 			break
 		}
-		table = append(table, a)
+		table = limits.Append(budget, table, a)
 	}
 	slices.SortFunc(table, func(a, b abbrev) int { return cmp.Compare(a.code, b.code) })
-	return append(abbrevTable(nil), table...)
+	return table
 }
 
 func (a *abbrev) readFields(c *cursor, enc encoding, keep bool) bool {

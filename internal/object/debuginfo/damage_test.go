@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // A specimen is a real program's debug information, to be damaged.
@@ -72,7 +74,7 @@ func FuzzLocate(f *testing.F) {
 }
 
 func TestOneListIsNotReadWithoutEnd(t *testing.T) {
-	f := newFile(sectionMap{".debug_ranges": make([]byte, 100)}.prefix)
+	f := newFile(sectionMap{".debug_ranges": make([]byte, 100)}.prefix, new(limits.Budget))
 	reads := 0
 	for range 1000 {
 		f.readList(".debug_ranges", 0, func(c *cursor) { c.bytes(100); reads++ })

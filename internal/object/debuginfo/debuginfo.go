@@ -7,7 +7,11 @@
 // opening, and allocates by counts that a damaged line table can set.
 package debuginfo
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/limits"
+)
 
 // Sections returns the uncompressed start of a section such as ".debug_info":
 // at least size bytes, or all that there are. It is asked again and again, and
@@ -34,12 +38,18 @@ type Info struct {
 // New reads nothing yet. The supplement is the file into which dwz moved shared
 // entries, or nil.
 func New(sections, supplement Sections) *Info {
-	main := newFile(sections)
+	main := newFile(sections, new(limits.Budget))
 	if supplement != nil {
-		main.supplement = newFile(supplement)
+		main.supplement = newFile(supplement, main.budget)
 	}
 	return &Info{file: main}
 }
+
+// Limit bounds the bytes that are kept of what is read.
+func (info *Info) Limit(bytes int) { info.file.budget.Limit = bytes }
+
+// Err says which limit was met. From then on nothing is located.
+func (info *Info) Err() error { return info.file.budget.Err() }
 
 // Locate returns the calls at a link-time address, innermost first: any that
 // were inlined, then the function that holds them. It returns nil if it knows
@@ -58,6 +68,9 @@ func (info *Info) Locate(addr uint64) []Location {
 		locations = append(locations, location)
 		at = c.site
 	}
+	if info.Err() != nil {
+		return nil
+	}
 	if locations == nil && at.line != 0 {
 		return []Location{lines.location(at)}
 	}
@@ -66,7 +79,7 @@ func (info *Info) Locate(addr uint64) []Location {
 
 func (info *Info) listedUnits() *index[uint64] {
 	if info.listed == nil {
-		info.listed = readAranges(info.file.whole(".debug_aranges"))
+		info.listed = readAranges(info.file.whole(".debug_aranges"), info.file.budget)
 	}
 	return info.listed
 }
@@ -89,20 +102,22 @@ func (info *Info) unitFor(addr uint64) *unit {
 func (info *Info) indexUnlisted() *index[uint64] {
 	listed := map[uint64]bool{}
 	for _, item := range info.listed.items {
-		listed[item.value] = true
+		if !listed[item.value] && info.file.budget.Spend(mapCost) {
+			listed[item.value] = true
+		}
 	}
 	units := new(index[uint64])
 	for offset := range info.file.unitOffsets {
 		if !listed[offset] {
 			if u := info.file.unitAt(offset); u != nil {
-				units.add(offset, u.ranges(&u.root)...)
+				units.add(info.file.budget, offset, u.ranges(&u.root)...)
 			}
 		}
 	}
 	return units
 }
 
-func readAranges(data []byte) *index[uint64] {
+func readAranges(data []byte, budget *limits.Budget) *index[uint64] {
 	units := new(index[uint64])
 	for sets := (cursor{data: data}); sets.more(); {
 		start := sets.pos
@@ -115,7 +130,7 @@ func readAranges(data []byte) *index[uint64] {
 		set.bytes(-(set.pos - start) % (2 * addrSize)) // pairs are aligned within the set
 		for set.more() {
 			if low, size := set.uint(addrSize), set.uint(addrSize); !set.failed {
-				units.add(offset, span{low, low + size})
+				units.add(budget, offset, span{low, low + size})
 			}
 		}
 	}

@@ -3,16 +3,29 @@ package debuginfo
 import (
 	"math"
 	"slices"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // maxRereads bounds how often a section of lists is read through. Damaged
 // entries could otherwise all point into one long list, at quadratic cost.
 const maxRereads = 16
 
+// About how many bytes it takes to keep one of each.
+const (
+	unitCost  = 512
+	callCost  = 128
+	fieldCost = 24
+	rowCost   = 16
+	mapCost   = 64 // an entry in a map
+)
+
 // A file is the debug sections of one ELF file, and what was read from them.
 type file struct {
 	sections   Sections
 	supplement *file
+	// budget is for all that is kept. Once it has refused, a table may lack any part.
+	budget *limits.Budget
 
 	units   map[uint64]*unit // by offset; nil where damaged
 	bounds  []uint64         // the offsets between units, as far as a reference has led
@@ -20,8 +33,9 @@ type file struct {
 	spent   map[string]uint64 // bytes of lists read, by section
 }
 
-func newFile(sections Sections) *file {
+func newFile(sections Sections, budget *limits.Budget) *file {
 	return &file{
+		budget:   budget,
 		sections: sections,
 		units:    map[uint64]*unit{},
 		bounds:   []uint64{0},
@@ -51,7 +65,7 @@ func (f *file) record(section string, offset uint64) (body cursor, offsetSize ui
 // readList lets read go through a list whose length is not known beforehand.
 func (f *file) readList(section string, offset uint64, read func(*cursor)) {
 	c := cursor{data: f.whole(section), pos: offset}
-	if f.spent[section] < maxRereads*uint64(len(c.data)) {
+	if f.budget.Err() == nil && f.spent[section] < maxRereads*uint64(len(c.data)) {
 		read(&c)
 		f.spent[section] += c.pos - offset
 	}
@@ -63,18 +77,15 @@ func (f *file) word(section string, base, index, size uint64) (uint64, bool) {
 	return c.uint(size), !c.failed
 }
 
-// maxString is far above the longest mangled names of real programs.
-const maxString = 64 << 10
-
 func (f *file) stringAt(section string, offset uint64) string {
-	c := f.at(section, offset, maxString)
-	c = c.take(min(c.left(), maxString))
+	c := f.at(section, offset, limits.Name)
+	c = c.take(min(c.left(), limits.Name))
 	return string(c.cstring())
 }
 
 func (f *file) unitAt(offset uint64) *unit {
 	u, ok := f.units[offset]
-	if !ok {
+	if !ok && f.budget.Spend(unitCost) {
 		u = readUnit(f, offset)
 		f.units[offset] = u
 	}
@@ -83,7 +94,7 @@ func (f *file) unitAt(offset uint64) *unit {
 
 func (f *file) unitEnd(offset uint64) (uint64, bool) {
 	body, _ := f.record(".debug_info", offset)
-	return uint64(len(body.data)), !body.failed
+	return uint64(len(body.data)), !body.failed && f.budget.Err() == nil
 }
 
 func (f *file) unitOffsets(yield func(uint64) bool) {
@@ -103,7 +114,7 @@ func (f *file) unitAround(offset uint64) *unit {
 		if last, ok = f.unitEnd(last); !ok {
 			return nil
 		}
-		f.bounds = append(f.bounds, last)
+		f.bounds = limits.Append(f.budget, f.bounds, last)
 	}
 	next, _ := slices.BinarySearch(f.bounds, offset+1)
 	return f.unitAt(f.bounds[next-1])

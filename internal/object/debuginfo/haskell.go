@@ -49,7 +49,7 @@ func (info *Info) LocateHaskell(addr uint64) (Procedure, bool) {
 		home := under(u.text(".debug_info", u.root.directory), u.text(".debug_info", u.root.name))
 		found.Name, found.Inlined = name, !isSourceOf(home, lines.paths.path(entry.file))
 	}
-	return found, true
+	return found, info.Err() == nil
 }
 
 // isSourceOf reports whether a file is the compiled one, or what a preprocessor

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // A span is the addresses from low up to, but without, high.
@@ -27,10 +29,10 @@ type item[T any] struct {
 	value T
 }
 
-func (x *index[T]) add(value T, spans ...span) {
+func (x *index[T]) add(budget *limits.Budget, value T, spans ...span) {
 	for _, s := range spans {
 		if s.isLive() {
-			x.items, x.sorted = append(x.items, item[T]{span: s, value: value}), false
+			x.items, x.sorted = limits.Append(budget, x.items, item[T]{span: s, value: value}), false
 		}
 	}
 }

@@ -3,6 +3,8 @@ package debuginfo
 import (
 	"slices"
 	"sort"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // The opcodes of a line program that move its position (DWARF 5, section 6.2.5).
@@ -56,7 +58,7 @@ func (u *unit) lineTable() *lineTable {
 	if u.lines == nil {
 		u.lines = new(lineTable)
 		if program, coding, ok := u.lines.readHeader(u); ok {
-			u.lines.run(&program, coding)
+			u.lines.run(&program, coding, u.file.budget)
 		}
 	}
 	return u.lines
@@ -95,19 +97,19 @@ func (t *lineTable) readHeader(u *unit) (program cursor, coding lineCoding, ok b
 	return program, coding, true
 }
 
-func (t *lineTable) run(c *cursor, coding lineCoding) {
+func (t *lineTable) run(c *cursor, coding lineCoding, budget *limits.Budget) {
 	initial := row{position: position{file: 1, line: 1}}
 	state := initial
 	rows := make([]row, 0, 1024) // of the current sequence
-	for c.more() {
+	for c.more() && budget.Err() == nil {
 		switch op := c.uint(1); {
 		case op >= coding.opcodeBase:
 			op -= coding.opcodeBase
 			state.addr += op / coding.lineRange * coding.instructionSize
 			state.line += uint32(coding.lineBase) + uint32(op%coding.lineRange)
-			rows = appendRow(rows, state)
+			rows = appendRow(budget, rows, state)
 		case op == opCopy:
-			rows = appendRow(rows, state)
+			rows = appendRow(budget, rows, state)
 		case op == opAdvancePC:
 			state.addr += c.uleb() * coding.instructionSize
 		case op == opAdvanceLine:
@@ -123,8 +125,8 @@ func (t *lineTable) run(c *cursor, coding lineCoding) {
 			case extendedSetAddress:
 				state.addr = operands.uint(operands.left())
 			case extendedEndSequence:
-				if len(rows) > 0 {
-					t.sequences.add(slices.Clone(rows), span{rows[0].addr, state.addr})
+				if len(rows) > 0 && budget.Spend(len(rows)*rowCost) {
+					t.sequences.add(budget, slices.Clone(rows), span{rows[0].addr, state.addr})
 				}
 				rows, state = rows[:0], initial
 			}
@@ -137,9 +139,9 @@ func (t *lineTable) run(c *cursor, coding lineCoding) {
 }
 
 // appendRow keeps only the last of the rows at one address.
-func appendRow(rows []row, r row) []row {
+func appendRow(budget *limits.Budget, rows []row, r row) []row {
 	if last := len(rows) - 1; last >= 0 && rows[last].addr == r.addr {
 		rows = rows[:last]
 	}
-	return append(rows, r)
+	return limits.Append(budget, rows, r)
 }

@@ -2,13 +2,13 @@ package debuginfo
 
 import (
 	"debug/dwarf"
+	"fmt"
 	"slices"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
-const (
-	maxDepth = 4096 // of nested entries
-	maxHops  = 64   // through the origins and scopes of one name
-)
+const maxHops = 64 // through the origins and scopes of one name
 
 // An outline is what one pass over a unit's entries keeps.
 type outline struct {
@@ -62,12 +62,15 @@ func (u *unit) readOutline() *outline {
 	o := &outline{scopes: map[uint64]uint64{}}
 	stack := []nesting{{}}
 	var e entry
-	for c := u.entries; 0 < len(stack) && len(stack) < maxDepth && u.readEntry(&c, &e); {
+	for c := u.entries; 0 < len(stack) && len(stack) < limits.DWARFDepth && u.file.budget.Err() == nil && u.readEntry(&c, &e); {
 		if e.tag == 0 {
 			stack = stack[:len(stack)-1]
 		} else if inside := o.add(u, &e, stack[len(stack)-1]); e.hasChildren {
 			stack = append(stack, inside)
 		}
+	}
+	if len(stack) == limits.DWARFDepth {
+		u.file.budget.Refuse(fmt.Errorf("its entries nest deeper than the limit of %d", limits.DWARFDepth))
 	}
 	return o
 }
@@ -78,12 +81,12 @@ func (o *outline) add(u *unit, e *entry, around nesting) (inside nesting) {
 	case isScope(e.tag):
 		inside.scope = e.offset
 	case e.tag == dwarf.TagSubprogram:
-		if spans := u.ranges(e); len(spans) > 0 {
+		if spans := u.ranges(e); len(spans) > 0 && u.file.budget.Spend(callCost) {
 			inside.call = &call{offset: e.offset}
-			o.functions.add(inside.call, spans...)
+			o.functions.add(u.file.budget, inside.call, spans...)
 		}
 	case e.tag == dwarf.TagInlinedSubroutine:
-		if around.call != nil {
+		if around.call != nil && u.file.budget.Spend(callCost) {
 			inside.call = &call{offset: e.offset, spans: u.ranges(e)}
 			if e.callFile.present() {
 				inside.call.site = position{uint32(e.callFile.n), uint32(e.callLine.n)}
@@ -94,7 +97,7 @@ func (o *outline) add(u *unit, e *entry, around nesting) (inside nesting) {
 	default:
 		return nesting{call: around.call}
 	}
-	if around.scope != 0 && !e.linkageName.present() {
+	if around.scope != 0 && !e.linkageName.present() && u.file.budget.Spend(mapCost) {
 		o.scopes[e.offset] = around.scope
 	}
 	return inside
@@ -128,9 +131,10 @@ func (u *unit) declarationOf(offset uint64) (d declaration) {
 }
 
 func (u *unit) namesOf(c *call) (name, linkageName string) {
-	if !c.named {
+	if !c.named && u.file.budget.Err() == nil {
 		c.named = true
 		c.name, c.linkageName = u.functionNames(c.offset)
+		u.file.budget.Spend(len(c.name) + len(c.linkageName))
 	}
 	return c.name, c.linkageName
 }
@@ -150,7 +154,7 @@ func (u *unit) functionNames(offset uint64) (name, linkageName string) {
 		if d.name == "" && d.tag == dwarf.TagNamespace {
 			d.name = "(anonymous namespace)"
 		}
-		if d.name == "" {
+		if d.name == "" || len(name) > limits.Name {
 			break
 		}
 		name = d.name + "::" + name

@@ -3,6 +3,8 @@ package debuginfo
 import (
 	"path"
 	"strings"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // What the columns of DWARF 5's lists of files and directories hold.
@@ -25,23 +27,24 @@ type pathEntry struct {
 }
 
 func readPaths(u *unit, c *cursor, enc encoding) pathTable {
+	budget := u.file.budget
 	if enc.version >= 5 {
-		return pathTable{u, readPathColumns(c, enc), readPathColumns(c, enc)}
+		return pathTable{u, readPathColumns(c, enc, budget), readPathColumns(c, enc, budget)}
 	}
 	// Before version 5 both lists count from 1, and end with an empty name.
 	t := pathTable{u, make([]pathEntry, 1), make([]pathEntry, 1)}
 	for start := c.pos; len(c.cstring()) > 0; start = c.pos {
-		t.directories = append(t.directories, pathEntry{name: value{formString, start}})
+		t.directories = limits.Append(budget, t.directories, pathEntry{name: value{formString, start}})
 	}
 	for start := c.pos; len(c.cstring()) > 0; start = c.pos {
-		t.files = append(t.files, pathEntry{name: value{formString, start}, directory: c.uleb()})
+		t.files = limits.Append(budget, t.files, pathEntry{name: value{formString, start}, directory: c.uleb()})
 		c.uleb() // time
 		c.uleb() // size
 	}
 	return t
 }
 
-func readPathColumns(c *cursor, enc encoding) (entries []pathEntry) {
+func readPathColumns(c *cursor, enc encoding, budget *limits.Budget) (entries []pathEntry) {
 	type column struct {
 		content uint64
 		form    form
@@ -60,10 +63,10 @@ func readPathColumns(c *cursor, enc encoding) (entries []pathEntry) {
 				e.directory = v.n
 			}
 		}
-		if c.failed {
+		if c.failed || budget.Err() != nil {
 			break
 		}
-		entries = append(entries, e)
+		entries = limits.Append(budget, entries, e)
 	}
 	return entries
 }
@@ -80,6 +83,7 @@ func (t *pathTable) path(number uint32) string {
 			name = under(t.unit.text(".debug_line", t.directories[file.directory].name), name)
 		}
 		file.joined = under(t.compilationDirectory(), name)
+		t.unit.file.budget.Spend(len(file.joined))
 	}
 	return file.joined
 }

@@ -3,6 +3,8 @@ package debuginfo
 import (
 	"math"
 	"slices"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // The entries of .debug_rnglists (DWARF 5, section 7.25).
@@ -52,7 +54,7 @@ func (u *unit) readRanges(c *cursor) (spans []span) {
 		case low == selectsBase:
 			base = high
 		case base+low >= base: // else the base is a tombstone
-			spans = append(spans, span{base + low, base + high})
+			spans = limits.Append(u.file.budget, spans, span{base + low, base + high})
 		}
 	}
 }
@@ -85,6 +87,6 @@ func (u *unit) readRnglist(c *cursor) (spans []span) {
 		default:
 			return spans
 		}
-		spans = append(spans, s)
+		spans = limits.Append(u.file.budget, spans, s)
 	}
 }

@@ -3,6 +3,8 @@ package debuginfo
 import (
 	"debug/dwarf"
 	"iter"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // A typeEntry is a node of .debug_info, with the attributes that describe data.
@@ -70,7 +72,7 @@ func (p place) tree() iter.Seq2[int, *typeEntry] {
 		abbrevs := u.file.abbrevTable(abbrevKey{u.abbrevOffset, u.encoding, true})
 		c := cursor{data: u.entries.data, pos: p.offset}
 		var e typeEntry
-		for depth := 0; depth < maxDepth; {
+		for depth := 0; depth < limits.DWARFDepth; {
 			e = typeEntry{place: place{u, c.pos}}
 			if code := c.uleb(); code == 0 {
 				depth--

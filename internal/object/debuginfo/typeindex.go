@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // maxQualifiedName is above the names that a caller would spell out, and keeps
@@ -67,6 +69,9 @@ func (t *Types) add(u *unit) (imports []*unit) {
 	// One for each depth, down to the first entry whose children have no qualified names.
 	var scopes []scope
 	for depth, e := range (place{u, u.entries.pos}).tree() {
+		if u.file.budget.Err() != nil {
+			break
+		}
 		if depth > len(scopes) {
 			continue
 		}
@@ -75,13 +80,14 @@ func (t *Types) add(u *unit) (imports []*unit) {
 		case depth == 0:
 			scopes = append(scopes, scope{})
 		case e.tag == dwarf.TagImportedUnit:
-			imports = append(imports, e.follow(e.kind).unit)
+			imports = limits.Append(u.file.budget, imports, e.follow(e.kind).unit)
 		case isScope(e.tag):
 			if inner, ok := t.addScope(e, scopes[depth-1].prefix); ok {
 				scopes = append(scopes, inner)
 			}
 		case e.constant.isNumber() && e.name.present():
 			around, name := scopes[depth-1], e.ownName()
+			u.file.budget.Spend(mapCost + len(around.prefix) + len(name))
 			t.constants[around.prefix+name] = e.constant.n
 			if around.isPlainEnum {
 				t.constants[around.outer+name] = e.constant.n
@@ -100,6 +106,7 @@ func (t *Types) addScope(e *typeEntry, prefix string) (inner scope, ok bool) {
 	if name == prefix || len(name) > maxQualifiedName {
 		return inner, inner.isPlainEnum
 	}
+	e.unit.file.budget.Spend(mapCost + len(name))
 	if e.declaration.present() {
 		t.declared[e.place] = name
 	} else if e.tag != dwarf.TagNamespace {

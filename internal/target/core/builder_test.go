@@ -135,6 +135,13 @@ func openBytes(t testing.TB, data []byte, options Options) *Process {
 	return open(t, write(t, filepath.Join(t.TempDir(), "core"), data), options)
 }
 
+// inMemory returns a core that is still to be parsed.
+func inMemory(data []byte) *Process {
+	return &Process{core: &source{bytes.NewReader(data), uint64(len(data))}}
+}
+
+func (p *Process) bytes() []byte { return p.core.bytes(0, p.core.size) }
+
 // read returns the text at addr, or why there is none.
 func read(p *Process, addr target.Addr, size int) string {
 	data := make([]byte, size)

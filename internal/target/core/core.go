@@ -6,9 +6,6 @@
 // left out, except for the first page of each ELF file, which holds its build
 // id. The kernel writes the notes first and gcore writes them last, so what is
 // left of a core that was cut short depends on its writer.
-//
-// The core is mapped, and touching it faults if it shrinks, so callers run
-// under debug.SetPanicOnFault.
 package core
 
 import (
@@ -36,13 +33,17 @@ type Options struct {
 type Process struct {
 	options Options
 	folder  string // that holds the core
-	data    []byte
+	core    *source
 	arch    *target.Arch
 
 	notes    notes
 	segments []elf.Prog64 // the PT_LOADs, ascending
 	files    []fileMapping
 	mappings []target.Mapping
+	// dataFiles holds by path the mappings of each file that is not ELF.
+	dataFiles map[string]*dataFile
+	images    int // how many are ELF
+	imagesErr error
 	// program is the executable's image; nil if the core does not say which that is.
 	program  *image
 	warnings []string
@@ -56,11 +57,11 @@ func Open(path string, options Options) (*Process, error) {
 	if isFolder(path) {
 		return nil, fmt.Errorf("%s: not a core: it is a folder", path)
 	}
-	data, err := mapFile(path)
+	core, err := openSource(path)
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{options: options, folder: filepath.Dir(path), data: data}
+	p := &Process{options: options, folder: filepath.Dir(path), core: core}
 	if err = p.unpack(); err == nil {
 		err = p.parse()
 	}
@@ -91,19 +92,21 @@ func isFolder(path string) bool {
 }
 
 func (p *Process) parse() error {
-	header, arch, err := readCoreHeader(p.data)
+	header, arch, err := readCoreHeader(p.core)
 	if err != nil {
 		return err
 	}
 	p.arch = arch
 	for _, segment := range header.segments {
 		if elf.ProgType(segment.Type) == elf.PT_NOTE {
-			p.notes.add(arch, held(p.data, segment.Off, segment.Filesz))
+			if err := p.notes.read(arch, p.core.part(segment.Off, segment.Filesz)); err != nil {
+				return err
+			}
 			break // each writer makes one, and more could overlap without end
 		}
 	}
-	if size := header.fileSize(); size > uint64(len(p.data)) {
-		cut := fmt.Sprintf("the core is cut short: it has %d of its %d bytes", len(p.data), size)
+	if size := header.fileSize(); size > p.core.size {
+		cut := fmt.Sprintf("the core is cut short: it has %d of its %d bytes", p.core.size, size)
 		if len(p.notes.threads) == 0 {
 			return fmt.Errorf("%s, and every thread's registers were in the missing part", cut)
 		}
@@ -113,7 +116,9 @@ func (p *Process) parse() error {
 		return errors.New("the core lists no threads")
 	}
 	p.segments = header.loads()
-	p.layOut()
+	if err := p.layOut(); err != nil {
+		return err
+	}
 	p.checkBuildIDs()
 	p.checkProgram()
 	return nil
@@ -123,13 +128,16 @@ func (p *Process) warnf(format string, args ...any) {
 	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }
 
-// Close unmaps the core and the files that were read in its place.
+// Close closes the core and the files that were read in its place.
 func (p *Process) Close() {
 	for _, file := range p.files {
-		file.image.close()
+		file.image.file.close()
 	}
-	unmap(p.data)
-	p.data, p.segments, p.files = nil, nil, nil
+	for _, data := range p.dataFiles {
+		data.file.close()
+	}
+	p.core.close()
+	p.segments, p.files = nil, nil
 }
 
 // Arch returns the process's architecture.

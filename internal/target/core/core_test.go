@@ -164,7 +164,7 @@ func TestCutCoreGivesAllItHolds(t *testing.T) {
 	whole := crashed("/absent/app").bytes()
 	rapid.Check(t, func(t *rapid.T) {
 		kept := rapid.IntRange(0, 2*page-1).Draw(t, "bytes of stack")
-		p := &Process{data: whole[:len(whole)-2*page+kept]}
+		p := inMemory(whole[:len(whole)-2*page+kept])
 		if err := p.parse(); err != nil || !strings.Contains(p.Warnings()[0], "cut short") {
 			t.Fatalf("got %v, with warnings %q", err, p.Warnings())
 		}
@@ -180,11 +180,11 @@ func TestCutCoreGivesAllItHolds(t *testing.T) {
 // survive reads all over a core that may be damaged, and reports whether its
 // mappings are in order.
 func survive(data []byte) bool {
-	p := &Process{data: data}
+	p := inMemory(data)
 	if p.parse() != nil {
 		return true
 	}
-	defer func() { p.data = nil; p.Close() }()
+	defer p.Close()
 	var last target.Addr
 	for _, mapping := range p.mappings {
 		read(p, mapping.Start, page+1)

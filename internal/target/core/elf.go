@@ -1,19 +1,19 @@
 package core
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"math"
-	"os"
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -25,7 +25,10 @@ const (
 	noteBuildID  = 3 // NT_GNU_BUILD_ID
 )
 
-var errCutHeaders = errors.New("the core is cut short within its headers")
+var (
+	errCutHeaders   = errors.New("the core is cut short within its headers")
+	errManyMappings = fmt.Errorf("the core has more than the limit of %d mappings", limits.Mappings)
+)
 
 // A header is the start of an ELF file: a core, or a file that was mapped.
 type header struct {
@@ -33,37 +36,50 @@ type header struct {
 	segments []elf.Prog64
 }
 
-// readHeader decodes a 64-bit ELF header and its table of segments.
-func readHeader(data []byte) (*header, bool) {
+// decodeHeader decodes an ELF header, and reports whether it is a 64-bit one.
+func decodeHeader(start []byte) (*header, bool) {
 	h := new(header)
-	if _, err := binary.Decode(data, binary.LittleEndian, &h.Header64); err != nil {
-		return h, false
-	}
-	if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) || elf.Class(h.Ident[elf.EI_CLASS]) != elf.ELFCLASS64 {
-		return h, false
-	}
+	_, err := binary.Decode(start, binary.LittleEndian, &h.Header64)
+	return h, err == nil && bytes.HasPrefix(start, []byte(elf.ELFMAG)) && elf.Class(h.Ident[elf.EI_CLASS]) == elf.ELFCLASS64
+}
+
+// readHeader decodes the header of a file that a process can load, with its segments.
+func readHeader(file *source) (*header, bool) {
+	h, ok := decodeHeader(file.bytes(0, headerSize))
+	return h, ok && h.Phnum <= limits.Segments && h.readSegments(file) == nil
+}
+
+func (h *header) readSegments(file *source) error {
 	// The true count of a long table is at the very end of a core, which a cut
 	// loses. Both writers put contents straight after the table, so end it there.
 	size := uint64(h.Phnum) * segmentSize
 	if h.Phnum == manySegments {
 		size = math.MaxUint64
 	}
-	for at := uint64(0); at+segmentSize <= size; at += segmentSize {
-		var segment elf.Prog64
-		if _, err := binary.Decode(held(data, h.Phoff+at, segmentSize), binary.LittleEndian, &segment); err != nil {
-			return h, false
+	table := bufio.NewReader(file.part(h.Phoff, size))
+	var budget limits.Budget
+	record := make([]byte, segmentSize)
+	for at := uint64(0); at+segmentSize <= size && budget.Err() == nil; at += segmentSize {
+		if len(h.segments) == limits.Mappings {
+			return errManyMappings
 		}
-		h.segments = append(h.segments, segment)
+		if _, err := io.ReadFull(table, record); err != nil {
+			return errCutHeaders
+		}
+		var segment elf.Prog64
+		_, _ = binary.Decode(record, binary.LittleEndian, &segment) // it is whole
+		h.segments = limits.Append(&budget, h.segments, segment)
 		if h.Phnum == manySegments && segment.Filesz > 0 {
 			size = min(size, segment.Off-h.Phoff)
 		}
 	}
-	return h, true
+	return budget.Err()
 }
 
 // readCoreHeader is readHeader for a file that should be a core. Its error
 // says what the file is instead.
-func readCoreHeader(data []byte) (*header, *target.Arch, error) {
+func readCoreHeader(core *source) (*header, *target.Arch, error) {
+	data := core.bytes(0, headerSize)
 	switch {
 	case len(data) == 0:
 		return nil, nil, errors.New("not a core: the file is empty")
@@ -72,7 +88,7 @@ func readCoreHeader(data []byte) (*header, *target.Arch, error) {
 	case len(data) < headerSize:
 		return nil, nil, errCutHeaders
 	}
-	h, whole := readHeader(data)
+	h, _ := decodeHeader(data)
 	arch := target.FindArch(func(a *target.Arch) bool { return a.Machine == elf.Machine(h.Machine) })
 	switch {
 	case elf.Data(h.Ident[elf.EI_DATA]) != elf.ELFDATA2LSB:
@@ -84,10 +100,8 @@ func readCoreHeader(data []byte) (*header, *target.Arch, error) {
 	case arch == nil:
 		name := strings.TrimPrefix(elf.Machine(h.Machine).String(), "EM_")
 		return nil, nil, fmt.Errorf("cores of the %s architecture are not supported", strings.ToLower(name))
-	case !whole:
-		return nil, nil, errCutHeaders
 	}
-	return h, arch, nil
+	return h, arch, h.readSegments(core)
 }
 
 // fileSize returns the size of a file that holds all that h describes.
@@ -110,13 +124,13 @@ func (h *header) loads() []elf.Prog64 {
 	return loads
 }
 
-// buildID finds the build id in data, the start of h's file.
-func (h *header) buildID(data []byte) []byte {
+// buildID finds the build id near the start of a note segment of h's file.
+func (h *header) buildID(file *source) []byte {
 	for _, segment := range h.segments {
 		if elf.ProgType(segment.Type) != elf.PT_NOTE {
 			continue
 		}
-		for note := range target.Notes(held(data, segment.Off, segment.Filesz), segment.Align) {
+		for note := range target.Notes(file.bytes(segment.Off, min(segment.Filesz, target.PageSize)), segment.Align) {
 			if note.Type == noteBuildID && note.Owner == "GNU" {
 				return note.Data
 			}
@@ -127,38 +141,4 @@ func (h *header) buildID(data []byte) []byte {
 
 func hasFlag(segment *elf.Prog64, flag elf.ProgFlag) bool {
 	return elf.ProgFlag(segment.Flags)&flag != 0
-}
-
-// held returns as much of a range as data has.
-func held(data []byte, offset, size uint64) []byte {
-	data = data[min(offset, uint64(len(data))):]
-	return data[:min(size, uint64(len(data)))]
-}
-
-// mapFile maps a regular file, so that only what is read of it costs anything.
-func mapFile(path string) ([]byte, error) {
-	file, err := target.OpenRegular(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return mapOpenFile(file)
-}
-
-func mapOpenFile(file *os.File) ([]byte, error) {
-	info, err := file.Stat()
-	if err != nil || info.Size() == 0 {
-		return nil, err
-	}
-	data, err := unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_PRIVATE)
-	if err != nil {
-		return nil, fmt.Errorf("cannot map %s: %w", file.Name(), err)
-	}
-	return data, nil
-}
-
-func unmap(data []byte) {
-	if data != nil {
-		_ = unix.Munmap(data)
-	}
 }

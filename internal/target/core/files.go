@@ -48,6 +48,9 @@ func (p *Process) holds(addr target.Addr) bool {
 // within resolves path as a process confined to root would: neither an absolute
 // link nor ".." leads out. It returns one path, or none if there is no such file.
 func within(root, path string) []string {
+	if len(path) >= maxPath {
+		return nil
+	}
 	resolved := "/"
 	for links := 0; path != ""; {
 		var name string
@@ -72,41 +75,31 @@ func within(root, path string) []string {
 }
 
 // contents returns the file of an image, if this machine has the same build.
-func (p *Process) contents(im *image) ([]byte, error) {
-	if im.data != nil || im.err != nil {
-		return im.data, im.err
-	}
-	isSame := im.isBuild
+func (p *Process) contents(im *image) (*source, error) {
 	if im.header == nil {
-		witnesses := p.witnesses(im.first.Path)
-		if len(witnesses) < minAgreeing {
-			im.err = errAbsent
-			return nil, im.err
-		}
-		isSame = func(data []byte) bool { return isVouchedFor(data, witnesses) }
+		return p.dataContents(p.dataFiles[im.first.Path])
 	}
-	im.err = fmt.Errorf("%s is not on this machine", im.first.Path)
-	for _, path := range p.Files(im.first.Path, &im.first) {
-		data, err := openSame(path, isSame)
-		if err == nil {
-			im.data, im.err = data, nil
-			break
-		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			im.err = err
-		}
+	if im.standIn == (standIn{}) {
+		im.standIn = p.findFile(&im.first, func(file *source) bool { return im.isBuild(describe(file)) })
 	}
-	return im.data, im.err
+	return im.file, im.err
 }
 
-// openSame maps the file at path, provided that it is the one that was loaded.
-func openSame(path string, isSame func([]byte) bool) ([]byte, error) {
-	data, err := mapFile(path)
-	if err == nil && !isSame(data) {
-		unmap(data)
-		return nil, fmt.Errorf("%s is not the build that was loaded, so it is not used", path)
+// findFile opens the file of a mapping, provided that it is the one that was loaded.
+func (p *Process) findFile(first *target.Mapping, isSame func(*source) bool) standIn {
+	problem := fmt.Errorf("%s is not on this machine", first.Path)
+	for _, path := range p.Files(first.Path, first) {
+		file, err := openSource(path)
+		if err == nil && isSame(file) {
+			return standIn{file: file}
+		}
+		if file.close(); err == nil {
+			problem = fmt.Errorf("%s is not the build that was loaded, so it is not used", path)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			problem = err
+		}
 	}
-	return data, err
+	return standIn{err: problem}
 }
 
 // checkBuildIDs warns of files with code whose first page the core has lost.
@@ -145,10 +138,13 @@ func (p *Process) checkProgram() {
 // checkGivenProgram finds the image that Options.Exe is. That is not the one
 // with the entry point if the program was started as "ld.so PROGRAM".
 func (p *Process) checkGivenProgram() {
-	data, err := mapFile(p.options.Exe)
-	defer unmap(data)
+	var given *image
+	if file, err := openSource(p.options.Exe); err == nil {
+		given = describe(file)
+		file.close()
+	}
 	for _, file := range p.files {
-		if err == nil && file.image.header != nil && file.image.isBuild(data) {
+		if file.image.header != nil && file.image.isBuild(given) {
 			p.program = file.image
 			return
 		}

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"debug/elf"
+	"fmt"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -17,10 +19,17 @@ type image struct {
 	loads   []elf.Prog64
 	buildID []byte
 
-	// data and err are the result of looking for the same build on this machine.
-	data []byte
+	standIn
+}
+
+// A standIn is the result of looking for a file of the process on this machine.
+type standIn struct {
+	file *source
 	err  error
 }
+
+// mappingCost is about how many bytes laying out and listing one mapping takes.
+const mappingCost = 512
 
 // A fileMapping is a mapping of a file, with the part of the file that it shows.
 type fileMapping struct {
@@ -30,13 +39,21 @@ type fileMapping struct {
 }
 
 // layOut joins the core's segments and its list of files into one address space.
-func (p *Process) layOut() {
+func (p *Process) layOut() error {
 	files := p.notes.files
 	if files == nil {
 		files = p.recoverFiles()
 	}
+	if len(files) > limits.Mappings {
+		return errManyMappings
+	}
+	if err := limits.Afford(max(len(files), len(p.segments)) * mappingCost); err != nil {
+		return fmt.Errorf("cannot list its mappings: %w", err)
+	}
 	slices.SortFunc(files, func(a, b target.Mapping) int { return cmp.Compare(a.Start, b.Start) })
-	p.findImages(files)
+	if p.findImages(files); p.imagesErr != nil {
+		return p.imagesErr
+	}
 	for i, file := range p.files {
 		// gcore writes no segment, and so no permissions, for what it leaves out.
 		if file.segment != nil && p.segmentAt(file.Start) == nil {
@@ -53,12 +70,13 @@ func (p *Process) layOut() {
 	if file := p.fileAt(p.notes.entry); file != nil {
 		p.program = file.image
 	}
+	return nil
 }
 
 // findImages gives each mapping the nearest image of its file below it. Failing
 // that it takes one above, as V8 maps its builtins again far from their file.
 func (p *Process) findImages(mappings []target.Mapping) {
-	p.files = make([]fileMapping, len(mappings))
+	p.files, p.dataFiles, p.images = make([]fileMapping, len(mappings)), map[string]*dataFile{}, 0
 	latest := map[string]*image{}
 	for i, mapping := range mappings {
 		// In a small file, later segments start in the first page too.
@@ -74,17 +92,26 @@ func (p *Process) findImages(mappings []target.Mapping) {
 		}
 		file.image = cmp.Or(file.image, latest[file.Path])
 		file.segment = cmp.Or(file.image.loadedAs(file.Mapping), file.image.copiedAs(file.Mapping))
+		if file.image.header == nil {
+			p.addDataMapping(file)
+		}
 	}
 }
 
+// readImage sets p.imagesErr if there are too many to keep.
 func (p *Process) readImage(first target.Mapping) *image {
-	start, _ := p.dumped(first.Start)
-	page := held(start, 0, target.PageSize)
-	header, ok := readHeader(page)
-	if !ok {
+	start := p.dumpedBytes(first.Start, target.PageSize)
+	im := describe(&source{bytes.NewReader(start), uint64(len(start))})
+	if im == nil || p.imagesErr != nil {
 		return &image{first: first}
 	}
-	return &image{first: first, header: header, loads: header.loads(), buildID: header.buildID(page)}
+	if p.images++; p.images > limits.Modules {
+		p.imagesErr = fmt.Errorf("the core has more than the limit of %d modules", limits.Modules)
+	} else if err := limits.Afford(3 * len(im.header.segments) * segmentSize); err != nil {
+		p.imagesErr = fmt.Errorf("cannot list its modules: %w", err)
+	}
+	im.first = first
+	return im
 }
 
 // bias returns what loading added to the addresses in the file.
@@ -121,17 +148,20 @@ func covers(segment elf.Prog64, mapping target.Mapping) bool {
 	return segment.Off < mapping.Offset+target.PageSize && lastPage < segment.Off+segment.Filesz
 }
 
-// isBuild reports whether data is the file that was loaded. Without a build id,
-// the segments' places and sizes are the best witness.
-func (im *image) isBuild(data []byte) bool {
-	file, ok := readHeader(data)
-	if ok && im.buildID != nil {
-		return bytes.Equal(im.buildID, file.buildID(data))
+// describe returns the image that loading a file would give, or nil unless it is ELF.
+func describe(file *source) *image {
+	header, ok := readHeader(file)
+	if !ok {
+		return nil
 	}
-	return ok && im.header.Entry == file.Entry && slices.Equal(im.loads, file.loads())
+	return &image{header: header, loads: header.loads(), buildID: header.buildID(file)}
 }
 
-func (im *image) close() {
-	unmap(im.data)
-	im.data = nil
+// isBuild reports whether file describes the one that was loaded. Without a build id,
+// the segments' places and sizes are the best witness.
+func (im *image) isBuild(file *image) bool {
+	if file != nil && im.buildID != nil {
+		return bytes.Equal(im.buildID, file.buildID)
+	}
+	return file != nil && im.header.Entry == file.header.Entry && slices.Equal(im.loads, file.loads)
 }

@@ -5,6 +5,7 @@ import (
 	"debug/elf"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -17,7 +18,6 @@ const (
 	linkNext         = 24
 
 	maxDynamicSize = 64 << 10
-	maxLibraries   = 1 << 14
 	maxPath        = 4096
 )
 
@@ -48,7 +48,7 @@ func (p *Process) recoverFiles() []target.Mapping {
 
 	r := target.NewMemory(p.ReadAt).Reader()
 	link := p.firstLink(program)
-	for n := 0; link != 0 && n < maxLibraries; link, n = r.Word(link+linkNext), n+1 {
+	for n := 0; link != 0 && n < limits.Modules; link, n = r.Word(link+linkNext), n+1 {
 		bias := r.Word(link + linkBias)
 		name := r.CString(r.Word(link+linkName), maxPath)
 		switch im := byBias[bias]; {
@@ -70,15 +70,16 @@ func (p *Process) firstLink(im *image) target.Addr {
 		if elf.ProgType(segment.Type) != elf.PT_DYNAMIC {
 			continue
 		}
-		dynamic, _ := p.dumped(im.bias() + target.Addr(segment.Vaddr))
-		dynamic = held(dynamic, 0, min(segment.Memsz, maxDynamicSize))
+		dynamic := p.dumpedBytes(im.bias()+target.Addr(segment.Vaddr), int(min(segment.Memsz, maxDynamicSize)))
 		for ; len(dynamic) >= dynamicEntrySize; dynamic = dynamic[dynamicEntrySize:] {
 			if elf.DynTag(wordAt(dynamic, 0)) == elf.DT_DEBUG {
-				if head, _ := p.dumped(wordAt(dynamic, 1) + debugFirstLink); len(head) >= target.WordSize {
+				if head := p.dumpedBytes(wordAt(dynamic, 1)+debugFirstLink, target.WordSize); len(head) == target.WordSize {
 					return wordAt(head, 0)
 				}
+				break
 			}
 		}
+		break // a file has one
 	}
 	return 0
 }

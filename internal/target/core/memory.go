@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"io"
 	"sort"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -12,20 +13,26 @@ import (
 var (
 	errAbsent = errors.New("not in the core")
 	errCut    = errors.New("the core is cut short")
+	errShrunk = errors.New("a file shrank while it was being read")
 )
 
 // ReadAt fills buffer from the core, and from the process's files where the
 // core leaves out memory that they still hold.
 func (p *Process) ReadAt(buffer []byte, addr target.Addr) error {
 	for len(buffer) > 0 {
-		data, err := p.dumped(addr)
+		part, err := p.dumped(addr)
 		if errors.Is(err, errAbsent) {
-			data, err = p.spliced(addr)
+			part, err = p.spliced(addr)
 		}
 		if err != nil {
 			return err
 		}
-		n := copy(buffer, data)
+		n, err := part.ReadAt(buffer, 0)
+		if n == 0 && err == io.EOF {
+			return errShrunk
+		} else if n == 0 {
+			return err
+		}
 		buffer, addr = buffer[n:], addr+target.Addr(n)
 	}
 	return nil
@@ -41,16 +48,25 @@ func (p *Process) segmentAt(addr target.Addr) *elf.Prog64 {
 }
 
 // dumped returns the bytes that the core holds from addr on: at least one.
-func (p *Process) dumped(addr target.Addr) ([]byte, error) {
+func (p *Process) dumped(addr target.Addr) (*io.SectionReader, error) {
 	segment := p.segmentAt(addr)
 	if segment == nil || uint64(addr)-segment.Vaddr >= segment.Filesz {
 		return nil, errAbsent
 	}
-	contents := held(p.data, segment.Off, min(segment.Filesz, segment.Memsz))
-	if skip := uint64(addr) - segment.Vaddr; skip < uint64(len(contents)) {
-		return contents[skip:], nil
+	size := uint64(p.core.part(segment.Off, min(segment.Filesz, segment.Memsz)).Size())
+	if skip := uint64(addr) - segment.Vaddr; skip < size {
+		return p.core.part(segment.Off+skip, size-skip), nil
 	}
 	return nil, errCut
+}
+
+// dumpedBytes reads up to size bytes that the core holds from addr on.
+func (p *Process) dumpedBytes(addr target.Addr, size int) []byte {
+	part, err := p.dumped(addr)
+	if err != nil {
+		return nil
+	}
+	return firstBytes(part, size)
 }
 
 // fileAt returns the mapping of a file that holds addr, or nil.
@@ -64,7 +80,7 @@ func (p *Process) fileAt(addr target.Addr) *fileMapping {
 
 // spliced returns the rest of addr's page from the file that was mapped there.
 // It goes no further, as the core may hold the next page.
-func (p *Process) spliced(addr target.Addr) ([]byte, error) {
+func (p *Process) spliced(addr target.Addr) (*io.SectionReader, error) {
 	file := p.fileAt(addr)
 	if file == nil || file.segment == nil && file.image.header != nil {
 		return nil, errAbsent
@@ -80,9 +96,9 @@ func (p *Process) spliced(addr target.Addr) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w, and %w", errAbsent, err)
 	}
-	data := held(contents, file.Offset+uint64(addr-file.Start), uint64(target.PageSize-addr%target.PageSize))
-	if len(data) == 0 {
+	part := contents.part(file.Offset+uint64(addr-file.Start), uint64(target.PageSize-addr%target.PageSize))
+	if part.Size() == 0 {
 		return nil, errAbsent
 	}
-	return data, nil
+	return part, nil
 }

@@ -76,8 +76,8 @@ func TestGcore(t *testing.T) {
 	}
 
 	t.Run("cut before its list of files", func(t *testing.T) {
-		end := bytes.LastIndex(whole.data, encode(uint32(noteFile), []byte("CORE")))
-		cut := open(t, write(t, "cut", whole.data[:end]), Options{})
+		end := bytes.LastIndex(whole.bytes(), encode(uint32(noteFile), []byte("CORE")))
+		cut := open(t, write(t, "cut", whole.bytes()[:end]), Options{})
 		checkCrash(t, cut)
 		if diff := cmp.Diff(code(whole), code(cut)); diff != "" {
 			t.Error(diff)

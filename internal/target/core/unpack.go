@@ -7,145 +7,151 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
-	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
+	"golang.org/x/sys/unix"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unpack"
 )
 
 const (
-	zstdMagic = "\x28\xb5\x2f\xfd"
-	xzMagic   = "\xfd7zXZ\x00"
-
-	// maxUnpacked is the largest core that is unpacked. Most of a large core is
-	// zeros, which take time but no disk.
-	maxUnpacked = 1 << 40
-	blockSize   = 1 << 20
-	unpackJob   = "unpacking the core"
+	blockSize = 1 << 20
+	unpackJob = "unpacking the core"
 )
 
-var errTooLarge = fmt.Errorf("the core unpacks to more than the limit of %d GiB; unpack it yourself first", maxUnpacked>>30)
+func overLimit(what string) error { return fmt.Errorf("%s; unpack it yourself first", what) }
 
 // unpack replaces a compressed core by its contents, kept in a temporary file
 // that has no name and so cannot be left behind.
 func (p *Process) unpack() error {
-	packed := bytes.NewReader(p.data)
-	stream, err := decompress(p.data, packed)
-	if stream == nil {
-		return err
+	formats := []unpack.Format{unpack.Zstd, unpack.XZ}
+	start := string(p.core.bytes(0, headerSize))
+	i := slices.IndexFunc(formats, func(f unpack.Format) bool { return strings.HasPrefix(start, f.Magic) })
+	if i < 0 {
+		return nil
 	}
-	defer stream.Close()
-	report := func(done int64) {
-		if p.options.Progress != nil {
-			p.options.Progress(unpackJob, done, packed.Size())
-		}
+	u := &unpacking{packed: p.core.part(0, p.core.size), progress: p.options.Progress}
+	var err error
+	if u.stream, err = formats[i].Open(u.packed); err != nil {
+		return overLimit(err.Error())
 	}
-	defer report(packed.Size())
+	defer u.report(u.packed.Size())
 
-	file, err := os.CreateTemp("", "jitbt-core-")
-	if err != nil {
+	if u.file, err = os.CreateTemp("", "jitbt-core-"); err != nil {
 		return scratchError(err)
 	}
-	defer file.Close()
-	if err := os.Remove(file.Name()); err != nil {
-		return scratchError(err)
+	if err = os.Remove(u.file.Name()); err != nil {
+		err = scratchError(err)
+	} else {
+		err = u.run()
 	}
-	// The decoder may take its last byte well before it gives its last.
-	err = p.copyCore(file, stream, func() { report(min(packed.Size()-int64(packed.Len()), packed.Size()-1)) })
-	if err != nil {
-		return err
+	if u.broken != nil && u.broken != io.EOF {
+		p.warnf("%s", describeBreak(u.broken))
 	}
-	unmap(p.data)
-	p.data, err = mapOpenFile(file)
+	p.core.close()
+	p.core = &source{u.file, uint64(u.size)}
 	return err
 }
 
-// decompress returns the contents of packed, or nil if start does not show it
-// to be compressed.
-func decompress(start []byte, packed io.Reader) (io.ReadCloser, error) {
+// An unpacking copies a stream into a file, as far as it is read.
+type unpacking struct {
+	packed   *io.SectionReader
+	stream   io.Reader
+	progress target.Progress
+	file     *os.File
+
+	block         bytes.Buffer
+	size, written int64 // of the file, and of its pages that take disk
+	broken        error // what ended the stream
+	err           error // what ended the copying
+}
+
+// run unpacks the headers, so that a wrong file is refused at once, and then only what they describe.
+func (u *unpacking) run() error {
+	header, _, err := readCoreHeader(&source{u, limits.UnpackedCore})
 	switch {
-	case bytes.HasPrefix(start, []byte(zstdMagic)):
-		// With no goroutines, a fault on the mapped file reaches the caller's recover.
-		decoder, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return nil, err
-		}
-		return decoder.IOReadCloser(), nil
-	case bytes.HasPrefix(start, []byte(xzMagic)):
-		decoder, err := xz.NewReader(packed)
-		if err != nil {
-			return nil, errors.New(describeBreak(err))
-		}
-		return io.NopCloser(decoder), nil
-	}
-	return nil, nil
-}
-
-// copyCore writes as much of stream as can be unpacked, calling step after each block.
-func (p *Process) copyCore(file *os.File, stream io.Reader, step func()) error {
-	var block bytes.Buffer
-	for size := int64(0); size <= maxUnpacked; step() {
-		block.Reset()
-		n, broken := io.CopyN(&block, stream, blockSize)
-		if size == 0 {
-			if err := checkStart(block.Bytes(), broken); err != nil {
-				return err
-			}
-		}
-		if err := writeSparse(file, block.Bytes(), size); err != nil {
-			return scratchError(err)
-		}
-		size += n
-		if broken != nil {
-			if broken != io.EOF {
-				p.warnf("%s", describeBreak(broken))
-			}
-			return nil
-		}
-	}
-	return errTooLarge
-}
-
-// checkStart refuses a wrong file by its first block, before the rest is unpacked.
-func checkStart(block []byte, broken error) error {
-	if len(block) == 0 && broken == io.EOF {
+	case u.err != nil:
+		return u.err
+	case u.size == 0 && u.broken == io.EOF:
 		return errors.New("the compressed file is empty or cut short")
+	case u.size == 0 && u.broken != nil:
+		return errors.New(describeBreak(u.broken))
+	case err != nil:
+		return err
+	case header.fileSize() > limits.UnpackedCore:
+		return overLimit("the core unpacks to more than the limit of " + limits.Size(limits.UnpackedCore))
 	}
-	if len(block) == 0 {
-		return errors.New(describeBreak(broken))
+	// Asking for one byte more has the stream's checksum checked.
+	u.extend(int64(header.fileSize()) + 1)
+	return u.err
+}
+
+// ReadAt serves the headers, which both writers put at the very start.
+func (u *unpacking) ReadAt(p []byte, offset int64) (int, error) {
+	if offset > u.size+blockSize {
+		return 0, io.EOF
 	}
-	header, _, err := readCoreHeader(block)
-	if errors.Is(err, errCutHeaders) {
-		return nil // they may go on in the next block
+	u.extend(offset + int64(len(p)))
+	return u.file.ReadAt(p, offset)
+}
+
+func (u *unpacking) extend(size int64) {
+	for u.size < size && u.broken == nil && u.err == nil {
+		u.block.Reset()
+		_, u.broken = io.CopyN(&u.block, u.stream, blockSize)
+		u.err = u.store(u.block.Bytes())
+		// The decoder may take its last byte well before it gives its last.
+		taken, _ := u.packed.Seek(0, io.SeekCurrent)
+		u.report(min(taken, u.packed.Size()-1))
 	}
-	if err == nil && header.fileSize() > maxUnpacked {
-		return errTooLarge
+}
+
+func (u *unpacking) store(block []byte) error {
+	if allowed := limits.CoreRatio*u.packed.Size() + limits.CoreExcess; u.written > allowed {
+		return overLimit(fmt.Sprintf("the core needs more disk than the limit of %d times its size and %s", limits.CoreRatio, limits.Size(limits.CoreExcess)))
 	}
-	return err
+	var disk unix.Statfs_t
+	if unix.Fstatfs(int(u.file.Fd()), &disk) == nil && disk.Blocks > 0 && u.written > 0 && disk.Bavail*uint64(disk.Bsize) < limits.DiskReserve {
+		return scratchError(fmt.Errorf("less than %s of disk is left", limits.Size(limits.DiskReserve)))
+	}
+	written, err := writeSparse(u.file, block, u.size)
+	if err != nil {
+		return scratchError(err)
+	}
+	u.size, u.written = u.size+int64(len(block)), u.written+written
+	return nil
+}
+
+func (u *unpacking) report(done int64) {
+	if u.progress != nil {
+		u.progress(unpackJob, done, u.packed.Size())
+	}
 }
 
 // writeSparse appends data to a file of the given size, with holes for pages of zeros.
-func writeSparse(file *os.File, data []byte, size int64) error {
+func writeSparse(file *os.File, data []byte, size int64) (written int64, err error) {
 	var zeros [target.PageSize]byte
 	run, end := 0, 0 // the pages that are still to be written
 	flush := func() error {
-		_, err := file.WriteAt(data[run:end], size+int64(run))
+		n, err := file.WriteAt(data[run:end], size+int64(run))
+		written += int64(n)
 		return err
 	}
 	for page := range slices.Chunk(data, target.PageSize) {
 		if bytes.Equal(page, zeros[:]) {
 			if err := flush(); err != nil {
-				return err
+				return written, err
 			}
 			run = end + len(page)
 		}
 		end += len(page)
 	}
 	if err := flush(); err != nil {
-		return err
+		return written, err
 	}
-	return file.Truncate(size + int64(len(data)))
+	return written, file.Truncate(size + int64(len(data)))
 }
 
 func describeBreak(err error) string {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 func compress(t *testing.T, tool string, data []byte) []byte {
@@ -40,7 +42,7 @@ func TestCompressedCores(t *testing.T) {
 			t.Setenv("TMPDIR", scratch)
 			var finished []bool
 			p := openBytes(t, packed, Options{Progress: func(_ string, done, total int64) { finished = append(finished, done == total) }})
-			if !bytes.Equal(p.data, whole) {
+			if !bytes.Equal(p.bytes(), whole) {
 				t.Error("the core unpacks wrongly")
 			}
 			if len(finished) < 2 || slices.Index(finished, true) != len(finished)-1 {
@@ -51,8 +53,8 @@ func TestCompressedCores(t *testing.T) {
 			}
 
 			p = openBytes(t, packed[:len(packed)/2], Options{})
-			if !bytes.HasPrefix(whole, p.data) || len(p.data) < len(noise)*4/10 || !strings.Contains(p.Warnings()[0], "cut short") {
-				t.Errorf("half of the file gives %d bytes, with warnings %q", len(p.data), p.Warnings())
+			if !bytes.HasPrefix(whole, p.bytes()) || len(p.bytes()) < len(noise)*4/10 || !strings.Contains(p.Warnings()[0], "cut short") {
+				t.Errorf("half of the file gives %d bytes, with warnings %q", len(p.bytes()), p.Warnings())
 			}
 			if _, err := Open(write(t, filepath.Join(scratch, "core"), packed[:20]), Options{}); err == nil || !strings.Contains(err.Error(), "cut short") {
 				t.Errorf("the very start of the file gives %v", err)
@@ -64,7 +66,7 @@ func TestCompressedCores(t *testing.T) {
 func TestCompressedWrongFiles(t *testing.T) {
 	const firstLoadSize = headerSize + segmentSize + 32 // its p_filesz
 	huge := crashed("/app").bytes()
-	binary.LittleEndian.PutUint64(huge[firstLoadSize:], maxUnpacked)
+	binary.LittleEndian.PutUint64(huge[firstLoadSize:], limits.UnpackedCore)
 	for want, data := range map[string][]byte{"not a core": []byte("hello"), "more than the limit": huge} {
 		_, err := Open(write(t, filepath.Join(t.TempDir(), "core"), compress(t, "zstd", data)), Options{})
 		if err == nil || !strings.Contains(err.Error(), want) {
@@ -78,7 +80,8 @@ func TestZerosTakeNoDisk(t *testing.T) {
 	file, err := os.Create(filepath.Join(t.TempDir(), "sparse"))
 	must(t, err)
 	defer file.Close()
-	must(t, writeSparse(file, data, 0))
+	_, err = writeSparse(file, data, 0)
+	must(t, err)
 	got, err := os.ReadFile(file.Name())
 	must(t, err)
 	var stat syscall.Stat_t
