@@ -38,6 +38,10 @@ type Space struct {
 // NewSpace lists the modules of a process.
 func NewSpace(process target.Process) *Space {
 	s := &Space{Process: process, Arch: process.Arch(), Mem: target.NewMemory(process.ReadAt)}
+	s.Mem.Mapped = func(addr target.Addr) bool {
+		_, mapped := s.Mapping(addr)
+		return mapped
+	}
 	s.Refresh()
 	return s
 }

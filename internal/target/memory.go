@@ -38,6 +38,12 @@ type Memory struct {
 		data *page
 	}
 	generation uint64
+
+	// Mapped tells memory that has been lost from an address that never was any. It may be nil.
+	Mapped func(Addr) bool
+	// watches counts the calls of Losing that are under way, and lost is the innermost's result.
+	watches int
+	lost    error
 }
 
 // NewMemory returns a cache in front of read, which is a Process's ReadAt.
@@ -99,9 +105,24 @@ func (m *Memory) Bytes(addr Addr, size int) ([]byte, error) {
 	// Large reads bypass the cache, and a cut core may hold only part of a page.
 	data := make([]byte, size)
 	if err := m.read(data, addr); err != nil {
-		return nil, &ReadError{addr, err}
+		err = &ReadError{addr, err}
+		if m.watches > 0 && m.lost == nil && m.Mapped != nil && m.Mapped(addr) {
+			m.lost = err
+		}
+		return nil, err
 	}
 	return data, nil
+}
+
+// Losing runs work, and returns its first failure to read memory that the process
+// has. It is for work that tests what a word is, and so takes a failed read for a
+// no. A failure is given only to the innermost call.
+func (m *Memory) Losing(work func()) error {
+	outer := m.lost
+	m.watches, m.lost = m.watches+1, nil
+	defer func() { m.watches, m.lost = m.watches-1, outer }()
+	work()
+	return m.lost
 }
 
 // Uint reads an unsigned integer of 1 to 8 bytes.
