@@ -21,9 +21,9 @@ void jitbt_new_stack(jitbt_frame *top) {
   jitbtGoNewStack(top);
 }
 
-void jitbt_modules_changed(void) {
+void jitbt_modules_changed(int unloaded) {
   keep_signal_stack();
-  jitbtGoModulesChanged();
+  jitbtGoModulesChanged(unloaded);
 }
 
 int jitbt_claims(uint64_t pc) {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -34,10 +36,10 @@ type facts struct {
 	ForeignPID int
 	// Mappings, Sections and Auxv hold the output of "info proc mappings", and
 	// for a core of "maint info sections" and "info auxv".
-	Mappings, Sections, Auxv string
-	Sysroot, Executable      string
+	Mappings, Sections, Auxv rawText
+	Sysroot, Executable      rawText
 	// Objfiles holds the real paths of the files that gdb has found.
-	Objfiles []string
+	Objfiles []rawText
 }
 
 var errUnreadable = errors.New("gdb cannot access that memory")
@@ -51,15 +53,29 @@ func (i *inferior) ReadAt(p []byte, addr target.Addr) error {
 	return nil
 }
 
+func (i *inferior) mainDir() string { return "/proc/" + strconv.Itoa(i.facts.PID) }
+
+// procDir returns a folder that shows the address space, which the main thread's
+// does not once that thread has exited.
 func (i *inferior) procDir() target.ProcDir {
-	return target.ProcDir("/proc/" + strconv.Itoa(i.facts.PID))
+	if _, err := os.Readlink(i.mainDir() + "/exe"); errors.Is(err, fs.ErrNotExist) {
+		threads, _ := os.ReadDir(i.mainDir() + "/task")
+		for _, thread := range threads {
+			if _, err := os.Readlink("/proc/" + thread.Name() + "/exe"); err == nil {
+				return target.ProcDir("/proc/" + thread.Name())
+			}
+		}
+	}
+	return target.ProcDir(i.mainDir())
 }
 
 func (i *inferior) Identity() target.Identity {
 	if i.facts.PID == 0 {
 		return target.Identity{PID: i.facts.ForeignPID}
 	}
-	return i.procDir().Identity()
+	identity := target.ProcDir(i.mainDir()).Identity()
+	identity.Dir = i.procDir()
+	return identity
 }
 
 func (i *inferior) Mappings() ([]target.Mapping, error) {
@@ -85,14 +101,14 @@ func (i *inferior) Files(path string, mapping *target.Mapping) []string {
 	}
 	var files []string
 	if mapping != nil && mapping.Contains(i.facts.auxv("AT_PHDR")) {
-		files = append(files, i.facts.Executable)
+		files = append(files, string(i.facts.Executable))
 	}
-	for _, objfile := range i.facts.Objfiles {
+	for _, objfile := range texts(i.facts.Objfiles) {
 		if filepath.Base(objfile) == filepath.Base(path) {
 			files = append(files, objfile)
 		}
 	}
-	return append(files, i.facts.Sysroot+path, path)
+	return append(files, string(i.facts.Sysroot)+path, path)
 }
 
 const hexColumn = `(0x[0-9a-f]+)`
@@ -107,11 +123,11 @@ const (
 
 func (f *facts) mappings() []target.Mapping {
 	var mappings []target.Mapping
-	for _, m := range regexp.MustCompile(mappingLine).FindAllStringSubmatch(f.Mappings, -1) {
+	for _, m := range regexp.MustCompile(mappingLine).FindAllStringSubmatch(string(f.Mappings), -1) {
 		mappings = append(mappings, target.ParseMapping(m[1], m[2], m[3], m[4], m[5]))
 	}
 	var segments []target.Mapping
-	for _, m := range regexp.MustCompile(sectionLine).FindAllStringSubmatch(f.Sections, -1) {
+	for _, m := range regexp.MustCompile(sectionLine).FindAllStringSubmatch(string(f.Sections), -1) {
 		segment := target.ParseMapping(m[1], m[2], "0", "", "")
 		segment.Executable = slices.Contains(strings.Fields(m[3]), "CODE")
 		segments = append(segments, segment)
@@ -126,7 +142,7 @@ func (f *facts) mappings() []target.Mapping {
 // auxv returns an entry of the auxiliary vector, or zero.
 func (f *facts) auxv(name string) target.Addr {
 	var digits string
-	if m := regexp.MustCompile(name + ` .* ` + hexColumn).FindStringSubmatch(f.Auxv); m != nil {
+	if m := regexp.MustCompile(name + ` .* ` + hexColumn).FindStringSubmatch(string(f.Auxv)); m != nil {
 		digits = m[1]
 	}
 	value, _ := strconv.ParseUint(cmp.Or(digits, "0"), 0, 64)

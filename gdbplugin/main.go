@@ -28,7 +28,8 @@ var current = new(session)
 // aside until the shim opens another.
 func guarded(work func()) {
 	if err := engine.Guard(func() error { work(); return nil }); err != nil {
-		current = &session{host: current.host, settings: current.settings, notices: append(current.notices, err.Error())}
+		_ = engine.Guard(func() error { current.reopen(nil); return nil }) // to unmap its files
+		current = &session{host: current.host, settings: current.settings, notices: append(current.notices, report.Escape(err.Error()))}
 	}
 }
 
@@ -53,10 +54,14 @@ func jitbtGoNewStack(top *C.jitbt_frame) {
 	guarded(func() { current.newStack(registers(top)) })
 }
 
-// jitbtGoModulesChanged says that gdb has seen a library come or go.
+// jitbtGoModulesChanged says that gdb has seen a library come or go. It only
+// takes note, as gdb may say so from within a callback.
 //
 //export jitbtGoModulesChanged
-func jitbtGoModulesChanged() { current.modulesChanged = true }
+func jitbtGoModulesChanged(unloaded C.int) {
+	current.modulesChanged = true
+	current.moduleUnloaded = current.moduleUnloaded || unloaded != 0
+}
 
 // jitbtGoClaims says from the pc alone whether a frame may be ours.
 //

@@ -17,12 +17,13 @@ import (
 type request struct {
 	Op string
 	// For "open" and the loading of files.
-	Arch      string
-	PID       int
-	Debug     object.DebugOptions
-	Guess     bool
-	Path      string
-	SideFiles sidefile.Files
+	Arch               string
+	Debug              object.DebugOptions
+	Guess              bool
+	Path               rawText
+	PerfMaps, Jitdumps []rawText
+	// For "escape".
+	Text rawText
 	// For "explain" and "stop".
 	Frame place
 	// For "bt". FrameArguments is gdb's setting.
@@ -33,15 +34,21 @@ type request struct {
 	FrameArguments string
 }
 
+func (r *request) sideFiles() sidefile.Files {
+	return sidefile.Files{PerfMaps: texts(r.PerfMaps), Jitdumps: texts(r.Jitdumps)}
+}
+
 type gdbThread struct {
-	ID          int
-	Name, Label string
+	// ID is the kernel's, and Number gdb's.
+	ID, Number int
+	Name       rawText
+	Problem    string
 	// Registers holds null for one that gdb cannot read.
 	Registers []*target.Addr
 }
 
 func (t *gdbThread) thread() target.Thread {
-	thread := target.Thread{ID: t.ID, Name: t.Name}
+	thread := target.Thread{ID: t.ID, Name: string(t.Name), Problem: t.Problem}
 	for reg, value := range t.Registers {
 		if value != nil {
 			thread.Regs.Set(target.Reg(reg), *value)
@@ -50,18 +57,26 @@ func (t *gdbThread) thread() target.Thread {
 	return thread
 }
 
+func (t *gdbThread) label() string {
+	if t.Name == "" {
+		return fmt.Sprintf("%d (LWP %d)", t.Number, t.ID)
+	}
+	return fmt.Sprintf(`%d (LWP %d "%s")`, t.Number, t.ID, t.Name)
+}
+
 func (s *session) serve(r *request) (any, error) {
 	switch r.Op {
 	case "version":
 		return engine.Version, nil
 	case "open":
-		s.settings.Debug, s.settings.NoGuess = r.Debug, !r.Guess
-		s.settings.turnTo(r.PID)
+		s.settings.Debug, s.settings.NoGuess, s.settings.SideFiles = r.Debug, !r.Guess, r.sideFiles()
 		return s.open(r.Arch), nil
 	case "descriptor":
-		return nil, s.settings.loadDescriptor(r.Path)
-	case "side files":
-		return nil, s.settings.loadSideFiles(r.SideFiles, r.PID)
+		return nil, s.settings.loadDescriptor(string(r.Path))
+	case "check side files":
+		return nil, r.sideFiles().Check()
+	case "escape":
+		return report.Escape(string(r.Text)), nil
 	case "notices":
 		return s.takeNotices(), nil
 	case "active":
@@ -114,7 +129,7 @@ func (s *session) backtrace(r *request) (string, error) {
 	stacks := make([]report.Stack, len(r.Threads))
 	for i, thread := range r.Threads {
 		stacks[i] = e.Capture(thread.thread(), r.Selection)
-		stacks[i].Label = thread.Label
+		stacks[i].Label = thread.label()
 	}
 	found := &report.Report{Stacks: stacks}
 	if r.Green {

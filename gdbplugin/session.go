@@ -14,6 +14,7 @@ type session struct {
 	// opened is nil until a frame needs the engine.
 	opened         *engine.Engine
 	modulesChanged bool
+	moduleUnloaded bool
 	// strayAt is the memory generation in which a stray pc last caused a refresh.
 	strayAt uint64
 	stack   stack
@@ -35,9 +36,12 @@ func (s *session) engine() *engine.Engine {
 	case s.opened == nil:
 		s.opened = engine.Open(&inferior{host: s.host, arch: s.arch}, s.settings.Options)
 	case s.modulesChanged:
+		if s.moduleUnloaded {
+			s.opened.Space.DoubtUnidentified()
+		}
 		s.opened.Refresh()
 	}
-	s.modulesChanged = false
+	s.modulesChanged, s.moduleUnloaded = false, false
 	return s.opened
 }
 

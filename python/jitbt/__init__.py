@@ -1,12 +1,18 @@
 """The shim between gdb and jitbt's library. It translates, and decides nothing about frames."""
 
+import contextlib
+
 import gdb
 
 OLDEST_GDB = 13
 
+# The library that is in use, once there is one.
+loaded = ""
+
 
 def install(library_path: str) -> None:
     """Load the library and hook it into gdb, or say in one line why not."""
+    global loaded
     major = "".join(c if c.isdigit() else " " for c in gdb.VERSION).split()[:1]
     if major and int(major[0]) < OLDEST_GDB:
         gdb.write(f"jitbt: not loaded: gdb {gdb.VERSION} is too old; it needs {OLDEST_GDB} or later\n", gdb.STDERR)
@@ -25,3 +31,15 @@ def install(library_path: str) -> None:
     gdb.events.before_prompt.connect(frames.Announcer(current))
     commands.register(current)
     settings.register(current)
+    loaded = library_path
+
+
+def decline(library_path: str) -> None:
+    """Answer a later copy. Go's runtime cannot be unloaded, so the first stays; say so if that matters."""
+    import filecmp
+
+    from .session import say
+
+    with contextlib.suppress(OSError):
+        if not filecmp.cmp(library_path, loaded, shallow=False):
+            say(f"another build is already loaded, and stays: {loaded}; start gdb with -nx to use this one")

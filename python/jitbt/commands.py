@@ -7,7 +7,8 @@ from typing import Any
 
 import gdb
 
-from .session import Session, frame_at, printable
+from .session import Session, frame_at
+from .text import printable, raw
 
 SIDE_FILES = {"--perf-map": "perfMaps", "--jitdump": "jitdumps"}
 
@@ -96,25 +97,26 @@ class Backtrace(Command):
         thread = gdb.selected_thread()
         assert thread is not None
         _, lwp, tid = thread.ptid
+        facts: dict[str, Any] = {"id": lwp or tid, "number": thread.num, "name": raw(lambda: thread.name)}
         try:
-            registers = self.session.read_registers(gdb.newest_frame())
-        except gdb.error:  # it is running
-            registers = []
-        name = f' "{thread.name}"' if thread.name else ""
-        label = f"{thread.num} (LWP {lwp or tid}{name})"
-        return {"id": lwp or tid, "name": thread.name, "label": label, "registers": registers}
+            facts["registers"] = self.session.read_registers(gdb.newest_frame())
+        except gdb.error as problem:
+            facts["problem"] = "the thread is running" if thread.is_running() else str(problem)
+        return facts
 
     def _all_threads(self) -> list[dict[str, Any]]:
-        selected, frame = gdb.selected_thread(), gdb.selected_frame()
+        selected = gdb.selected_thread()
+        assert selected is not None
+        frame = None if selected.is_running() else gdb.selected_frame()
         threads = []
         try:
             for thread in sorted(gdb.selected_inferior().threads(), key=lambda thread: thread.num):
                 thread.switch()
                 threads.append(self._selected_thread())
         finally:
-            if selected is not None:
-                selected.switch()
-            frame.select()
+            selected.switch()
+            if frame is not None:
+                frame.select()
         return threads
 
 
@@ -170,14 +172,15 @@ class Load(Command):
             raise gdb.error('a file is needed; see "help jitbt load"')
         if len(paths) > 1:
             raise self.refuse(paths[0] if paths[0].startswith("--") else paths[1])
-        path = os.path.abspath(os.path.expanduser(paths[0]))
+        path = os.path.abspath(os.path.expanduser(paths[0].encode()))
         if kind:
-            self.session.request("side files", sideFiles={kind: [path]}, pid=gdb.selected_inferior().pid)
+            self.session.request("check side files", **{kind: [path]})
+            self.session.side_files.of(gdb.selected_inferior()).setdefault(kind, []).append(path)
         else:
             self.session.request("descriptor", path=path)
         self.session.start_over()
         self.session.give_notices()
-        return f"Loaded {path}\n"
+        return f"Loaded {self.session.request('escape', text=path)}\n"
 
 
 class Version(Command):

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import functools
 import json
-from typing import Any, Iterable, Iterator
+from typing import Any, Callable, Iterable, Iterator
 
 import gdb
 from gdb.FrameDecorator import FrameDecorator
 
 from .arguments import Variable, as_value
-from .session import Session, printable
+from .session import Session
+from .text import printable
 
 # The reasons for which gdb itself prints no "Backtrace stopped".
 QUIET_STOPS = gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_NULL_ID, gdb.FRAME_UNWIND_OUTERMOST
@@ -58,43 +59,55 @@ class Shown(FrameDecorator):
 
 
 class NativeFrame(Shown):
-    """Undoes what gdb's default decorator changes in a native frame."""
+    """Stands in for gdb's default decorator, which changes a native frame, and fails on names that it cannot decode."""
 
     def function(self) -> str | int:
         frame = self.inferior_frame()
         if frame.type() in NO_CODE:
             return super().function()
-        return frame.name() or "??"
+        return self._session.harmless(frame.name) or "??"
 
-    def frame_args(self) -> Iterable[Variable] | None:
-        return self._readable(super().frame_args())
+    def filename(self) -> str | None:
+        return self._session.harmless(super().filename) or None
 
-    def frame_locals(self) -> Iterable[Variable] | None:
+    def line(self) -> int | None:
+        frame = self.inferior_frame()
+        place = frame.find_sal()
+        return place.line if place.symtab and frame.type() not in NO_CODE else None
+
+    def frame_args(self) -> list[Variable] | None:
+        return self._variables(lambda symbol: symbol.is_argument)
+
+    def frame_locals(self) -> list[Variable] | None:
+        return self._variables(lambda s: not s.is_argument and (s.is_variable or s.addr_class in VARIABLES))
+
+    def _variables(self, wanted: Callable[[gdb.Symbol], bool]) -> list[Variable] | None:
         # The default goes on into the function that this one is inlined in.
+        frame = self.inferior_frame()
+        if frame.type() in NO_CODE:
+            return None
         try:
-            block: gdb.Block | None = self.inferior_frame().block()
+            block: gdb.Block | None = frame.block()
         except RuntimeError:
             return None
-        symbols: list[gdb.Symbol] = []
+        variables: list[Variable] = []
         while block is not None and not block.is_static:
-            symbols += (s for s in block if not s.is_argument and (s.is_variable or s.addr_class in VARIABLES))
+            variables += (self._variable(symbol, frame) for symbol in block if wanted(symbol))
             block = None if block.function else block.superblock
-        return self._readable([Variable(symbol) for symbol in symbols])
+        return variables
 
-    def _readable(self, variables: Iterable[Variable] | None) -> Iterable[Variable] | None:
+    def _variable(self, symbol: gdb.Symbol, frame: gdb.Frame) -> Variable:
         """Under a filter, gdb gives a Python error for a variable that it cannot read, as a broken frame's are."""
-        frame = self.inferior_frame()
-        if variables is None or frame.unwind_stop_reason() in QUIET_STOPS:
-            return variables
-        return [_or_unknown(variable, frame) for variable in variables]
-
-
-def _or_unknown(variable: Variable, frame: gdb.Frame) -> Variable:
-    try:
-        frame.read_var(variable.symbol()).fetch_lazy()
-    except gdb.error:
-        return Variable(variable.symbol(), as_value("<unknown>", frame.architecture()))
-    return variable
+        name = self._session.harmless(lambda: symbol.print_name)
+        is_plain = name.isascii() and "\\" not in name
+        if is_plain and frame.unwind_stop_reason() in QUIET_STOPS:
+            return Variable(symbol)
+        try:
+            value = frame.read_var(symbol)
+            value.fetch_lazy()
+        except gdb.error:
+            value = as_value("<unknown>", frame.architecture())
+        return Variable(symbol if is_plain else name, value)
 
 
 class RuntimeCall(Shown):
@@ -120,12 +133,12 @@ class RuntimeCall(Shown):
         return None
 
 
-def _until_error(frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
+def _until_error(session: Session, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
     """What gdb fails at ends the backtrace, as it would without a filter, and is no Python error."""
     try:
         yield from frames
     except gdb.error as problem:
-        gdb.write(printable(f"Backtrace stopped: {problem}\n"))
+        gdb.write(f"Backtrace stopped: {session.harmless(problem.__str__)}\n")
 
 
 class Filter:
@@ -156,7 +169,7 @@ class Filter:
     def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
         session = self._session
         session.may_be_interrupted = True
-        for base in _until_error(frames):
+        for base in _until_error(session, frames):
             try:
                 calls = calls_in(session, base.inferior_frame())
             except gdb.error:
@@ -176,6 +189,12 @@ class Announcer:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._announced: object = None
+        # The next stop, or the next run, may be at the very same place.
+        for event in gdb.events.stop, gdb.events.exited:
+            event.connect(self._forget)
+
+    def _forget(self, _event: object) -> None:
+        self._announced = None
 
     def __call__(self) -> None:
         if not self._session.has_claimed:
@@ -188,8 +207,9 @@ class Announcer:
             calls = calls_in(self._session, frame)
         except (gdb.error, KeyboardInterrupt):
             return
-        if place != self._announced:
-            self._announced = place
+        selection = gdb.selected_inferior().num, place
+        if selection != self._announced:
+            self._announced = selection
             for call in calls:
                 verb = "runs" if call.get("hosted") else "is"
                 gdb.write(printable(f"jitbt: frame {place['level']} {verb} {call['text']}\n"))

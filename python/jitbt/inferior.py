@@ -7,18 +7,28 @@ from typing import Any
 
 import gdb
 
-REMOTE_PREFIX = "target:"
+from .text import raw
+
+REMOTE_PREFIX = b"target:"
 
 
-def _output(command: str) -> str:
+def _output(command: str) -> bytes:
     try:
-        return gdb.execute(command, to_string=True)
-    except (gdb.error, UnicodeError):
-        return ""
+        return raw(lambda: gdb.execute(command, to_string=True))
+    except gdb.error:
+        return b""
 
 
-def _local(path: str | None) -> str:
-    return os.path.realpath(path) if path and not path.startswith(REMOTE_PREFIX) else ""
+def _setting(name: str) -> bytes:
+    return raw(lambda: gdb.parameter(name))
+
+
+def _local(path: bytes) -> bytes:
+    return os.path.realpath(path) if path and not path.startswith(REMOTE_PREFIX) else b""
+
+
+def _file_of(owner: Any) -> bytes:
+    return _local(raw(lambda: owner.filename))
 
 
 def debug_options() -> dict[str, Any]:
@@ -28,8 +38,8 @@ def debug_options() -> dict[str, Any]:
     except RuntimeError:  # a gdb built without debuginfod
         servers = ""
     return {
-        "sysroot": _local(gdb.parameter("sysroot")),
-        "dirs": [folder for folder in (gdb.parameter("debug-file-directory") or "").split(":") if folder],
+        "sysroot": _local(_setting("sysroot")).decode(errors="replace"),
+        "dirs": [folder for folder in _setting("debug-file-directory").decode(errors="replace").split(":") if folder],
         "servers": (servers or "").split(),
     }
 
@@ -41,7 +51,7 @@ def is_live() -> bool:
 
 def stops_at(signal: str) -> bool:
     """Whether gdb is set to stop at a signal, which the first column after its name says."""
-    return _output(f"info signals {signal}").partition(signal)[2].split()[:1] == ["Yes"]
+    return _output(f"info signals {signal}").partition(signal.encode())[2].split()[:1] == [b"Yes"]
 
 
 def describe() -> dict[str, Any]:
@@ -55,7 +65,7 @@ def describe() -> dict[str, Any]:
         "mappings": _output("info proc mappings"),
         "sections": _output("maint info sections") if kind == "core" else "",
         "auxv": _output("info auxv"),
-        "sysroot": _local(gdb.parameter("sysroot")),
-        "executable": _local(process.progspace.filename),
-        "objfiles": [_local(objfile.filename) for objfile in gdb.objfiles()],
+        "sysroot": _local(_setting("sysroot")),
+        "executable": _file_of(process.progspace),
+        "objfiles": [_file_of(objfile) for objfile in gdb.objfiles()],
     }

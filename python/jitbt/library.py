@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import binascii
 import ctypes
 import json
 import os
@@ -14,7 +15,7 @@ import gdb
 
 from . import inferior
 
-ABI = 1
+ABI = 2
 MAX_REGS = 34
 DECLINED, NATIVE, CLAIMED, LOST = range(4)
 
@@ -23,6 +24,11 @@ GO_RESERVATION = 2 << 30
 
 READ = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_size_t, ctypes.POINTER(ctypes.c_int))
 QUERY = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_char_p))
+
+
+def to_json(message: dict[str, Any]) -> bytes:
+    """Names and paths go as base64, since JSON cannot hold invalid UTF-8."""
+    return json.dumps(message, default=lambda data: binascii.b2a_base64(data, newline=False).decode()).encode()
 
 
 class Frame(ctypes.Structure):
@@ -51,7 +57,7 @@ class Library:
 
         word, number, frame = ctypes.c_uint64, ctypes.c_int, ctypes.POINTER(Frame)
         self.new_stack = declare("jitbt_new_stack", None, frame)
-        self.modules_changed = declare("jitbt_modules_changed", None)
+        self.modules_changed = declare("jitbt_modules_changed", None, number)
         self.claims = declare("jitbt_claims", number, word)
         self.unwind = declare("jitbt_unwind", number, number, word, word, number, frame)
         self.calls = declare("jitbt_calls", ctypes.c_char_p, number, word)
@@ -92,7 +98,7 @@ class Library:
 
     def _query(self, answer: Any) -> None:
         if self.interruption is None:
-            self._facts = json.dumps(inferior.describe()).encode()
+            self._facts = to_json(inferior.describe())
             answer[0] = self._facts
 
     def _catch(self, event: Any) -> None:

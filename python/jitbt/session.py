@@ -4,23 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import json
-from typing import Any
+from typing import Any, Callable
 
 import gdb
 
 from . import inferior
-from .library import Frame, Library
+from .library import Frame, Library, to_json
+from .sidefiles import SideFiles
+from .text import printable, raw
 
 WORD_MASK = (1 << 64) - 1
 NO_STACK = 1 << 62  # a level above any that gdb asks about
-
-
-def printable(text: str) -> str:
-    """Escape what gdb's host charset lacks."""
-    if text.isascii():
-        return text
-    charset = gdb.host_charset()
-    return text.encode(charset, "backslashreplace").decode(charset)
 
 
 def say(notice: str) -> None:
@@ -42,6 +36,7 @@ class Session:
         self.native_pcs: set[int] = set()
         self.has_claimed = False
         self.guess = True
+        self.side_files = SideFiles()
         # Where Ctrl-C strikes, gdb goes on believing that the frame has no caller.
         self.may_be_interrupted = False
         # Empty while the architecture is unsupported.
@@ -59,8 +54,8 @@ class Session:
             event.connect(self.forget_stack)
         for event in events.exited, events.clear_objfiles, events.connection_removed:
             event.connect(self.forget_process)
-        for event in events.new_objfile, events.free_objfile:
-            event.connect(self._forget_modules)
+        events.new_objfile.connect(self._forget_modules)
+        events.free_objfile.connect(lambda _event: self._forget_modules(unloaded=True))
         events.stop.connect(self.give_notices)
 
     def forget_stack(self, _event: object = None) -> None:
@@ -71,10 +66,10 @@ class Session:
         self.has_claimed = False
         self._forget_modules()
 
-    def _forget_modules(self, _event: object = None) -> None:
+    def _forget_modules(self, _event: object = None, unloaded: bool = False) -> None:
         self.level = NO_STACK
         self.native_pcs.clear()
-        self.library.modules_changed()
+        self.library.modules_changed(unloaded)
 
     def open(self, architecture: gdb.Architecture) -> bool:
         """Turn to the selected process, and return whether it is supported."""
@@ -84,7 +79,11 @@ class Session:
             self.forget_process()
             self._debug_options = inferior.debug_options()
             layout = self.request(
-                "open", arch=architecture.name(), pid=process.pid, debug=self._debug_options, guess=self.guess
+                "open",
+                arch=architecture.name(),
+                debug=self._debug_options,
+                guess=self.guess,
+                **self.side_files.of(process),
             )
             self.registers, self.pc, self.sp, self._unsupported = [], None, None, ""
             if layout:
@@ -117,9 +116,12 @@ class Session:
 
     def open_selected(self) -> bool:
         """Outside the unwinder: show the library the selected thread afresh, if it is supported."""
-        selected = gdb.selected_frame().level()
         if self._debug_options != inferior.debug_options():
             self.forget_process()
+        thread = gdb.selected_thread()
+        if thread is not None and thread.is_running():
+            return self._open_running()
+        selected = gdb.selected_frame().level()
         self.forget_stack()
         self.may_be_interrupted = False
         gdb.invalidate_cached_frames()  # and with them the selection
@@ -130,6 +132,13 @@ class Session:
         (frame_at(selected) or newest).select()
         return supported
 
+    def _open_running(self) -> bool:
+        supported = self.open(gdb.selected_inferior().architecture())
+        self.library.new_stack(Frame())
+        # Some targets tell nothing while they run, so what is learnt now is not to be kept.
+        self.forget_process()
+        return supported
+
     def start_over(self) -> None:
         """Have the frames made again, as the rules for them have changed."""
         self.forget_process()
@@ -138,8 +147,11 @@ class Session:
             self.open_selected()
 
     def catch_up(self) -> bool:
-        """Like open_selected, but keep gdb's frames if the library has seen them made."""
-        if self._opened_for is None or self.level == NO_STACK or self.may_be_interrupted:
+        """Like open_selected, but keep gdb's frames if the library has seen them made.
+
+        In non-stop mode, other threads may since have changed the memory that it has read.
+        """
+        if self._opened_for is None or self.level == NO_STACK or self.may_be_interrupted or gdb.parameter("non-stop"):
             return self.open_selected()
         return bool(self.registers)
 
@@ -151,12 +163,19 @@ class Session:
             raise interruption if isinstance(interruption, KeyboardInterrupt) else gdb.error(str(interruption))
 
     def request(self, op: str, **fields: Any) -> Any:
-        reply = self.library.request(json.dumps({"op": op, **fields}).encode())
+        reply = self.library.request(to_json({"op": op, **fields}))
         self.check_interruption()
         answer = json.loads(reply)
         if "error" in answer:
             raise gdb.error(answer["error"])
         return answer["result"]
+
+    def harmless(self, get: Callable[[], str | None]) -> str:
+        """Ask gdb for a name that the target chose, and escape it as the library does its own."""
+        name = raw(get)
+        if name.isascii() and name.decode().isprintable():
+            return name.decode()
+        return printable(self.request("escape", text=name))
 
     def place(self, frame: gdb.Frame) -> dict[str, int]:
         return {"level": frame.level(), "pc": frame.pc(), "sp": int(frame.read_register("sp")) & WORD_MASK}
