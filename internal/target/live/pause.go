@@ -72,7 +72,7 @@ func (p *Process) stopThreads(t *tracer) ([]target.Thread, error) {
 			settled = settled && phase != running
 		}
 		if settled && maps.Equal(phases, previous) || waited > runPatience {
-			return p.describe(t, tids, phases)
+			return p.describe(tids, phases)
 		}
 		previous = phases
 		if !settled {
@@ -111,16 +111,15 @@ func advance(t *tracer, tid int, waited time.Duration) (phase, error) {
 	return running, err
 }
 
-func (p *Process) describe(t *tracer, tids []int, phases map[int]phase) ([]target.Thread, error) {
+func (p *Process) describe(tids []int, phases map[int]phase) ([]target.Thread, error) {
 	var threads []target.Thread
 	for _, tid := range tids {
 		if phases[tid] == exited {
 			continue
 		}
 		thread := target.Thread{ID: tid, Name: threadName(tid)}
-		if gregs, err := t.registers(tid); err == nil {
-			thread.Regs = p.arch.KernelRegisters(gregs)
-		} else {
+		var err error
+		if thread.Regs, err = p.readRegisters(tid); err != nil {
 			thread.Regs = sleepingRegisters(p.arch, tid)
 			thread.Problem = "the thread did not stop"
 			if phases[tid] == stuck {

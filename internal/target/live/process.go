@@ -24,6 +24,8 @@ type Process struct {
 	// memory is the "mem" file. Unlike process_vm_readv it reads execute-only
 	// code, and never waits for a userfaultfd handler that we have stopped.
 	memory *os.File
+	// signatureMask is learned from a stopped thread.
+	signatureMask target.Addr
 }
 
 var _ target.Process = (*Process)(nil)

@@ -1,7 +1,6 @@
 package live
 
 import (
-	"debug/elf"
 	"os"
 	"runtime"
 	"time"
@@ -100,17 +99,6 @@ func (t *tracer) isStopped(tid int) bool {
 		t.seized[tid] = true // an exec changes the id of a seized thread
 	}
 	return err == nil
-}
-
-// registers returns a stopped thread's general registers, laid out as in a core.
-func (t *tracer) registers(tid int) ([]byte, error) {
-	var gregs [512]byte // more than any architecture has
-	vector := unix.Iovec{Base: &gregs[0]}
-	vector.SetLen(len(gregs))
-	if err := ptrace(unix.PTRACE_GETREGSET, tid, uintptr(elf.NT_PRSTATUS), unsafe.Pointer(&vector)); err != nil {
-		return nil, err
-	}
-	return gregs[:vector.Len], nil
 }
 
 // detach resumes a thread, with the signal that it was about to take, if any.
