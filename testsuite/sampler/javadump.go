@@ -27,14 +27,14 @@ func (t *tracee) runToDump(pause time.Duration) (trace string, err error) {
 	var dump []byte
 	for printer := 0; ; {
 		tid, signal, err := t.wait()
-		var regs unix.PtraceRegs
+		var regs userRegs
 		switch {
 		case err != nil:
 			return "", err
 		case tid == t.tid && signal == 0 && printer != 0:
 			release(printer, 0)
-			return trace, unix.PtraceGetRegs(tid, &t.regs)
-		case tid != t.tid && signal == syscallStop && unix.PtraceGetRegs(tid, &regs) == nil && isPrint(&regs):
+			return trace, readRegisters(tid, &t.regs)
+		case tid != t.tid && signal == syscallStop && readRegisters(tid, &regs) == nil && isPrint(&regs):
 			dump = append(dump, t.bytes(target.Addr(regs.Rsi), int(regs.Rax))...)
 			if trace = string(mainTrace.Find(dump)); trace != "" {
 				printer = tid

@@ -20,7 +20,7 @@ func (t *tracee) runFor(pause time.Duration, thread int) error {
 			return err
 		}
 		if tid == thread && signal == 0 {
-			return unix.PtraceGetRegs(tid, &t.regs)
+			return readRegisters(tid, &t.regs)
 		}
 		release(tid, signal)
 	}

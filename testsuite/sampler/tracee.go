@@ -24,7 +24,7 @@ type tracee struct {
 	*live.Process
 	// tid is the thread under control, and regs are its registers.
 	tid  int
-	regs unix.PtraceRegs
+	regs userRegs
 	// ticked means that a timer's signal has been stepped into since the last print.
 	ticked bool
 	// java means that the work stays with one thread, whichever other prints.
@@ -32,6 +32,9 @@ type tracee struct {
 }
 
 func start(cmd *exec.Cmd) (*tracee, error) {
+	if target.Host != target.AMD64 {
+		return nil, errors.New("the sampler runs only on x86-64")
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Ptrace: true}
 	if err := cmd.Start(); err != nil {
 		return nil, err
@@ -92,7 +95,7 @@ func (t *tracee) runToPrint() error {
 		if err != nil {
 			return err
 		}
-		if signal == syscallStop && unix.PtraceGetRegs(tid, &t.regs) == nil && t.hasPrinted() {
+		if signal == syscallStop && readRegisters(tid, &t.regs) == nil && t.hasPrinted() {
 			t.tid = tid
 			return nil
 		}
@@ -102,8 +105,8 @@ func (t *tracee) runToPrint() error {
 
 func (t *tracee) hasPrinted() bool { return isPrint(&t.regs) }
 
-func isPrint(regs *unix.PtraceRegs) bool {
-	return regs.Orig_rax == unix.SYS_WRITE && regs.Rdi == 1 && int64(regs.Rax) > 0
+func isPrint(regs *userRegs) bool {
+	return regs.OrigRax == unix.SYS_WRITE && regs.Rdi == 1 && int64(regs.Rax) > 0
 }
 
 // resume continues the controlled thread by a ptrace request, until it stops again.
@@ -120,10 +123,10 @@ func (t *tracee) resume(request int, signal unix.Signal) (unix.Signal, error) {
 			return 0, errRoundOver
 		}
 		if tid == t.tid {
-			return signal, unix.PtraceGetRegs(tid, &t.regs)
+			return signal, readRegisters(tid, &t.regs)
 		}
 		// The work has passed to another thread, so this one may sleep for ever.
-		if regs := new(unix.PtraceRegs); !t.java && signal == syscallStop && unix.PtraceGetRegs(tid, regs) == nil && isPrint(regs) {
+		if regs := new(userRegs); !t.java && signal == syscallStop && readRegisters(tid, regs) == nil && isPrint(regs) {
 			overtaken = unix.Tgkill(t.PID(), t.tid, unix.SIGSTOP) == nil
 		}
 		release(tid, signal)
