@@ -38,7 +38,8 @@ static __attribute__((noinline)) const frame_rule *rule_at(capture *c, uintptr_t
  * capture is done, and otherwise sets *reached to the count at which it gave up. */
 static inline bool follow_brief_rules(capture *c, const frame_state *frame, size_t *reached) {
   *reached = c->count;
-  if (frame->interrupted || !is_known(frame, REG_FP)) return false;
+  /* From an sp in the upper half of the address space, a frame could wrap around. */
+  if (frame->interrupted || !is_known(frame, REG_FP) || (intptr_t)frame->regs[REG_SP] < 0) return false;
   uintptr_t pc = frame->regs[REG_PC], sp = frame->regs[REG_SP], fp = frame->regs[REG_FP];
   uintptr_t *out = c->pcs + c->count;
   size_t room = c->max - c->count;
@@ -53,22 +54,24 @@ static inline bool follow_brief_rules(capture *c, const frame_state *frame, size
       goto done;
     }
     uintptr_t size = brief >> BRIEF_SIZE_SHIFT, fp_depth = (brief & BRIEF_FP_WORDS) * WORD_BYTES, callee_pc = pc;
+    uintptr_t gap = (brief >> BRIEF_GAP_SHIFT & BRIEF_GAP_WORDS) * WORD_BYTES;
     /* A recursion goes round here, without waiting for each look-up. */
     do {
       uintptr_t cfa = sp + size;
       if (brief & BRIEF_FROM_FP) {
         cfa = fp + size;
-        if (UNLIKELY(cfa < sp + WORD_BYTES || cfa - fp_depth < sp)) goto gave_up;
+        if (UNLIKELY(cfa < sp + gap + WORD_BYTES || cfa - gap - fp_depth < sp)) goto gave_up;
       }
+      uintptr_t top = cfa - gap;
       *out = pc;
       if (UNLIKELY(cfa > high)) {
-        if (!read_word(&c->window, cfa - WORD_BYTES, &pc) || (fp_depth && !read_word(&c->window, cfa - fp_depth, &fp))) goto gave_up;
+        if (!read_word(&c->window, top - WORD_BYTES, &pc) || (fp_depth && !read_word(&c->window, top - fp_depth, &fp))) goto gave_up;
         high = window_has_word(c->window, cfa - WORD_BYTES) ? c->window.high : 0;
       } else {
-        __builtin_memcpy(&pc, (void *)(cfa - WORD_BYTES), WORD_BYTES);
-        if (fp_depth) __builtin_memcpy(&fp, (void *)(cfa - fp_depth), WORD_BYTES);
+        __builtin_memcpy(&pc, (void *)(top - WORD_BYTES), WORD_BYTES);
+        if (fp_depth) __builtin_memcpy(&fp, (void *)(top - fp_depth), WORD_BYTES);
       }
-      sp = cfa;
+      pc = bare_address(pc), sp = cfa;
       out++;
       if (UNLIKELY(--room == 0)) goto done;
     } while (pc == callee_pc);
@@ -109,18 +112,19 @@ static step_result follow_terms(capture *c, frame_state *frame, const frame_rule
   uintptr_t cfa, values[REG_COUNT];
   if (rule->kind == RULE_OUTERMOST || !evaluate(c, frame, rule->cfa, &cfa)) return NO_CALLER;
   frame->regs[REG_CFA] = cfa += rule->cfa_addend;
-  frame->known |= 1 << REG_CFA;
+  frame->known |= REG_BIT(REG_CFA);
 
-  uint32_t wanted = rule->recovered, kept = rule->kept, found = 0;
-  if (fp_is_restored(frame, rule)) wanted &= ~(1 << REG_FP), kept |= 1 << REG_FP;
-  for (uint32_t rest = wanted; rest; rest &= rest - 1) {
-    int reg = __builtin_ctz(rest);
-    found |= evaluate(c, frame, rule->regs[reg], &values[reg]) << reg;
+  reg_set wanted = rule->recovered, kept = rule->kept, found = 0;
+  if (fp_is_restored(frame, rule)) wanted &= ~REG_BIT(REG_FP), kept |= REG_BIT(REG_FP);
+  for (reg_set rest = wanted; rest; rest &= rest - 1) {
+    int reg = __builtin_ctzll(rest);
+    found |= (reg_set)evaluate(c, frame, rule->regs[reg], &values[reg]) << reg;
   }
   frame->regs[REG_SP] = cfa;
-  for (uint32_t rest = found; rest; rest &= rest - 1) frame->regs[__builtin_ctz(rest)] = values[__builtin_ctz(rest)];
-  frame->known = (frame->known & kept) | found | (~wanted & 1 << REG_SP);
+  for (reg_set rest = found; rest; rest &= rest - 1) frame->regs[__builtin_ctzll(rest)] = values[__builtin_ctzll(rest)];
+  frame->known = (frame->known & kept) | found | (~wanted & REG_BIT(REG_SP));
   frame->interrupted = rule->kind == RULE_SIGNAL;
+  if (!frame->interrupted) frame->regs[REG_PC] = bare_address(frame->regs[REG_PC]);
   return is_known(frame, REG_PC) && is_known(frame, REG_SP) ? FOUND_CALLER : NO_CALLER;
 }
 
@@ -154,17 +158,9 @@ static inline bool follow_rules(capture *c, frame_state *frame) {
   return true;
 }
 
-/* What the ways in have pushed, from the lowest address up. */
-typedef struct {
-  uintptr_t padding, r15, r14, r13, r12, rbp, rbx, return_address;
-} entry_frame;
-
 static inline void first_frame(const entry_frame *entry, frame_state *frame) {
-  enum { RBX = 3, R12 = 12, R13, R14, R15 };
-  uintptr_t *regs = frame->regs;
-  regs[RBX] = entry->rbx, regs[R12] = entry->r12, regs[R13] = entry->r13, regs[R14] = entry->r14, regs[R15] = entry->r15;
-  regs[REG_FP] = entry->rbp, regs[REG_SP] = (uintptr_t)(entry + 1), regs[REG_PC] = entry->return_address;
-  frame->known = 1 << RBX | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15 | 1 << REG_FP | 1 << REG_SP | 1 << REG_PC;
+  frame->known = unpack_entry(entry, frame->regs) | REG_BIT(REG_SP) | REG_BIT(REG_PC);
+  frame->regs[REG_SP] = (uintptr_t)(entry + 1), frame->regs[REG_PC] = bare_address(entry->return_address);
   frame->interrupted = false;
 }
 
@@ -187,15 +183,6 @@ __attribute__((used, visibility("hidden"))) size_t capture_from(uintptr_t *pcs, 
 }
 
 /* C cannot read its caller's registers. They are only copied, so none needs restoring. */
-#define PUSH(reg) "push %" #reg "\n.cfi_adjust_cfa_offset 8\n"
-#define WAY_IN(name, may_ask)                                                              \
-  __asm__(".pushsection .text\n.p2align 4\n.globl " #name "\n.type " #name ", @function\n" \
-          #name ":\n.cfi_startproc\nendbr64\n"                                             \
-          PUSH(rbx) PUSH(rbp) PUSH(r12) PUSH(r13) PUSH(r14) PUSH(r15) PUSH(rax)            \
-          "mov $" #may_ask ", %edx\nmov %rsp, %rcx\ncall capture_from\n"                   \
-          "add $56, %rsp\n.cfi_adjust_cfa_offset -56\nret\n"                               \
-          ".cfi_endproc\n.size " #name ", . - " #name "\n.popsection")
-
 WAY_IN(jitbt_capture, 1);
 WAY_IN(jitbt_capture_prepared, 0);
 

@@ -51,7 +51,10 @@ func learn(walker *unwind.Walker, guards *guards, frame *unwind.Frame) {
 	}
 	// What the code has done to the frame, it has done on the way to the pc.
 	end := frame.LookupPC() + 1
-	if start == 0 || start >= end {
+	if start == 0 && recipe.Kind == unwind.Signalled {
+		// No call precedes a trampoline, and perhaps no memory.
+		start, end = frame.PC, frame.PC+trampolineSize
+	} else if start == 0 || start >= end {
 		start = max(end-maxWitness, (end-1)&^(target.PageSize-1))
 	}
 	var ok bool

@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/report"
 )
 
 func main() {}
@@ -36,7 +37,7 @@ func goStart() { runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxParallel)) }
 func attempt(work func() error) bool {
 	err := engine.Guard(work)
 	if err != nil {
-		reason := C.CString(err.Error())
+		reason := C.CString(report.Escape(err.Error()))
 		defer C.free(unsafe.Pointer(reason))
 		C.host_job_failed(reason)
 	}

@@ -26,6 +26,11 @@ var published struct {
 	blocks map[unsafe.Pointer]bool
 }
 
+type region = C.prepared_region
+
+// guardUniform is the kind of guard that marks the region of a uniform stretch.
+const guardUniform = C.GUARD_GENERATED
+
 var errNoMemory = errors.New("out of memory")
 
 // goPrepare publishes the rules for all code that the engine can list.
@@ -38,11 +43,13 @@ func prepare(e *engine.Engine) error {
 		published.epoch, published.modules = epoch, nil
 	}
 	guards, modules := newGuards(e.Space), map[*object.Module]C.prepared_layer{}
-	layers := []C.prepared_layer{newLayer(guards, e.Walker.RuntimeStretches)}
+	first := preparation{guards: guards}
+	first.addTrampolines(e)
+	layers := []C.prepared_layer{first.finish(e.Walker.RuntimeStretches)}
 	for _, module := range e.Space.Modules() {
 		layer, known := published.modules[module]
 		if !known {
-			layer = newLayer(guards, e.Walker.ModuleStretches(module))
+			layer = (&preparation{guards: guards}).finish(e.Walker.ModuleStretches(module))
 		}
 		modules[module], layers = layer, append(layers, layer)
 	}
@@ -79,30 +86,31 @@ func publishable[T any](items []T) *T {
 	return block
 }
 
-func newLayer(guards *guards, stretches iter.Seq[unwind.Stretch]) C.prepared_layer {
-	made := preparation{guards: guards}
-	for stretch := range stretches {
-		made.add(stretch)
-	}
-	regions := disjoint(made.regions)
-	return C.prepared_layer{regions: publishable(regions), rows: publishable(made.rows), region_count: C.size_t(len(regions))}
-}
-
 // A preparation is a layer in the making.
 type preparation struct {
 	guards  *guards
-	regions []C.prepared_region
+	regions []region
 	rows    []C.prepared_row
 }
 
+// finish adds the stretches, and returns the layer.
+func (p *preparation) finish(stretches iter.Seq[unwind.Stretch]) C.prepared_layer {
+	for stretch := range stretches {
+		p.add(stretch)
+	}
+	regions := disjoint(p.regions)
+	return C.prepared_layer{regions: publishable(regions), rows: publishable(p.rows), region_count: C.size_t(len(regions))}
+}
+
 func (p *preparation) add(stretch unwind.Stretch) {
-	guard, ok := C.rule_guard{kind: C.GUARD_GENERATED}, true
-	if !stretch.Uniform {
-		guard, ok = p.guards.of(stretch.Start, stretch.End)
+	if stretch.Uniform {
+		p.addGuarded(stretch, C.rule_guard{kind: guardUniform})
+	} else if guard, ok := p.guards.of(stretch.Start, stretch.End); ok {
+		p.addGuarded(stretch, guard)
 	}
-	if !ok {
-		return
-	}
+}
+
+func (p *preparation) addGuarded(stretch unwind.Stretch, guard C.rule_guard) {
 	first := len(p.rows)
 	for pc, recipe := range stretch.Rows {
 		if pc-stretch.Start > math.MaxUint32 {
@@ -115,7 +123,7 @@ func (p *preparation) add(stretch unwind.Stretch) {
 		}
 	}
 	if len(p.rows) > first {
-		p.regions = append(p.regions, C.prepared_region{
+		p.regions = append(p.regions, region{
 			start: C.uintptr_t(stretch.Start), end: C.uintptr_t(stretch.End), guard: guard,
 			first_row: C.uint32_t(first), row_count: C.uint32_t(len(p.rows) - first),
 		})
@@ -124,28 +132,28 @@ func (p *preparation) add(stretch unwind.Stretch) {
 
 // disjoint sorts regions, and of two that overlap keeps the one that was added
 // first. A uniform one gives way to any other, and goes on after it.
-func disjoint(regions []C.prepared_region) []C.prepared_region {
-	slices.SortFunc(regions, func(a, b C.prepared_region) int {
+func disjoint(regions []region) []region {
+	slices.SortFunc(regions, func(a, b region) int {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.first_row, b.first_row))
 	})
-	var kept, uniform []C.prepared_region
-	for _, region := range regions {
+	var kept, uniform []region
+	for _, next := range regions {
 		list := &kept
-		if region.guard.kind == C.GUARD_GENERATED {
+		if next.guard.kind == guardUniform {
 			list = &uniform
 		}
-		if last := len(*list) - 1; last < 0 || (*list)[last].end <= region.start {
-			*list = append(*list, region)
-		} else if region.first_row < (*list)[last].first_row {
-			(*list)[last] = region
+		if last := len(*list) - 1; last < 0 || (*list)[last].end <= next.start {
+			*list = append(*list, next)
+		} else if next.first_row < (*list)[last].first_row {
+			(*list)[last] = next
 		}
 	}
 	return fillGaps(kept, uniform)
 }
 
 // fillGaps adds to regions the parts of the uniform ones that lie between them.
-func fillGaps(regions, uniform []C.prepared_region) (all []C.prepared_region) {
-	addPart := func(part C.prepared_region, end C.uintptr_t) {
+func fillGaps(regions, uniform []region) (all []region) {
+	addPart := func(part region, end C.uintptr_t) {
 		if len(all) > 0 {
 			part.start = max(part.start, all[len(all)-1].end)
 		}

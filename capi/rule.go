@@ -27,9 +27,9 @@ func ruleNumber(recipe *unwind.Recipe) uint16 {
 		return 0
 	}
 	rule := C.frame_rule{
-		kind: ruleKinds[recipe.Kind], brief: briefOf(recipe),
-		kept:      C.uint32_t(recipe.Kept & loopRegisters &^ target.SetOf(C.REG_PC, C.REG_SP)),
-		recovered: C.uint32_t(recipe.Recovered), cfa_addend: C.int32_t(recipe.CFAAddend),
+		kind: ruleKinds[recipe.Kind], brief: C.uint32_t(briefOf(recipe)),
+		kept:      C.reg_set(recipe.Kept & loopRegisters &^ target.SetOf(C.REG_PC, C.REG_SP)),
+		recovered: C.reg_set(recipe.Recovered), cfa_addend: C.int32_t(recipe.CFAAddend),
 	}
 	var ok bool
 	if rule.cfa, ok = termOf(recipe.CFA); !ok {
@@ -67,32 +67,4 @@ func loopRegister(reg target.Reg) (C.uint16_t, bool) {
 		return C.REG_CFA, true
 	}
 	return C.uint16_t(reg), loopRegisters.Has(reg)
-}
-
-// briefOf returns the brief form of a recipe, or BRIEF_NONE.
-func briefOf(recipe *unwind.Recipe) C.uint32_t {
-	if recipe.Kind == unwind.Outermost {
-		return C.BRIEF_OUTERMOST
-	}
-	cfa, returnSlot := recipe.CFA, unwind.Term{Base: unwind.BaseCFA, Offset: -target.WordSize, Load: true}
-	if recipe.Kind != unwind.Called || recipe.Terms[C.REG_PC] != returnSlot || recipe.Recovered.Has(C.REG_SP) ||
-		cfa.Load || recipe.CFAAddend != 0 || cfa.Offset < target.WordSize || cfa.Offset >= 1<<(32-C.BRIEF_SIZE_SHIFT) {
-		return C.BRIEF_NONE
-	}
-	brief := C.uint32_t(cfa.Offset) << C.BRIEF_SIZE_SHIFT
-	if cfa.Base == C.REG_FP {
-		brief |= C.BRIEF_FROM_FP
-	} else if cfa.Base != C.REG_SP {
-		return C.BRIEF_NONE
-	}
-	if recipe.Kept.Has(C.REG_FP) {
-		return brief
-	}
-	fp := recipe.Terms[C.REG_FP]
-	depth := -fp.Offset
-	if !fp.Load || fp.Base != unwind.BaseCFA || depth <= 0 || depth > cfa.Offset ||
-		depth%target.WordSize != 0 || depth/target.WordSize > C.BRIEF_FP_WORDS {
-		return C.BRIEF_NONE
-	}
-	return brief | C.uint32_t(depth/target.WordSize)
 }

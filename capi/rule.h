@@ -15,17 +15,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arch.h"
+
 #pragma GCC visibility push(hidden)
 
 /* 2^64 over the golden ratio, by which a product spreads the bits of a word. */
 #define SCATTER UINT64_C(0x9e3779b97f4a7c15)
 
-/* Registers go by their DWARF numbers. REG_CFA is only ever a base. */
-enum { REG_FP = 6, REG_SP = 7, REG_PC = 16, REG_COUNT = 17, REG_CFA = REG_COUNT };
+/* This is only ever a base. */
+enum { REG_CFA = REG_COUNT };
 
 typedef struct {
   uintptr_t regs[REG_COUNT + 1];
-  uint32_t known;
+  reg_set known;
   bool interrupted; /* the pc is not a return address */
 } frame_state;
 
@@ -53,19 +55,21 @@ typedef struct {
   int64_t op, operand;
 } instruction;
 
-/* The usual rule, in 32 bits: the CFA is sp or fp plus a size, the return
- * address lies just below it, and fp is unchanged or saved some words below it. */
+/* The usual rule, in 32 bits: the CFA is sp or fp plus a size. Below it is a gap of some
+ * words, and then the return address. fp is unchanged, or saved some words below the gap. */
 enum {
   BRIEF_NONE = 0,
-  BRIEF_FP_WORDS = 0xff,
-  BRIEF_FROM_FP = 1 << 8,
-  BRIEF_OUTERMOST = 1 << 9,
-  BRIEF_SIZE_SHIFT = 10,
+  BRIEF_FP_WORDS = (1 << BRIEF_FP_BITS) - 1,
+  BRIEF_FROM_FP = 1 << BRIEF_FP_BITS,
+  BRIEF_OUTERMOST = BRIEF_FROM_FP << 1,
+  BRIEF_GAP_SHIFT = BRIEF_FP_BITS + 2,
+  BRIEF_GAP_WORDS = (1 << BRIEF_GAP_BITS) - 1,
+  BRIEF_SIZE_SHIFT = BRIEF_GAP_SHIFT + BRIEF_GAP_BITS,
 };
 
 typedef struct {
   uint32_t kind, brief;
-  uint32_t kept, recovered; /* sets of registers */
+  reg_set kept, recovered;
   int32_t cfa_addend;
   uint32_t program_length;
   const instruction *program;

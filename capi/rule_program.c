@@ -56,7 +56,7 @@ step_result run_program(capture *c, frame_state *frame, const frame_rule *rule) 
       if (!is_known(frame, operand)) return NEEDS_ENGINE;
       *++top = frame->regs[operand];
       break;
-    case OP_SET: frame->regs[operand] = *top--, frame->known |= 1 << operand; break;
+    case OP_SET: frame->regs[operand] = *top--, frame->known |= REG_BIT(operand); break;
     case OP_GET_CARRIED: *++top = c->carried.words[operand]; break;
     case OP_SET_CARRIED: c->carried.words[operand] = *top--; break;
     case OP_ENTER:
@@ -74,6 +74,7 @@ step_result run_program(capture *c, frame_state *frame, const frame_rule *rule) 
     case OP_KEEP: frame->known &= operand; break;
     case OP_OUTERMOST: return NO_CALLER;
     case OP_CALLED:
+      frame->regs[REG_PC] = bare_address(frame->regs[REG_PC]);
       if (carries) c->carried.started = true, c->carried.pc = frame->regs[REG_PC], c->carried.sp = frame->regs[REG_SP];
       frame->interrupted = false;
       return FOUND_CALLER;

@@ -10,10 +10,13 @@ import (
 // does the reading: memory that another thread unmaps is then an error, not a fault.
 type self struct{}
 
-// ownDir holds even after the main thread has exited, which empties /proc/self.
-const ownDir target.ProcDir = "/proc/thread-self"
+const (
+	processDir target.ProcDir = "/proc/self"
+	// threadDir holds even after the main thread has exited, which empties processDir.
+	threadDir target.ProcDir = "/proc/thread-self"
+)
 
-func (self) Arch() *target.Arch { return target.AMD64 }
+func (self) Arch() *target.Arch { return target.Host }
 
 func (self) ReadAt(p []byte, addr target.Addr) error {
 	if len(p) == 0 {
@@ -21,14 +24,35 @@ func (self) ReadAt(p []byte, addr target.Addr) error {
 	}
 	local := []unix.Iovec{{Base: &p[0], Len: uint64(len(p))}}
 	n, err := unix.ProcessVMReadv(unix.Gettid(), local, []unix.RemoteIovec{{Base: uintptr(addr), Len: len(p)}}, 0)
+	if err == unix.ENOSYS { // as under qemu-user
+		n, err = readMemoryFile(p, addr)
+	}
 	if err == nil && n < len(p) {
 		return unix.EFAULT
 	}
 	return err
 }
 
-func (self) Mappings() ([]target.Mapping, error) { return ownDir.Mappings() }
+// readMemoryFile does not keep the file, through which a forked child could read its parent.
+func readMemoryFile(p []byte, addr target.Addr) (int, error) {
+	file, err := unix.Open(string(threadDir)+"/mem", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer unix.Close(file)
+	return unix.Pread(file, p, int64(addr))
+}
 
-func (self) Files(path string, mapping *target.Mapping) []string { return ownDir.Files(path, mapping) }
+// Mappings asks processDir first, since under qemu-user the other has the emulator's view.
+func (self) Mappings() ([]target.Mapping, error) {
+	if mappings, _ := processDir.Mappings(); len(mappings) > 0 {
+		return mappings, nil
+	}
+	return threadDir.Mappings()
+}
 
-func (self) Identity() target.Identity { return target.ProcDir("/proc/self").Identity() }
+func (self) Files(path string, mapping *target.Mapping) []string {
+	return threadDir.Files(path, mapping)
+}
+
+func (self) Identity() target.Identity { return processDir.Identity() }

@@ -6,6 +6,7 @@
 
 #pragma GCC visibility push(hidden)
 
+/* Pages may be larger, but what holds for one holds for each such part of it. */
 enum { PAGE_BYTES = 4096, WORD_BYTES = sizeof(uintptr_t) };
 
 static inline uintptr_t page_of(uintptr_t addr) { return addr & -(uintptr_t)PAGE_BYTES; }

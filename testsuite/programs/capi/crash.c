@@ -17,7 +17,7 @@ FRAME void on_crash(void) {
 }
 
 FRAME void survive(action *f) {
-  use_signal_stack(8 * PAGE);
+  use_signal_stack(32 << 10);
   handle(SIGSEGV, on_crash, SA_ONSTACK);
   handle(SIGABRT, on_crash, SA_ONSTACK);
   if (!sigsetjmp(escape, 1)) f();
@@ -35,7 +35,7 @@ FRAME void fault(void) {
   OK(jitbt_prepare());
   survive(store_from_generated);
   enum { HANDLER_FRAMES = 3 };  // take, on_crash and the trampoline
-  CHECK(crash.pcs[HANDLER_FRAMES] - (uintptr_t)store < 16);
+  CHECK(crash.pcs[HANDLER_FRAMES] - (uintptr_t)store < 24);
   OK(jitbt_print(crash.pcs, crash.count, 1));
 }
 

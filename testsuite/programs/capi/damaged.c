@@ -3,11 +3,9 @@
 
 static uintptr_t planted;
 
-// The caller of this frame is found by its frame pointer, which is the second argument.
 void with_frame_pointer(action *, uintptr_t);
 extern char after_call[];
-__asm__(".pushsection .text; with_frame_pointer: .cfi_startproc; push %rbp; mov %rsi, %rbp;"
-        ".cfi_def_cfa rbp, 16; .cfi_offset rbp, -16; call *%rdi; after_call: pop %rbp; ret; .cfi_endproc; .popsection");
+ASM_FUNCTION(with_frame_pointer, WITH_FRAME_POINTER);
 
 enum { SOUND = 3 };  // take, capture_all_ways, with_frame_pointer
 static struct trace traces[3];
@@ -68,18 +66,20 @@ FRAME void freed_fiber(void) {
   on_fiber(follow_planted, stack, STACK_SIZE);
 }
 
+static uintptr_t trampoline;
+FRAME void note_trampoline(void) { trampoline = (uintptr_t)__builtin_return_address(0); }
+
 // Frames of true return addresses, signal trampolines, stack addresses and noise.
 FRAME void noise(void) {
-  struct sigaction installed;
-  handle(SIGUSR1, capture_all_ways, 0);
-  sigaction(SIGUSR1, NULL, &installed);
+  handle(SIGUSR1, note_trampoline, 0);
+  raise(SIGUSR1);
   capture_all_ways();
   struct trace real = traces[0];
   uintptr_t words[128];
   srandom(1);
   for (int round = 0; round < 300; round++) {
     for (size_t i = 0; i < COUNT(words); i++) {
-      uintptr_t kinds[] = {real.pcs[random() % real.count], (uintptr_t)after_call, (uintptr_t)installed.sa_restorer,
+      uintptr_t kinds[] = {real.pcs[random() % real.count], (uintptr_t)after_call, trampoline,
                            (uintptr_t)&words[random() % COUNT(words)], (uintptr_t)random() << random() % 34};
       words[i] = kinds[random() % COUNT(kinds)];
     }

@@ -56,9 +56,7 @@ FRAME void prepared(void) {
 
 // The frame holds its own size, so one pc has no one rule.
 FRAME void sized_by_word(void) {
-  // sub %rsi, %rsp; push %rsi; call *%rdi; pop %rsi; add %rsi, %rsp; ret
-  uint8_t bytes[] = {0x48, 0x29, 0xf4, 0x56, 0xff, 0xd7, 0x5e, 0x48, 0x01, 0xf4, 0xc3};
-  void (*generated)(action *, size_t) = memcpy(map_code(), bytes, sizeof bytes);
+  void (*generated)(action *, size_t) = WRITE_CODE(map_code(), HOLDS_OWN_SIZE);
   const char *text = "code = { anonymous = true }\n"
                      "[[frame]]\ncfa = 'sp + u64(sp) + 16'\nsaved = { pc = -8 }\nkeep = ['callee-saved']\n";
   OK(jitbt_load_descriptor("sized.toml", text, strlen(text)));
@@ -67,9 +65,7 @@ FRAME void sized_by_word(void) {
 }
 
 FRAME void frame_pointer(void) {
-  // push %rbp; mov %rsp, %rbp; sub %rsi, %rsp; call *%rdi; leave; ret
-  uint8_t bytes[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0x29, 0xf4, 0xff, 0xd7, 0xc9, 0xc3};
-  void (*generated)(action *, size_t) = memcpy(map_code(), bytes, sizeof bytes);
+  void (*generated)(action *, size_t) = WRITE_CODE(map_code(), SETS_FRAME_POINTER);
   const char *text = "code = { anonymous = true }\n[[frame]]\ncfa = 'fp + 16'\nsaved = { pc = -8, fp = -16 }\n";
   OK(jitbt_load_descriptor("chain.toml", text, strlen(text)));
   generated(look, 32);

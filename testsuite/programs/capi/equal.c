@@ -33,16 +33,24 @@ FRAME void huge_frame(void) {
   realigned();
 }
 
-// A frame that is found by rbx, as the dynamic linker's lazy binder's is.
-void by_rbx(action *);
-__asm__(".pushsection .text; by_rbx: .cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; .cfi_offset rbx, -16;"
-        "mov %rsp, %rbx; .cfi_def_cfa_register rbx; and $-64, %rsp; call *%rdi;"
-        "mov %rbx, %rsp; pop %rbx; .cfi_def_cfa rsp, 8; .cfi_restore rbx; ret; .cfi_endproc; .popsection");
+// Frames on each side of the sizes that a brief rule can hold on arm64.
+#define SIZED(size, next)                        \
+  FRAME void sized_##size(void) {                \
+    char pad[size];                              \
+    __asm__ volatile("" : : "r"(pad) : "memory"); \
+    next();                                      \
+  }
+SIZED(32736, agree) SIZED(32752, sized_32736) SIZED(32768, sized_32752)
+SIZED(65504, sized_32768) SIZED(65520, sized_65504) SIZED(65536, sized_65520)
+FRAME void frame_sizes(void) { sized_65536(); }
+
+void by_other_register(action *);
+ASM_FUNCTION(by_other_register, BY_OTHER_REGISTER);
 FRAME void spill_registers(void) {
-  __asm__ volatile("xor %%ebx, %%ebx; xor %%r12d, %%r12d" : : : "rbx", "r12");
+  SPOIL_OTHER_REGISTER();
   agree();
 }
-FRAME void other_register(void) { by_rbx(spill_registers); }
+FRAME void other_register(void) { by_other_register(spill_registers); }
 
 static sigjmp_buf escape;
 FRAME _Noreturn void agree_and_escape(void) {
@@ -86,7 +94,7 @@ FRAME void signal_stack(void) {
 // The byte before this pc belongs to another function.
 FRAME void trap(void) { __builtin_trap(); }
 FRAME void first_instruction(void) {
-  handle(SIGILL, agree_and_escape, 0);
+  handle(TRAP_SIGNAL, agree_and_escape, 0);
   if (!sigsetjmp(escape, 1)) trap();
 }
 
@@ -98,6 +106,23 @@ FRAME void registered(void) {
 
 static volatile int steps;
 FRAME void agree_at_step(void) { agree(), steps++; }
+
+#ifdef __aarch64__
+FRAME void agree_and_skip(int signal, siginfo_t *info, ucontext_t *context) { agree_at_step(), context->uc_mcontext.pc += 4; }
+
+// A program cannot step itself, so this has a trap at each state of the link register.
+void stepped(void);
+ASM_FUNCTION(stepped, "brk 0;" SIGN "brk 0; stp x29, x30, [sp, -32]!;"
+                      ".cfi_def_cfa_offset 32; .cfi_offset x29, -32; .cfi_offset x30, -24; mov x30, 0; brk 0;"
+                      "ldp x29, x9, [sp], 32; .cfi_def_cfa_offset 0; .cfi_restore x29; .cfi_register x30, x9; brk 0;"
+                      "mov x30, x9; .cfi_restore x30; brk 0;" AUTHENTICATE "brk 0; ret");
+
+FRAME void every_instruction(void) {
+  handle(SIGTRAP, agree_and_skip, SA_SIGINFO);
+  by_other_register(stepped);
+  CHECK(steps == 6);
+}
+#else
 FRAME void nothing(void) {}
 
 // The trap flag stops in prologues, epilogues, a PLT, the lazy binder and the vDSO.
@@ -107,13 +132,14 @@ FRAME void every_instruction(void) {
   handle(SIGTRAP, agree_at_step, 0);
   __asm__ volatile("pushf; orw $0x100, (%%rsp); popf" : : : "memory");
   generated(nothing);
-  by_rbx(nothing);
+  by_other_register(nothing);
   clock_gettime(CLOCK_MONOTONIC, &(struct timespec){0});
   handle(SIGTRAP, nothing, 0);
   __asm__ volatile("pushf; andw $~0x100, (%%rsp); popf" : : : "memory");
   __deregister_frame(&record);
   CHECK(steps > 50);
 }
+#endif
 
 FRAME void short_buffers(void) {
   CHECK(jitbt_capture(NULL, 0) == 0);
@@ -137,4 +163,4 @@ FRAME void deep(void) { descend(DEEP, agree_deeply); }
 
 SCENES(SCENE(recursion), SCENE(huge_frame), SCENE(other_register), SCENE(no_return), SCENE(callbacks), SCENE(thread),
        SCENE(fiber), SCENE(nested_signals), SCENE(signal_stack), SCENE(first_instruction), SCENE(registered),
-       SCENE(every_instruction), SCENE(short_buffers), SCENE(deep))
+       SCENE(every_instruction), SCENE(short_buffers), SCENE(deep), SCENE(frame_sizes))

@@ -2,7 +2,6 @@
    to the same offset, so a stale rule would be found, and would be wrong. */
 void __register_frame(void *), __deregister_frame(void *);
 
-enum { CODE_SIZE = 16 };
 typedef void caller(action *);
 
 static inline void *map_code(void) {
@@ -11,11 +10,15 @@ static inline void *map_code(void) {
   return code;
 }
 
-/* sub $SIZE, %rsp; call *%rdi; add $SIZE, %rsp; ret. The size is 8 more than a multiple of 16. */
-static inline caller *emit(void *code, uint8_t size) {
-  uint8_t bytes[] = {0x48, 0x83, 0xec, size, 0xff, 0xd7, 0x48, 0x83, 0xc4, size, 0xc3};
-  return memcpy(code, bytes, sizeof bytes);
+static inline void *write_code(void *code, const machine_code *instructions, size_t size) {
+  memcpy(code, instructions, size);
+  __builtin___clear_cache(code, (char *)code + size);
+  return code;
 }
+#define WRITE_CODE(code, ...) write_code(code, (machine_code[])__VA_ARGS__, sizeof((machine_code[])__VA_ARGS__))
+
+/* The size is 8 more than a multiple of 16. */
+static inline caller *emit(void *code, uint8_t size) { return WRITE_CODE(code, CALLS_ARGUMENT(size)); }
 
 struct __attribute__((packed, aligned(8))) eh_frame {
   uint32_t cie_length, cie_id;
@@ -28,8 +31,7 @@ struct __attribute__((packed, aligned(8))) eh_frame {
 
 /* emit_registered also tells libgcc, through a record that lives until __deregister_frame. */
 static inline caller *emit_registered(void *code, uint8_t size, struct eh_frame *record) {
-  *record = (struct eh_frame){20, 0,  {1, 'z', 'R', 0, 1, 0x78, 16, 1, 0, 0x0c, 7, 8, 0x90, 1},
-                              28, 28, (uintptr_t)code, CODE_SIZE, {0, 0x44, 0x0e, size + 8, 0x46, 0x0e, 8}};
+  *record = (struct eh_frame){20, 0, CALLER_CIE, 28, 28, (uintptr_t)code, CODE_SIZE, CALLER_FDE(size)};
   __register_frame(record);
   return emit(code, size);
 }

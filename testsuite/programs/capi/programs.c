@@ -28,13 +28,12 @@ static const char *const truths[] = {
     "-8 < x < -6 and not -8 < x < -7",
     "(x or 3) == -7 and (x + 7 or 3) == 3 and (x and 3) == 3 and (4 if x else 5) == 4 and (4 if x + 7 else 5) == 5",
     "x in (1, -7) and x not in [1, 2] and x + 8 in sizes and x not in sizes and sizes[x + 9] == 30",
-    "offset == 3 and pc == start + 3 and end - pc == 2 and u8(pc) == 0x5e and not interrupted",
+    AT_HOLDS_WORD_RETURN " and not interrupted",
 };
 
 FRAME void operators(void) {
-  // push %rsi; call *%rdi; pop %rsi; ret
-  uint8_t bytes[] = {0x56, 0xff, 0xd7, 0x5e, 0xc3};
-  char *code = memcpy(map_code(), bytes, sizeof bytes), text[512];
+  machine_code bytes[] = HOLDS_WORD;
+  char *code = write_code(map_code(), bytes, sizeof bytes), text[512];
   for (size_t i = 0; i < COUNT(truths); i++) {
     snprintf(text, sizeof text,
              "code = { range = [%p, %p] }\nconst = { sizes = [10, 20, 30] }\nlet = { x = 'i64(sp)' }\n"
@@ -55,10 +54,8 @@ FRAME void native(void) { small(capture_each_way); }
 
 FRAME void carried(void) {
   char *code = map_code();
-  small = emit(code, 24), middle = emit(code + CODE_SIZE, 56), large = emit(code + 2 * CODE_SIZE, 104);
-  // sub $104, %rsp; call middle; add $104, %rsp; ret
-  uint8_t calls_middle[] = {0x48, 0x83, 0xec, 104, 0xe8, -25, 0xff, 0xff, 0xff, 0x48, 0x83, 0xc4, 104, 0xc3};
-  memcpy(large, calls_middle, sizeof calls_middle);
+  small = emit(code, 24), middle = emit(code + CODE_SIZE, 56);
+  large = WRITE_CODE(code + 2 * CODE_SIZE, CALLS_PREVIOUS(104));
   // The record between two entries belongs to neither, so going on and entering again differ.
   struct record records[] = {{&records[1], 24}, {&records[2], 0}, {&records[3], 56}, {NULL, 104}};
   newest = records;

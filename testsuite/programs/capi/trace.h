@@ -11,6 +11,15 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#ifdef __aarch64__
+#include "cpu_arm64.h"
+#else
+#include "cpu_amd64.h"
+#endif
+
+#define ASM_FUNCTION(name, body) \
+  __asm__(".pushsection .text; .p2align 2; .globl " #name ";" #name ": .cfi_startproc;" body "; .cfi_endproc; .popsection")
+
 #ifdef __clang__
 #define FRAME __attribute__((noinline, unused)) static
 #else
@@ -22,7 +31,7 @@
   ((condition) ? (void)0 : (dprintf(2, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition), _exit(1)))
 #define OK(call) ((call) != -1 ? (void)0 : (dprintf(2, "%s:%d: %s\n", __FILE__, __LINE__, jitbt_error()), _exit(1)))
 
-enum { PAGE = 4096, MAX_DEPTH = 256, STACK_SIZE = 64 * PAGE };
+enum { MAX_DEPTH = 256, STACK_SIZE = 256 << 10 };
 
 typedef void action(void);
 typedef size_t capturer(uintptr_t *pcs, size_t max);
