@@ -38,6 +38,8 @@ type facts struct {
 	// for a core of "maint info sections" and "info auxv".
 	Mappings, Sections, Auxv rawText
 	Sysroot, Executable      rawText
+	// Files holds the output of "info files", where gdb has no mappings.
+	Files rawText
 	// Objfiles holds the real paths of the files that gdb has found.
 	Objfiles []rawText
 }
@@ -89,6 +91,9 @@ func (i *inferior) Mappings() ([]target.Mapping, error) {
 		return i.procDir().Mappings()
 	}
 	mappings := i.facts.mappings()
+	if mappings == nil {
+		mappings = i.facts.presumedMappings()
+	}
 	if mappings == nil {
 		return nil, errors.New("gdb cannot list them for this target")
 	}

@@ -18,6 +18,7 @@ type request struct {
 	Op string
 	// For "open" and the loading of files.
 	Arch               string
+	Registers          gdbRegisters
 	Debug              object.DebugOptions
 	Guess              bool
 	Path               rawText
@@ -70,7 +71,7 @@ func (s *session) serve(r *request) (any, error) {
 		return engine.Version, nil
 	case "open":
 		s.settings.Debug, s.settings.NoGuess, s.settings.SideFiles = r.Debug, !r.Guess, r.sideFiles()
-		return s.open(r.Arch), nil
+		return s.open(r.Arch, r.Registers), nil
 	case "descriptor":
 		return nil, s.settings.loadDescriptor(string(r.Path))
 	case "check side files":
@@ -115,13 +116,14 @@ func (s *session) takeNotices() notices {
 
 // open starts on another inferior, and returns the registers that the shim is
 // to send, or nil if the architecture is not supported.
-func (s *session) open(gdbName string) any {
+func (s *session) open(gdbName string, registers gdbRegisters) any {
 	// The name also carries the disassembly flavour.
 	arch := target.FindArch(func(a *target.Arch) bool { return a.GDBName == strings.TrimSuffix(gdbName, ":intel") })
 	if s.reopen(arch); arch == nil {
 		return nil
 	}
-	return map[string]any{"names": arch.Names, "pc": arch.PC, "sp": arch.SP}
+	s.registers = registers
+	return map[string]any{"names": registers.names(arch), "constants": registers.constants(), "pc": arch.PC, "sp": arch.SP}
 }
 
 func (s *session) backtrace(r *request) (string, error) {

@@ -11,6 +11,8 @@ type session struct {
 	// arch is nil while no supported inferior is open.
 	arch     *target.Arch
 	settings settings
+	// registers are those that gdb has for the inferior.
+	registers gdbRegisters
 	// opened is nil until a frame needs the engine.
 	opened         *engine.Engine
 	modulesChanged bool
@@ -49,7 +51,7 @@ func (s *session) newStack(top target.Registers) {
 	if s.opened != nil {
 		s.opened.Invalidate()
 	}
-	s.stack = stack{engine: s.engine, top: top}
+	s.stack = stack{engine: s.engine, top: top, losesWay: s.losesWay}
 }
 
 // claims reports whether a frame at pc may be a runtime's, and if not, whether
@@ -66,6 +68,6 @@ func (s *session) claims(pc target.Addr) (claimed, settled bool) {
 			e.Refresh()
 		}
 	}
-	claimed = pc != 0 && pc == s.stack.deadEnd || e.NeedsHelp(pc) || e.NeedsHelp(pc-1)
+	claimed = pc != 0 && pc == s.stack.deadEnd || e.NeedsHelp(pc) || e.NeedsHelp(pc-1) || s.losesWay(pc) || s.losesWay(pc-1)
 	return claimed, e.Space.Module(pc) != nil && !e.MayLoadDescriptors()
 }

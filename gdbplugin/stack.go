@@ -20,8 +20,9 @@ type place struct {
 // itself, but ours goes through them too: a runtime thus sees the same walk as
 // it does without gdb, and gdb is spared register reads that take it quadratic time.
 type stack struct {
-	engine func() *engine.Engine
-	top    target.Registers
+	engine   func() *engine.Engine
+	top      target.Registers
+	losesWay func(pc target.Addr) bool
 
 	walk   *unwind.Walk // nil until gdb meets a frame that may be ours
 	walked int
@@ -38,12 +39,14 @@ type claimedFrame struct {
 	// last means that there is no caller; stop says why, unless that is as it should be.
 	last bool
 	stop error
+	// needed means that gdb cannot be left to this native frame.
+	needed bool
 }
 
 // isOurs reports whether gdb is to take the frame's caller from us.
 func (f *claimedFrame) isOurs() bool {
 	lacksCFI := (f.Via == unwind.ViaCode || f.Via == unwind.ViaFramePointer) && !f.Signal && !f.last
-	return f.Runtime != nil || lacksCFI || errors.Is(f.stop, unwind.ErrNotRecovered)
+	return f.Runtime != nil || lacksCFI || f.needed || errors.Is(f.stop, unwind.ErrNotRecovered)
 }
 
 // unknownCFA lies amid addresses that no process can map.
@@ -88,6 +91,7 @@ func (s *stack) follow(at place) *claimedFrame {
 	found := &claimedFrame{Frame: *s.walk.Frame(), last: true, stop: s.walk.Err()}
 	if caller := s.walk.Caller(); caller != nil {
 		found.caller, found.last = caller.Regs, false
+		found.needed = !found.Signal && s.losesWay(found.LookupPC())
 		if found.Runtime != nil {
 			s.findDeadEnd(caller)
 		}

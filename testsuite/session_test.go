@@ -2,6 +2,7 @@ package testsuite
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -34,6 +35,7 @@ type reporter interface {
 
 // A launch says how to start gdb.
 type launch struct {
+	path  string // of gdb, if it is not the usual one
 	dir   string
 	stock bool // without the plugin
 	env   []string
@@ -48,7 +50,7 @@ func (l launch) command() *exec.Cmd {
 	if !l.stock {
 		args = append(args, "-iex", "source "+pluginPath)
 	}
-	cmd := exec.Command(gdbPath, append(args, l.args...)...)
+	cmd := exec.Command(cmp.Or(l.path, gdbPath), append(args, l.args...)...)
 	cmd.Dir = l.dir
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + l.dir, "LC_ALL=C.UTF-8"}, l.env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from the terminal that runs the tests

@@ -157,6 +157,10 @@ func (s *Space) IsCode(addr target.Addr) bool {
 		return true
 	}
 	mapping, ok := s.Mapping(addr)
+	if mapping.Presumed {
+		_, err := s.Mem.Bytes(addr, 1)
+		return err == nil
+	}
 	return ok && mapping.Executable
 }
 

@@ -58,6 +58,12 @@ func ParseMapping(start, end, offset, permissions, name string) Mapping {
 	}
 }
 
+// SegmentMapping returns the pages that hold size bytes of a file, loaded at addr.
+func SegmentMapping(path string, addr Addr, offset, size uint64) Mapping {
+	const pageMask = PageSize - 1
+	return Mapping{Start: addr &^ pageMask, End: (addr + Addr(size) + pageMask) &^ pageMask, Offset: offset &^ pageMask, Path: path}
+}
+
 // FilePath turns the kernel's name for a mapping into a Mapping's Path.
 func FilePath(name string) string {
 	if name != VDSO && !strings.HasPrefix(name, "/") {

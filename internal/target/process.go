@@ -39,6 +39,8 @@ type Mapping struct {
 	Offset     uint64 // of Start within the file
 	Path       string // empty for anonymous memory; VDSO for the kernel's image
 	Executable bool
+	// Presumed means that the target does not say what is here: perhaps nothing, perhaps code.
+	Presumed bool
 }
 
 // VDSO is the Path of the ELF image that the kernel maps into every process.

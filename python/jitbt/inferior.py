@@ -9,6 +9,7 @@ import gdb
 
 from .text import raw
 
+MAPPINGS_HEADING_LINES = 4
 REMOTE_PREFIX = b"target:"
 
 
@@ -60,9 +61,11 @@ def describe() -> dict[str, Any]:
     kind = process.connection.type if process.connection else None
     if kind == "native":
         return {"pid": process.pid}
+    mappings = _output("info proc mappings")
     return {
         "foreignpid": process.pid,
-        "mappings": _output("info proc mappings"),
+        "mappings": mappings,
+        "files": _output("info files") if len(mappings.splitlines()) <= MAPPINGS_HEADING_LINES else "",
         "sections": _output("maint info sections") if kind == "core" else "",
         "auxv": _output("info auxv"),
         "sysroot": _local(_setting("sysroot")),

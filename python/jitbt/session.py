@@ -43,6 +43,8 @@ class Session:
         self.registers: list[gdb.RegisterDescriptor | None] = []
         self.pc: gdb.RegisterDescriptor | None = None
         self.sp: gdb.RegisterDescriptor | None = None
+        # The registers that every frame shares with the newest.
+        self.constants: list[str] = []
         self.word: gdb.Type
         self._opened_for: object = None
         self._debug_options: object = None
@@ -81,6 +83,7 @@ class Session:
             layout = self.request(
                 "open",
                 arch=architecture.name(),
+                registers=[register.name for register in architecture.registers()],
                 debug=self._debug_options,
                 guess=self.guess,
                 **self.side_files.of(process),
@@ -89,6 +92,7 @@ class Session:
             if layout:
                 self.registers = [architecture.registers().find(name) for name in layout["names"]]
                 self.pc, self.sp = self.registers[layout["pc"]], self.registers[layout["sp"]]
+                self.constants = layout["constants"]
                 self.word = architecture.integer_type(64, False)
             else:
                 self._unsupported = f"the {architecture.name()} architecture is not supported"

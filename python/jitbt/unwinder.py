@@ -45,6 +45,7 @@ class Unwinder(gdb.unwinder.Unwinder):
         self._session = session
         self._answer = Frame()
         self._indexes: dict[int, list[int]] = {}
+        self._constants: dict[str, gdb.Value] = {}
 
     def __call__(self, pending: gdb.PendingFrame) -> gdb.UnwindInfo | None:
         # This runs for every native frame, which must cost no more than reading its pc.
@@ -82,6 +83,7 @@ class Unwinder(gdb.unwinder.Unwinder):
         session = self._session
         if session.open(pending.architecture()):
             session.library.new_stack(session.pack_registers(pending))
+            self._constants = {name: pending.read_register(name) for name in session.constants}
 
     def _unwind(self, pending: gdb.PendingFrame, level: int, pc: int) -> gdb.UnwindInfo | None:
         session, answer = self._session, self._answer
@@ -109,4 +111,6 @@ class Unwinder(gdb.unwinder.Unwinder):
             register = session.registers[index]
             if register is not None:
                 info.add_saved_register(register, gdb.Value(values[index]).cast(word))
+        for name, value in self._constants.items():
+            info.add_saved_register(name, value)
         return info

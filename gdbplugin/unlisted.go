@@ -1,0 +1,69 @@
+package main
+
+import (
+	"cmp"
+	"debug/elf"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// start, end and name of a section in "info files", and its file unless that is the program
+const fileSectionLine = `(?m)^\s*` + hexColumn + ` - \S+ is (\S+)(?: in (.*))?$`
+
+// Without a list, mappings are presumed to lie between these.
+const lowestMapping, highestMapping = 1 << 16, 1 << 48
+
+// presumedMappings stands in for the list that some stubs, such as qemu's before
+// version 8.1, cannot give. It has the files that gdb has placed, and between them
+// memory that may be anything.
+func (f *facts) presumedMappings() []target.Mapping {
+	var known []target.Mapping
+	placed := map[string]bool{}
+	for _, m := range regexp.MustCompile(fileSectionLine).FindAllStringSubmatch(string(f.Files), -1) {
+		path := cmp.Or(strings.TrimPrefix(m[3], "target:"), string(f.Executable))
+		if !placed[path] {
+			placed[path] = true
+			known = append(known, placeFile(path, m[2], target.ParseMapping(m[1], "", "", "", "").Start)...)
+		}
+	}
+	if known == nil {
+		return nil
+	}
+	slices.SortFunc(known, func(a, b target.Mapping) int { return cmp.Compare(a.Start, b.Start) })
+	var mappings []target.Mapping
+	end := target.Addr(lowestMapping)
+	for _, next := range append(known, target.Mapping{Start: highestMapping}) {
+		if end < next.Start {
+			mappings = append(mappings, target.Mapping{Start: end, End: next.Start, Executable: true, Presumed: true})
+		}
+		if next.End > end {
+			mappings, end = append(mappings, next), next.End
+		}
+	}
+	return mappings
+}
+
+// placeFile returns the mappings of a file that has a section at addr.
+func placeFile(path, section string, addr target.Addr) (mappings []target.Mapping) {
+	opened, err := target.OpenRegular(path)
+	if err != nil {
+		return nil
+	}
+	defer opened.Close()
+	file, err := elf.NewFile(opened)
+	if err != nil || file.Section(section) == nil {
+		return nil
+	}
+	bias := addr - target.Addr(file.Section(section).Addr)
+	for _, segment := range file.Progs {
+		if segment.Type == elf.PT_LOAD {
+			mapping := target.SegmentMapping(path, bias+target.Addr(segment.Vaddr), segment.Off, segment.Memsz)
+			mapping.Executable = segment.Flags&elf.PF_X != 0
+			mappings = append(mappings, mapping)
+		}
+	}
+	return mappings
+}

@@ -1,0 +1,145 @@
+package testsuite
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Scripts run by runARM64Scripts see $ARMCC and $SYSROOT, and have these commands:
+//
+//	qemu [-cpu MODEL] PROGRAM ARG...
+//		Start the program under qemu-aarch64, stopped at its first instruction, and
+//		connect gdb-multiarch with the plugin. send, stack, chain and allstacks talk to it.
+//	qemucore CORE PROGRAM ARG...
+//		Run the program until it crashes, and give qemu's core this name.
+//	armgdb ARG...
+//		Start gdb-multiarch with the plugin and the sysroot, as for a core.
+//	armsteps
+//		Step to the end of the current function, one instruction at a time. At each,
+//		bt and jitbt bt must have the return addresses of the calls that were seen to
+//		run, and the caller its registers at the call, as far as they are recovered.
+func TestARM64(t *testing.T) { runARM64Scripts(t, "arm64") }
+
+func runARM64Scripts(t *testing.T, topic string, vars ...string) {
+	require(t, armCompiler, "qemu-aarch64", "gdb-multiarch")
+	runScripts(t, topic, append(vars, "ARMCC="+armCompiler, "SYSROOT="+armSysroot)...)
+}
+
+func init() {
+	commands["qemu"] = (*script).qemu
+	commands["qemucore"] = (*script).qemuCore
+	commands["armgdb"] = (*script).armGDB
+	commands["armsteps"] = (*script).armSteps
+}
+
+const (
+	armCompiler = "aarch64-linux-gnu-gcc"
+	armSysroot  = "/usr/aarch64-linux-gnu"
+	// gdb cannot pass a signal frame that has qemu's SVE registers. qemu's own way
+	// of signing is much quicker than the architecture's.
+	armCPU = "max,sve=off,sme=off,pauth-impdef=on"
+)
+
+// emulated returns the command that runs a program under qemu, whose core may have coreBlocks.
+func (s *script) emulated(coreBlocks string, args ...string) *exec.Cmd {
+	const stackSize = "4194304"
+	if args[0] != "-cpu" {
+		args = append([]string{"-cpu", armCPU}, args...)
+	}
+	// A fixed seed gives the same keys, and so the same signatures, each time.
+	shell := []string{"-c", `ulimit -c $0 && exec qemu-aarch64 "$@"`, coreBlocks, "-seed", "1", "-s", stackSize, "-L", armSysroot}
+	cmd := exec.Command("bash", append(shell, args...)...)
+	cmd.Dir, cmd.Env = s.MkAbs("."), []string{"PATH=" + s.Getenv("PATH")}
+	return cmd
+}
+
+func (s *script) qemu(args []string) {
+	s.usage(len(args) > 0, "qemu [-cpu MODEL] PROGRAM ARG...")
+	program := args[0]
+	if program == "-cpu" {
+		program = args[2]
+	}
+	// The path of a socket must be short.
+	folder, err := os.MkdirTemp(scratchDir, "")
+	s.Check(err)
+	socket := filepath.Join(folder, "stub")
+	cmd := s.emulated("0", args...)
+	cmd.Env = append(cmd.Env, "QEMU_GDB="+socket)
+	s.Check(cmd.Start())
+	s.Defer(func() {
+		cmd.Process.Kill()
+		cmd.Wait()
+	})
+	s.waitFor("qemu to listen", func() bool {
+		const listening = `00010000 \S+ \S+ +\d+ ` // the flags, then type, state and inode
+		return regexp.MustCompile(listening + regexp.QuoteMeta(socket)).MatchString(s.ReadFile("/proc/net/unix"))
+	})
+	s.armGDB([]string{program, "-ex", "target remote " + socket})
+}
+
+func (s *script) armGDB(args []string) {
+	args = append([]string{"-iex", "set sysroot " + armSysroot}, args...)
+	s.gdb = startSession(s, s.Defer, launch{path: "gdb-multiarch", dir: s.MkAbs("."), args: args})
+	s.gdb.code = []codeRange{{1 << 16, 1 << 48}} // qemu does not say what is executable
+	s.live = s.gdb
+	io.WriteString(s.Stdout(), s.gdb.banner)
+}
+
+func (s *script) qemuCore(args []string) {
+	s.usage(len(args) > 1, "qemucore CORE PROGRAM ARG...")
+	s.coreLimit()
+	// This is in the way of the kernel's core of qemu itself.
+	s.Check(os.MkdirAll(s.MkAbs("core"), 0o777))
+	output, _ := s.emulated("hard", args[1:]...).CombinedOutput()
+	cores, _ := filepath.Glob(s.MkAbs("qemu_*.core"))
+	if len(cores) != 1 {
+		s.Fatalf("want one core, found %q after:\n%s", cores, output)
+	}
+	s.Check(os.Rename(cores[0], s.MkAbs(args[0])))
+}
+
+var armRegister = regexp.MustCompile(`(?m)^\w+ +0x\w+`)
+
+func (s *script) armSteps([]string) {
+	const showRegisters = "info registers sp x19 x20 x21 x22 x23 x24 x25 x26 x27 x28 x29"
+	g := s.gdb
+	g.run("set backtrace past-main")
+	registers := func(level int) []string {
+		return armRegister.FindAllString(g.run(fmt.Sprintf("frame apply level %d -q %s", level, showRegisters)), -1)
+	}
+	returnAddresses := func(frames []frame) (pcs []address) {
+		for _, f := range foldNativeInlines(frames)[1:] {
+			pcs = append(pcs, f.PC)
+		}
+		return pcs
+	}
+	want, atCall := returnAddresses(s.completeStack()), [][]string{registers(0)}
+	for depth := len(want); ; {
+		instruction := g.expect("x/i $pc", `(0x\w+).*:\t(\w+).*`)
+		for view, frames := range map[string][]frame{"jitbt bt": s.completeStack(), "bt": g.backtrace("bt").Frames} {
+			if got := returnAddresses(frames); !slices.Equal(got, want) {
+				s.Fatalf("at %s, %s has the return addresses %v, want %v", instruction[0], view, got, want)
+			}
+		}
+		got := registers(1)
+		if len(got) == 0 || slices.ContainsFunc(got, func(value string) bool { return !slices.Contains(atCall[0], value) }) {
+			s.Fatalf("at %s, the caller has %q, want %q", instruction[0], got, atCall[0])
+		}
+		switch mnemonic := instruction[2]; {
+		case mnemonic == "bl" || strings.HasPrefix(mnemonic, "blr"):
+			want, atCall = slices.Insert(want, 0, parseAddress(instruction[1])+4), slices.Insert(atCall, 0, registers(0))
+		case strings.HasPrefix(mnemonic, "ret"):
+			if want, atCall = want[1:], atCall[1:]; len(want) < depth {
+				return
+			}
+		}
+		g.run("stepi")
+	}
+}
