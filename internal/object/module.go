@@ -82,7 +82,9 @@ func (m *Module) hasCodeAsData() bool {
 	code := m.header.loads[i]
 	if i == 0 {
 		// A core may not say whether the mapping is executable.
-		return m.mapping.End >= m.Bias+target.Addr(code.Vaddr+code.Memsz)+target.PageSize
+		end := m.Bias + target.Addr(code.Vaddr+code.Memsz)
+		endsPage := func(size target.Addr) bool { return m.mapping.End == (end+size-1)&^(size-1) }
+		return m.mapping.End > end && !slices.ContainsFunc(m.space.Arch.PageSizes, endsPage)
 	}
 	return m.mapping.Contains(m.Bias + target.Addr(code.Vaddr))
 }

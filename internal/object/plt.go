@@ -20,7 +20,8 @@ type pltStub struct{ slot, index uint64 }
 
 // pltDecoders decode the entry at an offset of a section that is loaded at base.
 var pltDecoders = map[elf.Machine]func(code []byte, base, offset uint64) (pltStub, bool){
-	elf.EM_X86_64: decodePLTAMD64,
+	elf.EM_X86_64:  decodePLTAMD64,
+	elf.EM_AARCH64: decodePLTARM64,
 }
 
 // pltName returns the raw name of the function whose PLT entry holds addr, or "".

@@ -26,6 +26,12 @@ var relocations = map[elf.Machine]map[uint32]relocation{
 		uint32(elf.R_X86_64_PC64): {8, true},
 		uint32(elf.R_X86_64_PC32): {4, true},
 	},
+	elf.EM_AARCH64: {
+		uint32(elf.R_AARCH64_ABS64):  {8, false},
+		uint32(elf.R_AARCH64_ABS32):  {4, false},
+		uint32(elf.R_AARCH64_PREL64): {8, true},
+		uint32(elf.R_AARCH64_PREL32): {4, true},
+	},
 }
 
 // NewLoadedFile reads an object as a JIT hands it to debuggers: perhaps not

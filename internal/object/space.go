@@ -166,7 +166,11 @@ func (s *Space) IsCode(addr target.Addr) bool {
 
 // IsGenerated reports whether addr is executable and belongs to no module.
 func (s *Space) IsGenerated(addr target.Addr) bool {
-	return s.Module(addr) == nil && s.IsCode(addr)
+	if s.Module(addr) != nil {
+		return false
+	}
+	mapping, _ := s.Mapping(addr)
+	return !mapping.Lost && s.IsCode(addr)
 }
 
 // HasGeneratedCode reports whether any executable memory belongs to no module.

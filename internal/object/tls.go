@@ -8,11 +8,21 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// glibc's thread-local storage on x86-64. The blocks of the program and of the
-// libraries that it starts with lie below the thread pointer. Others are on the
-// heap, listed by module id in the thread's vector.
+// A tlsLayout is glibc's thread-local storage on one architecture. The blocks of the
+// program and of the libraries that it starts with lie beside the thread pointer.
+// Others are on the heap, listed by module id in the thread's vector.
+type tlsLayout struct {
+	vector target.Addr // tcbhead_t.dtv
+	// headerSize bytes at the pointer come before the blocks. Without any, those lie below it.
+	headerSize uint64
+}
+
+var tlsLayouts = map[*target.Arch]tlsLayout{
+	target.AMD64: {vector: 8},
+	target.ARM64: {vector: 0, headerSize: 16},
+}
+
 const (
-	threadVector    = 8  // tcbhead_t.dtv
 	vectorEntrySize = 16 // entry -1 holds the vector's length
 	unallocated     = ^target.Addr(0)
 
@@ -52,8 +62,12 @@ func (m *Module) ThreadBlock(pointer target.Addr) (target.Addr, error) {
 	if segment == nil {
 		return 0, fmt.Errorf("%s has no thread-local variables", m.Path)
 	}
+	layout, alignMask := tlsLayouts[m.space.Arch], max(segment.Align, 1)-1
+	if m.isProgram() && layout.headerSize > 0 {
+		return pointer + target.Addr(layout.headerSize+(segment.Vaddr-layout.headerSize)&alignMask), nil
+	}
 	if m.isProgram() {
-		padding := -(segment.Vaddr + segment.Memsz) & (max(segment.Align, 1) - 1)
+		padding := -(segment.Vaddr + segment.Memsz) & alignMask
 		return pointer - target.Addr(segment.Memsz+padding), nil
 	}
 
@@ -76,9 +90,12 @@ func (m *Module) ThreadBlock(pointer target.Addr) (target.Addr, error) {
 	}
 	// Zero and negative offsets mark a block on the heap.
 	if offset := field("_thread_db_link_map_l_tls_offset"); int64(offset) > 0 {
+		if layout.headerSize > 0 {
+			return pointer + offset, nil
+		}
 		return pointer - offset, nil
 	}
-	id, vector := field("_thread_db_link_map_l_tls_modid"), r.Word(pointer+threadVector)
+	id, vector := field("_thread_db_link_map_l_tls_modid"), r.Word(pointer+layout.vector)
 	var block target.Addr
 	if id <= r.Word(vector-vectorEntrySize) {
 		block = r.Word(vector + id*vectorEntrySize)

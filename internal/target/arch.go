@@ -30,6 +30,8 @@ type Arch struct {
 	TLS Reg
 	// Preserved registers hold the same value after a call as before it.
 	Preserved RegSet
+	// PageSizes lists those that a kernel may use.
+	PageSizes []Addr
 	// KernelSlots holds, by Reg, each register's word in the kernel's user_regs_struct.
 	KernelSlots []int
 }
@@ -67,6 +69,7 @@ var AMD64 = &Arch{
 	},
 	PC: RIP, SP: RSP, FP: RBP, TLS: FSBase,
 	Preserved: SetOf(RBX, RBP, R12, R13, R14, R15, FSBase),
+	PageSizes: []Addr{4 << 10},
 	KernelSlots: []int{
 		R15: 0, R14: 1, R13: 2, R12: 3, RBP: 4, RBX: 5, R11: 6, R10: 7, R9: 8, R8: 9,
 		RAX: 10, RCX: 11, RDX: 12, RSI: 13, RDI: 14, RIP: 16, RSP: 19, FSBase: 21,
@@ -98,6 +101,7 @@ var ARM64 = &Arch{
 	PC:      XPC, SP: XSP, FP: X29, TLS: TPIDR,
 	LR: X30, HasLR: true, SignsReturns: true,
 	Preserved: SetOf(19, 20, 21, 22, 23, 24, 25, 26, 27, 28, X29, TPIDR),
+	PageSizes: []Addr{4 << 10, 16 << 10, 64 << 10},
 	// The thread pointer is not among these, but in a register set of its own.
 	KernelSlots: []int{
 		0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,

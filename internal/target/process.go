@@ -41,6 +41,8 @@ type Mapping struct {
 	Executable bool
 	// Presumed means that the target does not say what is here: perhaps nothing, perhaps code.
 	Presumed bool
+	// Lost marks the code of an ELF file that a core neither holds nor names, and that was not found.
+	Lost bool
 }
 
 // VDSO is the Path of the ELF image that the kernel maps into every process.

@@ -185,8 +185,10 @@ func (w *Walker) whyUnknown(frame *Frame) error {
 		return fmt.Errorf("no unwind information for %v: %w", frame.PC, module.FileErr())
 	case module != nil:
 		return fmt.Errorf("no unwind information for %v in %s", frame.PC, module.Path)
-	case w.Space.IsCode(frame.LookupPC()):
+	case w.Space.IsGenerated(frame.LookupPC()):
 		return fmt.Errorf("nothing describes the generated code at %v", frame.PC)
+	case w.Space.IsCode(frame.LookupPC()):
+		return fmt.Errorf("no unwind information for %v: its file was not found, and the core lacks its code", frame.PC)
 	}
 	return fmt.Errorf("%v is not code", frame.PC)
 }

@@ -1,5 +1,5 @@
 // Package core reads a dead process from an ELF core file, as written by the
-// Linux kernel or by gdb's gcore.
+// Linux kernel, by gdb's gcore or by qemu-user.
 //
 // A core has a PT_LOAD segment for each run of memory, and notes that list the
 // threads and the mapped files. Memory that a file could give back is usually
@@ -44,6 +44,9 @@ type Process struct {
 	dataFiles map[string]*dataFile
 	images    int // how many are ELF
 	imagesErr error
+	// placed holds by their start the images that come from files; see place.
+	placed   map[target.Addr]*image
+	unplaced int
 	// program is the executable's image; nil if the core does not say which that is.
 	program  *image
 	warnings []string
@@ -133,6 +136,9 @@ func (p *Process) Close() {
 	for _, file := range p.files {
 		file.image.file.close()
 	}
+	for _, im := range p.placed {
+		im.file.close()
+	}
 	for _, data := range p.dataFiles {
 		data.file.close()
 	}
@@ -163,6 +169,9 @@ func (p *Process) PID() int { return p.notes.pid }
 
 // Identity says which process this was, for target.IdentityOf.
 func (p *Process) Identity() target.Identity { return target.Identity{PID: p.notes.pid} }
+
+// SignatureMask implements target.Signer.
+func (p *Process) SignatureMask() target.Addr { return p.notes.signatureMask }
 
 // Signal returns the signal that ended the process. It is nil for a core taken
 // of a running one.

@@ -115,6 +115,14 @@ func (h *header) fileSize() uint64 {
 	return size
 }
 
+// find returns the first segment of a type, or nil.
+func (h *header) find(kind elf.ProgType) *elf.Prog64 {
+	if i := slices.IndexFunc(h.segments, func(s elf.Prog64) bool { return elf.ProgType(s.Type) == kind }); i >= 0 {
+		return &h.segments[i]
+	}
+	return nil
+}
+
 // loads returns the segments that stand for memory, in ascending order.
 func (h *header) loads() []elf.Prog64 {
 	loads := slices.DeleteFunc(slices.Clone(h.segments), func(s elf.Prog64) bool {

@@ -24,6 +24,9 @@ const (
 // Files lists where this machine may keep a file of the process: the given
 // executable, the sysroot, the path itself, and the core's own folder.
 func (p *Process) Files(path string, mapping *target.Mapping) []string {
+	if mapping != nil && p.placed[mapping.Start] != nil {
+		return []string{p.placed[mapping.Start].placedFrom}
+	}
 	var files []string
 	if p.options.Exe != "" && p.program != nil && path == p.program.first.Path {
 		files = append(files, p.options.Exe)
@@ -123,6 +126,7 @@ func (p *Process) checkBuildIDs() {
 // checkProgram warns if the executable is missing or replaced.
 func (p *Process) checkProgram() {
 	switch {
+	case p.program == nil && p.unplaced > 0: // place has said why
 	case p.program == nil:
 		p.warnf("the core does not say which executable it is from")
 	case p.program.header == nil: // nothing to check it against

@@ -18,6 +18,10 @@ type image struct {
 	header  *header
 	loads   []elf.Prog64
 	buildID []byte
+	// pageSize is that of the process, to which its mappings are rounded.
+	pageSize uint64
+	// placedFrom is the file on this machine that gave all this, if the core did not.
+	placedFrom string
 
 	standIn
 }
@@ -64,6 +68,7 @@ func (p *Process) layOut() error {
 	for i, s := range p.segments {
 		segments[i] = target.Mapping{
 			Start: target.Addr(s.Vaddr), End: target.Addr(s.Vaddr + s.Memsz), Executable: hasFlag(&s, elf.PF_X),
+			Lost: p.unplaced > 0 && s.Filesz == 0,
 		}
 	}
 	p.mappings = target.CoreMappings(files, segments, p.notes.vdso)
@@ -100,6 +105,9 @@ func (p *Process) findImages(mappings []target.Mapping) {
 
 // readImage sets p.imagesErr if there are too many to keep.
 func (p *Process) readImage(first target.Mapping) *image {
+	if im := p.placed[first.Start]; im != nil {
+		return im
+	}
 	start := p.dumpedBytes(first.Start, target.PageSize)
 	im := describe(&source{bytes.NewReader(start), uint64(len(start))})
 	if im == nil || p.imagesErr != nil {
@@ -110,7 +118,7 @@ func (p *Process) readImage(first target.Mapping) *image {
 	} else if err := limits.Afford(3 * len(im.header.segments) * segmentSize); err != nil {
 		p.imagesErr = fmt.Errorf("cannot list its modules: %w", err)
 	}
-	im.first = first
+	im.first, im.pageSize = first, p.notes.pageSize
 	return im
 }
 
@@ -122,7 +130,7 @@ func (im *image) bias() target.Addr {
 // loadedAs returns the segment that the loader put at mapping, or nil.
 func (im *image) loadedAs(mapping target.Mapping) *elf.Prog64 {
 	for i, segment := range im.loads {
-		if covers(segment, mapping) && uint64(mapping.Start-im.bias())-mapping.Offset == segment.Vaddr-segment.Off {
+		if im.covers(segment, mapping) && uint64(mapping.Start-im.bias())-mapping.Offset == segment.Vaddr-segment.Off {
 			return &im.loads[i]
 		}
 	}
@@ -132,7 +140,7 @@ func (im *image) loadedAs(mapping target.Mapping) *elf.Prog64 {
 // copiedAs returns the only segment that mapping can show, wherever it lies, or nil.
 func (im *image) copiedAs(mapping target.Mapping) (only *elf.Prog64) {
 	for i, segment := range im.loads {
-		if covers(segment, mapping) {
+		if im.covers(segment, mapping) {
 			if only != nil {
 				return nil
 			}
@@ -143,9 +151,11 @@ func (im *image) copiedAs(mapping target.Mapping) (only *elf.Prog64) {
 }
 
 // covers reports whether every page of mapping shows some of segment.
-func covers(segment elf.Prog64, mapping target.Mapping) bool {
-	lastPage := mapping.Offset + uint64(mapping.End-mapping.Start) - target.PageSize
-	return segment.Off < mapping.Offset+target.PageSize && lastPage < segment.Off+segment.Filesz
+func (im *image) covers(segment elf.Prog64, mapping target.Mapping) bool {
+	size := uint64(mapping.End - mapping.Start)
+	page := max(target.PageSize, min(im.pageSize, size))
+	lastPage := mapping.Offset + size - page
+	return segment.Off < mapping.Offset+page && lastPage < segment.Off+segment.Filesz
 }
 
 // describe returns the image that loading a file would give, or nil unless it is ELF.

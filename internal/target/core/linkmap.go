@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bytes"
 	"cmp"
 	"debug/elf"
 	"strings"
@@ -27,6 +28,7 @@ const (
 // linker's list their names.
 func (p *Process) recoverFiles() []target.Mapping {
 	var program *image
+	p.placed = map[target.Addr]*image{}
 	byBias := map[target.Addr]*image{}
 	for _, segment := range p.segments {
 		im := p.readImage(target.Mapping{Start: target.Addr(segment.Vaddr)})
@@ -39,11 +41,15 @@ func (p *Process) recoverFiles() []target.Mapping {
 		}
 	}
 	if program == nil {
-		return nil
+		if program = p.placeProgram(); program == nil {
+			return nil
+		}
 	}
 	p.notes.entry = program.bias() + target.Addr(program.header.Entry)
-	command, _, _ := strings.Cut(p.notes.command, " ")
-	files := program.mappings(cmp.Or(p.options.Exe, command))
+	files := program.mappings(p.programName())
+	if program.placedFrom != "" {
+		p.findImages(files) // the dynamic linker's name is in the program's file
+	}
 	delete(byBias, program.bias())
 
 	r := target.NewMemory(p.ReadAt).Reader()
@@ -51,7 +57,11 @@ func (p *Process) recoverFiles() []target.Mapping {
 	for n := 0; link != 0 && n < limits.Modules; link, n = r.Word(link+linkNext), n+1 {
 		bias := r.Word(link + linkBias)
 		name := r.CString(r.Word(link+linkName), maxPath)
-		switch im := byBias[bias]; {
+		im := byBias[bias]
+		if im == nil && strings.Contains(name, "/") && p.lacksHeaders() {
+			im = p.placeLibrary(name, bias)
+		}
+		switch {
 		case im == nil:
 		case strings.Contains(name, "/"):
 			files = append(files, im.mappings(name)...)
@@ -63,36 +73,37 @@ func (p *Process) recoverFiles() []target.Mapping {
 	return files
 }
 
+// programName returns the path by which the program is known.
+func (p *Process) programName() string {
+	started, _, _ := bytes.Cut(p.dumpedBytes(p.notes.programPath, maxPath), []byte{0})
+	command, _, _ := strings.Cut(p.notes.command, " ")
+	return cmp.Or(p.options.Exe, string(started), command)
+}
+
 // firstLink returns the head of the linker's list, which only an executable
 // points to, or zero.
 func (p *Process) firstLink(im *image) target.Addr {
-	for _, segment := range im.header.segments {
-		if elf.ProgType(segment.Type) != elf.PT_DYNAMIC {
-			continue
-		}
-		dynamic := p.dumpedBytes(im.bias()+target.Addr(segment.Vaddr), int(min(segment.Memsz, maxDynamicSize)))
-		for ; len(dynamic) >= dynamicEntrySize; dynamic = dynamic[dynamicEntrySize:] {
-			if elf.DynTag(wordAt(dynamic, 0)) == elf.DT_DEBUG {
-				if head := p.dumpedBytes(wordAt(dynamic, 1)+debugFirstLink, target.WordSize); len(head) == target.WordSize {
-					return wordAt(head, 0)
-				}
-				break
+	segment := im.header.find(elf.PT_DYNAMIC)
+	if segment == nil {
+		return 0
+	}
+	dynamic := p.dumpedBytes(im.bias()+target.Addr(segment.Vaddr), int(min(segment.Memsz, maxDynamicSize)))
+	for ; len(dynamic) >= dynamicEntrySize; dynamic = dynamic[dynamicEntrySize:] {
+		if elf.DynTag(wordAt(dynamic, 0)) == elf.DT_DEBUG {
+			if head := p.dumpedBytes(wordAt(dynamic, 1)+debugFirstLink, target.WordSize); len(head) == target.WordSize {
+				return wordAt(head, 0)
 			}
+			break
 		}
-		break // a file has one
 	}
 	return 0
 }
 
 // mappings returns the mappings that loading the image makes.
 func (im *image) mappings(path string) (mappings []target.Mapping) {
-	const pageMask = target.PageSize - 1
 	for _, segment := range im.loads {
-		if start := im.bias() + target.Addr(segment.Vaddr); segment.Filesz > 0 {
-			mappings = append(mappings, target.Mapping{
-				Start: start &^ pageMask, End: (start + target.Addr(segment.Filesz) + pageMask) &^ pageMask,
-				Offset: segment.Off &^ pageMask, Path: path,
-			})
+		if segment.Filesz > 0 {
+			mappings = append(mappings, target.SegmentMapping(path, im.bias()+target.Addr(segment.Vaddr), segment.Off, segment.Filesz))
 		}
 	}
 	return mappings

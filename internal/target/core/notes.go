@@ -18,6 +18,10 @@ const (
 	noteAuxv    elf.NType = 6
 	noteSiginfo elf.NType = 0x53494749
 	noteFile    elf.NType = 0x46494c45
+
+	// These follow each thread's status on arm64.
+	noteThreadPointer  elf.NType = 0x401 // NT_ARM_TLS
+	noteSignatureMasks elf.NType = 0x406 // NT_ARM_PAC_MASK: for data, then for code
 )
 
 // Offsets in the notes, which are the same on every 64-bit Linux that we support.
@@ -38,8 +42,11 @@ const (
 )
 
 const (
-	auxEntry = 9  // AT_ENTRY
-	auxVDSO  = 33 // AT_SYSINFO_EHDR
+	auxPageSize    = 6  // AT_PAGESZ
+	auxLoader      = 7  // AT_BASE
+	auxEntry       = 9  // AT_ENTRY
+	auxProgramPath = 31 // AT_EXECFN
+	auxVDSO        = 33 // AT_SYSINFO_EHDR
 
 	// A fault has an address if its si_code lies between these.
 	sentByUser   = 0    // SI_USER
@@ -63,15 +70,21 @@ type notes struct {
 	pid           int
 	name, command string
 	// threads is in the core's order. Both writers put the signalled one first.
-	threads     []target.Thread
-	signal      *Signal
-	files       []target.Mapping
-	entry, vdso target.Addr
+	threads             []target.Thread
+	signal              *Signal
+	files               []target.Mapping
+	entry, vdso         target.Addr
+	loader, programPath target.Addr
+	pageSize            uint64
+	signatureMask       target.Addr
 }
 
 // add takes in the records of a note segment. One that is too short is ignored.
 func (n *notes) add(arch *target.Arch, segment []byte) {
 	for note := range target.Notes(segment, 4) {
+		if note.Owner == "LINUX" && arch == target.ARM64 {
+			n.addARM64(elf.NType(note.Type), note.Data)
+		}
 		if note.Owner != "CORE" {
 			continue
 		}
@@ -108,6 +121,15 @@ func (n *notes) addThread(arch *target.Arch, status []byte) {
 	}
 }
 
+func (n *notes) addARM64(kind elf.NType, data []byte) {
+	switch {
+	case kind == noteThreadPointer && len(data) >= target.WordSize && len(n.threads) > 0:
+		n.threads[len(n.threads)-1].Regs.Set(target.TPIDR, wordAt(data, 0))
+	case kind == noteSignatureMasks && len(data) >= 2*target.WordSize:
+		n.signatureMask = wordAt(data, 1)
+	}
+}
+
 func (n *notes) addFault(siginfo []byte) {
 	number, code := int32At(siginfo, siginfoNumber), int32At(siginfo, siginfoCode)
 	if n.signal != nil && n.signal.Number == number && slices.Contains(faults, unix.Signal(number)) &&
@@ -121,6 +143,12 @@ func (n *notes) addAuxv(pairs []byte) {
 		switch wordAt(pairs, 0) {
 		case auxEntry:
 			n.entry = wordAt(pairs, 1)
+		case auxPageSize:
+			n.pageSize = uint64(wordAt(pairs, 1))
+		case auxLoader:
+			n.loader = wordAt(pairs, 1)
+		case auxProgramPath:
+			n.programPath = wordAt(pairs, 1)
 		case auxVDSO:
 			n.vdso = wordAt(pairs, 1)
 		}
