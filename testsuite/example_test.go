@@ -51,8 +51,10 @@ func (g *session) seenCalls(command string) (calls []seenCall) {
 
 func (s *script) stepCalls(args []string) {
 	s.usage(len(args) == 1, "stepcalls CALLS")
-	const showRegisters = "info registers rsp rbp rbx r12 r13 r14 r15"
-	g := s.gdb
+	g, showRegisters := s.gdb, "info registers rsp rbp rbx r12 r13 r14 r15"
+	if strings.Contains(g.run("show architecture"), "aarch64") {
+		showRegisters = "info registers sp x19 x20 x21 x22 x23 x24 x25 x26 x27 x28 x29"
+	}
 	labels := strings.Split(strings.TrimSpace(s.ReadFile(args[0])), "\n")
 	stack := []seenCall{{Label: "main"}}
 	atCall := map[int]string{} // the registers of entry frames' callers, by distance from main
@@ -85,7 +87,7 @@ func (s *script) stepCalls(args []string) {
 		}
 
 		switch mnemonic {
-		case "call":
+		case "call", "bl", "blr":
 			if len(labels) == 0 {
 				s.Fatalf("a call that %s does not list: %s", args[0], next[0])
 			}

@@ -10,21 +10,39 @@
 
 void __register_frame(void *), __register_frame_table(void *), __deregister_frame(void *);
 
-enum { CODE_SIZE = 16, FILLERS = 300 };
+enum { CODE_SIZE = 32, FILLERS = 300 };
 
 struct __attribute__((packed)) cie { uint32_t length, id; uint8_t body[16]; };
 struct __attribute__((packed)) fde { uint32_t length, cie; uint64_t start, size; uint8_t body[8]; };
 struct __attribute__((packed)) section { struct cie cie; struct fde fdes[2]; uint32_t end; };
 
-static uint8_t *code, frame_size = 8;
+static uint8_t *code, frame_size;
 
-__attribute__((noipa)) void leaf(void) {}
+__attribute__((noipa)) void leaf(void) {
+#ifdef CRASH_AT
+  static int calls;
+  if (++calls == CRASH_AT) __builtin_trap();
+#endif
+}
 
-// sub $SIZE, %rsp; call *%rdi; add $SIZE, %rsp; ret
+#ifdef __aarch64__
+// paciasp; str lr, [sp, -SIZE]!; blr x0; ldr lr, [sp], SIZE; autiasp; ret
+#define BODY (uint32_t[]){0xd503233f, 0xf8000ffe | (-frame_size & 0x1ff) << 12, 0xd63f0000, 0xf84007fe | frame_size << 12, 0xd50323bf, 0xd65f03c0}
+#define CIE_RULES(encoding) 4, 0x78, 30, 1, encoding, 0x0c, 31, 0
+#define FDE_RULES 0x41, 0x2d, 0x41, 0x0e, frame_size, 0x9e, frame_size / 8
+#define MACHINE EM_AARCH64
+#else
+// sub $SIZE-8, %rsp; call *%rdi; add $SIZE-8, %rsp; ret
+#define BODY (uint8_t[]){0x48, 0x83, 0xec, frame_size - 8, 0xff, 0xd7, 0x48, 0x83, 0xc4, frame_size - 8, 0xc3}
+#define CIE_RULES(encoding) 1, 0x78, 16, 1, encoding, 0x0c, 7, 8, 0x90, 1
+#define FDE_RULES 0x44, 0x0e, frame_size, 0x46, 0x0e, 8
+#define MACHINE EM_X86_64
+#endif
+
 static void compile(void) {
   frame_size += 16;
-  uint8_t bytes[] = {0x48, 0x83, 0xec, frame_size, 0xff, 0xd7, 0x48, 0x83, 0xc4, frame_size, 0xc3};
-  memcpy(code, bytes, sizeof bytes);
+  memcpy(code, (BODY), sizeof(BODY));
+  __builtin___clear_cache(code, code + CODE_SIZE);
 }
 
 __attribute__((noipa)) void run(void (*callee)(void)) { ((void (*)(void (*)(void)))code)(callee); }
@@ -32,10 +50,10 @@ __attribute__((noipa)) void run(void (*callee)(void)) { ((void (*)(void (*)(void
 // The second FDE is for the code at start, and the first for the bytes after it.
 static struct section *describe(uint64_t start, uint8_t encoding) {
   struct section *s = calloc(1, sizeof *s);
-  s->cie = (struct cie){sizeof s->cie - 4, 0, {1, 'z', 'R', 0, 1, 0x78, 16, 1, encoding, 0x0c, 7, 8, 0x90, 1}};
+  s->cie = (struct cie){sizeof s->cie - 4, 0, {1, 'z', 'R', 0, CIE_RULES(encoding)}};
   for (int i = 0; i < 2; i++)
     s->fdes[i] = (struct fde){sizeof(struct fde) - 4, (char *)&s->fdes[i].cie - (char *)s,
-                              start + (1 - i) * CODE_SIZE, CODE_SIZE, {0, 0x44, 0x0e, frame_size + 8, 0x46, 0x0e, 8}};
+                              start + (1 - i) * CODE_SIZE, CODE_SIZE, {0, FDE_RULES}};
   return s;
 }
 
@@ -51,7 +69,7 @@ static void list_object(void) {
   static struct object { Elf64_Ehdr header; Elf64_Shdr sections[5]; Elf64_Sym symbols[2]; char names[40]; struct section frames; } o;
 #define PART(field) offsetof(struct object, field), sizeof o.field
   o = (struct object){
-      {{0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, 1}, ET_REL, EM_X86_64, 1,
+      {{0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, 1}, ET_REL, MACHINE, 1,
        .e_shoff = sizeof o.header, .e_shentsize = sizeof(Elf64_Shdr), .e_shnum = 5, .e_shstrndx = 4},
       {{0},
        {1, SHT_NOBITS, SHF_ALLOC | SHF_EXECINSTR, (uintptr_t)code, 0, CODE_SIZE},
