@@ -36,8 +36,8 @@ func (g gdbRegisters) constants() []string {
 // native frame at pc. Without a mask gdb leaves signatures in return addresses,
 // and without call frame information it reads no more than a prologue.
 func (s *session) losesWay(pc target.Addr) bool {
-	if !s.arch.SignsReturns {
-		return false
+	if !s.arch.SignsReturns || s.isBlind() {
+		return s.isBlind()
 	}
 	module := s.engine().Space.Module(pc)
 	if module == nil || !module.HasCode(pc) {

@@ -24,7 +24,11 @@ func (s *session) calls(level int, pc target.Addr) (shown []shownCall) {
 	if frame == nil || frame.PC != pc {
 		return nil
 	}
-	for _, call := range s.opened.RuntimeCalls(&frame.Frame) {
+	calls := s.opened.RuntimeCalls(&frame.Frame)
+	if calls == nil && s.isBlind() && !frame.Signal {
+		calls = s.nativeCalls(&frame.Frame)
+	}
+	for _, call := range calls {
 		shown = append(shown, show(&call, false))
 	}
 	for _, call := range s.opened.HostedCalls(&frame.Frame) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/target/core"
 )
 
 // host holds the shim's callbacks.
@@ -26,6 +26,9 @@ type inferior struct {
 	host  host
 	arch  *target.Arch
 	facts facts
+	// headless stands in for gdb where that cannot read a core; see openHeadless.
+	headless  *core.Process
+	misplaced bool
 }
 
 // facts is the shim's answer to a query.
@@ -49,6 +52,9 @@ var errUnreadable = errors.New("gdb cannot access that memory")
 func (i *inferior) Arch() *target.Arch { return i.arch }
 
 func (i *inferior) ReadAt(p []byte, addr target.Addr) error {
+	if i.headless != nil {
+		return i.headless.ReadAt(p, addr)
+	}
 	if len(p) > 0 && !i.host.read(p, addr) {
 		return errUnreadable
 	}
@@ -90,6 +96,9 @@ func (i *inferior) Mappings() ([]target.Mapping, error) {
 	if i.facts.PID != 0 {
 		return i.procDir().Mappings()
 	}
+	if i.openHeadless(); i.headless != nil {
+		return i.headless.Mappings()
+	}
 	mappings := i.facts.mappings()
 	if mappings == nil {
 		mappings = i.facts.presumedMappings()
@@ -103,6 +112,9 @@ func (i *inferior) Mappings() ([]target.Mapping, error) {
 func (i *inferior) Files(path string, mapping *target.Mapping) []string {
 	if i.facts.PID != 0 {
 		return i.procDir().Files(path, mapping)
+	}
+	if i.headless != nil {
+		return i.headless.Files(path, mapping)
 	}
 	var files []string
 	if mapping != nil && mapping.Contains(i.facts.auxv("AT_PHDR")) {
@@ -146,10 +158,13 @@ func (f *facts) mappings() []target.Mapping {
 
 // auxv returns an entry of the auxiliary vector, or zero.
 func (f *facts) auxv(name string) target.Addr {
-	var digits string
 	if m := regexp.MustCompile(name + ` .* ` + hexColumn).FindStringSubmatch(string(f.Auxv)); m != nil {
-		digits = m[1]
+		return parseAddr(m[1])
 	}
-	value, _ := strconv.ParseUint(cmp.Or(digits, "0"), 0, 64)
+	return 0
+}
+
+func parseAddr(text string) target.Addr {
+	value, _ := strconv.ParseUint(text, 0, 64)
 	return target.Addr(value)
 }

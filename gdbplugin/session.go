@@ -15,6 +15,7 @@ type session struct {
 	registers gdbRegisters
 	// opened is nil until a frame needs the engine.
 	opened         *engine.Engine
+	inferior       *inferior
 	modulesChanged bool
 	moduleUnloaded bool
 	// strayAt is the memory generation in which a stray pc last caused a refresh.
@@ -29,6 +30,9 @@ func (s *session) reopen(arch *target.Arch) {
 	if s.opened != nil {
 		s.opened.Close()
 	}
+	if s.inferior != nil && s.inferior.headless != nil {
+		s.inferior.headless.Close()
+	}
 	*s = session{host: s.host, arch: arch, settings: s.settings, notices: s.notices}
 }
 
@@ -36,7 +40,8 @@ func (s *session) reopen(arch *target.Arch) {
 func (s *session) engine() *engine.Engine {
 	switch {
 	case s.opened == nil:
-		s.opened = engine.Open(&inferior{host: s.host, arch: s.arch}, s.settings.Options)
+		s.inferior = &inferior{host: s.host, arch: s.arch}
+		s.opened = engine.Open(s.inferior, s.settings.Options)
 	case s.modulesChanged:
 		if s.moduleUnloaded {
 			s.opened.Space.DoubtUnidentified()

@@ -91,11 +91,11 @@ func (s *stack) follow(at place) *claimedFrame {
 	found := &claimedFrame{Frame: *s.walk.Frame(), last: true, stop: s.walk.Err()}
 	if caller := s.walk.Caller(); caller != nil {
 		found.caller, found.last = caller.Regs, false
-		found.needed = !found.Signal && s.losesWay(found.LookupPC())
 		if found.Runtime != nil {
 			s.findDeadEnd(caller)
 		}
 	}
+	found.needed = !found.Signal && s.losesWay(found.LookupPC())
 	if s.claimed == nil {
 		s.claimed = map[int]*claimedFrame{}
 	}

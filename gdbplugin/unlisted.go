@@ -26,7 +26,7 @@ func (f *facts) presumedMappings() []target.Mapping {
 		path := cmp.Or(strings.TrimPrefix(m[3], "target:"), string(f.Executable))
 		if !placed[path] {
 			placed[path] = true
-			known = append(known, placeFile(path, m[2], target.ParseMapping(m[1], "", "", "", "").Start)...)
+			known = append(known, placeFile(path, m[2], parseAddr(m[1]))...)
 		}
 	}
 	if known == nil {
