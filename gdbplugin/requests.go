@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/engine"
@@ -16,7 +17,7 @@ import (
 // A request is a question from the shim. Op says which other fields it has.
 type request struct {
 	Op string
-	// For "open" and the loading of files.
+	// For "open", "lacks" and the loading of files.
 	Arch               string
 	Registers          gdbRegisters
 	Debug              object.DebugOptions
@@ -72,6 +73,9 @@ func (s *session) serve(r *request) (any, error) {
 	case "open":
 		s.settings.Debug, s.settings.NoGuess, s.settings.SideFiles = r.Debug, !r.Guess, r.sideFiles()
 		return s.open(r.Arch, r.Registers), nil
+	case "lacks":
+		s.registers = slices.DeleteFunc(s.registers, func(name string) bool { return slices.Contains(r.Registers, name) })
+		return nil, nil
 	case "descriptor":
 		return nil, s.settings.loadDescriptor(string(r.Path))
 	case "check side files":

@@ -19,6 +19,9 @@ import (
 //		connect gdb-multiarch with the plugin. send, stack, chain and allstacks talk to it.
 //	qemucore CORE PROGRAM ARG...
 //		Run the program until it crashes, and give qemu's core this name.
+//	corechain CORE PROGRAM NAME...
+//		Like chain, for the first thread of a core. With the program stripped, the
+//		stack must have the same addresses.
 //	armgdb ARG...
 //		Start gdb-multiarch with the plugin and the sysroot, as for a core.
 //	armsteps
@@ -26,6 +29,18 @@ import (
 //		bt and jitbt bt must have the return addresses of the calls that were seen to
 //		run, and the caller its registers at the call, as far as they are recovered.
 func TestARM64(t *testing.T) { runARM64Scripts(t, "arm64") }
+
+func TestARM64Cores(t *testing.T) {
+	const noCFI = " -fno-asynchronous-unwind-tables -fno-unwind-tables"
+	for name, flags := range map[string]string{
+		"pie":          "-O2 -mbranch-protection=standard",
+		"static":       "-O0 -static -mbranch-protection=pac-ret+leaf+b-key",
+		"frame_record": "-O2 -no-pie -mbranch-protection=standard" + noCFI,
+		"bare":         "-O1 -fomit-frame-pointer" + noCFI,
+	} {
+		t.Run(name, func(t *testing.T) { runARM64Scripts(t, "arm64_cores", "FLAGS="+flags) })
+	}
+}
 
 func runARM64Scripts(t *testing.T, topic string, vars ...string) {
 	require(t, armCompiler, "qemu-aarch64", "gdb-multiarch")
@@ -35,6 +50,7 @@ func runARM64Scripts(t *testing.T, topic string, vars ...string) {
 func init() {
 	commands["qemu"] = (*script).qemu
 	commands["qemucore"] = (*script).qemuCore
+	commands["corechain"] = (*script).coreChain
 	commands["armgdb"] = (*script).armGDB
 	commands["armsteps"] = (*script).armSteps
 }
@@ -103,6 +119,20 @@ func (s *script) qemuCore(args []string) {
 		s.Fatalf("want one core, found %q after:\n%s", cores, output)
 	}
 	s.Check(os.Rename(cores[0], s.MkAbs(args[0])))
+}
+
+func (s *script) coreChain(args []string) {
+	s.usage(len(args) > 2, "corechain CORE PROGRAM NAME...")
+	framesWith := func(program string) []frame {
+		out, _ := s.runJitbt(0, []string{"core", args[0], "--exe", program, "--sysroot", armSysroot, "--json"})
+		return without(parseJSON(s, out)[0].Frames, func(f frame) bool { return f.Inlined })
+	}
+	named := framesWith(args[1])
+	s.checkChain(named, args[2:])
+	s.Check(s.Exec("aarch64-linux-gnu-strip", "-o", "stripped", args[1]))
+	if stripped := framesWith("stripped"); !slices.EqualFunc(stripped, named, sameCall) {
+		s.Fatalf("stripped, the stack is\n%sand not\n%s", listFrames(stripped), listFrames(named))
+	}
 }
 
 var armRegister = regexp.MustCompile(`(?m)^\w+ +0x\w+`)

@@ -30,7 +30,9 @@ func (s *script) completeStack() []frame {
 	return slices.DeleteFunc(stack.Frames, func(f frame) bool { return f.Inlined })
 }
 
-func (s *script) chain(want []string) {
+func (s *script) chain(want []string) { s.checkChain(s.completeStack(), want) }
+
+func (s *script) checkChain(frames []frame, want []string) {
 	// The test programs use no such names.
 	const libraryFrames = `((\?\?|_\S+|\S*(libc|clone|kill|vfork|thread|init|raise|abort|clock_gettime)\S*|start) )+`
 	var pattern, got strings.Builder
@@ -41,7 +43,6 @@ func (s *script) chain(want []string) {
 			pattern.WriteString(regexp.QuoteMeta(name) + " ")
 		}
 	}
-	frames := s.completeStack()
 	for _, f := range frames {
 		got.WriteString(strings.Replace(f.String(), signalFrame, "signal", 1) + " ")
 	}

@@ -26,6 +26,11 @@ type Module struct {
 	// header comes from the target's memory where that holds it, so that a
 	// file on this machine can be checked against what was really loaded.
 	header *header
+	// gaps are the whole pages between the segments. The kernel leaves those of the
+	// program and the loader free, so other code may come to lie there, as the vDSO does on arm64.
+	gaps []target.Mapping
+	// outer is the module in whose gap this one lies.
+	outer *Module
 	// doubted means that another build may have taken the module's place.
 	doubted bool
 
@@ -55,6 +60,14 @@ func findModule(space *Space, mapping target.Mapping) *Module {
 	if m.End <= m.Start || m.hasCodeAsData() || !m.isLoaded() {
 		m.close()
 		return nil
+	}
+	end := m.Start
+	for _, load := range header.loads {
+		pages := target.SegmentMapping("", m.Bias+target.Addr(load.Vaddr), 0, load.Memsz)
+		if m.Start < end && end < pages.Start {
+			m.gaps = append(m.gaps, target.Mapping{Start: end, End: pages.Start})
+		}
+		end = max(end, pages.End)
 	}
 	return m
 }
@@ -109,8 +122,15 @@ func (m *Module) close() {
 	m.file = &File{header: new(header)}
 }
 
-// Contains reports whether addr lies within the module's segments or between them.
-func (m *Module) Contains(addr target.Addr) bool { return m.Start <= addr && addr < m.End }
+// Contains reports whether addr lies in the pages of the module's segments.
+func (m *Module) Contains(addr target.Addr) bool {
+	for _, gap := range m.gaps {
+		if gap.Contains(addr) {
+			return false
+		}
+	}
+	return m.Start <= addr && addr < m.End
+}
 
 // HasCode reports whether addr lies in one of the module's executable segments.
 func (m *Module) HasCode(addr target.Addr) bool {

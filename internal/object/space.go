@@ -60,7 +60,8 @@ func (s *Space) Refresh() {
 		if mapping.Path == "" || mapping.Offset != 0 {
 			continue
 		}
-		if n := len(modules); n > 0 && modules[n-1].Contains(mapping.Start) {
+		outer := moduleAround(modules, mapping.Start)
+		if outer != nil && (outer.Path == mapping.Path || outer.Contains(mapping.Start)) {
 			continue
 		}
 		if s.unlisted = roomForModule(len(modules)); s.unlisted != nil {
@@ -73,6 +74,7 @@ func (s *Space) Refresh() {
 			module = findModule(s, mapping)
 		}
 		if module != nil {
+			module.outer = outer
 			modules = append(modules, module)
 		}
 	}
@@ -124,11 +126,23 @@ func (s *Space) Modules() []*Module { return s.modules }
 
 // Module returns the module that holds addr, or nil.
 func (s *Space) Module(addr target.Addr) *Module {
-	i := sort.Search(len(s.modules), func(i int) bool { return s.modules[i].End > addr })
-	if i < len(s.modules) && s.modules[i].Contains(addr) {
-		return s.modules[i]
+	if module := moduleAround(s.modules, addr); module != nil && module.Contains(addr) {
+		return module
 	}
 	return nil
+}
+
+// moduleAround returns the innermost module that starts at or before addr and ends after it.
+func moduleAround(modules []*Module, addr target.Addr) *Module {
+	i := sort.Search(len(modules), func(i int) bool { return modules[i].Start > addr })
+	if i == 0 {
+		return nil
+	}
+	module := modules[i-1]
+	for module != nil && module.End <= addr {
+		module = module.outer
+	}
+	return module
 }
 
 // Mappings lists the address space as of this stop. Listing is slow under gdb,

@@ -108,6 +108,18 @@ class Session:
                 values.append(None)
         return values
 
+    def read_constants(self, frame: gdb.PendingFrame) -> dict[str, gdb.Value]:
+        values = {}
+        for name in self.constants:
+            try:
+                value = frame.read_register(name)
+                int(value)
+                values[name] = value
+            except gdb.error:  # as in a core that lacks its note
+                self.request("lacks", registers=[name])
+        self.constants = list(values)
+        return values
+
     def pack_registers(self, frame: gdb.Frame | gdb.PendingFrame) -> Frame:
         packed, known = Frame(), 0
         slots = packed.value

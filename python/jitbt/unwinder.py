@@ -83,7 +83,7 @@ class Unwinder(gdb.unwinder.Unwinder):
         session = self._session
         if session.open(pending.architecture()):
             session.library.new_stack(session.pack_registers(pending))
-            self._constants = {name: pending.read_register(name) for name in session.constants}
+            self._constants = session.read_constants(pending)
 
     def _unwind(self, pending: gdb.PendingFrame, level: int, pc: int) -> gdb.UnwindInfo | None:
         session, answer = self._session, self._answer
