@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/target/core"
 )
@@ -133,15 +135,20 @@ const hexColumn = `(0x[0-9a-f]+)`
 // These are compiled on demand, to keep loading quick.
 const (
 	// start, end, size, offset, permissions (not for a core), name
-	mappingLine = `(?m)^ *` + hexColumn + ` +` + hexColumn + ` +\S+ +` + hexColumn + `(?: +([-r][-w][-x][ps]))? *(.*)$`
+	mappingLine = `^ *` + hexColumn + ` +` + hexColumn + ` +\S+ +` + hexColumn + `(?: +([-r][-w][-x][ps]))? *(.*)$`
 	// start, end and flags of one of a core's segments
 	sectionLine = hexColumn + `->` + hexColumn + ` at \S+ load\w+ (.*)`
 )
 
 func (f *facts) mappings() []target.Mapping {
 	var mappings []target.Mapping
-	for _, m := range regexp.MustCompile(mappingLine).FindAllStringSubmatch(string(f.Mappings), -1) {
-		mappings = append(mappings, target.ParseMapping(m[1], m[2], m[3], m[4], m[5]))
+	pattern := regexp.MustCompile(mappingLine)
+	for line := range strings.SplitSeq(strings.TrimSpace(string(f.Mappings)), "\n") {
+		if m := pattern.FindStringSubmatch(line); m != nil {
+			mappings = append(mappings, target.ParseMapping(m[1], m[2], m[3], m[4], m[5]))
+		} else if n := len(mappings); n > 0 && mappings[n-1].Path != "" && len(mappings[n-1].Path) < unix.PathMax {
+			mappings[n-1].Path += "\n" + strings.TrimRight(line, " ") // a name that holds a newline
+		}
 	}
 	var segments []target.Mapping
 	for _, m := range regexp.MustCompile(sectionLine).FindAllStringSubmatch(string(f.Sections), -1) {

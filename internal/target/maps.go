@@ -69,7 +69,8 @@ func FilePath(name string) string {
 	if name != VDSO && !strings.HasPrefix(name, "/") {
 		return ""
 	}
-	return strings.TrimSuffix(name, " (deleted)")
+	// The kernel escapes a newline and nothing else, and gcore copies that.
+	return strings.ReplaceAll(strings.TrimSuffix(name, " (deleted)"), `\012`, "\n")
 }
 
 // CoreMappings joins a core's two accounts of the address space. files lacks

@@ -7,7 +7,7 @@ from typing import Any
 
 import gdb
 
-from .session import Session, frame_at
+from .session import Session, frame_at, selected_thread
 from .text import printable, raw
 
 SIDE_FILES = {"--perf-map": "perfMaps", "--jitdump": "jitdumps"}
@@ -55,7 +55,7 @@ class Command(gdb.Command):
             raise self.refuse(word) from None
 
     def open(self) -> None:
-        if gdb.selected_thread() is None:
+        if selected_thread() is None:
             raise gdb.error("no stack: there is no process or core")
         if not self.session.open_selected():
             raise gdb.error(self.session.why_unsupported())
@@ -129,7 +129,7 @@ class Status(Command):
     def run(self, words: list[str]) -> str:
         if words:
             raise self.refuse(words[0])
-        if gdb.selected_thread() is None:
+        if selected_thread() is None:
             return "jitbt is loaded. There is no process or core yet.\n"
         if not self.session.open_selected():
             return f"Unsupported: {self.session.why_unsupported()}\n"

@@ -21,6 +21,13 @@ def say(notice: str) -> None:
     gdb.write(printable(f"jitbt: {notice}\n"), gdb.STDERR)
 
 
+def selected_thread() -> gdb.InferiorThread | None:
+    try:
+        return gdb.selected_thread()
+    except SystemError:  # in non-stop mode a thread stays selected after its end
+        raise gdb.error("the selected thread has exited; select another") from None
+
+
 def frame_at(level: int) -> gdb.Frame | None:
     frame: gdb.Frame | None = gdb.newest_frame()
     while frame is not None and frame.level() != level:
@@ -134,7 +141,7 @@ class Session:
         """Outside the unwinder: show the library the selected thread afresh, if it is supported."""
         if self._debug_options != inferior.debug_options():
             self.forget_process()
-        thread = gdb.selected_thread()
+        thread = selected_thread()
         if thread is not None and thread.is_running():
             return self._open_running()
         selected = gdb.selected_frame().level()
