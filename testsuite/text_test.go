@@ -41,7 +41,9 @@ func (s *script) harmless(args []string) {
 	args, ascii := cutFlag(args, "-ascii")
 	_, isJSON := cutFlag(args, "-json")
 	stdout, stderr := s.ReadFile("stdout"), s.ReadFile("stderr")
-	harmful := func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsPrint(r) || ascii && r > unicode.MaxASCII }
+	harmful := func(r rune) bool {
+		return r != '\n' && r != '\t' && !unicode.IsPrint(r) || ascii && r > unicode.MaxASCII
+	}
 	if text := stdout + stderr; !utf8.ValidString(text) || strings.ContainsFunc(text, harmful) || strings.Contains(text, "\n#99") {
 		s.Fatalf("not harmless: %+q", text)
 	}
