@@ -134,6 +134,12 @@ func TestGDBDebugAdapter(t *testing.T) {
 	}
 	checkShape(t, frames, "...\nleaf [baseline] crash.js:3\nouter [baseline] crash.js:6\n<top> [baseline] crash.js:8\n<<Entry>>\n...\n")
 
+	c.call("stackTrace", dapObject{"threadId": stopped.ThreadID,
+		"format": dapObject{"parameters": true, "parameterNames": true, "parameterValues": true}}, &trace)
+	if shown := fmt.Sprint(trace); !strings.Contains(shown, "leaf [baseline](go = true)") {
+		t.Errorf("leaf lacks its argument in %s", shown)
+	}
+
 	var report struct{ Result string }
 	c.call("evaluate", dapObject{"expression": "jitbt bt --json", "context": "repl"}, &report)
 	checkView(t, "stackTrace", frames, parseJSON(t, report.Result)[0].Frames)

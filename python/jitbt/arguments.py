@@ -19,11 +19,19 @@ _texts: dict[int, str] = {}
 _types: dict[gdb.Architecture, gdb.Type] = {}
 
 
+class Name(str):
+    """Stands for a symbol. A frame filter may give a string, but gdb's DAP server asks it for this."""
+
+    @property
+    def print_name(self) -> str:
+        return self
+
+
 class Variable:
     """What a frame filter gives gdb for a variable. gdb's own SymValueWrapper differs between versions."""
 
     def __init__(self, symbol: gdb.Symbol | str, value: gdb.Value | None = None) -> None:
-        self._symbol = symbol
+        self._symbol = Name(symbol) if isinstance(symbol, str) else symbol
         self._value = value
 
     def symbol(self) -> gdb.Symbol | str:
