@@ -4,9 +4,10 @@ void __register_frame(void *), __deregister_frame(void *);
 
 typedef void caller(action *);
 
+/* The guards keep qemu-user from listing the page as a part of its neighbour, which is not executable. */
 static inline void *map_code(void) {
-  void *code = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  CHECK(code != MAP_FAILED);
+  void *code = map_guarded(PAGE);
+  CHECK(mprotect(code, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
   return code;
 }
 
