@@ -192,8 +192,10 @@ func TestJobControlStopIsKept(t *testing.T) {
 func TestUninterruptibleSleep(t *testing.T) {
 	s := start(t, "stuck")
 	sleeper := threadIDs(s.pid)[1]
+	// arm64 has no system call of that name.
+	vfork := map[*target.Arch]int{target.AMD64: 58, target.ARM64: unix.SYS_CLONE}[target.Host]
 	await(t, "vfork", func() bool {
-		return strings.HasPrefix(procLine(procPath(sleeper, "syscall")), fmt.Sprint(unix.SYS_VFORK, " "))
+		return strings.HasPrefix(procLine(procPath(sleeper, "syscall")), fmt.Sprint(vfork, " "))
 	})
 	awaitStates(t, s.pid, "SD")
 	p := open(t, s.pid)
