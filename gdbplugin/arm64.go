@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // gdbRegisters lists the registers that gdb has for a target. On arm64 they
@@ -49,4 +50,11 @@ func (s *session) losesWay(pc target.Addr) bool {
 	}
 	row, err := entry.Row(uint64(pc - module.Bias))
 	return err == nil && row.ReturnSigned && !slices.Contains(s.registers, codeMaskRegister)
+}
+
+// isMisled reports whether the call frame information that gdb would use at pc may be wrong.
+func (s *session) isMisled(pc target.Addr) bool {
+	space := s.engine().Space
+	module := space.Module(pc)
+	return s.arch.HasLR && module != nil && unwind.Misleads(space, module, pc)
 }

@@ -73,6 +73,7 @@ func (s *session) claims(pc target.Addr) (claimed, settled bool) {
 			e.Refresh()
 		}
 	}
-	claimed = pc != 0 && pc == s.stack.deadEnd || e.NeedsHelp(pc) || e.NeedsHelp(pc-1) || s.losesWay(pc) || s.losesWay(pc-1)
+	claimed = pc != 0 && pc == s.stack.deadEnd || e.NeedsHelp(pc) || e.NeedsHelp(pc-1) || s.losesWay(pc) ||
+		s.losesWay(pc-1) || s.isMisled(pc)
 	return claimed, e.Space.Module(pc) != nil && !e.MayLoadDescriptors()
 }

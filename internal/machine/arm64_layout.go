@@ -111,7 +111,10 @@ func (a arm64) layoutSince(start, end, pc target.Addr, interrupted, throughTable
 		if dispatch == nil {
 			break
 		}
+		// Which other registers are saved may differ from one jump to the next.
 		first = *dispatch
+		clear(first.regs[:target.X29])
+		clear(first.saved[:target.X29])
 	}
 	return Layout{}, false
 }

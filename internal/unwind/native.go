@@ -77,6 +77,9 @@ func findRule(space *object.Space, module *object.Module, frame *Frame) nativeRu
 	if code.IsFiberBase(rule.start) {
 		return outermostRule("a fiber")
 	}
+	if found := correction(space, module, entry, frame); found != nil {
+		return nativeRule{found.apply, found.recipe}
+	}
 	pc := frame.LookupPC()
 	described := nativeRule{
 		apply: func(step *Step) error {
