@@ -31,7 +31,7 @@ class Variable:
     """What a frame filter gives gdb for a variable. gdb's own SymValueWrapper differs between versions."""
 
     def __init__(self, symbol: gdb.Symbol | str, value: gdb.Value | None = None) -> None:
-        self._symbol = Name(symbol) if isinstance(symbol, str) else symbol
+        self._symbol: gdb.Symbol | str = Name(symbol) if isinstance(symbol, str) else symbol
         self._value = value
 
     def symbol(self) -> gdb.Symbol | str:

@@ -61,6 +61,10 @@ class Command(gdb.Command):
             raise gdb.error(self.session.why_unsupported())
 
 
+def _name_of(thread: gdb.InferiorThread) -> bytes:
+    return raw(lambda: thread.name)
+
+
 class Backtrace(Command):
     """Print the whole stack, native and script frames together, much faster than "bt".
     Usage: jitbt bt [N | -N] [--all] [--green] [--script] [--json]
@@ -97,7 +101,7 @@ class Backtrace(Command):
         thread = gdb.selected_thread()
         assert thread is not None
         _, lwp, tid = thread.ptid
-        facts: dict[str, Any] = {"id": lwp or tid, "number": thread.num, "name": raw(lambda: thread.name)}
+        facts: dict[str, Any] = {"id": lwp or tid, "number": thread.num, "name": _name_of(thread)}
         try:
             facts["registers"] = self.session.read_registers(gdb.newest_frame())
         except gdb.error as problem:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Callable
+from typing import Any, Callable
 
 import gdb
 
 
-def raw(get: Callable[[], str | None]) -> bytes:
+def raw(get: Callable[[], Any]) -> bytes:
     """Ask gdb for a text. It raises for one that it cannot decode, but the error holds the bytes."""
     try:
-        return (get() or "").encode(errors="surrogateescape")
+        return str(get() or "").encode(errors="surrogateescape")
     except UnicodeDecodeError as problem:
         return problem.object
 
