@@ -15,6 +15,7 @@ import (
 	"unsafe"
 
 	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -37,6 +38,7 @@ func guarded(work func()) {
 //
 //export jitbtGoStart
 func jitbtGoStart(read C.jitbt_read_fn, query C.jitbt_query_fn) C.int {
+	limits.PaceCollector()
 	current.host = host{
 		read: func(p []byte, addr target.Addr) bool {
 			return C.jitbt_host_read(read, C.uint64_t(addr), unsafe.Pointer(unsafe.SliceData(p)), C.size_t(len(p))) != 0

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/report"
 )
 
@@ -28,6 +29,7 @@ var errCutShort = errors.New("a stack is cut short")
 
 func main() {
 	postponeCollection()
+	limits.PaceCollector()
 	// A closed standard output needs no care: Go ends by SIGPIPE, quietly.
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

@@ -12,14 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/object/debuginfod"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 )
-
-// maxInputLine bounds one line of addresses, at some tens of thousands of them.
-const maxInputLine = 1 << 20
 
 func symbolizeCommand() *cobra.Command {
 	var exe, sysroot string
@@ -71,7 +69,7 @@ type symbolizer struct {
 
 func (s *symbolizer) answerLines(stdin io.Reader) error {
 	lines := bufio.NewScanner(flushingReader{stdin, s.out})
-	lines.Buffer(make([]byte, maxInputLine), maxInputLine)
+	lines.Buffer(make([]byte, limits.InputLine), limits.InputLine)
 	number := 1
 	for ; lines.Scan(); number++ {
 		if err := s.answer(strings.Fields(strings.TrimPrefix(lines.Text(), "\uFEFF"))); err != nil {
@@ -79,7 +77,7 @@ func (s *symbolizer) answerLines(stdin io.Reader) error {
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("line %d is longer than %d bytes", number, maxInputLine)
+		return fmt.Errorf("line %d is longer than %d bytes", number, limits.InputLine)
 	}
 	return lines.Err()
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // library builds a file whose code starts at 0xa000, with a call inlined there.
@@ -43,7 +45,7 @@ func TestSymbolize(t *testing.T) {
 
 	for stdin, want := range map[string]string{
 		"1\nmain\n": `line 2: "main" is not a hexadecimal address`,
-		"1\n" + strings.Repeat(" ", maxInputLine): "line 2 is longer than",
+		"1\n" + strings.Repeat(" ", limits.InputLine): "line 2 is longer than",
 	} {
 		stdout, stderr, status := jitbt(stdin, "symbolize", "--exe", exe)
 		if stdout != "0x1 tiny.so+0x1\n" || !strings.Contains(stderr, want) || status != exitFailed {

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 
@@ -44,6 +45,8 @@ type Engine struct {
 	// records is by LookupPC, and holds while the modules stay the same.
 	records map[target.Addr]record
 	names   target.Cache[target.Addr, []unwind.Call]
+	// unnamed counts the frames that were captured since NameAll.
+	unnamed int
 }
 
 // Open finds the modules and runtimes of a process.
@@ -91,7 +94,10 @@ func (e *Engine) Close() { e.Space.Close() }
 func Guard(work func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		if failure := recover(); failure != nil {
+		failure := recover()
+		if fault, ok := failure.(interface{ Addr() uintptr }); ok && fault.Addr() >= target.PageSize {
+			err = errors.New("a file shrank or became unreadable while it was being read")
+		} else if failure != nil {
 			err = fmt.Errorf("internal error: %v", failure)
 		}
 	}()

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 
@@ -14,6 +15,9 @@ var (
 	signalCalls  = []unwind.Call{{Function: "<signal handler called>"}}
 	unknownCalls = []unwind.Call{{}}
 )
+
+// minWorkers lets downloads overlap on a small machine.
+const minWorkers = 8
 
 // NameAll adds the native calls to captured stacks. Most of the time goes into
 // opening each module's debug information, so modules are worked on side by side.
@@ -34,11 +38,17 @@ func (e *Engine) NameAll(stacks []report.Stack) {
 		}
 	}
 	var workers sync.WaitGroup
+	// Each worker may hold a module's tables in the making.
+	turns := make(chan struct{}, max(runtime.GOMAXPROCS(0), minWorkers))
+	defer fitCalls(stacks)
 	defer workers.Wait()
+	e.unnamed = 0
 	for module, frames := range unnamed {
 		// Opening may read the process, which only this goroutine may do.
 		module.File()
+		turns <- struct{}{}
 		workers.Go(func() {
+			defer func() { <-turns }()
 			for _, frame := range frames {
 				// Hosted calls belong to the function itself, not to what is inlined in it.
 				calls := nativeCalls(module, frame.LookupPC)

@@ -2,8 +2,10 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -23,18 +25,21 @@ func (e *Engine) Capture(thread target.Thread, selection report.Selection) repor
 // collect adds frames to a stack until the selection has enough.
 func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, selection report.Selection) error {
 	selected := 0
+	var budget limits.Budget
 	err := Guard(func() error {
 		return frames(func(found *unwind.Frame) bool {
 			if selected == selection.Limit && selected > 0 {
 				stack.More = true
 				return false
 			}
-			frame := e.record(found)
-			if len(stack.Frames) == cap(stack.Frames) {
-				// append grows a long slice by only a quarter, and so copies a deep stack five times.
-				stack.Frames = slices.Grow(stack.Frames, len(stack.Frames))
+			if err := e.admit(stack); err != nil {
+				budget.Refuse(err)
+				return false
 			}
-			stack.Frames = append(stack.Frames, frame)
+			frame := e.record(found, &budget)
+			if stack.Frames = limits.Append(&budget, stack.Frames, frame); budget.Err() != nil {
+				return false
+			}
 			if !selection.ScriptOnly || frame.Hosted != nil || len(frame.Calls) > 0 && frame.Calls[0].IsScript() {
 				selected++
 			}
@@ -44,7 +49,10 @@ func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, selection re
 	if stack.More {
 		return nil // a fault lies beyond what was asked for
 	}
-	return err
+	if budget.Settle(); errors.Is(budget.Err(), limits.ErrNoRoom) {
+		giveWay(stack)
+	}
+	return cmp.Or(budget.Err(), err)
 }
 
 // A record is the latest frame at a pc.
@@ -56,7 +64,7 @@ type record struct {
 
 // record keeps what a report needs of a frame. Equal frames share one record,
 // so that a recursion is small and is named once.
-func (e *Engine) record(frame *unwind.Frame) *report.Frame {
+func (e *Engine) record(frame *unwind.Frame, budget *limits.Budget) *report.Frame {
 	pc, calls, hosted := frame.LookupPC(), e.RuntimeCalls(frame), e.HostedCalls(frame)
 	old := e.records[pc]
 	if hosted == nil && old.Frame != nil && old.PC == frame.PC && old.Via == frame.Via && old.Signal == frame.Signal && sameCalls(calls, old.calls) {
@@ -66,7 +74,7 @@ func (e *Engine) record(frame *unwind.Frame) *report.Frame {
 		PC: frame.PC, LookupPC: pc, Via: frame.Via, Signal: frame.Signal,
 		Module: e.Space.Module(pc), Calls: calls, Hosted: hosted,
 	}
-	if hosted == nil {
+	if budget.Spend(costOf(fresh)); hosted == nil {
 		e.records[pc] = record{fresh, calls}
 	}
 	return fresh

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"time"
 )
 
 // Go ends the process when it runs out of memory, so whatever grows with the
@@ -15,6 +16,8 @@ const (
 	measureEvery = 4 << 20
 	// slack is kept for what does not ask, such as the report of a refusal.
 	slack = 24 << 20
+	// collectEvery keeps a run of refusals from costing a garbage collection each.
+	collectEvery = time.Second
 )
 
 // ErrNoRoom is in each error that a cap on memory causes.
@@ -24,6 +27,7 @@ var ledger struct {
 	sync.Mutex
 	unmeasured int
 	pacing     bool
+	refusedAt  time.Time
 }
 
 // PaceCollector has the garbage collector keep within the caps from now on. It is
@@ -52,8 +56,11 @@ func Allocate(size int, allocate func()) error {
 	ledger.Lock()
 	defer ledger.Unlock()
 	if ledger.unmeasured += size; ledger.unmeasured >= measureEvery && !look().holds(size) {
-		runtime.GC()
+		if time.Since(ledger.refusedAt) > collectEvery {
+			runtime.GC()
+		}
 		if r := look(); !r.holds(size) {
+			ledger.refusedAt = time.Now()
 			ledger.unmeasured = measureEvery // so that the next to ask is not let through unseen
 			return r.refusal()
 		}

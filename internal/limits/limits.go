@@ -8,13 +8,14 @@ package limits
 
 // Stacks and processes.
 const (
-	Frames   = 1 << 23 // Frames in all stacks together
-	Modules  = 1 << 15 // Modules in a process
-	Threads  = 1 << 17 // Threads in a core
-	Mappings = 1 << 20 // Mappings in a core
-	Notes    = 1 << 22 // Notes in a core
-	Note     = 1 << 26 // One note
-	Read     = 1 << 26 // One object in the target's memory
+	Frames        = 1 << 23 // Frames in all stacks together
+	AssuredFrames = 256     // Frames that each stack may have beyond that
+	Modules       = 1 << 15 // Modules in a process
+	Threads       = 1 << 17 // Threads in a core
+	Mappings      = 1 << 20 // Mappings in a core
+	Notes         = 1 << 22 // Notes in a core
+	Note          = 1 << 26 // One note
+	Read          = 1 << 26 // One object in the target's memory
 )
 
 // Compressed data.
@@ -35,7 +36,7 @@ const (
 	Segments      = 256     // Segments in an ELF file
 	Symbols       = 1 << 24 // Symbols in a table
 	ListedSymbols = 1 << 28 // Memory for the symbols that a runtime asks for by prefix
-	Name          = 1 << 16 // Name in a symbol table, DWARF or a side file
+	Name          = 1 << 16 // Name in a symbol table or DWARF
 	Mangled       = 1 << 14 // Mangled name
 	Demangled     = 1 << 12 // Demangled name
 	DWARFDepth    = 4096    // Nesting of DWARF entries

@@ -87,9 +87,17 @@ type Row struct {
 	Call   *unwind.Call
 }
 
+// CountCalls returns how many calls the frames stand for.
+func (s *Stack) CountCalls() (count int) {
+	for _, frame := range s.Frames {
+		count += len(frame.Calls)
+	}
+	return count
+}
+
 // Rows lists the selected calls, and reports whether outer ones were left out.
 func (s *Stack) Rows(selection Selection) (rows []Row, more bool) {
-	rows = make([]Row, 0, len(s.Frames))
+	rows = make([]Row, 0, s.CountCalls())
 	number := 0
 	for _, frame := range s.Frames {
 		for j := range frame.Calls {

@@ -3,6 +3,8 @@ package target
 import (
 	"encoding/binary"
 	"fmt"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 const (
@@ -12,8 +14,6 @@ const (
 	// once, so starting again when it is full costs little.
 	maxCachedPages = 4096
 	recentPages    = 64
-	// MaxRead bounds one read, since sizes come from the target.
-	MaxRead = 64 << 20
 )
 
 // A ReadError says which address could not be read, and why.
@@ -88,7 +88,7 @@ func (m *Memory) page(base Addr) *page {
 
 // Bytes returns size bytes at addr. The caller must not change them.
 func (m *Memory) Bytes(addr Addr, size int) ([]byte, error) {
-	if size < 0 || size > MaxRead || addr+Addr(size) < addr {
+	if size < 0 || size > limits.Read || addr+Addr(size) < addr {
 		return nil, &ReadError{addr, fmt.Errorf("a size of %d bytes is out of range", size)}
 	}
 	offset := int(addr % PageSize)
@@ -103,6 +103,9 @@ func (m *Memory) Bytes(addr Addr, size int) ([]byte, error) {
 		}
 	}
 	// Large reads bypass the cache, and a cut core may hold only part of a page.
+	if err := limits.Afford(size); err != nil {
+		return nil, &ReadError{addr, err}
+	}
 	data := make([]byte, size)
 	if err := m.read(data, addr); err != nil {
 		err = &ReadError{addr, err}

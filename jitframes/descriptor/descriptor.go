@@ -19,6 +19,7 @@ import (
 	"os"
 	"unicode/utf8"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -26,8 +27,8 @@ import (
 const (
 	// format is the newest version of the format that this package reads.
 	format = 1
-	// maxSize is the most bytes in a descriptor, or in a section of them.
-	maxSize     = 1 << 20
+	// parseCost is about how many bytes of memory a byte of text can take.
+	parseCost   = 128
 	sectionName = ".jitbt"
 )
 
@@ -65,7 +66,7 @@ func Load(path string) (*Descriptor, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	text, err := io.ReadAll(io.LimitReader(file, limits.Descriptor+1))
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +75,11 @@ func Load(path string) (*Descriptor, error) {
 
 // Parse checks the text of a descriptor. An error begins with path and the line.
 func Parse(path string, text []byte) (*Descriptor, error) {
-	if len(text) > maxSize {
+	if len(text) > limits.Descriptor {
 		return nil, tooLarge(path)
+	}
+	if err := limits.Afford(len(text) * parseCost); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if !utf8.Valid(text) {
 		return nil, fmt.Errorf("%s: not UTF-8 text, which a descriptor must be", path)
@@ -90,19 +94,23 @@ func Parse(path string, text []byte) (*Descriptor, error) {
 }
 
 func tooLarge(path string) error {
-	return fmt.Errorf("%s: larger than the limit of %d MiB for a descriptor", path, maxSize>>20)
+	return fmt.Errorf("%s: larger than the limit of %d MiB for a descriptor", path, limits.Descriptor>>20)
 }
 
 // Embedded returns the descriptors in a module's own section, which zero bytes
 // part. A faulty one is reported in the error, and does not cost the others.
 func Embedded(module *object.Module) ([]*Descriptor, error) {
 	section, _ := module.Section(sectionName)
-	if len(section) > maxSize {
+	if len(section) > limits.Descriptor {
 		return nil, tooLarge(module.Path + ":" + sectionName)
 	}
 	var found []*Descriptor
 	var faults []error
-	for i, text := range bytes.FieldsFunc(section, func(c rune) bool { return c == 0 }) {
+	texts := bytes.FieldsFunc(section, func(c rune) bool { return c == 0 })
+	if len(texts) > limits.Embedded {
+		return nil, fmt.Errorf("%s:%s: more than the limit of %d descriptors", module.Path, sectionName, limits.Embedded)
+	}
+	for i, text := range texts {
 		d, err := Parse(fmt.Sprintf("%s(%s#%d)", module.Path, sectionName, i+1), text)
 		if err != nil {
 			faults = append(faults, err)

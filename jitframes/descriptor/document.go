@@ -10,6 +10,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // A node is a TOML value. Unlike a decoded one, it knows its line and the order of its keys.
@@ -42,9 +44,6 @@ func (n *node) add(key string, line int) *node {
 	return child
 }
 
-// maxKeys keeps the decoder quick, as it compares each key with all before it.
-const maxKeys = 20_000
-
 // A document builds nodes from the parser's stream.
 type document struct {
 	parser   unstable.Parser
@@ -73,8 +72,9 @@ func readDocument(path string, text []byte) (*node, error) {
 			table = array.add(array.key, d.line(item.Child()))
 		}
 	}
-	if d.keys > maxKeys {
-		return nil, fmt.Errorf("%s: more than the limit of %d keys for a descriptor", path, maxKeys)
+	// The decoder compares each key with all before it.
+	if d.keys > limits.DescriptorKeys {
+		return nil, fmt.Errorf("%s: more than the limit of %d keys for a descriptor", path, limits.DescriptorKeys)
 	}
 	// The decoder places the parser's faults, and adds others, such as repeated keys.
 	if err := toml.Unmarshal(text, new(map[string]any)); err != nil {

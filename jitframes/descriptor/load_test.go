@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -62,7 +63,7 @@ func TestFilesThatAreNoDescriptors(t *testing.T) {
 	if _, err := Load("/dev/zero"); err == nil || !strings.Contains(err.Error(), "limit of 1 MiB") {
 		t.Errorf("an endless file: %v", err)
 	}
-	if _, err := Parse("toy.toml", []byte(strings.Repeat(pop, maxKeys))); err == nil || !strings.Contains(err.Error(), "limit of 20000 keys") {
+	if _, err := Parse("toy.toml", []byte(strings.Repeat(pop, limits.DescriptorKeys))); err == nil || !strings.Contains(err.Error(), "limit of 20000 keys") {
 		t.Errorf("too many keys: %v", err)
 	}
 	if _, err := Parse("toy.toml", []byte("\xff\xfe[\x00")); err == nil || !strings.Contains(err.Error(), "not UTF-8") {

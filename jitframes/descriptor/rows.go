@@ -1,8 +1,9 @@
 package descriptor
 
-import "github.com/jitbt/jitbt/internal/target"
-
-const maxRows = 1 << 22
+import (
+	"github.com/jitbt/jitbt/internal/limits"
+	"github.com/jitbt/jitbt/internal/target"
+)
 
 // rows is an array, or a linked list if it has next.
 type rows struct {
@@ -36,8 +37,8 @@ func (t *rows) each(e *evaluator, visit func(row target.Addr)) {
 	if count == 0 {
 		return // the array itself may not exist yet
 	}
-	if count > maxRows {
-		e.fail(t.count.errorf("count is %d, past the limit of %d rows", count, maxRows))
+	if count > limits.DescriptorRows {
+		e.fail(t.count.errorf("count is %d, past the limit of %d rows", count, limits.DescriptorRows))
 	}
 	for row, stride := e.word(t.at), e.word(t.stride); count > 0 && e.err == nil; count-- {
 		e.set(slotRow, row)
@@ -57,8 +58,8 @@ func (t *rows) eachLink(e *evaluator, visit func(row target.Addr)) {
 			return // a ring
 		case seen[row]:
 			e.fail(t.next.errorf("the list loops at %v", row))
-		case len(seen) == maxRows && row != 0:
-			e.fail(t.next.errorf("the list goes on past the limit of %d rows", maxRows))
+		case len(seen) == limits.DescriptorRows && row != 0:
+			e.fail(t.next.errorf("the list goes on past the limit of %d rows", limits.DescriptorRows))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/jitframes/descriptor/expr"
 )
@@ -22,9 +23,6 @@ const (
 	slotCFA
 	firstLet
 )
-
-// maxWords bounds the lets, and the carried words, since each step resets them.
-const maxWords = 256
 
 // inputs is a set of the things that an expression depends on. Each key allows
 // only those that exist when it is evaluated.
@@ -106,8 +104,8 @@ func (l *loader) defineNames(root *node) {
 
 func (l *loader) words(table *node) []*node {
 	words := l.entries(table)
-	if len(words) > maxWords {
-		l.fail(table, "%s has more than the limit of %d names", table.key, maxWords)
+	if len(words) > limits.DescriptorWords {
+		l.fail(table, "%s has more than the limit of %d names", table.key, limits.DescriptorWords)
 		return nil
 	}
 	return words

@@ -4,13 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/descriptor/expr"
 )
-
-// maxFrames is the last resort against rules that never end a walk.
-const maxFrames = 1 << 22
 
 // progress is what one walk has learnt from a descriptor's frames so far.
 type progress struct {
@@ -61,8 +59,8 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 		return e.err
 	case v.rule == nil:
 		return fmt.Errorf("%s: no [[frame]] rule matches the frame at %v", r.path, frame.PC)
-	case walk.frames > maxFrames:
-		return v.rule.errorf("the walk has not ended after the limit of %d frames", maxFrames)
+	case walk.frames > limits.DescribedFrames:
+		return v.rule.errorf("the walk has not ended after the limit of %d frames", limits.DescribedFrames)
 	}
 	if err := v.rule.apply(e, step, walk); err != nil || !r.assumed {
 		return err

@@ -1,12 +1,10 @@
 package registered
 
 import (
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
-
-// maxRegistrations bounds every list and tree.
-const maxRegistrations = 1 << 20
 
 // An extent is the addresses from start up to, but without, end.
 type extent struct{ start, end target.Addr }
@@ -75,7 +73,7 @@ func (c *catalog[R]) find(pc target.Addr) (found R, ok bool) {
 func (c *catalog[R]) has(i int) bool {
 	if c.next == nil || c.generation != c.mem.Generation() {
 		c.generation, c.next, c.listed = c.mem.Generation(), c.list(), nil
-		if c.lastSeen == nil || len(c.lastSeen) > maxRegistrations {
+		if c.lastSeen == nil || len(c.lastSeen) > limits.Registrations {
 			c.lastSeen = map[target.Addr]extent{}
 		}
 	}
@@ -91,7 +89,7 @@ func (c *catalog[R]) has(i int) bool {
 }
 
 func (c *catalog[R]) count() int {
-	c.has(maxRegistrations)
+	c.has(limits.Registrations)
 	return len(c.listed)
 }
 
@@ -100,7 +98,7 @@ func (c *catalog[R]) count() int {
 func explore(roots []target.Addr, visit func(target.Addr) (isRecord bool, links []target.Addr)) cursor {
 	pending, seen := roots, map[target.Addr]bool{0: true}
 	return func() target.Addr {
-		for len(pending) > 0 && len(seen) <= maxRegistrations {
+		for len(pending) > 0 && len(seen) <= limits.Registrations {
 			addr := pending[len(pending)-1]
 			pending = pending[:len(pending)-1]
 			if seen[addr] {

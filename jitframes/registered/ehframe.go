@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/jitbt/jitbt/dwarfcfi"
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -48,7 +49,7 @@ type frameReader struct {
 	mem     *target.Memory
 	section dwarfcfi.Section // all but the data
 	frames  frames
-	spent   int // bytes, of target.MaxRead
+	spent   int // bytes, of limits.Read
 }
 
 // add reads, as libgcc does, from start up to a length of zero. If start is an
@@ -64,7 +65,7 @@ func (f *frameReader) add(start target.Addr) {
 		length, id := r.U32(at), r.U32(at+idOffset)
 		grown := extent{min(whole.start, at+idOffset-target.Addr(id)), at + lengthSize + target.Addr(length)}
 		// A section without a terminator runs into other data.
-		if length == 0 || grown.end-grown.start > target.Addr(target.MaxRead-f.spent) || !startsWithFrames(f.mem, at) {
+		if length == 0 || grown.end-grown.start > target.Addr(limits.Read-f.spent) || !startsWithFrames(f.mem, at) {
 			break
 		}
 		if r.U8(grown.end - 1); r.Err() != nil {

@@ -2,6 +2,7 @@ package registered
 
 import (
 	"github.com/jitbt/jitbt/dwarfcfi"
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -125,7 +126,7 @@ func (l *libgcc) sections(record target.Addr) (sections []target.Addr) {
 	if r.Err() == nil && flags&flagFromArray == 0 {
 		return []target.Addr{source}
 	}
-	for ; r.Word(source) != 0 && len(sections) < maxRegistrations; source += target.WordSize {
+	for ; r.Word(source) != 0 && len(sections) < limits.Registrations; source += target.WordSize {
 		sections = append(sections, r.Word(source))
 	}
 	return sections

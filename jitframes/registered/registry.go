@@ -3,6 +3,7 @@ package registered
 import (
 	"fmt"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -30,9 +31,7 @@ const (
 	textData = 16
 	textSize = 24
 
-	maxNameSize = 64 << 10
-	maxTexts    = 1 << 10
-	maxTextSize = 1 << 20
+	maxTexts = 1 << 10
 )
 
 // A Registry is the address of what a program has told libjitbt.
@@ -56,7 +55,7 @@ func (g Registry) Name(mem *target.Memory, pc target.Addr) (unwind.Call, bool) {
 	r := mem.Reader()
 	links := target.Addr(g) + registryRanges
 	var next, passed target.Addr
-	for level, steps := registryLevels-1, 0; level >= 0 && steps < maxRegistrations; steps++ {
+	for level, steps := registryLevels-1, 0; level >= 0 && steps < limits.Registrations; steps++ {
 		next = r.Word(links + target.Addr(level)*target.WordSize)
 		if next == 0 || r.Word(next+rangeEnd) > pc {
 			level--
@@ -72,7 +71,7 @@ func (g Registry) Name(mem *target.Memory, pc target.Addr) (unwind.Call, bool) {
 		return unwind.Call{}, false
 	}
 	call := unwind.Generated
-	call.Function, call.File = r.CString(r.Word(next+rangeFunction), maxNameSize), r.CString(r.Word(next+rangeFile), maxNameSize)
+	call.Function, call.File = r.CString(r.Word(next+rangeFunction), limits.Name), r.CString(r.Word(next+rangeFile), limits.Name)
 	call.Line = max(0, int(r.I32(next+rangeLine)))
 	return call, r.Err() == nil
 }
@@ -94,11 +93,11 @@ func (g Registry) Descriptors(mem *target.Memory) (texts []Text, err error) {
 	seen := map[target.Addr]bool{}
 	for at := r.Word(target.Addr(g) + registryDescriptors); at != 0; at = r.Word(at + textNext) {
 		size := r.U64(at + textSize)
-		if size > maxTextSize || seen[at] || len(seen) == maxTexts {
+		if size > limits.Descriptor || seen[at] || len(seen) == maxTexts {
 			r.Failf("their list is damaged or too long")
 		}
 		seen[at] = true
-		if text := (Text{r.CString(r.Word(at+textName), maxNameSize), r.Bytes(r.Word(at+textData), int(size))}); r.Err() == nil {
+		if text := (Text{r.CString(r.Word(at+textName), limits.Name), r.Bytes(r.Word(at+textData), int(size))}); r.Err() == nil {
 			texts = append(texts, text)
 		}
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-python/gpython/ast"
 	"github.com/go-python/gpython/py"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // A node is a compiled part of an expression. One of its functions is set.
@@ -70,8 +72,8 @@ func (c *compiler) fail(at ast.Expr, format string, args ...any) node {
 func (c *compiler) compile(tree ast.Expr) (compiled node) {
 	c.depth++
 	defer func() { c.depth, c.expr.nodes[tree] = c.depth-1, compiled }()
-	if c.depth > MaxDepth {
-		return c.fail(tree, "operations nest more than %d deep", MaxDepth)
+	if c.depth > limits.ExpressionDepth {
+		return c.fail(tree, "operations nest more than %d deep", limits.ExpressionDepth)
 	}
 	switch tree := tree.(type) {
 	case *ast.Num:

@@ -14,15 +14,6 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-const (
-	// MaxLength is the most bytes in an expression.
-	MaxLength = 4096
-	// MaxDepth is how deeply operations may nest.
-	MaxDepth = 100
-	// MaxText is the most bytes in a text that is read or joined.
-	MaxText = 4096
-)
-
 // A Type is the kind of value that an expression gives.
 type Type uint8
 

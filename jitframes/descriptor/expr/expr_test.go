@@ -6,13 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
 const (
 	dataAddr = 0x1000
 	nameAddr = dataAddr + 16
-	longAddr = dataAddr + target.PageSize // more than MaxText bytes without a zero
+	longAddr = dataAddr + target.PageSize // more than limits.ExpressionText bytes without a zero
 )
 
 var testScope = &Scope{
@@ -25,7 +26,7 @@ var testScope = &Scope{
 func testEnv() *Env {
 	data := make([]byte, target.PageSize)
 	copy(data, "\xf0\xff\xff\xff\xff\xff\xff\xff\x01\x02\x00\x00\x00\x00\x00\x00fib\x00")
-	data = append(data, strings.Repeat("x", 2*MaxText)...)
+	data = append(data, strings.Repeat("x", 2*limits.ExpressionText)...)
 	only := func(known string, addr target.Addr) func(string) (target.Addr, error) {
 		return func(name string) (target.Addr, error) {
 			if name != known {
@@ -148,8 +149,8 @@ func TestCompileErrors(t *testing.T) {
 		{"$rsp", 1, 1, "without $"},
 		{"sp + + * 8", 1, 8, "invalid syntax"},
 		{"1 + 010", 1, 5, "invalid syntax"},
-		{strings.Repeat("(", MaxLength+1), 1, 1, "the limit is 4096"},
-		{strings.Repeat("-", MaxDepth) + "1", 1, MaxDepth + 1, "nest more than 100 deep"},
+		{strings.Repeat("(", limits.Expression+1), 1, 1, "the limit is 4096"},
+		{strings.Repeat("-", limits.ExpressionDepth) + "1", 1, limits.ExpressionDepth + 1, "nest more than 100 deep"},
 	} {
 		_, err := Compile(test.source, testScope)
 		got, ok := errors.AsType[*Error](err)

@@ -5,12 +5,14 @@ import (
 	"fmt"
 
 	"github.com/go-python/gpython/ast"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 var (
 	errDivision = errors.New("division by zero")
 	errShift    = errors.New("shift by a negative count")
-	errLongText = fmt.Errorf("text is longer than %d bytes", MaxText)
+	errLongText = fmt.Errorf("text is longer than %d bytes", limits.ExpressionText)
 )
 
 func truth(holds bool) int64 {
@@ -46,7 +48,7 @@ func (c *compiler) binary(tree *ast.BinOp) node {
 	}
 	return node{text: func(e *Env) string {
 		a, b := left.text(e), right.text(e)
-		if len(a)+len(b) > MaxText {
+		if len(a)+len(b) > limits.ExpressionText {
 			e.fail(errLongText)
 			return ""
 		}

@@ -8,6 +8,8 @@ import (
 	"github.com/go-python/gpython/ast"
 	"github.com/go-python/gpython/parser"
 	"github.com/go-python/gpython/py"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // token matches quoted text, a comment, a word or number, or a space of any kind.
@@ -31,8 +33,8 @@ func normalize(source string) string {
 // parse returns the syntax tree, or records why there is none.
 func (c *compiler) parse() ast.Expr {
 	source := c.expr.source
-	if len(source) > MaxLength {
-		c.failAt(0, "it has %d bytes, and the limit is %d", len(source), MaxLength)
+	if len(source) > limits.Expression {
+		c.failAt(0, "it has %d bytes, and the limit is %d", len(source), limits.Expression)
 		return nil
 	}
 	line := strings.TrimLeft(normalize(source), " ")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-python/gpython/ast"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -16,7 +17,7 @@ func cString(args []node) node {
 			return ""
 		}
 		r := e.Memory.Reader()
-		text := r.CString(addr, MaxText)
+		text := r.CString(addr, limits.ExpressionText)
 		e.fail(r.Err())
 		return text
 	}}
@@ -25,8 +26,8 @@ func cString(args []node) node {
 func countedString(args []node) node {
 	return node{text: func(e *Env) string {
 		addr, length := target.Addr(args[0].integer(e)), args[1].integer(e)
-		if length < 0 || length > MaxText {
-			e.fail(fmt.Errorf("the string at %v has a length of %d, outside 0 to %d", addr, length, MaxText))
+		if length < 0 || length > limits.ExpressionText {
+			e.fail(fmt.Errorf("the string at %v has a length of %d, outside 0 to %d", addr, length, limits.ExpressionText))
 		}
 		if e.err != nil || length == 0 {
 			return ""

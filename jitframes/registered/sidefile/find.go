@@ -5,13 +5,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/jitbt/jitbt/internal/limits"
 )
 
 const (
 	perfMapPath    = "/tmp/perf-%d.map"
 	jitdumpName    = "jit-%d.dump"
 	jitdumpPattern = "jit-[0-9]*.dump"
-	maxFound       = 64 // a process has one of each kind for each JIT
 )
 
 // find looks for the files of the process. One that was found stays, even if it is deleted.
@@ -46,7 +47,7 @@ func (n *Names) find() {
 // consider takes up the file at path, if there is one and it is new.
 func (n *Names) consider(format *format, origin origin, name, path string) {
 	info, err := os.Stat(path)
-	if err != nil || len(n.found) >= maxFound {
+	if err != nil || len(n.found) >= limits.SideFiles {
 		return
 	}
 	for _, s := range n.sources() {

@@ -4,17 +4,19 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
 const (
-	maxRanges = 16 << 20
 	// blockSize keeps a large index from being copied as it grows.
 	blockSize = 1024
 	minScale  = 12
+	// About how many bytes an entry takes, and a cell while its map grows.
+	entryCost, cellCost = 40, 48
 )
 
-var errTooManyRanges = fmt.Errorf("it has more than the limit of %d entries", maxRanges)
+var errTooManyRanges = fmt.Errorf("it has more than the limit of %d entries", limits.SideFileEntries)
 
 // An index finds the last range added that holds an address, without sorting.
 //
@@ -27,6 +29,9 @@ type index[T any] struct {
 	count  int32
 	newest map[cell]int32
 	scales uint64 // a bit for each grid in use
+	// budget is also for what the values refer to.
+	budget limits.Budget
+	visits int // to entries, in all searches
 }
 
 type entry[T any] struct {
@@ -42,8 +47,9 @@ func cellOf(addr target.Addr, scale int) cell { return cell(scale)<<56 | cell(ad
 
 func (x *index[T]) at(number int32) *entry[T] { return &x.blocks[number/blockSize][number%blockSize] }
 
-func (x *index[T]) add(start, size target.Addr, value T) error {
-	if x.count == maxRanges {
+// add takes a value that keeps cost bytes.
+func (x *index[T]) add(start, size target.Addr, value T, cost int) error {
+	if x.count == limits.SideFileEntries {
 		return errTooManyRanges
 	}
 	if x.newest == nil {
@@ -54,10 +60,14 @@ func (x *index[T]) add(start, size target.Addr, value T) error {
 	}
 	scale := min(max(bits.Len64(uint64(size)), minScale), 63)
 	home := cellOf(start, scale)
+	if x.newest[home] == 0 {
+		cost += cellCost
+	}
+	x.budget.Spend(entryCost + cost)
 	*x.at(x.count) = entry[T]{start, size, x.newest[home], value}
 	x.newest[home] = x.count
 	x.scales |= 1 << scale
-	return nil
+	return x.budget.Err()
 }
 
 // find returns nil if no range holds addr.
@@ -67,6 +77,7 @@ func (x *index[T]) find(addr target.Addr) *entry[T] {
 		scale := bits.TrailingZeros64(scales)
 		for _, home := range []cell{cellOf(addr, scale), cellOf(addr-1<<scale, scale)} {
 			for number := x.newest[home]; number > best; number = x.at(number).previous {
+				x.visits++
 				if e := x.at(number); e.start <= addr && addr-e.start < e.size {
 					best = number
 				}

@@ -10,19 +10,23 @@ import (
 	"io"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-var jitdumpFormat = &format{name: "jitdump", maxSize: 4 << 30, newTable: func() table {
+var jitdumpFormat = &format{name: "jitdump", maxSize: limits.Jitdump, newTable: func() table {
 	return &jitdump{pending: map[target.Addr]lineTable{}, loaded: map[uint64]*function{}}
 }}
 
 const (
 	jitdumpMagic = "DTiJ" // "JiTD" as a little-endian number
-	maxRecord    = 256 << 20
 	// codeSample is how much of a function's code is kept, to compare with memory.
 	codeSample = 64
+	// functionCost is about how many bytes a function or its lines take, beside their text.
+	functionCost = 192
+	// visitsPerEntry bounds the search for what has moved, which a crowd at one address makes long.
+	visitsPerEntry = 1024
 )
 
 // The kinds of record that bear on names.
@@ -91,7 +95,7 @@ func address(data []byte, offset int) target.Addr { return target.Addr(u64(data,
 
 func (d *jitdump) read(r io.Reader) (done int64, err error) {
 	records := bufio.NewScanner(r)
-	records.Buffer(make([]byte, checkSize), maxRecord)
+	records.Buffer(make([]byte, checkSize), limits.JitdumpRecord)
 	records.Split(d.split)
 	for records.Scan() {
 		record := records.Bytes()
@@ -120,15 +124,22 @@ func (d *jitdump) split(data []byte, _ bool) (int, []byte, error) {
 	switch length := u32(data, lengthAt); {
 	case length == 0 && d.started: // room that the writer has set aside and not yet filled
 		return 0, nil, bufio.ErrFinalToken
-	case length < least || length > maxRecord:
-		return 0, nil, fmt.Errorf("a record claims %d bytes, outside the limits of %d and %d", length, least, maxRecord)
+	case length < least || length > limits.JitdumpRecord:
+		return 0, nil, fmt.Errorf("a record claims %d bytes, outside the limits of %d and %d", length, least, limits.JitdumpRecord)
 	case length <= len(data):
 		return length, data[:length], nil
+	case len(data) >= checkSize: // the buffer may be doubled
+		return 0, nil, limits.Afford(2 * len(data))
 	}
 	return 0, nil, nil
 }
 
 func (d *jitdump) addRecord(record []byte) error {
+	if len(record) > checkSize { // a part is copied
+		if err := limits.Afford(len(record)); err != nil {
+			return err
+		}
+	}
 	switch kind := u32(record, recordKind); {
 	case kind == kindLoad && len(record) > loadName:
 		return d.load(record)
@@ -136,10 +147,11 @@ func (d *jitdump) addRecord(record []byte) error {
 		return d.move(record)
 	case kind == kindLines && len(record) >= linesEntries:
 		d.pending[address(record, linesAddress)] = lineTable{u64(record, linesCount), bytes.Clone(record[linesEntries:])}
+		d.ranges.budget.Spend(functionCost + len(record))
 	case kind <= kindLines:
 		d.badRecords++
 	}
-	return nil
+	return d.ranges.budget.Err()
 }
 
 func (d *jitdump) load(record []byte) error {
@@ -155,7 +167,7 @@ func (d *jitdump) load(record []byte) error {
 	d.evidence.weigh(f, address(record, loadVMA) == 0)
 	d.loaded[u64(record, loadIndex)] = f
 	d.loads++
-	return d.ranges.add(f.loadedAt, f.size, f)
+	return d.ranges.add(f.loadedAt, f.size, f, functionCost+len(f.name)+len(f.code))
 }
 
 func (d *jitdump) move(record []byte) error {
@@ -164,13 +176,16 @@ func (d *jitdump) move(record []byte) error {
 		d.badRecords++
 		return nil
 	}
+	if d.ranges.visits > visitsPerEntry*(int(d.ranges.count)+visitsPerEntry) {
+		return errors.New("it moves code among too many entries at one address")
+	}
 	// Other code may have been recorded at the old place already.
 	if old := d.ranges.find(from); old != nil && old.value == f {
-		if err := d.ranges.add(old.start, old.size, nil); err != nil {
+		if err := d.ranges.add(old.start, old.size, nil, 0); err != nil {
 			return err
 		}
 	}
-	return d.ranges.add(address(record, moveTo), f.size, f)
+	return d.ranges.add(address(record, moveTo), f.size, f, 0)
 }
 
 func (d *jitdump) lookup(pc target.Addr) (match, bool) {

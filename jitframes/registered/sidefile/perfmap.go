@@ -8,14 +8,14 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-var perfMapFormat = &format{name: "perf map", maxSize: 1 << 30, newTable: func() table { return new(perfMap) }}
+var perfMapFormat = &format{name: "perf map", maxSize: limits.PerfMap, newTable: func() table { return new(perfMap) }}
 
 const (
-	maxLine       = 1 << 20
 	byteOrderMark = "\ufeff"
 	cutNote       = "name may be cut short"
 )
@@ -35,7 +35,7 @@ type mapLine struct {
 }
 
 func (m *perfMap) read(r io.Reader) (done int64, err error) {
-	lines := bufio.NewReaderSize(r, maxLine)
+	lines := bufio.NewReaderSize(r, limits.PerfMapLine)
 	if start, _ := lines.Peek(len(jitdumpMagic)); m.lines == 0 && string(start) == jitdumpMagic {
 		return 0, errors.New("it is a jitdump: name it with --jitdump")
 	}
@@ -50,7 +50,7 @@ func (m *perfMap) read(r io.Reader) (done int64, err error) {
 			m.unended, _ = parseLine(text)
 			return done, nil
 		case bufio.ErrBufferFull:
-			return done, fmt.Errorf("line %d is longer than the limit of %d bytes", m.lines+1, maxLine)
+			return done, fmt.Errorf("line %d is longer than the limit of %d bytes", m.lines+1, limits.PerfMapLine)
 		default:
 			return done, err
 		}
@@ -65,7 +65,7 @@ func (m *perfMap) addLine(text []byte) error {
 	m.lines++
 	line, ok := parseLine(text)
 	if line.name != "" {
-		return m.ranges.add(line.start, line.size, line.name)
+		return m.ranges.add(line.start, line.size, line.name, len(line.name))
 	}
 	if !ok {
 		if m.badLines++; m.badLines == 1 {

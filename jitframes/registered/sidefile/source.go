@@ -7,8 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
 	"time"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -125,6 +127,9 @@ func (s *source) update(id target.Identity) {
 		s.table, s.err = nil, errors.New("it is older than the process, so an earlier one with the same id wrote it")
 		return
 	}
+	if errors.Is(s.err, limits.ErrNoRoom) && os.SameFile(info, s.seen) && info.Size() >= s.seen.Size() {
+		return
+	}
 	sameFile := s.table != nil && os.SameFile(info, s.seen)
 	if sameFile && info.Size() == s.seen.Size() && info.ModTime().Equal(s.seen.ModTime()) {
 		return
@@ -135,6 +140,10 @@ func (s *source) update(id target.Identity) {
 	done, err := s.table.read(io.NewSectionReader(file, s.offset, max(info.Size()-s.offset, 0)))
 	s.offset += done
 	s.seen, s.tail, s.err = info, tailOf(file, s.offset), err
+	if errors.Is(err, limits.ErrNoRoom) {
+		s.table = nil // the stacks need the memory more
+		runtime.GC()
+	}
 }
 
 // checkArch sets aside a file that a process of another architecture wrote.

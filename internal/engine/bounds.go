@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"unsafe"
+
+	"github.com/jitbt/jitbt/internal/limits"
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+var errManyFrames = fmt.Errorf("the stacks have more than the limit of %d frames", limits.Frames)
+
+// admit fails if a stack that is being captured may not have another frame.
+func (e *Engine) admit(stack *report.Stack) error {
+	if e.unnamed++; e.unnamed > limits.Frames && len(stack.Frames) >= limits.AssuredFrames {
+		return errManyFrames
+	}
+	return nil
+}
+
+// costOf returns about how many bytes a new record takes. Names are mostly shared.
+func costOf(frame *report.Frame) int {
+	size := int(unsafe.Sizeof(*frame))
+	for _, calls := range [...][]unwind.Call{frame.Calls, frame.Hosted} {
+		for i := range calls {
+			size += int(unsafe.Sizeof(calls[i])) + len(calls[i].Function) + len(calls[i].File)
+			for _, arg := range calls[i].Args {
+				size += int(unsafe.Sizeof(arg)) + len(arg.Value)
+			}
+		}
+	}
+	return size
+}
+
+// giveWay drops the outer half of a stack that has used up the memory, so that
+// there is some for the other threads and for names.
+func giveWay(stack *report.Stack) {
+	if half := len(stack.Frames) / 2; half >= limits.AssuredFrames {
+		stack.Frames = slices.Delete(stack.Frames, half, len(stack.Frames))
+		runtime.GC()
+	}
+}
+
+// fitCalls cuts named stacks to what can be written, as a frame may have gained many inlined calls.
+func fitCalls(stacks []report.Stack) {
+	const rowCost = int(unsafe.Sizeof(report.Row{}))
+	total := 0
+	for i := range stacks {
+		stack, calls := &stacks[i], 0
+		for n, frame := range stack.Frames {
+			if total+calls >= limits.Frames && calls >= limits.AssuredFrames {
+				stack.Frames, stack.Stop, stack.More = stack.Frames[:n], errManyFrames.Error(), false
+				break
+			}
+			calls += len(frame.Calls)
+		}
+		total += calls
+		for ; calls > limits.AssuredFrames; calls = stack.CountCalls() {
+			// Two stacks are listed at once, to be compared.
+			err := limits.Afford(2 * calls * rowCost)
+			if err == nil {
+				break
+			}
+			stack.Frames, stack.Stop, stack.More = stack.Frames[:len(stack.Frames)/2], err.Error(), false
+		}
+	}
+}
