@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -95,6 +96,8 @@ func (s *session) serve(r *request) (any, error) {
 		return s.engine().Status(), nil
 	case "bt":
 		return s.backtrace(r)
+	case "more":
+		return bt.next()
 	case "explain":
 		return s.explain(r.Frame)
 	case "stop":
@@ -130,7 +133,7 @@ func (s *session) open(gdbName string, registers gdbRegisters) any {
 	return map[string]any{"names": registers.names(arch), "constants": registers.constants(), "pc": arch.PC, "sp": arch.SP}
 }
 
-func (s *session) backtrace(r *request) (string, error) {
+func (s *session) backtrace(r *request) (piece, error) {
 	e := s.engine()
 	stacks := make([]report.Stack, len(r.Threads))
 	for i, thread := range r.Threads {
@@ -150,9 +153,9 @@ func (s *session) backtrace(r *request) (string, error) {
 			hideArguments(&stacks[i], r.FrameArguments)
 		}
 	}
-	var text strings.Builder
-	err := write(&text, found, report.Options{Selection: r.Selection, Headings: r.Headings})
-	return text.String(), err
+	return bt.start(func(w io.Writer) error {
+		return write(w, found, report.Options{Selection: r.Selection, Headings: r.Headings})
+	})
 }
 
 // walkTo makes a fresh walk that stands at gdb's frame, or nil.

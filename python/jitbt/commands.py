@@ -84,7 +84,7 @@ class Backtrace(Command):
             raise self.refuse(str(counts[-1]))
         self.open()
         threads = self._all_threads() if "--all" in flags else [self._selected_thread()]
-        text: str = self.session.request(
+        piece = self.session.request(
             "bt",
             threads=threads,
             limit=sum(counts),
@@ -95,7 +95,10 @@ class Backtrace(Command):
             frameArguments=gdb.parameter("print frame-arguments"),
         )
         self.session.give_notices()
-        return text
+        while piece["more"]:
+            gdb.write(printable(piece["text"]))
+            piece = self.session.request("more")
+        return str(piece["text"])
 
     def _selected_thread(self) -> dict[str, Any]:
         thread = gdb.selected_thread()
