@@ -13,12 +13,43 @@ import (
 
 var errManyFrames = fmt.Errorf("the stacks have more than the limit of %d frames", limits.Frames)
 
+const (
+	// While less than ampleRoom is left, only the innermost frames keep their arguments.
+	// The frames of a recursion are then equal, and share one record.
+	ampleRoom      = 128 << 20
+	alwaysWithArgs = 16
+	lookEvery      = 1 << 14 // frames
+)
+
+// A haul is what has been captured since NameAll.
+type haul struct {
+	frames int
+	lean   bool // memory is short
+}
+
 // admit fails if a stack that is being captured may not have another frame.
-func (e *Engine) admit(stack *report.Stack) error {
-	if e.unnamed++; e.unnamed > limits.Frames && len(stack.Frames) >= limits.AssuredFrames {
+func (h *haul) admit(stack *report.Stack) error {
+	if h.frames++; h.frames > limits.Frames && len(stack.Frames) >= limits.AssuredFrames {
 		return errManyFrames
 	}
+	if h.frames%lookEvery == 0 && !h.lean {
+		h.lean = limits.Room() < ampleRoom
+	}
 	return nil
+}
+
+func withoutArgs(calls []unwind.Call) []unwind.Call {
+	if !slices.ContainsFunc(calls, func(call unwind.Call) bool { return len(call.Args) > 0 }) {
+		return calls
+	}
+	calls = slices.Clone(calls)
+	for i := range calls {
+		if call := &calls[i]; len(call.Args) > 0 {
+			call.Args = nil
+			call.AddNote("arguments left out to save memory")
+		}
+	}
+	return calls
 }
 
 // costOf returns about how many bytes a new record takes. Names are mostly shared.

@@ -45,8 +45,7 @@ type Engine struct {
 	// records is by LookupPC, and holds while the modules stay the same.
 	records map[target.Addr]record
 	names   target.Cache[target.Addr, []unwind.Call]
-	// unnamed counts the frames that were captured since NameAll.
-	unnamed int
+	haul    haul
 }
 
 // Open finds the modules and runtimes of a process.

@@ -15,7 +15,7 @@ func (e *Engine) Explain(walk *unwind.Walk) string {
 	line := func(format string, args ...any) { text.WriteString(report.Escape(fmt.Sprintf(format, args...)) + "\n") }
 
 	frame, arch := walk.Frame(), e.Space.Arch
-	named := e.record(frame, new(limits.Budget))
+	named := e.record(frame, new(limits.Budget), false)
 	e.NameAll([]report.Stack{{Frames: []*report.Frame{named}}})
 	for i := range named.Calls {
 		line("%v in %s", frame.PC, report.Describe(&named.Calls[i]))

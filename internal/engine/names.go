@@ -42,7 +42,7 @@ func (e *Engine) NameAll(stacks []report.Stack) {
 	turns := make(chan struct{}, max(runtime.GOMAXPROCS(0), minWorkers))
 	defer fitCalls(stacks)
 	defer workers.Wait()
-	e.unnamed = 0
+	e.haul = haul{}
 	for module, frames := range unnamed {
 		// Opening may read the process, which only this goroutine may do.
 		module.File()

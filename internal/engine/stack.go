@@ -32,11 +32,11 @@ func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, selection re
 				stack.More = true
 				return false
 			}
-			if err := e.admit(stack); err != nil {
+			if err := e.haul.admit(stack); err != nil {
 				budget.Refuse(err)
 				return false
 			}
-			frame := e.record(found, &budget)
+			frame := e.record(found, &budget, e.haul.lean && len(stack.Frames) >= alwaysWithArgs)
 			if stack.Frames = limits.Append(&budget, stack.Frames, frame); budget.Err() != nil {
 				return false
 			}
@@ -64,8 +64,11 @@ type record struct {
 
 // record keeps what a report needs of a frame. Equal frames share one record,
 // so that a recursion is small and is named once.
-func (e *Engine) record(frame *unwind.Frame, budget *limits.Budget) *report.Frame {
+func (e *Engine) record(frame *unwind.Frame, budget *limits.Budget, lean bool) *report.Frame {
 	pc, calls, hosted := frame.LookupPC(), e.RuntimeCalls(frame), e.HostedCalls(frame)
+	if lean {
+		calls, hosted = withoutArgs(calls), withoutArgs(hosted)
+	}
 	old := e.records[pc]
 	if hosted == nil && old.Frame != nil && old.PC == frame.PC && old.Via == frame.Via && old.Signal == frame.Signal && sameCalls(calls, old.calls) {
 		return old.Frame

@@ -69,12 +69,22 @@ func Allocate(size int, allocate func()) error {
 	return nil
 }
 
+// Room returns how many bytes the caps on memory leave, which is math.MaxInt without any.
+func Room() int {
+	ledger.Lock()
+	defer ledger.Unlock()
+	return look().total
+}
+
 // Map calls mapFile, which maps size bytes, if that leaves the heap room to grow.
 func Map(size int, mapFile func() error) error {
 	ledger.Lock()
 	defer ledger.Unlock()
 	if free, capped := freeAddresses(); capped && free-size < arenaSize+runtimeOwn {
-		return room{cap: addressCap}.refusal()
+		// The heap can have no further arena, and must make do with what it has.
+		if _, idle := goMemory(); free-size < runtimeOwn || idle+restOfArena() < 2*slack {
+			return room{cap: addressCap}.refusal()
+		}
 	}
 	err := mapFile()
 	if ledger.unmeasured += size; ledger.unmeasured >= measureEvery {

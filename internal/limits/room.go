@@ -37,7 +37,7 @@ func measure() room {
 	addresses, addressesCapped := freeAddresses()
 	data, dataCapped := freeUnder(unix.RLIMIT_DATA, statmData)
 	if !addressesCapped && !dataCapped && ownGroupCap() == math.MaxInt {
-		return room{}
+		return room{total: math.MaxInt}
 	}
 	mapped, idle := goMemory()
 	r := room{total: math.MaxInt, largest: math.MaxInt, held: mapped - idle}
