@@ -128,7 +128,8 @@ func TestEndlessStackUnderACap(t *testing.T) {
 	c := newCell(t)
 	// Its table says that main was called from the same place, without a read of the stack.
 	c.write("endless.c", []byte(`int main(void) {
-  __asm__ volatile(".cfi_def_cfa rsp, 8; .cfi_register rip, rbx; lea 2f(%%rip), %%rbx;"
+  __asm__ volatile(".cfi_def_cfa rsp, 8; .cfi_register rip, rbx; .cfi_same_value rbx;"
+                   "lea 2f(%%rip), %%rbx;"
                    "syscall; 1: mov $34, %%eax; syscall; 2: jmp 1b" :: "a"(1), "D"(1), "S"("\n"), "d"(1) : "rbx");
 }`))
 	c.sh("gcc -O1 -o endless endless.c")
