@@ -3,6 +3,7 @@ package machine
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -21,18 +22,35 @@ var arm64CalleeSaved = target.ARM64.Preserved &^ target.SetOf(target.TPIDR)
 // Layout follows the instructions from the function's start to pc, or from pc to
 // a return. So x29 and x30 are used only where the code gives them their meaning.
 func (a arm64) Layout(pc target.Addr, interrupted bool, start, end target.Addr) (Layout, bool) {
+	ahead, returns := a.layoutAhead(pc, interrupted)
 	if start != 0 {
 		if layout, ok := a.layoutSince(start, end, pc, interrupted, false); ok {
+			if returns {
+				layout.takeSavedFrom(ahead)
+			}
 			return layout, true
 		}
 	}
-	if layout, ok := a.layoutAhead(pc, interrupted); ok {
-		return layout, true
+	if returns {
+		return ahead, true
 	}
 	if start != 0 {
 		return a.layoutSince(start, end, pc, interrupted, true)
 	}
 	return a.layoutOfEndless(pc, interrupted)
+}
+
+// takeSavedFrom believes the way to a return about x19 to x28. The way from the start
+// may have run past a call that never returns, in a block that saves more of them.
+func (l *Layout) takeSavedFrom(ahead Layout) {
+	general := arm64CalleeSaved &^ target.SetOf(target.X29)
+	l.Unchanged = l.Unchanged&^general | ahead.Unchanged&general
+	l.Saved = slices.DeleteFunc(l.Saved, func(slot Slot) bool { return general.Has(slot.Reg) })
+	for _, slot := range ahead.Saved {
+		if general.Has(slot.Reg) {
+			l.Saved = append(l.Saved, slot)
+		}
+	}
 }
 
 // An a64Search visits each instruction between two addresses at most once.
