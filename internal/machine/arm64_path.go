@@ -207,6 +207,8 @@ func (p *a64Path) transfer(reg target.Reg, at symbolic, isLoad, isWord bool) {
 	onStack := isWord && (at.isFrom(target.XSP) || at.isFrom(target.X29))
 	switch {
 	case reg == target.XSP:
+	case isLoad && onStack && p.saved[reg].kind != anything && p.saved[reg].base != at.base:
+		p.regs[reg] = symbolic{} // through sp and through x29, this may be the same slot
 	case isLoad && onStack:
 		if p.regs[reg] = p.load(at); p.regs[reg] == initial(reg) {
 			p.saved[reg] = symbolic{}
