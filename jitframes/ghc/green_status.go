@@ -105,7 +105,7 @@ func (r *runtime) readThread(layout *tsoLayout, tso target.Addr) (thread unwind.
 	if next < threadRuns || next > threadComplete {
 		read.Failf("the thread at %v is damaged", tso)
 	}
-	thread.ID, thread.Name = r.threadID(layout, tso), r.label(layout, tso)
+	thread.ID, thread.Name = int(read.Uint(tso+layout.id, layout.idSize)), r.label(layout, tso)
 	current := read.Word(read.Word(tso+layout.capability) + baseRegInCapability + baseCurrentTSO)
 	switch {
 	case r.moved(current) == tso:

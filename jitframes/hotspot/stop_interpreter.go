@@ -95,8 +95,8 @@ func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
 		return r.stopInExit(step, f, exit)
 	}
 	err := r.unwindWhole(step, f)
-	// The frame's own copy is only brought up to date for a call.
-	if bcp, _ := step.Frame.Regs.Get(bcpRegister); err == nil && r.methodAt(f.method).bytecode.contains(bcp) {
+	// The frame's own copy is only brought up to date for a call. It is shown even if it has no caller.
+	if bcp, _ := step.Frame.Regs.Get(bcpRegister); r.methodAt(f.method).bytecode.contains(bcp) {
 		f.bcp = bcp
 	}
 	return err

@@ -23,7 +23,7 @@ type activation struct {
 }
 
 // activationIn finds the live activation in a native frame's part of the stack.
-// An error means that there seems to be one, but its context cannot be read.
+// An error means that there may be one, but it or its context cannot be read.
 func (v *view) activationIn(l *interpLayout, low, high addr) (found *activation, err error) {
 	shape, size := &l.activation, high-low
 	if size <= shape.entry || size > maxHostFrame {
@@ -31,7 +31,10 @@ func (v *view) activationIn(l *interpLayout, low, high addr) (found *activation,
 	}
 	stack, unreadable := v.mem.Bytes(low, int(size))
 	if unreadable != nil {
-		return nil, nil
+		if _, err := v.mem.Word(high - wordSize); err != nil {
+			return nil, nil // the stack stops at this frame, and says why
+		}
+		return nil, unreadable
 	}
 	for offset := addr(0); offset+shape.entry+wordSize <= size; offset += wordSize {
 		word := func(field addr) addr { return addr(binary.LittleEndian.Uint64(stack[offset+field:])) }

@@ -59,7 +59,9 @@ func (v *view) args(c *callee, s slots, actuals int, at place) []unwind.Arg {
 }
 
 func (v *view) receiver(c *callee, sig *signature, s slots, at place) value {
-	switch flags, _ := v.mem.Uint(c.function+v.layout.function.flags, 2); {
+	switch flags, err := v.mem.Uint(c.function+v.layout.function.flags, 2); {
+	case err != nil:
+		return unavailable
 	case flags&functionKindMask == arrowKind:
 		return undefinedValue // it ignores what it is passed
 	case sig.this == nil, at.inPrologue(sig):

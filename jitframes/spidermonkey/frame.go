@@ -76,6 +76,7 @@ const (
 	labelTrampoline = "Trampoline"
 	labelBailout    = "Bailout"
 	labelWasm       = "Wasm"
+	labelUnknown    = "Unknown"
 )
 
 var labels = [...]string{

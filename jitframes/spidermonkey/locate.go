@@ -17,7 +17,7 @@ const (
 func (v *view) locate(s site) (frame, error) {
 	code := v.blockAt(s.pc)
 	if code == nil {
-		return frame{label: labelWasm}, fmt.Errorf("cannot unwind %#x: it is WebAssembly, or JIT code whose JitCode cannot be read", uint64(s.pc))
+		return frame{label: labelUnknown}, fmt.Errorf("cannot unwind %#x: it is WebAssembly, or JIT code whose JitCode cannot be read", uint64(s.pc))
 	}
 	if s.called {
 		h, err := v.headerAt(s.sp - wordSize)
@@ -41,7 +41,7 @@ func (v *view) locate(s site) (frame, error) {
 	}
 	f, ok := v.frameAhead(code, s)
 	if !ok {
-		return frame{label: labelTrampoline}, v.notFound(code, s)
+		return frame{label: labelUnknown}, v.notFound(code, s)
 	}
 	if f.code.hasBaselineFrame() && !f.borrowed && !f.frameless {
 		return v.placeBaseline(f, s), nil

@@ -211,7 +211,10 @@ func (v *view) fileOf(s *script) (string, error) {
 		if r.Err() != nil {
 			return "", r.Err()
 		}
-		if display, err := v.sharedString(source, l.display); err == nil && len(display) > 0 {
+		var display []byte
+		if lost := v.mem.Losing(func() { display, _ = v.sharedString(source, l.display) }); lost != nil {
+			return "", lost
+		} else if len(display) > 0 {
 			return strings.TrimSuffix(target.UTF16(display), "\x00"), nil
 		}
 		name, err := v.sharedString(source, l.filename)

@@ -209,7 +209,7 @@ func TestWebAssemblyEndsTheWalk(t *testing.T) {
 	s.put(s.headers["leaf"], heapBase-pageSize)
 	s.put(s.headers["leaf"]+descriptorOffset, ionFrameSize<<8|4<<4|byWasm)
 	got, _, err := s.walk(s.top, 100)
-	if want := []string{wholeStack[0], wholeStack[1], "<<Wasm>>"}; !slices.Equal(got, want) || !strings.Contains(fmt.Sprint(err), "WebAssembly") {
+	if want := []string{wholeStack[0], wholeStack[1], "<<Unknown>>"}; !slices.Equal(got, want) || !strings.Contains(fmt.Sprint(err), "WebAssembly") {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -1,6 +1,7 @@
 package spidermonkey
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"math/bits"
@@ -179,10 +180,11 @@ func (v *view) showObject(at addr) string {
 		}
 		return jsvalue.Object(class)
 	case classPlain:
-		if name := v.constructorOf(at); name != "" {
-			return jsvalue.Object(name)
+		var name string
+		if v.mem.Losing(func() { name = v.constructorOf(at) }) != nil {
+			return jsvalue.Unavailable
 		}
-		fallthrough
+		return jsvalue.Object(cmp.Or(name, class))
 	default:
 		return jsvalue.Object(class)
 	}
@@ -200,7 +202,11 @@ func (v *view) typeOf(r *target.Reader, object addr) addr {
 func (v *view) classOf(object addr) string {
 	r := v.mem.Reader()
 	class := r.Word(v.typeOf(r, object))
-	return v.arguments.classes.Get(v.mem, class, func() string { return r.CString(r.Word(class), maxClassName) })
+	read := func() string { return r.CString(r.Word(class), maxClassName) }
+	if name := v.arguments.classes.Get(v.mem, class, read); name != "" {
+		return name
+	}
+	return read() // so that each caller meets the failure
 }
 
 // constructorOf names the class or function that made a plain object. That is the

@@ -24,6 +24,8 @@ type builtins struct {
 	// blob is nil until V8 has started and a frame needs it.
 	blob     *blob
 	searched target.Memo[*blob]
+	// lost is what the last search for the blob could not read.
+	lost error
 	// copies holds the start of the blob in a mapping, or zero, by the mapping's start.
 	copies    target.Cache[addr, addr]
 	nameTable func() addr
@@ -60,7 +62,10 @@ func (b *builtins) blobOffset(pc addr) (addr, bool) {
 				return 0, false // compiled C++, which is no reason to search
 			}
 		}
-		b.blob = b.searched.Get(b.space.Mem, func() *blob { return findBlob(b.space.Mem, b.module) })
+		b.blob = b.searched.Get(b.space.Mem, func() (found *blob) {
+			b.lost = b.space.Mem.Losing(func() { found = findBlob(b.space.Mem, b.module) })
+			return found
+		})
 		if b.blob == nil {
 			return 0, false
 		}

@@ -107,6 +107,11 @@ var exitExtraWords = map[version]int{node20: 4, node22: 4, node24: 4, node26: 3}
 func (r *runtime) builtinExitCall(f *frame) []unwind.Call {
 	h := r.heap()
 	callee := h.Word(f.fp + exitCalleeSlot)
+	if function := r.function(callee); h.Err() != nil || function.isLost() {
+		calls := f.ownCall()
+		calls[0].AddUnknown("function", cmp.Or(h.Err(), function.err))
+		return calls
+	}
 	if !r.isBuiltinFunction(callee) || !r.isVisible(callee) {
 		return f.ownCall()
 	}

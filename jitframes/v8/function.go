@@ -2,6 +2,7 @@ package v8
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -58,19 +59,32 @@ func (h heap) sharedOf(closure addr) addr {
 func (r *runtime) function(callee addr) *function {
 	return r.names.functions.Get(r.mem, callee, func() *function {
 		h, f := r.heap(), &function{shared: callee}
-		if r.typeOf(callee) != r.layout.names.shared.instanceType {
-			f.shared = h.sharedOf(callee)
-		}
-		h.readShared(f)
-		name, defined := h.definedName(callee)
-		if !defined {
-			name = h.declaredName(f)
-		}
+		var name string
+		h.check(func() { name = h.readFunction(f, callee) })
 		if f.err = h.Err(); f.err == nil {
 			f.name = cmp.Or(name, f.placeholder())
 		}
 		return f
 	})
+}
+
+// isLost reports whether the name is unknown because memory cannot be read.
+func (f *function) isLost() bool { return errors.As(f.err, new(*target.ReadError)) }
+
+// readFunction fills in all but the name, which it returns.
+func (h heap) readFunction(f *function, callee addr) string {
+	if h.typeOf(callee) != h.layout.names.shared.instanceType {
+		f.shared = h.sharedOf(callee)
+	}
+	h.readShared(f)
+	name, defined := h.definedName(callee)
+	if !defined {
+		name = h.declaredName(f)
+	}
+	if name == "" && f.script != nil && f.script.flagsErr != nil {
+		h.Failf("%w", f.script.flagsErr)
+	}
+	return name
 }
 
 func (h heap) readShared(f *function) {

@@ -28,6 +28,15 @@ type heap struct {
 // heap starts a new chain of reads.
 func (r *runtime) heap() heap { return heap{r.mem.Reader(), r} }
 
+// check runs work, and fails the chain if memory was lost to it. A test of a
+// type would otherwise take that for a no.
+func (h heap) check(work func()) {
+	if lost := h.mem.Losing(work); lost != nil {
+		*h.Reader = *h.mem.Reader() // what went wrong after that is only its result
+		h.Failf("%w", lost)
+	}
+}
+
 // field reads a word of an object.
 func (h heap) field(object addr, offset int) addr {
 	if !isObject(object) {

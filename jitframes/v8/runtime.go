@@ -68,7 +68,13 @@ func readVersion(mem *target.Memory, module *object.Module) (branch version, ful
 	return branch, fmt.Sprintf("%v.%d.%d", branch, numbers[2], numbers[3])
 }
 
-func (r *runtime) Info() unwind.Info { return r.info }
+func (r *runtime) Info() unwind.Info {
+	info := r.info
+	if r.blob == nil && r.lost != nil && info.Unsupported == "" {
+		info.Unsupported = fmt.Sprintf("its builtins cannot be found, so script frames are missing: %v", r.lost)
+	}
+	return info
+}
 
 func (r *runtime) LayoutOrigin() string {
 	switch {

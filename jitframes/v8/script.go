@@ -10,6 +10,8 @@ type script struct {
 	file    string
 	fileErr error
 	isEval  bool
+	// flagsErr says why isEval is unknown.
+	flagsErr error
 
 	source    charRun
 	sourceErr error
@@ -21,20 +23,28 @@ func (r *runtime) script(object addr) *script {
 	return r.names.scripts.Get(r.mem, object, func() *script {
 		l, h := &r.layout.names.script, r.heap()
 		s := &script{object: object, firstLine: 1}
-		s.isEval = l.flags != 0 && h.smi(object, l.flags)&evalFlag != 0
+		h.check(func() { s.isEval = l.flags != 0 && h.smi(object, l.flags)&evalFlag != 0 })
+		s.flagsErr = h.Err()
+
 		// A "//# sourceURL" comment makes the text a file of its own.
-		url := h.optionalName(object, l.sourceURL)
-		file := cmp.Or(url, h.optionalName(object, l.name), "<anonymous>")
+		var url, file string
+		h.check(func() { url = h.optionalName(object, l.sourceURL) })
+		urlErr := h.Err()
+		h.check(func() { file = cmp.Or(url, h.optionalName(object, l.name), "<anonymous>") })
 		if s.fileErr = h.Err(); s.fileErr == nil {
 			s.file = file
 		}
 
 		h = r.heap()
-		if url == "" {
-			s.firstLine += h.smi(object, l.lineOffset)
+		h.check(func() {
+			if url == "" {
+				s.firstLine += h.smi(object, l.lineOffset)
+			}
+			s.source = h.flat(h.field(object, l.source))
+		})
+		if s.sourceErr = h.Err(); s.firstLine != 1 {
+			s.sourceErr = cmp.Or(urlErr, s.sourceErr)
 		}
-		s.source = h.flat(h.field(object, l.source))
-		s.sourceErr = h.Err()
 		return s
 	})
 }

@@ -22,11 +22,11 @@ func (r *runtime) value(tagged addr) string {
 	if uint32(tagged) == 0 {
 		return strconv.Itoa(smiValue(tagged))
 	}
-	h := r.heap()
-	if text := h.objectValue(tagged); text != "" && h.Err() == nil {
-		return text
+	h, text := r.heap(), ""
+	if h.check(func() { text = h.objectValue(tagged) }); text == "" || h.Err() != nil {
+		return jsvalue.Unavailable
 	}
-	return jsvalue.Unavailable
+	return text
 }
 
 // valueAt writes the value in a slot of the stack.
@@ -60,7 +60,9 @@ func (h heap) objectValue(object addr) string {
 	case t == l.proxyType:
 		return jsvalue.Object("Proxy")
 	case h.isReceiver(object):
-		return jsvalue.Object(h.className(h.mapOf(object)))
+		if class := h.className(h.mapOf(object)); class != "" {
+			return jsvalue.Object(class)
+		}
 	}
 	return ""
 }
@@ -73,8 +75,8 @@ func (r *runtime) isReceiver(tagged addr) bool {
 
 func (h heap) stringValue(s addr) string {
 	length, pieces := h.stringLength(s), h.heap()
-	start := pieces.text(s, jsvalue.MaxChars)
-	if pieces.Err() != nil {
+	var start string
+	if pieces.check(func() { start = pieces.text(s, jsvalue.MaxChars) }); pieces.Err() != nil {
 		return jsvalue.UnreadString(length)
 	}
 	return jsvalue.String(start, length > jsvalue.MaxChars)
@@ -98,22 +100,29 @@ func (h heap) bigIntValue(object addr) string {
 	return jsvalue.BigInt(n)
 }
 
-// className names the objects of a map by the constructor that they inherit.
+// className names the objects of a map. It is empty if that cannot be read.
 func (r *runtime) className(itsMap addr) string {
-	return r.names.classes.Get(r.mem, itsMap, func() string {
-		h := r.heap()
-		for range maxPrototypes {
-			prototype := h.field(itsMap, r.layout.names.property.prototype)
-			if !r.isReceiver(prototype) {
-				break
-			}
-			if constructor := h.ownProperty(prototype, "constructor"); r.isFunction(constructor) {
-				if f := r.function(constructor); f.err == nil && f.name != f.placeholder() {
-					return f.name
-				}
-			}
-			itsMap = h.mapOf(prototype)
+	return r.names.classes.Get(r.mem, itsMap, func() (name string) {
+		if r.mem.Losing(func() { name = r.heap().constructorName(itsMap) }) != nil {
+			return ""
 		}
-		return "Object"
+		return name
 	})
+}
+
+// constructorName returns the name of the constructor that the objects of a map inherit.
+func (h heap) constructorName(itsMap addr) string {
+	for range maxPrototypes {
+		prototype := h.field(itsMap, h.layout.names.property.prototype)
+		if !h.isReceiver(prototype) {
+			break
+		}
+		if constructor := h.ownProperty(prototype, "constructor"); h.isFunction(constructor) {
+			if f := h.function(constructor); f.isLost() || f.err == nil && f.name != f.placeholder() {
+				return f.name
+			}
+		}
+		itsMap = h.mapOf(prototype)
+	}
+	return "Object"
 }
