@@ -1,6 +1,7 @@
 package ghc
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -13,8 +14,9 @@ const maxFrameWords = 1 << 24
 type returnPoint struct {
 	kind frameType
 	// size is in bytes. It is zero if each frame gives its own.
-	size target.Addr
-	err  error
+	size       target.Addr
+	err        error
+	unreadable bool
 }
 
 // An stgFrame is one frame of a Haskell stack.
@@ -27,17 +29,20 @@ type stgFrame struct {
 func (f stgFrame) endsChunk() bool { return f.kind == stopFrame || f.kind == underflowFrame }
 
 func (r *runtime) returnPoint(ret target.Addr) returnPoint {
-	return r.returnPoints.Get(r.space.Mem, ret, func() returnPoint {
-		if point, ok := r.readInfoTable(ret); ok {
-			return point
-		}
-		return returnPoint{err: fmt.Errorf("%v is no Haskell return point (corrupt stack?)", ret)}
-	})
+	point := r.returnPoints.Get(r.space.Mem, ret, func() returnPoint { return r.readInfoTable(ret) })
+	if point.unreadable {
+		return r.readInfoTable(ret) // so that each search meets the failure
+	}
+	return point
 }
 
-func (r *runtime) readInfoTable(ret target.Addr) (returnPoint, bool) {
+func noReturnPoint(ret target.Addr) returnPoint {
+	return returnPoint{err: fmt.Errorf("%v is no Haskell return point (corrupt stack?)", ret)}
+}
+
+func (r *runtime) readInfoTable(ret target.Addr) returnPoint {
 	if !r.space.IsCode(ret) {
-		return returnPoint{}, false
+		return noReturnPoint(ret)
 	}
 	read := r.space.Mem.Reader()
 	code := read.U32(ret - infoTypeBelow)
@@ -49,9 +54,15 @@ func (r *runtime) readInfoTable(ret target.Addr) (returnPoint, bool) {
 		point.size = word + wordsAt(read, ret.Add(int64(read.I32(ret-infoLayoutBelow))))
 	case retFun, retBCO:
 	default:
-		return point, false
+		read.Failf("an unknown type of frame")
 	}
-	return point, code == uint32(point.kind) && read.Err() == nil
+	switch {
+	case errors.As(read.Err(), new(*target.ReadError)):
+		return returnPoint{err: read.Err(), unreadable: true}
+	case read.Err() != nil, code != uint32(point.kind):
+		return noReturnPoint(ret)
+	}
+	return point
 }
 
 // wordsAt reads a frame's count of words, and gives it in bytes.

@@ -29,9 +29,11 @@ func (r *runtime) GreenThreads(walker *unwind.Walker) ([]unwind.GreenThread, err
 	if len(tsos) == 0 {
 		return nil, incomplete
 	}
-	layout, err := r.tsoLayoutOf(tsos[0])
-	if err != nil {
-		return nil, err
+	var layout *tsoLayout
+	var err error
+	// If the right layout cannot be tried, a wrong one may fit.
+	if lost := r.space.Mem.Losing(func() { layout, err = r.tsoLayoutOf(tsos[0]) }); lost != nil || err != nil {
+		return nil, cmp.Or(lost, err)
 	}
 	var threads []unwind.GreenThread
 	for _, tso := range tsos {

@@ -25,7 +25,10 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 	if err != nil {
 		return err
 	}
-	phase := r.phaseOf(frame)
+	var phase callPhase
+	if step.Mem.Losing(func() { phase = r.phaseOf(frame) }) != nil && phase == noSafeCall {
+		frame.Via = unwind.ViaGuess
+	}
 	if phase != noSafeCall {
 		if tso, err = r.callingTSO(step, phase, walk); err != nil {
 			return err
@@ -38,7 +41,12 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 	var sp target.Addr
 	if phase == noSafeCall {
 		step.Notef("this code runs in the Haskell thread at %v; its next instructions show its caller's frame", tso)
-		sp, err = r.callerOfRunning(frame, top)
+		if lost := step.Mem.Losing(func() { sp, err = r.callerOfRunning(frame, top) }); lost != nil {
+			// The search passes over what it cannot read, and so may have skipped frames.
+			if frame.Via = unwind.ViaGuess; err != nil {
+				err = lost
+			}
+		}
 	} else {
 		step.Notef("the Haskell thread at %v is in a safe C call, and has this code's own frame on top", tso)
 		var own stgFrame

@@ -75,11 +75,10 @@ func (v *view) blockAt(pc addr) *block {
 		floor = max(floor, v.blocks[i-1].end)
 	}
 	b := v.findBlock(pc, floor)
-	if b == nil || !b.holds(pc) || i < len(v.blocks) && b.end > v.blocks[i].start {
+	if b == nil || !b.holds(pc) || i < len(v.blocks) && b.end > v.blocks[i].start || !v.classified(b) {
 		v.blockless[pc] = true
 		return nil
 	}
-	v.classify(b)
 	v.blocks = slices.Insert(v.blocks, i, b)
 	return b
 }
@@ -113,6 +112,13 @@ func (v *view) findBlock(pc, floor addr) *block {
 		return b
 	}
 	return nil
+}
+
+// classified reports whether classify could read enough. A script's code would
+// otherwise pass for an inline cache, and its call be left out.
+func (v *view) classified(b *block) bool {
+	coarse := b.class
+	return v.mem.Losing(func() { v.classify(b) }) == nil || b.class != coarse
 }
 
 // classify picks out the blocks that run scripts, by their instructions.
