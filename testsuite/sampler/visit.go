@@ -11,13 +11,15 @@ import (
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/target/live"
+	"golang.org/x/sys/unix"
 )
 
 // An Itinerary says where Visit stops a program. The zero value stops at each print.
 type Itinerary struct {
 	// Function, if set, stops at each call of this function of the executable.
 	Function string
-	// Pause, unless zero, stops the thread that first prints at random times, so far apart on average.
+	// Pause, unless zero, stops the thread that first prints at random times. They are so
+	// much CPU time apart on average, so that the JIT warms up on a busy machine too.
 	Pause time.Duration
 	// Steps is how many more stops follow each of those, a few instructions apart.
 	Steps int
@@ -68,7 +70,7 @@ func (plan Itinerary) follow(cmd *exec.Cmd, visit func(target.Process, target.Th
 		}
 		advance = func() error { return t.runToCall(entry) }
 	case plan.Pause > 0:
-		advance = func() error { return t.runFor(time.Duration(random.Int64N(int64(2*plan.Pause))), t.tid) }
+		advance = func() error { return t.spend(time.Duration(random.Int64N(int64(2 * plan.Pause)))) }
 	default:
 		if !plan.linger(t, random, visit) {
 			return nil
@@ -95,6 +97,21 @@ func (plan Itinerary) linger(t *tracee, random *rand.Rand, visit func(target.Pro
 		}
 	}
 	return false
+}
+
+// spend runs until the program has used so much more CPU time.
+func (t *tracee) spend(amount time.Duration) error {
+	used := func() time.Duration {
+		const schedulerClock = 2 // as clock_getcpuclockid makes it
+		var now unix.Timespec
+		_ = unix.ClockGettime(int32(^t.PID()<<3|schedulerClock), &now)
+		return time.Duration(now.Nano())
+	}
+	for goal := used() + amount; ; {
+		if err := t.runFor(max(goal-used(), time.Millisecond), t.tid); err != nil || used() >= goal {
+			return err
+		}
+	}
 }
 
 func (t *tracee) find(function string) (target.Addr, error) {

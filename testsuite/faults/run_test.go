@@ -1,0 +1,266 @@
+package faults
+
+import (
+	"cmp"
+	"context"
+	"encoding/gob"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/descriptor"
+	"github.com/jitbt/jitbt/testsuite/sampler"
+)
+
+const quickWalks = 200
+
+var (
+	walks  = flag.Int("walks", quickWalks, "damaged walks for each runtime; more than the default also adds programs that are slow to build")
+	seed   = flag.Uint64("seed", 1, "seeds the damage")
+	shown  = flag.Int("show", 10, "how many different failures to show and save, for each runtime")
+	replay = flag.String("replay", "", "the saved failure that TestReplay walks again")
+)
+
+func TestMain(m *testing.M) {
+	// Each walk leaves megabytes of garbage beside a small heap.
+	debug.SetGCPercent(800)
+	m.Run()
+}
+
+// A trial is one damaged walk, as a failure saves it.
+type trial struct {
+	Stop       *snapshot
+	Harm       harm
+	From       start
+	Descriptor string
+	// Lenient leaves honesty unchecked.
+	Lenient bool
+}
+
+func (t *trial) judge(w *walker, clean *answer) (*answer, error) {
+	got := w.walk(t.Harm, t.From, nil)
+	if err := got.fault(); err != nil || t.Harm.lies() || t.Lenient {
+		return got, err
+	}
+	if err := checkHonest(got, clean); err != nil {
+		failed := slices.Compact(w.process.failed)
+		return got, fmt.Errorf("%w\nreads failed at %q", err, failed[:min(3, len(failed))])
+	}
+	return got, nil
+}
+
+func newWalker(t *testing.T, descriptorPath string) *walker {
+	w := new(walker)
+	if descriptorPath != "" {
+		loaded, err := descriptor.Load(descriptorPath)
+		if err != nil {
+			t.Fatal(err)
+		}
+		w.options.Descriptors = []*descriptor.Descriptor{loaded}
+	}
+	return w
+}
+
+// abandon ends the tests with every goroutine's trace, since a walk cannot be stopped.
+func abandon(used cost, advice string) {
+	debug.SetTraceback("all")
+	panic(fmt.Sprintf("a walk runs away, with %v so far. %s", used, advice))
+}
+
+func TestReplay(t *testing.T) {
+	if *replay == "" {
+		t.Skip("-replay names no file")
+	}
+	file, err := os.Open(*replay)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	var saved trial
+	if err := gob.NewDecoder(file).Decode(&saved); err != nil {
+		t.Fatal(err)
+	}
+	w := newWalker(t, saved.Descriptor)
+	w.runaway = func(used cost) { abandon(used, "") }
+	w.moveTo(saved.Stop)
+	clean := w.walk(harm{}, fromStack, nil)
+	got, err := saved.judge(w, clean)
+	t.Logf("clean, with %v:\n%v\nharm: %+v\ndamaged, with %v:\n%v", clean.cost, clean, saved.Harm, got.cost, got)
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+// A run is all the walks of one runtime.
+type run struct {
+	*testing.T
+	// dir has the programs, which a replay needs too.
+	dir    string
+	random *rand.Rand
+
+	walks, changed, stops int
+	worst                 cost
+	failures              map[string]int // by kind
+	told                  map[string]bool
+}
+
+func (s suite) run(t *testing.T) {
+	for _, tool := range s.tools {
+		if _, err := exec.LookPath(tool); err != nil && (os.Getenv("CI") == "true" || os.Getenv("JITBT_REQUIRE") == "1") {
+			t.Fatal(err)
+		} else if err != nil {
+			t.Skip(err)
+		}
+	}
+	dir, err := os.MkdirTemp("", "jitbt-faults")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &run{T: t, dir: dir, random: rand.New(rand.NewPCG(*seed, 0)), failures: map[string]int{}, told: map[string]bool{}}
+	subjects := slices.DeleteFunc(slices.Clone(s.subjects), func(s subject) bool { return s.slow && *walks <= quickWalks })
+	for i, subject := range subjects {
+		r.visit(subject, (*walks-r.walks+len(subjects)-i-1)/(len(subjects)-i))
+	}
+	t.Logf("%d walks at %d stops, of which the damage changed %d; at worst %v; failures: %v", r.walks, r.stops, r.changed, r.worst, r.failures)
+	if r.changed < r.walks/4 {
+		t.Error("the damage misses what the walks read")
+	}
+	if len(r.failures) > 0 {
+		t.Fail()
+	} else {
+		os.RemoveAll(dir)
+	}
+}
+
+// command sees the top of the repository as $TOP.
+func (r *run) command(ctx context.Context, words ...string) *exec.Cmd {
+	top, _ := filepath.Abs("../..")
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	cmd.Dir = r.dir
+	cmd.Env = append(cmd.Environ(), "TOP="+top, "HOME="+r.dir)
+	return cmd
+}
+
+func (r *run) shell(script string) string {
+	out, err := r.command(r.Context(), "sh", "-ec", shorthands+script).CombinedOutput()
+	if err != nil {
+		r.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out)
+}
+
+// visit shares a number of walks among the stops of a program.
+func (r *run) visit(s subject, quota int) {
+	r.shell(s.build)
+	words := strings.Split(strings.TrimSpace(r.shell(`printf '%s\n' `+s.command)), "\n")
+	if s.descriptor != "" {
+		s.descriptor = filepath.Join(r.dir, s.descriptor)
+	}
+	w := newWalker(r.T, s.descriptor)
+	const walksPerStop, patience = 100, 10 * time.Minute
+	goal, stops := r.walks+quota, cmp.Or(s.stops, max(2, quota/walksPerStop))
+	ctx, cancel := context.WithTimeout(r.Context(), patience+time.Duration(quota)*time.Second)
+	defer cancel()
+	s.Seed = *seed
+	err := sampler.Visit(r.command(ctx, words...), s.Itinerary, func(process target.Process, thread target.Thread) bool {
+		stop, err := freeze(process, thread)
+		if err != nil {
+			r.Error(err)
+			return false
+		}
+		if w.moveTo(stop); r.damage(w, s, max(1, (goal-r.walks)/stops)) {
+			stops--
+		}
+		return stops > 0
+	})
+	if w.space != nil {
+		w.space.Close()
+	}
+	if err != nil || stops > 0 {
+		r.Fatalf("%s ended with %d stops to go: %v", s.command, stops, err)
+	}
+}
+
+// damage walks a stop many times, unless it has none of a runtime's frames.
+func (r *run) damage(w *walker, s subject, count int) bool {
+	current := &trial{Stop: w.process.snapshot, Descriptor: s.descriptor}
+	// A quick run must pass at whatever instruction it stops.
+	current.Lenient = s.Pause > 0 && *walks <= quickWalks
+	w.runaway = func(used cost) { abandon(used, r.save(current)) }
+	// The first walk pays for reading files.
+	first := w.walk(harm{}, fromStack, nil)
+	if first.panicked == "" && !slices.ContainsFunc(first.AllStacks(), hasRuntimeFrame) {
+		return false
+	}
+	r.stops++
+	// The slow starts are few, and come in batches, since each needs its own clean walk.
+	due := func(period int) int { return (r.walks+count+period-1)/period - (r.walks+period-1)/period }
+	shares := [...]int{fromRuntimes: due(10), fromModules: 2 * due(1000)}
+	shares[fromStack] = count - shares[fromRuntimes] - shares[fromModules]
+	for from, count := range shares {
+		if count <= 0 {
+			continue
+		}
+		current.From, current.Harm = start(from), harm{}
+		seen := &readings{index: map[site]int{}}
+		w.walk(harm{}, current.From, seen)
+		clean := w.walk(harm{}, current.From, nil)
+		v := vandal{r.random, seen, current.Stop, clean.cost.reads}
+		for range count {
+			current.Harm = v.harm()
+			got, err := current.judge(w, clean)
+			r.count(got, clean)
+			if err != nil {
+				r.fail(s, current, err)
+			}
+		}
+	}
+	return true
+}
+
+func hasRuntimeFrame(stack report.Stack) bool {
+	return slices.ContainsFunc(stack.Frames, func(frame *report.Frame) bool {
+		return frame.Via == unwind.ViaRuntime || frame.Via == unwind.ViaGuess || frame.Calls[0].Runtime != ""
+	})
+}
+
+func (r *run) count(got, clean *answer) {
+	if r.walks++; got.text.String() != clean.text.String() {
+		r.changed++
+	}
+	r.worst = cost{max(r.worst.cpu, got.cost.cpu), max(r.worst.bytes, got.cost.bytes), max(r.worst.reads, got.cost.reads)}
+}
+
+func (r *run) fail(s subject, failed *trial, err error) {
+	kind, _, _ := strings.Cut(err.Error(), ":")
+	r.failures[kind]++
+	// The second line says where a panic or a failed read was.
+	_, cause, _ := strings.Cut(err.Error(), "\n")
+	if cause, _, _ = strings.Cut(cause, `" "`); !r.told[kind+cause] && len(r.told) < *shown {
+		r.told[kind+cause] = true
+		r.Errorf("%v\nin %s\n%s", err, s.command, r.save(failed))
+	}
+}
+
+// save keeps a trial, and says how to replay it.
+func (r *run) save(failed *trial) string {
+	file, err := os.Create(filepath.Join(r.dir, fmt.Sprint("walk-", r.walks)))
+	if err == nil {
+		err = cmp.Or(gob.NewEncoder(file).Encode(failed), file.Close())
+	}
+	if err != nil {
+		return fmt.Sprint("It cannot be saved: ", err)
+	}
+	return "To replay: go test ./testsuite/faults -v -run TestReplay -replay " + file.Name()
+}
