@@ -1,6 +1,9 @@
 package hotspot
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // The names of the blobs that run methods. Any other name is a stub's label.
 const (
@@ -39,8 +42,10 @@ func (r *runtime) readBlob(block addr) *blob {
 	if b.name == compiledName {
 		b.handlers = in.deoptHandlers(at)
 	}
-	// Frames that hang on rbp can do without the size.
-	b.frameSize, b.err = addr(max(0, r.reader().int(at, "CodeBlob::_frame_size")))*wordSize, in.Err()
+	// Frames that hang on rbp can do without a JVM's describing the size. But one
+	// that is lost must not pass for zero, which means code with no frame.
+	lost := r.mem.Losing(func() { b.frameSize = addr(max(0, r.reader().int(at, "CodeBlob::_frame_size"))) * wordSize })
+	b.err = cmp.Or(in.Err(), lost)
 	return b
 }
 

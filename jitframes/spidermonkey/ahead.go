@@ -21,8 +21,10 @@ type lookAhead struct {
 func (v *view) frameAhead(code *block, s site) (first frame, found bool) {
 	look := lookAhead{view: v, site: s, code: code}
 	for future := range machine.Ahead(v.mem, s.registers()) {
-		f, ok := look.at(future)
-		if !ok {
+		var f frame
+		var ok bool
+		// A header that cannot be read would be passed over for one further out.
+		if v.mem.Losing(func() { f, ok = look.at(future) }) != nil || !ok {
 			continue
 		}
 		future.Abandon()

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
 )
 
 const (
@@ -68,16 +70,30 @@ func (v *view) blockAt(pc addr) *block {
 		return v.blocks[i]
 	}
 	floor, ok := v.codeFloor(pc)
-	if !ok || v.blockless[pc] {
+	if !ok {
+		return nil
+	}
+	if lost, known := v.blockless[pc]; known {
+		if lost != nil {
+			_, _ = v.mem.Word(lost.Addr) // so that each search meets the failure
+		}
 		return nil
 	}
 	if i > 0 {
 		floor = max(floor, v.blocks[i-1].end)
 	}
-	b := v.findBlock(pc, floor)
-	if b == nil || !b.holds(pc) || i < len(v.blocks) && b.end > v.blocks[i].start || !v.classified(b) {
-		v.blockless[pc] = true
-		return nil
+	var b *block
+	lost := v.mem.Losing(func() { b = v.findBlock(pc, floor) })
+	fits := b != nil && b.holds(pc) && (i == len(v.blocks) || b.end <= v.blocks[i].start)
+	if fits {
+		// A script's code that cannot be read would pass for an inline cache, and its call be left out.
+		coarse := b.class
+		lost = v.mem.Losing(func() { v.classify(b) })
+		fits = lost == nil || b.class != coarse
+	}
+	if !fits {
+		v.blockless[pc], _ = lost.(*target.ReadError)
+		return v.blockAt(pc)
 	}
 	v.blocks = slices.Insert(v.blocks, i, b)
 	return b
@@ -112,13 +128,6 @@ func (v *view) findBlock(pc, floor addr) *block {
 		return b
 	}
 	return nil
-}
-
-// classified reports whether classify could read enough. A script's code would
-// otherwise pass for an inline cache, and its call be left out.
-func (v *view) classified(b *block) bool {
-	coarse := b.class
-	return v.mem.Losing(func() { v.classify(b) }) == nil || b.class != coarse
 }
 
 // classify picks out the blocks that run scripts, by their instructions.

@@ -25,9 +25,9 @@ type view struct {
 	layout *layout
 	wasm   wasmState
 
-	blocks    []*block // sorted by address
-	blockless map[addr]bool
-	callees   map[addr]*callee // by token
+	blocks    []*block                   // sorted by address
+	blockless map[addr]*target.ReadError // with what was lost to the search, if anything
+	callees   map[addr]*callee           // by token
 	scripts   map[addr]*script
 	snapshots map[addr]*lazy[*snapshot] // by return address
 	arguments argumentCache
@@ -42,7 +42,7 @@ func newView(space addressSpace, mem *target.Memory, l *layout) *view {
 		addressSpace: space,
 		mem:          mem,
 		layout:       l,
-		blockless:    map[addr]bool{},
+		blockless:    map[addr]*target.ReadError{},
 		callees:      map[addr]*callee{},
 		scripts:      map[addr]*script{},
 		snapshots:    map[addr]*lazy[*snapshot]{},

@@ -32,6 +32,8 @@ var (
 	replay = flag.String("replay", "", "the saved failure that TestReplay walks again")
 )
 
+var top, _ = filepath.Abs("../..")
+
 func TestMain(m *testing.M) {
 	// Each walk leaves megabytes of garbage beside a small heap.
 	debug.SetGCPercent(800)
@@ -145,7 +147,6 @@ func (s suite) run(t *testing.T) {
 
 // command sees the top of the repository as $TOP.
 func (r *run) command(ctx context.Context, words ...string) *exec.Cmd {
-	top, _ := filepath.Abs("../..")
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Dir = r.dir
 	cmd.Env = append(cmd.Environ(), "TOP="+top, "HOME="+r.dir)
@@ -168,7 +169,7 @@ func (r *run) visit(s subject, quota int) {
 		s.descriptor = filepath.Join(r.dir, s.descriptor)
 	}
 	w := newWalker(r.T, s.descriptor)
-	const walksPerStop, patience = 100, 10 * time.Minute
+	const walksPerStop, patience = 200, 10 * time.Minute
 	goal, stops := r.walks+quota, cmp.Or(s.stops, max(2, quota/walksPerStop))
 	ctx, cancel := context.WithTimeout(r.Context(), patience+time.Duration(quota)*time.Second)
 	defer cancel()

@@ -10,7 +10,7 @@ import (
 
 // runFor lets the program run freely for a while, and takes control of one thread.
 func (t *tracee) runFor(pause time.Duration, thread int) error {
-	release(t.tid, 0)
+	t.letRun(t.tid, 0)
 	t.tid = thread
 	pid := t.PID()
 	defer time.AfterFunc(pause, func() { _ = unix.Tgkill(pid, thread, unix.SIGSTOP) }).Stop()
@@ -22,7 +22,20 @@ func (t *tracee) runFor(pause time.Duration, thread int) error {
 		if tid == thread && signal == 0 {
 			return readRegisters(tid, &t.regs)
 		}
+		t.letRun(tid, signal)
+	}
+}
+
+// letRun is release, but passes system calls by if no print is waited for. Most
+// stops would otherwise fall in one.
+func (t *tracee) letRun(tid int, signal unix.Signal) {
+	switch {
+	case !t.deaf:
 		release(tid, signal)
+	case signal == syscallStop:
+		_ = unix.PtraceCont(tid, 0)
+	default:
+		_ = unix.PtraceCont(tid, int(signal))
 	}
 }
 

@@ -29,6 +29,8 @@ type tracee struct {
 	ticked bool
 	// java means that the work stays with one thread, whichever other prints.
 	java bool
+	// deaf means that prints no longer matter.
+	deaf bool
 }
 
 func start(cmd *exec.Cmd) (*tracee, error) {

@@ -70,6 +70,7 @@ func (plan Itinerary) follow(cmd *exec.Cmd, visit func(target.Process, target.Th
 		}
 		advance = func() error { return t.runToCall(entry) }
 	case plan.Pause > 0:
+		t.deaf = true
 		advance = func() error { return t.spend(time.Duration(random.Int64N(int64(2 * plan.Pause)))) }
 	default:
 		if !plan.linger(t, random, visit) {
