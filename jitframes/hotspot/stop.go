@@ -15,7 +15,9 @@ import (
 
 type stopState struct {
 	codelets target.Memo[[]codelet]
-	atCall   target.Cache[addr, bool]
+	// codeletsLost says why the codelets are not all known.
+	codeletsLost error
+	atCall       target.Cache[addr, bool]
 }
 
 // unwindStop steps over a frame that may not be whole, and declines one that is.

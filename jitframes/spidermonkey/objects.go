@@ -179,7 +179,9 @@ func (v *view) nameOf(c *callee) (string, error) {
 		l := &v.layout.function
 		atom, flags := unbox(r.Word(c.function+l.name)), r.U16(c.function+l.flags)
 		name, err := "", r.Err()
-		if atom != 0 && v.layout.borrowed {
+		if err != nil {
+			return "", err
+		} else if atom != 0 && v.layout.borrowed {
 			name, err = v.probedName(atom)
 		} else if atom != 0 {
 			name, err = v.linearString(atom)

@@ -61,6 +61,8 @@ func (r *runtime) scriptCall(f *frame, callee addr) []unwind.Call {
 		return []unwind.Call{r.interpretedCall(f.fp)}
 	case strings.Contains(f.builtin.name, "JSToWasm"):
 		// Its function is the export, which the WebAssembly frame above stands for.
+	case !f.inBuiltin() && r.function(callee).isWasmExport():
+		return unwind.InternalCall(runtimeName, string(jsToWasmCode))
 	case !f.inBuiltin() || !r.isBuiltinFunction(callee):
 		call := r.function(callee).call(unknownTier)
 		call.AddUnknown("line and inlined calls", errUnknownCode)

@@ -3,6 +3,7 @@ package v8
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -70,6 +71,11 @@ func (r *runtime) function(callee addr) *function {
 
 // isLost reports whether the name is unknown because memory cannot be read.
 func (f *function) isLost() bool { return errors.As(f.err, new(*target.ReadError)) }
+
+// isWasmExport reports whether the function only leads into WebAssembly.
+func (f *function) isWasmExport() bool {
+	return f.script != nil && strings.HasPrefix(f.script.file, "wasm://")
+}
 
 // readFunction fills in all but the name, which it returns.
 func (h heap) readFunction(f *function, callee addr) string {

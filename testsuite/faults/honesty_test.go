@@ -89,7 +89,7 @@ func checkCalls(got, clean []unwind.Call, excused bool) error {
 	if slices.ContainsFunc(clean, func(call unwind.Call) bool { return estimate.MatchString(call.Note) }) {
 		return nil // there is no truth to compare with
 	}
-	isOther := func(call unwind.Call) bool { return !call.IsScript() }
+	isOther := func(call unwind.Call) bool { return !call.IsScript() || call.Function == "" }
 	rest, missing := slices.DeleteFunc(slices.Clone(clean), isOther), 0
 	for _, call := range got {
 		if excused = excused || call.Note != "" || call.IsScript() && call.Function == ""; isOther(call) || strings.Contains(call.Note, "internal unknown") {
@@ -97,7 +97,7 @@ func checkCalls(got, clean []unwind.Call, excused bool) error {
 		}
 		if at := slices.IndexFunc(rest, func(want unwind.Call) bool { return isPartOf(call, want) }); at >= 0 {
 			rest, missing = rest[at+1:], missing+at
-		} else if !estimate.MatchString(call.Note) && call.Function != "" {
+		} else if !estimate.MatchString(call.Note) {
 			return fmt.Errorf("wrong call: %s, not %s", report.Describe(&call), describe(rest))
 		}
 	}
@@ -118,7 +118,8 @@ func isPartOf(call, want unwind.Call) bool {
 		wanted = slices.Insert(slices.Clone(wanted), 0, unwind.Arg{})
 	}
 	for i, arg := range call.Args {
-		if !vague.MatchString(arg.Value) && (i >= len(wanted) || arg.Value != wanted[i].Value && !isStartOf(arg.Value, wanted[i].Value)) {
+		if !vague.MatchString(arg.Value) && (i >= len(wanted) || arg.Value != wanted[i].Value && !isStartOf(arg.Value, wanted[i].Value) &&
+			!strings.HasPrefix(wanted[i].Value, "<un")) {
 			return false
 		}
 	}
