@@ -23,9 +23,16 @@ func (r *runtime) deoptIndex(c *code, at site) (index int, ok bool) {
 	if !at.interrupted {
 		offset++
 	}
-	points := r.codes.safepoints.Get(r.mem, c.start, func() []safepoint {
-		return readSafepoints(h.Reader, c.start+addr(c.size), r.layout.code.safepoints[c.kind])
-	})
+	read := func() []safepoint {
+		if points := readSafepoints(h.Reader, c.start+addr(c.size), r.layout.code.safepoints[c.kind]); h.Err() == nil {
+			return points
+		}
+		return nil
+	}
+	points := r.codes.safepoints.Get(r.mem, c.start, read)
+	if points == nil {
+		points = read() // so that each site meets any failure
+	}
 	i := slices.IndexFunc(points, func(p safepoint) bool { return p.returnTo == offset || p.trampoline == offset })
 	// What follows a call may be another line's, which a position table would know.
 	if i < 0 || at.interrupted && offset == points[i].returnTo && r.hasPositions(c) {

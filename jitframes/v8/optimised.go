@@ -92,13 +92,19 @@ func (r *runtime) siteCalls(c *code, at site) (found siteCalls) {
 	if !r.layout.tabled {
 		return siteCalls{unknown: errNoCodeTable}
 	}
-	if index, ok := r.deoptIndex(c, at); ok {
+	var index int
+	var translated bool
+	lost := r.mem.Losing(func() { index, translated = r.deoptIndex(c, at) })
+	if translated {
 		found = r.translatedCalls(c, index)
 		if at.interrupted {
 			found.args = nil // a value may be on its way to its slot
 		}
 	} else {
 		found.calls, found.unknown = r.positionedCalls(c, at.pc)
+		if len(found.calls) > 0 {
+			found.calls[0].AddUnknown("inlined builtins", lost)
+		}
 	}
 	unwind.MarkInlined(found.calls)
 	return found
