@@ -35,7 +35,8 @@ func (v *view) hasArguments(c *callee) bool {
 // args lists the values that a call's formals have now, and its further arguments.
 func (v *view) args(c *callee, s slots, actuals int, at place) []unwind.Arg {
 	sig := v.signatureOf(c)
-	if sig == nil {
+	// The signature may have been read for another closure, which a damaged one contradicts.
+	if sig == nil || len(sig.formals) != min(c.formals, jsvalue.MaxArgs) {
 		// The slots may be stale copies of formals that live elsewhere.
 		return jsvalue.Args(jsvalue.Unavailable, c.formals, func(int) (string, string) { return "", jsvalue.Unavailable })
 	}
