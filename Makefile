@@ -45,7 +45,7 @@ SOURCES := Makefile go.mod go.sum backtrace capi cmd dwarfcfi gdbplugin internal
 # Names the architecture of a finished build.
 STAMP := $(OUT)/jitbt.built
 
-.PHONY: all library built install uninstall dist tarball deb demo test test-versions fuzz lint bench clean help
+.PHONY: all library built install uninstall dist tarball deb demo test test-versions fuzz faults lint bench clean help
 .NOTPARALLEL:
 
 all: library ## build the command, the gdb plugin and the C library into build/, or BUILD=folder
@@ -93,10 +93,13 @@ test: setup-test all ## run the unit and end-to-end tests
 	$(GO_TEST) -skip '^TestVersions' $(TESTFLAGS) ./...
 
 test-versions: setup-test setup-test-versions all ## test gdb 18, and other versions of the runtimes (needs micromamba)
-	JITBT_GDB="$(JITBT_TOOLS)/gdb-18/bin/gdb" $(GO_TEST) $(TESTFLAGS) ./testsuite -run '^Test(GDB|Versions)'
+	JITBT_GDB="$(JITBT_TOOLS)/gdb-18/bin/gdb" $(GO_TEST) $(TESTFLAGS) ./testsuite ./testsuite/faults -run '^Test(GDB|Versions)'
 
 fuzz: setup-test ## run each fuzz target for FUZZTIME (5m), or those that match ONLY=pattern
 	scripts/fuzz $(or $(FUZZTIME),5m) $(call quote,$(ONLY))
+
+faults: setup-test ## walk real stops of each runtime through damaged memory, WALKS (10000) times
+	JITBT_REQUIRE=1 go test -v -count=1 -timeout=0 ./testsuite/faults -run '^TestDamage' -walks $(or $(WALKS),10000)
 
 lint: setup-lint ## run gofmt, go vet, staticcheck, ruff and mypy (needs micromamba)
 	! gofmt -l . 2>&1 | sed 's/^/gofmt: /' | grep .
