@@ -45,25 +45,7 @@ func show(call *unwind.Call, hosted bool) shownCall {
 	return shown
 }
 
-// hideArguments follows gdb's "print frame-arguments" setting.
-func hideArguments(stack *report.Stack, setting string) {
-	if setting != "none" && setting != "presence" {
-		return
-	}
-	for _, frame := range stack.Frames {
-		// The runtime may share its calls with later backtraces.
-		calls := append([]unwind.Call(nil), frame.Calls...)
-		for i := range calls {
-			var hidden []unwind.Arg
-			for _, arg := range calls[i].Args {
-				if setting == "presence" {
-					hidden = []unwind.Arg{{Value: "..."}}
-					break
-				}
-				hidden = append(hidden, unwind.Arg{Name: arg.Name, Value: "..."})
-			}
-			calls[i].Args = hidden
-		}
-		frame.Calls = calls
-	}
+// nativeCalls names a frame for a gdb that is blind.
+func (s *session) nativeCalls(frame *unwind.Frame) []unwind.Call {
+	return s.opened.Resolve([]target.Addr{frame.LookupPC() + 1}).Frames[0].Calls
 }

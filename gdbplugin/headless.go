@@ -3,9 +3,7 @@ package main
 import (
 	"regexp"
 
-	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/target/core"
-	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 const (
@@ -24,13 +22,4 @@ func (i *inferior) openHeadless() {
 	if entry := regexp.MustCompile(entryLine).FindStringSubmatch(string(i.facts.Files)); entry != nil && i.headless != nil {
 		i.misplaced = parseAddr(entry[1]) != i.facts.auxv("AT_ENTRY")
 	}
-}
-
-// isBlind reports whether gdb has no file in its place, and so can neither unwind
-// nor name any frame. It does not move a program whose header it cannot check.
-func (s *session) isBlind() bool { return s.inferior != nil && s.inferior.misplaced }
-
-// nativeCalls names a frame for a gdb that is blind.
-func (s *session) nativeCalls(frame *unwind.Frame) []unwind.Call {
-	return s.opened.Resolve([]target.Addr{frame.LookupPC() + 1}).Frames[0].Calls
 }

@@ -1,5 +1,9 @@
-// The gdbplugin library is what the Python shim loads into gdb. This file is
-// what entry.c calls; abi.h has the types.
+// The gdbplugin library is what the Python shim loads into gdb. The shim calls
+// entry.c, which calls this file; abi.h has the types.
+//
+// A session joins the engine to an inferior, which reads the process through the
+// shim's callbacks and the facts that gdb has printed. A stack keeps the engine's
+// walk in step with gdb's, frame by frame. All else is a request in JSON.
 //
 // gdb is not thread-safe, so its callbacks are used only from the goroutine
 // that gdb called. Nothing here prints, and no panic gets out.

@@ -48,6 +48,3 @@ func (l *longText) next() (piece, error) {
 	}
 	return piece{text.String(), true}, err
 }
-
-// bt is apart from the session, so that a text which was left unread ends with the next one.
-var bt longText

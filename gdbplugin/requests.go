@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/registered/sidefile"
 )
 
@@ -39,32 +37,6 @@ type request struct {
 
 func (r *request) sideFiles() sidefile.Files {
 	return sidefile.Files{PerfMaps: texts(r.PerfMaps), Jitdumps: texts(r.Jitdumps)}
-}
-
-type gdbThread struct {
-	// ID is the kernel's, and Number gdb's.
-	ID, Number int
-	Name       rawText
-	Problem    string
-	// Registers holds null for one that gdb cannot read.
-	Registers []*target.Addr
-}
-
-func (t *gdbThread) thread() target.Thread {
-	thread := target.Thread{ID: t.ID, Name: string(t.Name), Problem: t.Problem}
-	for reg, value := range t.Registers {
-		if value != nil {
-			thread.Regs.Set(target.Reg(reg), *value)
-		}
-	}
-	return thread
-}
-
-func (t *gdbThread) label() string {
-	if t.Name == "" {
-		return fmt.Sprintf("%d (LWP %d)", t.Number, t.ID)
-	}
-	return fmt.Sprintf(`%d (LWP %d "%s")`, t.Number, t.ID, t.Name)
 }
 
 func (s *session) serve(r *request) (any, error) {
@@ -97,7 +69,7 @@ func (s *session) serve(r *request) (any, error) {
 	case "bt":
 		return s.backtrace(r)
 	case "more":
-		return bt.next()
+		return backtraceText.next()
 	case "explain":
 		return s.explain(r.Frame)
 	case "stop":
@@ -115,7 +87,8 @@ type notices struct {
 
 func (s *session) takeNotices() notices {
 	taken := notices{Texts: s.notices}
-	if s.notices = nil; s.opened != nil {
+	s.notices = nil
+	if s.opened != nil {
 		taken.Texts, taken.Signals = append(taken.Texts, s.opened.Notices()...), s.opened.RoutineSignals()
 	}
 	return taken
@@ -131,67 +104,4 @@ func (s *session) open(gdbName string, registers gdbRegisters) any {
 	}
 	s.registers = registers
 	return map[string]any{"names": registers.names(arch), "constants": registers.constants(), "pc": arch.PC, "sp": arch.SP}
-}
-
-func (s *session) backtrace(r *request) (piece, error) {
-	e := s.engine()
-	stacks := make([]report.Stack, len(r.Threads))
-	for i, thread := range r.Threads {
-		stacks[i] = e.Capture(thread.thread(), r.Selection)
-		stacks[i].Label = thread.label()
-	}
-	found := &report.Report{Stacks: stacks}
-	if r.Green {
-		found.Green = e.CaptureGreen(r.Selection)
-	}
-	stacks = found.AllStacks()
-	e.NameAll(stacks)
-	write := report.WriteJSON
-	if !r.JSON {
-		write = report.WriteText
-		for i := range stacks {
-			hideArguments(&stacks[i], r.FrameArguments)
-		}
-	}
-	return bt.start(func(w io.Writer) error {
-		return write(w, found, report.Options{Selection: r.Selection, Headings: r.Headings})
-	})
-}
-
-// walkTo makes a fresh walk that stands at gdb's frame, or nil.
-func (s *session) walkTo(at place, trace *unwind.Trace) *unwind.Walk {
-	walk := s.engine().Walker.Start(s.stack.top, true)
-	walk.Trace = trace
-	if frame := s.stack.claimed[at.Level]; frame != nil {
-		at.secondCFA = frame.SecondCFA
-	}
-	if !seek(walk, new(int), at) {
-		return nil
-	}
-	return walk
-}
-
-func (s *session) explain(at place) (string, error) {
-	walk := s.walkTo(at, new(unwind.Trace))
-	if walk == nil {
-		return "", fmt.Errorf("frame %d is one that only gdb has, such as a tail call; see \"jitbt bt\"", at.Level)
-	}
-	return fmt.Sprintf("Frame %d: %s", at.Level, s.engine().Explain(walk)), nil
-}
-
-// whyStopped gives our reason for a stack that gdb has ended at a frame: empty
-// if it rightly ends there, and nil if we know of none.
-func (s *session) whyStopped(at place) any {
-	var stop error
-	if frame := s.stack.claimed[at.Level]; frame != nil && frame.last {
-		if stop = frame.stop; stop == nil {
-			return ""
-		}
-	} else if walk := s.walkTo(at, nil); walk != nil {
-		stop = walk.Err()
-	}
-	if stop == nil {
-		return nil
-	}
-	return report.Escape(stop.Error())
 }

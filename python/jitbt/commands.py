@@ -58,11 +58,7 @@ class Command(gdb.Command):
         if selected_thread() is None:
             raise gdb.error("no stack: there is no process or core")
         if not self.session.open_selected():
-            raise gdb.error(self.session.why_unsupported())
-
-
-def _name_of(thread: gdb.InferiorThread) -> bytes:
-    return raw(lambda: thread.name)
+            raise gdb.error(self.session.why_unsupported)
 
 
 class Backtrace(Command):
@@ -104,7 +100,7 @@ class Backtrace(Command):
         thread = gdb.selected_thread()
         assert thread is not None
         _, lwp, tid = thread.ptid
-        facts: dict[str, Any] = {"id": lwp or tid, "number": thread.num, "name": _name_of(thread)}
+        facts: dict[str, Any] = {"id": lwp or tid, "number": thread.num, "name": raw(lambda: thread.name)}
         try:
             facts["registers"] = self.session.read_registers(gdb.newest_frame())
         except gdb.error as problem:
@@ -139,7 +135,7 @@ class Status(Command):
         if selected_thread() is None:
             return "jitbt is loaded. There is no process or core yet.\n"
         if not self.session.open_selected():
-            return f"Unsupported: {self.session.why_unsupported()}\n"
+            return f"Unsupported: {self.session.why_unsupported}\n"
         return str(self.session.request("status"))
 
 

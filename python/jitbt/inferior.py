@@ -56,7 +56,7 @@ def stops_at(signal: str) -> bool:
 
 
 def describe() -> dict[str, Any]:
-    """The facts of gdbplugin/inferior.go."""
+    """The facts of gdbplugin/facts.go."""
     process = gdb.selected_inferior()
     kind = process.connection.type if process.connection else None
     if kind == "native":

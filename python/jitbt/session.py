@@ -46,6 +46,7 @@ class Session:
         self.side_files = SideFiles()
         # Where Ctrl-C strikes, gdb goes on believing that the frame has no caller.
         self.may_be_interrupted = False
+        self.why_unsupported = ""
         # Empty while the architecture is unsupported.
         self.registers: list[gdb.RegisterDescriptor | None] = []
         self.pc: gdb.RegisterDescriptor | None = None
@@ -56,7 +57,6 @@ class Session:
         self._opened_for: object = None
         self._debug_options: object = None
         self._said: set[str] = set()
-        self._unsupported = ""
 
         events = gdb.events
         for event in events.cont, events.memory_changed, events.register_changed, events.inferior_call:
@@ -95,14 +95,14 @@ class Session:
                 guess=self.guess,
                 **self.side_files.of(process),
             )
-            self.registers, self.pc, self.sp, self._unsupported = [], None, None, ""
+            self.registers, self.pc, self.sp, self.why_unsupported = [], None, None, ""
             if layout:
                 self.registers = [architecture.registers().find(name) for name in layout["names"]]
                 self.pc, self.sp = self.registers[layout["pc"]], self.registers[layout["sp"]]
                 self.constants = layout["constants"]
                 self.word = architecture.integer_type(64, False)
             else:
-                self._unsupported = f"the {architecture.name()} architecture is not supported"
+                self.why_unsupported = f"the {architecture.name()} architecture is not supported"
             self._opened_for = identity
         return bool(self.registers)
 
@@ -120,7 +120,7 @@ class Session:
         for name in self.constants:
             try:
                 value = frame.read_register(name)
-                int(value)
+                int(value)  # a value is read only when it is used
                 values[name] = value
             except gdb.error:  # as in a core that lacks its note
                 self.request("lacks", registers=[name])
@@ -206,7 +206,7 @@ class Session:
     def give_notices(self, _event: object = None) -> None:
         """Say, once each, what is unsupported. The unwinder cannot: gdb may be in mid-line."""
         notices = self.request("notices")
-        for notice in [self._unsupported, *notices.get("texts", ())]:
+        for notice in [self.why_unsupported, *notices.get("texts", ())]:
             if notice and notice not in self._said:
                 self._said.add(notice)
                 say(notice)
@@ -215,6 +215,3 @@ class Session:
                 self._said.add(signal)
                 if inferior.stops_at(signal):
                     say(f"{runtime} takes {signal} in normal work; to pass it on: handle {signal} nostop noprint pass")
-
-    def why_unsupported(self) -> str:
-        return self._unsupported

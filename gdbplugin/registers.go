@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // gdbRegisters lists the registers that gdb has for a target. On arm64 they
@@ -31,30 +30,4 @@ func (g gdbRegisters) names(arch *target.Arch) []string {
 func (g gdbRegisters) constants() []string {
 	wanted := []string{"pauth_dmask", codeMaskRegister, "vg", "svg"}
 	return slices.DeleteFunc(wanted, func(name string) bool { return !slices.Contains(g, name) })
-}
-
-// losesWay reports whether gdb's own unwinders would find a wrong caller for a
-// native frame at pc. Without a mask gdb leaves signatures in return addresses,
-// and without call frame information it reads no more than a prologue.
-func (s *session) losesWay(pc target.Addr) bool {
-	if !s.arch.SignsReturns || s.isBlind() {
-		return s.isBlind()
-	}
-	module := s.engine().Space.Module(pc)
-	if module == nil || !module.HasCode(pc) {
-		return false
-	}
-	entry, err := module.FrameEntry(pc)
-	if err != nil {
-		return true
-	}
-	row, err := entry.Row(uint64(pc - module.Bias))
-	return err == nil && row.ReturnSigned && !slices.Contains(s.registers, codeMaskRegister)
-}
-
-// isMisled reports whether the call frame information that gdb would use at pc may be wrong.
-func (s *session) isMisled(pc target.Addr) bool {
-	space := s.engine().Space
-	module := space.Module(pc)
-	return s.arch.HasLR && module != nil && unwind.Misleads(space, module, pc)
 }

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// backtrace answers "jitbt bt" with the first piece of its text.
+func (s *session) backtrace(r *request) (piece, error) {
+	e := s.engine()
+	stacks := make([]report.Stack, len(r.Threads))
+	for i, thread := range r.Threads {
+		stacks[i] = e.Capture(thread.thread(), r.Selection)
+		stacks[i].Label = thread.label()
+	}
+	found := &report.Report{Stacks: stacks}
+	if r.Green {
+		found.Green = e.CaptureGreen(r.Selection)
+	}
+	stacks = found.AllStacks()
+	e.NameAll(stacks)
+	write := report.WriteJSON
+	if !r.JSON {
+		write = report.WriteText
+		for i := range stacks {
+			hideArguments(&stacks[i], r.FrameArguments)
+		}
+	}
+	return backtraceText.start(func(w io.Writer) error {
+		return write(w, found, report.Options{Selection: r.Selection, Headings: r.Headings})
+	})
+}
+
+// backtraceText is apart from the session, so that a text which was left unread ends with the next one.
+var backtraceText longText
+
+type gdbThread struct {
+	// ID is the kernel's, and Number gdb's.
+	ID, Number int
+	Name       rawText
+	Problem    string
+	// Registers holds null for one that gdb cannot read.
+	Registers []*target.Addr
+}
+
+func (t *gdbThread) thread() target.Thread {
+	thread := target.Thread{ID: t.ID, Name: string(t.Name), Problem: t.Problem}
+	for reg, value := range t.Registers {
+		if value != nil {
+			thread.Regs.Set(target.Reg(reg), *value)
+		}
+	}
+	return thread
+}
+
+func (t *gdbThread) label() string {
+	if t.Name == "" {
+		return fmt.Sprintf("%d (LWP %d)", t.Number, t.ID)
+	}
+	return fmt.Sprintf(`%d (LWP %d "%s")`, t.Number, t.ID, t.Name)
+}
+
+// hideArguments follows gdb's "print frame-arguments" setting.
+func hideArguments(stack *report.Stack, setting string) {
+	if setting != "none" && setting != "presence" {
+		return
+	}
+	for _, frame := range stack.Frames {
+		// The runtime may share its calls with later backtraces.
+		calls := append([]unwind.Call(nil), frame.Calls...)
+		for i := range calls {
+			var hidden []unwind.Arg
+			for _, arg := range calls[i].Args {
+				if setting == "presence" {
+					hidden = []unwind.Arg{{Value: "..."}}
+					break
+				}
+				hidden = append(hidden, unwind.Arg{Name: arg.Name, Value: "..."})
+			}
+			calls[i].Args = hidden
+		}
+		frame.Calls = calls
+	}
+}
