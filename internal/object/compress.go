@@ -142,5 +142,5 @@ func (f *File) openMiniDebugInfo(packed []byte) (*File, error) {
 	if err != io.EOF {
 		return nil, err
 	}
-	return NewFile(f.Path, data)
+	return newFile(f.Path, data)
 }

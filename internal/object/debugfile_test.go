@@ -49,7 +49,7 @@ func TestRefusesHugeSection(t *testing.T) {
 	addr := w.split("-gz")
 	data, err := os.ReadFile(w.path("full"))
 	w.check(err)
-	file, err := NewFile("full", data)
+	file, err := newFile("full", data)
 	w.check(err)
 	const sizeField = 8
 	binary.LittleEndian.PutUint64(data[file.findSection(".debug_info").Off+sizeField:], 1<<40)

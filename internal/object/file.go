@@ -64,7 +64,7 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot map %s: %w", path, err)
 	}
-	file, err := NewFile(path, data)
+	file, err := newFile(path, data)
 	if err != nil {
 		_ = unix.Munmap(data)
 		return nil, err
@@ -73,8 +73,8 @@ func Open(path string) (*File, error) {
 	return file, nil
 }
 
-// NewFile reads an ELF file that is already in memory.
-func NewFile(name string, data []byte) (*File, error) {
+// newFile reads an ELF file that is already in memory.
+func newFile(name string, data []byte) (*File, error) {
 	file := &File{Path: name, data: data}
 	header, err := readHeader(file.read)
 	if err != nil {

@@ -27,7 +27,7 @@ func samples(t testing.TB) [][]byte {
 
 // askEverything reports whether every address got an answer.
 func askEverything(data []byte) bool {
-	file, err := NewFile("damaged", data)
+	file, err := newFile("damaged", data)
 	if err != nil {
 		return true
 	}

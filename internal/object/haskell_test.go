@@ -81,7 +81,7 @@ func TestDamagedHaskellDWARF(t *testing.T) {
 	whole, err := os.ReadFile(w.path("shape"))
 	w.check(err)
 	rapid.Check(t, func(t *rapid.T) {
-		file, err := NewFile("shape", slices.Clone(whole))
+		file, err := newFile("shape", slices.Clone(whole))
 		w.check(err)
 		// The section's bytes are the file's own.
 		data, _ := file.Section(rapid.SampledFrom([]string{".debug_info", ".debug_line", ".debug_aranges", ".debug_abbrev"}).Draw(t, "section"))

@@ -138,6 +138,12 @@ func (m *Module) HasCode(addr target.Addr) bool {
 	return segment != nil && elf.ProgFlag(segment.Flags)&elf.PF_X != 0
 }
 
+// isProgram tells the executable from libraries, which have no DT_DEBUG.
+func (m *Module) isProgram() bool {
+	_, hasDebug := m.contents().dynamicValues()[elf.DT_DEBUG]
+	return hasDebug || elf.Type(m.header.Type) == elf.ET_EXEC
+}
+
 // BuildID returns the id of the loaded build, or nil if it has none.
 func (m *Module) BuildID() []byte { return m.header.buildID }
 
@@ -189,7 +195,7 @@ func (m *Module) open() (*File, error) {
 		if err != nil {
 			return nil, err
 		}
-		return NewFile(m.Path, image)
+		return newFile(m.Path, image)
 	}
 	problem := fmt.Errorf("%s is not on this machine", m.Path)
 	for _, path := range m.space.Process.Files(m.Path, &m.mapping) {

@@ -2,15 +2,11 @@ package object
 
 import (
 	"debug/elf"
-	"encoding/binary"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
-
-const relaSize = 24
 
 var pltSections = []string{".plt", ".plt.sec", ".plt.got", ".iplt"}
 
@@ -38,28 +34,17 @@ func (f *File) pltName(addr uint64) string {
 }
 
 func (f *File) stubTarget(stub pltStub) string {
-	for i, rela := range f.relocations(".rela.plt") {
+	for i, rela := range relas(f.sectionData(".rela.plt")) {
 		if rela.Off == stub.slot || stub.slot == 0 && i == stub.index {
 			return f.relocationTarget(rela)
 		}
 	}
-	for _, rela := range f.relocations(".rela.dyn") {
+	for _, rela := range relas(f.sectionData(".rela.dyn")) {
 		if rela.Off == stub.slot {
 			return f.relocationTarget(rela)
 		}
 	}
 	return ""
-}
-
-func (f *File) relocations(section string) iter.Seq2[uint64, elf.Rela64] {
-	return func(yield func(uint64, elf.Rela64) bool) {
-		data, word := f.sectionData(section), binary.LittleEndian.Uint64
-		for i := uint64(0); len(data) >= relaSize; i, data = i+1, data[relaSize:] {
-			if !yield(i, elf.Rela64{Off: word(data), Info: word(data[8:]), Addend: int64(word(data[16:]))}) {
-				return
-			}
-		}
-	}
 }
 
 func (f *File) relocationTarget(rela elf.Rela64) string {

@@ -4,12 +4,27 @@ import (
 	"bytes"
 	"debug/elf"
 	"encoding/binary"
+	"iter"
 )
 
+// The layout of an Elf64_Rela.
 const (
 	relaInfo   = 8
 	relaAddend = 16
+	relaSize   = 24
 )
+
+// relas yields the records of a relocation section, each with its index.
+func relas(records []byte) iter.Seq2[uint64, elf.Rela64] {
+	return func(yield func(uint64, elf.Rela64) bool) {
+		word := binary.LittleEndian.Uint64
+		for i, rest := uint64(0), records; len(rest) >= relaSize; i, rest = i+1, rest[relaSize:] {
+			if !yield(i, elf.Rela64{Off: word(rest), Info: word(rest[relaInfo:]), Addend: int64(word(rest[relaAddend:]))}) {
+				return
+			}
+		}
+	}
+}
 
 // A relocation is a way of writing an address into a section.
 type relocation struct {
@@ -37,7 +52,7 @@ var relocations = map[elf.Machine]map[uint32]relocation{
 // NewLoadedFile reads an object as a JIT hands it to debuggers: perhaps not
 // linked, but with load addresses in its section headers.
 func NewLoadedFile(name string, image []byte) (*File, error) {
-	f, err := NewFile(name, bytes.Clone(image))
+	f, err := newFile(name, bytes.Clone(image))
 	if err != nil || elf.Type(f.header.Type) != elf.ET_REL {
 		return f, err
 	}
@@ -66,14 +81,13 @@ func NewLoadedFile(name string, image []byte) (*File, error) {
 
 func (f *File) relocate(s *section, records []byte, symbols *symbolTable) {
 	data, kinds := f.stored(&s.Section64), relocations[f.header.machine]
-	for ; len(records) >= relaSize; records = records[relaSize:] {
-		offset, info := binary.LittleEndian.Uint64(records), binary.LittleEndian.Uint64(records[relaInfo:])
-		kind, known := kinds[elf.R_TYPE64(info)]
-		symbol := int(elf.R_SYM64(info))
+	for _, rela := range relas(records) {
+		kind, known := kinds[elf.R_TYPE64(rela.Info)]
+		offset, symbol := rela.Off, int(elf.R_SYM64(rela.Info))
 		if !known || symbol >= symbols.len() || offset > uint64(len(data)) || kind.size > uint64(len(data))-offset {
 			continue
 		}
-		value := symbols.at(symbol).value() + binary.LittleEndian.Uint64(records[relaAddend:])
+		value := symbols.at(symbol).value() + uint64(rela.Addend)
 		if kind.relative {
 			value -= s.Addr + offset
 		}

@@ -194,3 +194,14 @@ func (s *Space) HasGeneratedCode() bool {
 		return m.Executable && int64(m.Start) >= 0 && s.Module(m.Start) == nil
 	})
 }
+
+// Lookup finds a symbol by its raw name. The program's own comes first, as it
+// does for the dynamic linker. The module is nil if there is none.
+func (s *Space) Lookup(name string) (found Symbol, owner *Module) {
+	for _, module := range s.modules {
+		if symbol, ok := module.Lookup(name); ok && (owner == nil || module.isProgram()) {
+			found, owner = symbol, module
+		}
+	}
+	return found, owner
+}

@@ -38,23 +38,6 @@ const (
 // ErrNoBlock means that a thread has not yet used a library's thread-local variables.
 var ErrNoBlock = errors.New("the thread has not used the library's thread-local variables")
 
-// Lookup finds a symbol by its raw name. The program's own comes first, as it
-// does for the dynamic linker. The module is nil if there is none.
-func (s *Space) Lookup(name string) (found Symbol, owner *Module) {
-	for _, module := range s.modules {
-		if symbol, ok := module.Lookup(name); ok && (owner == nil || module.isProgram()) {
-			found, owner = symbol, module
-		}
-	}
-	return found, owner
-}
-
-// isProgram tells the executable from libraries, which have no DT_DEBUG.
-func (m *Module) isProgram() bool {
-	_, hasDebug := m.contents().dynamicValues()[elf.DT_DEBUG]
-	return hasDebug || elf.Type(m.header.Type) == elf.ET_EXEC
-}
-
 // ThreadBlock returns the address of the module's thread-local variables in
 // the thread that has a thread pointer.
 func (m *Module) ThreadBlock(pointer target.Addr) (target.Addr, error) {
