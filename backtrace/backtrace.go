@@ -158,7 +158,6 @@ func (r *Report) capture(e *engine.Engine, threads []target.Thread, options *Opt
 }
 
 func (r *Report) name(e *engine.Engine) {
-	stacks := r.report.AllStacks()
-	e.NameAll(stacks)
-	r.report.Warnings = e.Warnings(stacks)
+	r.report.ChangeStacks(e.NameAll)
+	r.report.Warnings = e.Warnings(r.report.AllStacks())
 }

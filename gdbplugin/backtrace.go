@@ -21,13 +21,12 @@ func (s *session) backtrace(r *request) (piece, error) {
 	if r.Green {
 		found.Green = e.CaptureGreen(r.Selection)
 	}
-	stacks = found.AllStacks()
-	e.NameAll(stacks)
+	found.ChangeStacks(e.NameAll)
 	write := report.WriteJSON
 	if !r.JSON {
 		write = report.WriteText
-		for i := range stacks {
-			hideArguments(&stacks[i], r.FrameArguments)
+		for _, stack := range found.AllStacks() {
+			hideArguments(&stack, r.FrameArguments)
 		}
 	}
 	return backtraceText.start(func(w io.Writer) error {

@@ -16,12 +16,22 @@ type Green struct {
 	Stop string
 }
 
-// AllStacks lists the stacks of both kinds of thread.
+// AllStacks lists the stacks of both kinds of thread, perhaps as copies.
 func (r *Report) AllStacks() []Stack {
 	if r.Green == nil {
 		return r.Stacks
 	}
 	return slices.Concat(r.Stacks, r.Green.Stacks)
+}
+
+// ChangeStacks hands AllStacks to change, and keeps what that does to them.
+func (r *Report) ChangeStacks(change func([]Stack)) {
+	all := r.AllStacks()
+	change(all)
+	if r.Green != nil {
+		copy(r.Stacks, all)
+		copy(r.Green.Stacks, all[len(r.Stacks):])
+	}
 }
 
 const framesElsewhere = "its frames are in the stack of the OS thread that runs it"
