@@ -32,7 +32,7 @@ func (s *script) calls(args []string) {
 	s.usage(len(args) == 1, "calls WANT")
 	frames := s.gdb.wholeStack()
 	checkTrace(s, runtimeOf(frames), frames, s.ReadFile(printedFile))
-	frames = without(frames, func(f frame) bool { return !f.script() })
+	frames = scriptFrames(frames)
 	checkShape(s, frames, s.ReadFile(args[0]))
 	io.WriteString(s.Stdout(), listFrames(frames))
 }

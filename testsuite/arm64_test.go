@@ -42,6 +42,11 @@ func TestARM64Cores(t *testing.T) {
 	}
 }
 
+// The scripts in testdata/arm64_generated see $EXAMPLE and $FORMS, as on x86-64.
+func TestARM64Generated(t *testing.T) {
+	runARM64Scripts(t, "arm64_generated", "EXAMPLE="+absolute("../examples/tinyjit"), "FORMS="+absolute("programs/forms"))
+}
+
 func runARM64Scripts(t *testing.T, topic string, vars ...string) {
 	require(t, armCompiler, "qemu-aarch64", "gdb-multiarch")
 	runScripts(t, topic, append(vars, "ARMCC="+armCompiler, "SYSROOT="+armSysroot)...)
@@ -61,6 +66,8 @@ const (
 	// gdb cannot pass a signal frame that has qemu's SVE registers. qemu's own way
 	// of signing is much quicker than the architecture's.
 	armCPU = "max,sve=off,sme=off,pauth-impdef=on"
+	// These are the ones that a call preserves.
+	showARMRegisters = "info registers sp x19 x20 x21 x22 x23 x24 x25 x26 x27 x28 x29"
 )
 
 // emulated returns the command that runs a program under qemu, whose core may have coreBlocks.
@@ -110,7 +117,7 @@ func (s *script) armGDB(args []string) {
 
 func (s *script) qemuCore(args []string) {
 	s.usage(len(args) > 1, "qemucore CORE PROGRAM ARG...")
-	s.coreLimit()
+	coreLimit(s.t)
 	// This is in the way of the kernel's core of qemu itself.
 	s.Check(os.MkdirAll(s.MkAbs("core"), 0o777))
 	output, _ := s.emulated("hard", args[1:]...).CombinedOutput()
@@ -138,17 +145,10 @@ func (s *script) coreChain(args []string) {
 var armRegister = regexp.MustCompile(`(?m)^\w+ +0x\w+`)
 
 func (s *script) armSteps([]string) {
-	const showRegisters = "info registers sp x19 x20 x21 x22 x23 x24 x25 x26 x27 x28 x29"
 	g := s.gdb
 	g.run("set backtrace past-main")
 	registers := func(level int) []string {
-		return armRegister.FindAllString(g.run(fmt.Sprintf("frame apply level %d -q %s", level, showRegisters)), -1)
-	}
-	returnAddresses := func(frames []frame) (pcs []address) {
-		for _, f := range foldNativeInlines(frames)[1:] {
-			pcs = append(pcs, f.PC)
-		}
-		return pcs
+		return armRegister.FindAllString(g.run(fmt.Sprintf("frame apply level %d -q %s", level, showARMRegisters)), -1)
 	}
 	want, atCall := returnAddresses(s.completeStack()), [][]string{registers(0)}
 	for depth := len(want); ; {

@@ -23,9 +23,7 @@ func TestCrossBuild(t *testing.T) {
 		build := exec.Command(args[0], args[1:]...)
 		build.Dir = ".."
 		build.Env = append(os.Environ(), "GOARCH=arm64", "CGO_ENABLED=1", "CC="+armCompiler, "MAKEFLAGS=")
-		if output, err := build.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %v\n%s", args, err, output)
-		}
+		mustRun(t, build)
 	}
 	for _, name := range []string{"jitbt", "libjitbt-gdb.so", "libjitbt.so"} {
 		file, err := elf.Open(filepath.Join(built, name))

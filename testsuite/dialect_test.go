@@ -60,7 +60,7 @@ func checkTrace(r reporter, runtime string, frames []frame, trace string) {
 	if len(want) == 0 {
 		r.Fatalf("the program printed no stack: %q", trace)
 	}
-	got := describe(without(frames, func(f frame) bool { return !f.script() }))
+	got := describe(scriptFrames(frames))
 	if diff := cmp.Diff(want, got); diff != "" {
 		r.Fatalf("script frames differ (-runtime +jitbt):\n%s", diff)
 	}

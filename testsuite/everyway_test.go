@@ -53,7 +53,7 @@ func (s *script) everyWay(flags []string) {
 
 // abortStopped has the kernel dump a process that gdb has let go of, where gcore would.
 func (s *script) abortStopped(pid, thread int) {
-	s.Check(unix.Prlimit(pid, unix.RLIMIT_CORE, s.coreLimit(), nil))
+	s.Check(unix.Prlimit(pid, unix.RLIMIT_CORE, coreLimit(s.t), nil))
 	handle, err := unix.PidfdOpen(pid, 0)
 	s.Check(err)
 	defer unix.Close(handle)
@@ -63,5 +63,5 @@ func (s *script) abortStopped(pid, thread int) {
 		ended, _ := unix.Poll([]unix.PollFd{{Fd: int32(handle), Events: unix.POLLIN}}, 0)
 		return ended > 0
 	})
-	s.Check(os.Rename(s.onlyCore(), s.MkAbs(gcoreFile)))
+	s.Check(os.Rename(onlyCore(s, s.MkAbs(".")), s.MkAbs(gcoreFile)))
 }

@@ -53,7 +53,7 @@ func (s *script) stepCalls(args []string) {
 	s.usage(len(args) == 1, "stepcalls CALLS")
 	g, showRegisters := s.gdb, "info registers rsp rbp rbx r12 r13 r14 r15"
 	if strings.Contains(g.run("show architecture"), "aarch64") {
-		showRegisters = "info registers sp x19 x20 x21 x22 x23 x24 x25 x26 x27 x28 x29"
+		showRegisters = showARMRegisters
 	}
 	labels := strings.Split(strings.TrimSpace(s.ReadFile(args[0])), "\n")
 	stack := []seenCall{{Label: "main"}}

@@ -1,6 +1,7 @@
 package testsuite
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/jitbt/jitbt/testsuite/sampler"
 )
 
 func TestGHC(t *testing.T) {
@@ -79,7 +82,7 @@ type ghc struct {
 
 var (
 	debianGHC = &ghc{name: "ghc"}
-	condaGHC  = &ghc{name: "ghc-8.10", bin: filepath.Join(os.Getenv("JITBT_TOOLS"), "ghc-8.10", "bin"), prepare: "ghc-pkg recache"}
+	condaGHC  = &ghc{name: "ghc-8.10", bin: sampler.Installed("ghc-8.10", "bin"), prepare: "ghc-pkg recache"}
 )
 
 // runs returns a test that runs a topic on one build.
@@ -102,9 +105,7 @@ func (c *ghc) build(t *testing.T, name string) string {
 	if c.bin != "" {
 		build.Env = append(os.Environ(), "PATH="+c.bin+":"+os.Getenv("PATH"))
 	}
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	mustRun(t, build)
 	return program
 }
 
@@ -112,7 +113,7 @@ func (s *script) stopAt(args []string) {
 	s.usage(len(args) > 1, "stopat LOCATION ARG...")
 	// By the program's entry point its libraries are loaded.
 	s.gdb.run("starti " + strings.Join(args[1:], " "))
-	s.gdb.run("tbreak *"+s.gdb.expect("info auxv", `AT_ENTRY .* (0x\w+)`)[1], "continue")
+	s.gdb.run(fmt.Sprint("tbreak *", s.gdb.entryPoint()), "continue")
 	s.gdb.expect("tbreak "+args[0], "Temporary breakpoint")
 	s.gdb.expect("continue", "Temporary breakpoint")
 }

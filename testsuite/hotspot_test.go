@@ -69,9 +69,7 @@ func runScriptsOnJDK(t *testing.T, version string, topics ...string) {
 	} {
 		cmd := exec.Command(command[0], command[1:]...)
 		cmd.Env = append(cmd.Environ(), "LC_ALL=C.UTF-8") // a class's name is its file's
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", command[0], err, out)
-		}
+		mustRun(t, cmd)
 	}
 	for _, topic := range topics {
 		t.Run(topic, func(t *testing.T) { runScripts(t, topic, "JDK="+home, "TOUR="+built) })

@@ -57,12 +57,9 @@ func (c cycle) writeScript(first, next, tail, tier, between string) (want string
 func (c cycle) tinyJIT() (want string) {
 	build, example := c.number/2, absolute("../examples/tinyjit")
 	if c.number%2 == 0 {
-		gcc := exec.Command("gcc", "-g", "-I", example, fmt.Sprint("-Dhost_check=check", build), fmt.Sprint("-O", build%2),
+		mustRun(c, exec.Command("gcc", "-g", "-I", example, fmt.Sprint("-Dhost_check=check", build), fmt.Sprint("-O", build%2),
 			"-Wl,--build-id="+[]string{"none", "none", "sha1"}[build%3], "-o", filepath.Join(c.dir, "tinyjit"),
-			example+"/tinyjit.c", example+"/x86_64.c", example+"/embed.c")
-		if out, err := gcc.CombinedOutput(); err != nil {
-			c.Fatalf("%v: %s", err, out)
-		}
+			example+"/tinyjit.c", example+"/x86_64.c", example+"/embed.c"))
 	}
 	calls := c.writeScript("func NAME\n@check\nend", "func NAME\n@call CALLEE\nend", "", "tiny", "")
 	return fmt.Sprintf("check%d\n%s<<Entry>>\nmain\n...", build, calls)

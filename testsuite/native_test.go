@@ -51,14 +51,16 @@ func (s *script) checkChain(frames []frame, want []string) {
 	}
 }
 
-func (s *script) stepThrough([]string) {
-	returnAddresses := func() (pcs []address) {
-		for _, f := range s.completeStack()[1:] {
-			pcs = append(pcs, f.PC)
-		}
-		return pcs
+// returnAddresses lists the pcs of the machine frames after the first.
+func returnAddresses(frames []frame) (pcs []address) {
+	for _, f := range foldNativeInlines(frames)[1:] {
+		pcs = append(pcs, f.PC)
 	}
-	want := returnAddresses()
+	return pcs
+}
+
+func (s *script) stepThrough([]string) {
+	want := returnAddresses(s.completeStack())
 	for depth := len(want); len(want) >= depth; {
 		mnemonic := s.gdb.expect("x/i $pc", `:\t(?:bnd |repz |addr32 |notrack )?(\w+)`)[1]
 		s.gdb.run("stepi")
@@ -68,7 +70,7 @@ func (s *script) stepThrough([]string) {
 		case "ret":
 			want = want[1:]
 		}
-		if got := returnAddresses(); !slices.Equal(got, want) {
+		if got := returnAddresses(s.completeStack()); !slices.Equal(got, want) {
 			s.Fatalf("at %sreturn addresses are %v, want %v", s.gdb.run("x/i $pc"), got, want)
 		}
 	}

@@ -6,16 +6,20 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+
+	"github.com/jitbt/jitbt/testsuite/sampler"
 )
 
-// The scripts in testdata/registered see $ORC_HOST, and $CHAIN, which is the IR
-// of chain.c with lines and without frame pointers.
-func TestGDBRegistered(t *testing.T) {
+func TestGDBRegistered(t *testing.T) { runScriptsWithORC(t, "registered") }
+
+// runScriptsWithORC sets $ORC_HOST, and $CHAIN, which is the IR of chain.c with lines
+// and without frame pointers.
+func runScriptsWithORC(t *testing.T, topic string) {
 	require(t, "gcc", "clang-14", "llvm-config-14")
 	if out, err := buildORC(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	runScripts(t, "registered", "ORC_HOST="+filepath.Join(scratchDir, "orc_host"), "CHAIN="+filepath.Join(scratchDir, "chain.ll"))
+	runScripts(t, topic, "ORC_HOST="+filepath.Join(scratchDir, "orc_host"), "CHAIN="+filepath.Join(scratchDir, "chain.ll"))
 }
 
 var buildORC = sync.OnceValues(func() ([]byte, error) {
@@ -37,9 +41,9 @@ func TestGDBLibgcc(t *testing.T) {
 
 // A libgcc of GCC 13 or later keeps its records in B-trees.
 func TestVersionsLibgcc(t *testing.T) {
-	library := filepath.Join(os.Getenv("JITBT_TOOLS"), "libgcc-16", "lib", "libgcc_s.so.1")
+	library := sampler.Installed("libgcc-16", "lib/libgcc_s.so.1")
 	if _, err := os.Stat(library); err != nil {
-		t.Skip("make test-versions installs " + library)
+		missing(t, library)
 	}
 	runScripts(t, "libgcc", "LINK=-Wl,"+library+",-rpath,"+filepath.Dir(library))
 }

@@ -43,25 +43,12 @@ func TestVersionsJavaRandomStops(t *testing.T) { checkJavaStops(t, "25") }
 func checkRandomStops(t *testing.T, shell string, stopsPerWorkload int) {
 	t.Parallel()
 	require(t, shell)
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
-	defer cancel()
-	score, err := sampler.SpiderMonkey(ctx, shell, t.TempDir(), stopsPerWorkload)
-	if err != nil {
-		t.Fatal(err)
-	}
-	checkScore(t, score)
+	checkScore(t, sampler.SpiderMonkey, shell, stopsPerWorkload)
 }
 
 func checkNodeStops(t *testing.T, major string, stopsPerWorkload int) {
 	t.Parallel()
-	node := requireNode(t, major)
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
-	defer cancel()
-	score, err := sampler.Node(ctx, node, t.TempDir(), stopsPerWorkload)
-	if err != nil {
-		t.Fatal(err)
-	}
-	checkScore(t, score)
+	checkScore(t, sampler.Node, requireNode(t, major), stopsPerWorkload)
 }
 
 func checkHaskellStops(t *testing.T, compiler *ghc) {
@@ -69,28 +56,22 @@ func checkHaskellStops(t *testing.T, compiler *ghc) {
 	path := filepath.Join(compiler.bin, "ghc")
 	require(t, path)
 	compiler.build(t, "g") // a first build prepares the compiler
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
-	defer cancel()
-	score, err := sampler.Haskell(ctx, path, t.TempDir(), 100)
-	if err != nil {
-		t.Fatal(err)
-	}
-	checkScore(t, score)
+	checkScore(t, sampler.Haskell, path, 100)
 }
 
 func checkJavaStops(t *testing.T, major string) {
 	t.Parallel()
 	require(t, filepath.Join(sampler.JDK(major), "bin/javac"))
+	checkScore(t, sampler.Java, sampler.JDK(major), 20)
+}
+
+func checkScore(t *testing.T, sample sampler.Suite, path string, stopsPerWorkload int) {
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	defer cancel()
-	score, err := sampler.Java(ctx, sampler.JDK(major), t.TempDir(), 20)
+	score, err := sample(ctx, path, t.TempDir(), stopsPerWorkload)
 	if err != nil {
 		t.Fatal(err)
 	}
-	checkScore(t, score)
-}
-
-func checkScore(t *testing.T, score sampler.Score) {
 	failures := score.Failures()
 	for _, stop := range failures[:min(10, len(failures))] {
 		t.Log(stop)

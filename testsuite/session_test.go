@@ -27,12 +27,6 @@ const (
 	hangLimit = 2 * time.Minute
 )
 
-// A reporter is a Go test or a script.
-type reporter interface {
-	Fatalf(format string, args ...any)
-	Logf(format string, args ...any)
-}
-
 // A launch says how to start gdb.
 type launch struct {
 	path  string // of gdb, if it is not the usual one
@@ -63,15 +57,6 @@ func rejectPythonErrors(r reporter, output string) {
 	if pythonError.MatchString(output) {
 		r.Fatalf("Python error in gdb:\n%s", abridge(output))
 	}
-}
-
-// abridge keeps both ends of a long output.
-func abridge(text string) string {
-	const keep = 4000
-	if len(text) <= 2*keep {
-		return text
-	}
-	return text[:keep] + "\n[...]\n" + text[len(text)-keep:]
 }
 
 var debuggeeLibrary = sync.OnceValues(func() (string, error) {
@@ -186,13 +171,4 @@ func (s *script) startGDB(args []string) {
 
 func (s *script) send(commands []string) {
 	io.WriteString(s.Stdout(), s.gdb.run(commands...))
-}
-
-// cutFlag removes flag from args and reports whether it was there.
-func cutFlag(args []string, flag string) ([]string, bool) {
-	i := slices.Index(args, flag)
-	if i < 0 {
-		return args, false
-	}
-	return slices.Concat(args[:i], args[i+1:]), true
 }

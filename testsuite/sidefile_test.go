@@ -5,19 +5,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"syscall"
 	"testing"
 )
 
-func TestGDBSideFiles(t *testing.T) {
-	require(t, "gcc", "clang-14", "llvm-config-14")
-	if out, err := buildORC(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	runScripts(t, "sidefile", "ORC_HOST="+filepath.Join(scratchDir, "orc_host"), "CHAIN="+filepath.Join(scratchDir, "chain.ll"))
-}
+func TestGDBSideFiles(t *testing.T) { runScriptsWithORC(t, "sidefile") }
 
 // The scripts of this topic have two more commands:
 //

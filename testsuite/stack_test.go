@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -20,6 +19,10 @@ func init() {
 
 func without(frames []frame, drop func(frame) bool) []frame {
 	return slices.DeleteFunc(slices.Clone(frames), drop)
+}
+
+func scriptFrames(frames []frame) []frame {
+	return without(frames, func(f frame) bool { return !f.script() })
 }
 
 // foldNativeInlines keeps one entry for each native machine frame. gdb prints
@@ -58,9 +61,8 @@ func checkView(r reporter, name string, view, report []frame) {
 // checkArguments requires a view that checkView has passed to agree on the
 // arguments of script frames too.
 func checkArguments(r reporter, name string, view, report []frame) {
-	notScript := func(f frame) bool { return !f.script() }
-	want := without(report, notScript)
-	for i, f := range without(view, notScript) {
+	want := scriptFrames(report)
+	for i, f := range scriptFrames(view) {
 		if f.Args != want[i].Args {
 			r.Fatalf("%s gives %v the arguments (%s), the JSON (%s)", name, f, f.Args, want[i].Args)
 		}
@@ -108,65 +110,9 @@ func (g *session) wholeStack() []frame {
 
 func (g *session) checkRoot(frames []frame) {
 	const startSize = 64 // _start makes its one call within this many bytes
-	entry := parseAddress(g.expect("info auxv", `AT_ENTRY .* (0x\w+)`)[1])
+	entry := g.entryPoint()
 	if root := frames[len(frames)-1]; root.PC-entry > startSize {
 		g.Fatalf("the stack ends at %v, but the program starts at %v", root.PC, entry)
-	}
-}
-
-var (
-	repeatedLine = regexp.MustCompile(`^(.+) x(\d+)$`)
-	lineWithArgs = regexp.MustCompile(`^(.+? \[.+?\].*?) (\(.*\))$`)
-)
-
-func expandRepeats(want string) (lines []string) {
-	for _, line := range strings.Split(strings.TrimSpace(want), "\n") {
-		count := 1
-		if expansion, ok := shorthands[line]; ok {
-			lines = append(lines, expansion...)
-			continue
-		}
-		if m := repeatedLine.FindStringSubmatch(line); m != nil {
-			line = m[1]
-			count, _ = strconv.Atoi(m[2])
-		}
-		lines = append(lines, slices.Repeat([]string{line}, count)...)
-	}
-	return lines
-}
-
-// checkShape matches frames against the text of a WANT file.
-func checkShape(r reporter, frames []frame, want string) {
-	const (
-		nativeMark, unlistedMark, scriptMark = "n ", "u ", "s "
-		unlisted                             = `(?:u .*\n)*`
-	)
-	var text, pattern strings.Builder
-	for _, f := range frames {
-		mark := scriptMark
-		if f.native() {
-			mark = nativeMark
-		} else if f.Internal || f.builtin() {
-			mark = unlistedMark
-		}
-		fmt.Fprintf(&text, "%s%v\t(%s)\n", mark, f, f.Args)
-	}
-	for _, line := range expandRepeats(want) {
-		args := "(*)"
-		if m := lineWithArgs.FindStringSubmatch(line); m != nil {
-			line, args = m[1], m[2]
-		}
-		if strings.HasSuffix(line, "]") {
-			line += " *"
-		}
-		if line == "..." {
-			pattern.WriteString(`(?:n .*\n)+`)
-		} else {
-			pattern.WriteString(unlisted + ". " + strings.ReplaceAll(regexp.QuoteMeta(line+"\t"+args), `\*`, ".*") + `\n`)
-		}
-	}
-	if !regexp.MustCompile(`\A` + pattern.String() + `\z`).MatchString(text.String()) {
-		r.Fatalf("the stack is\n%sbut should be\n%s", listFrames(frames), want)
 	}
 }
 
@@ -224,7 +170,7 @@ func (s *script) allStacks([]string) {
 		if !view.Complete || !report.Complete {
 			s.Fatalf("thread %d is cut short: %q in bt, %q in the JSON", report.ID, view.Stop, report.Stop)
 		}
-		for _, f := range without(report.Frames, func(f frame) bool { return !f.script() }) {
+		for _, f := range scriptFrames(report.Frames) {
 			fmt.Fprintln(s.Stdout(), f)
 		}
 	}

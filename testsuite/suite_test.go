@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -129,4 +130,35 @@ func (s *script) usage(ok bool, form string) {
 	if !ok {
 		s.Fatalf("usage: %s", form)
 	}
+}
+
+// A reporter is a Go test or a script.
+type reporter interface {
+	Fatalf(format string, args ...any)
+	Logf(format string, args ...any)
+}
+
+// mustRun runs a command that prepares a test.
+func mustRun(r reporter, cmd *exec.Cmd) {
+	if out, err := cmd.CombinedOutput(); err != nil {
+		r.Fatalf("%v: %v\n%s", cmd, err, abridge(string(out)))
+	}
+}
+
+// abridge keeps both ends of a long output.
+func abridge(text string) string {
+	const keep = 4000
+	if len(text) <= 2*keep {
+		return text
+	}
+	return text[:keep] + "\n[...]\n" + text[len(text)-keep:]
+}
+
+// cutFlag removes flag from args and reports whether it was there.
+func cutFlag(args []string, flag string) ([]string, bool) {
+	i := slices.Index(args, flag)
+	if i < 0 {
+		return args, false
+	}
+	return slices.Concat(args[:i], args[i+1:]), true
 }

@@ -1,6 +1,7 @@
 package testsuite
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,6 +35,10 @@ func (g *session) pid() int {
 func (g *session) threadID() int {
 	id, _ := strconv.Atoi(g.expect("python print(gdb.selected_thread().ptid[1])", `(?m)^\d+$`)[0])
 	return id
+}
+
+func (g *session) entryPoint() address {
+	return parseAddress(g.expect("info auxv", `AT_ENTRY .* (0x\w+)`)[1])
 }
 
 func (g *session) runToPrint() {
@@ -152,12 +157,14 @@ func (s *script) waitUntilStopped(pid int) {
 }
 
 // coreLimit returns the limit under which the kernel writes a core to the working folder.
-func (s *script) coreLimit() *unix.Rlimit {
+func coreLimit(t skipper) *unix.Rlimit {
 	var limit unix.Rlimit
-	s.Check(unix.Getrlimit(unix.RLIMIT_CORE, &limit))
-	pattern := s.ReadFile("/proc/sys/kernel/core_pattern")
-	if limit.Max == 0 || !regexp.MustCompile(`^core[^/]*$`).MatchString(pattern) {
-		s.t.Skip("this machine does not write cores to the working folder")
+	pattern, err := os.ReadFile("/proc/sys/kernel/core_pattern")
+	if err := errors.Join(err, unix.Getrlimit(unix.RLIMIT_CORE, &limit)); err != nil {
+		t.Fatal(err)
+	}
+	if limit.Max == 0 || !regexp.MustCompile(`^core[^/]*$`).Match(pattern) {
+		t.Skip("this machine does not write cores to the working folder")
 	}
 	limit.Cur = limit.Max
 	return &limit
@@ -166,18 +173,18 @@ func (s *script) coreLimit() *unix.Rlimit {
 // abortWithCore has the kernel dump the process, and returns the core's path.
 func (s *script) abortWithCore(live *session) string {
 	pid := live.pid()
-	s.Check(unix.Prlimit(pid, unix.RLIMIT_CORE, s.coreLimit(), nil))
+	s.Check(unix.Prlimit(pid, unix.RLIMIT_CORE, coreLimit(s.t), nil))
 	s.Check(unix.Tgkill(pid, live.threadID(), unix.SIGABRT))
 	live.run("handle SIGABRT nostop pass")
 	live.expect("signal 0", "terminated with signal SIGABRT")
-	return s.onlyCore()
+	return onlyCore(s, s.MkAbs("."))
 }
 
-func (s *script) onlyCore() string {
-	cores, err := filepath.Glob(s.MkAbs("core*"))
-	s.Check(err)
+// onlyCore returns the path of the core that the kernel has written in a folder.
+func onlyCore(r reporter, dir string) string {
+	cores, _ := filepath.Glob(filepath.Join(dir, "core*"))
 	if len(cores) != 1 {
-		s.Fatalf("want one core, found %q", cores)
+		r.Fatalf("want one core, found %q", cores)
 	}
 	return cores[0]
 }

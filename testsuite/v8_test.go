@@ -18,6 +18,9 @@ func TestVersionsV8(t *testing.T) { runScriptsOnNodes(t, "v8", "22", "24", "26")
 
 func TestVersionsV8Untabled(t *testing.T) { runScriptsOnNodes(t, "v8_untabled", "25") }
 
+// What V8's frames are found by does not differ between versions, so one serves.
+func TestV8Builds(t *testing.T) { runScriptsOnNodes(t, "builds_v8", "20") }
+
 // The commands for scripts that have a $NODE:
 //
 //	tour [FLAG...] SCENE...
@@ -108,7 +111,7 @@ func (s *script) scenes([]string) {
 	if top < 0 {
 		s.Fatalf("the stack has no report")
 	}
-	frames := without(stack.Frames[top:], func(f frame) bool { return !f.script() })
+	frames := scriptFrames(stack.Frames[top:])
 	s.gdb.runToPrint()
 	checkTrace(s, "v8", frames, s.ReadFile(printedFile))
 
@@ -122,7 +125,7 @@ func (s *script) scenes([]string) {
 }
 
 func (s *script) partialTrace([]string) {
-	frames := without(s.gdb.wholeStack(), func(f frame) bool { return !f.script() })
+	frames := scriptFrames(s.gdb.wholeStack())
 	trace := parseErrorStack(s.ReadFile(printedFile))
 	for _, f := range frames[1:] { // the first is node's, and prints
 		nameless := f.Function == "" || slices.Contains(dialects["v8"].nameless, f.Function)

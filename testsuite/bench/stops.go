@@ -43,7 +43,7 @@ func init() {
 type sampledEngine struct{ name, path string }
 
 // scoreStops prints a table of its own, since it counts and does not time.
-func scoreStops(w *workspace, sample func(ctx context.Context, path, scratch string, stops int) (sampler.Score, error), stopsPerWorkload int, engines []sampledEngine) error {
+func scoreStops(w *workspace, sample sampler.Suite, stopsPerWorkload int, engines []sampledEngine) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "\nRandom stops\tstops\t%s\t%s\t%s\t%s\tgoal met\n", sampler.Right, sampler.Admitted, sampler.Wrong, sampler.Unsettled)
 	for _, engine := range engines {

@@ -2,8 +2,6 @@ package faults
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -31,7 +29,7 @@ func TestVersionsDamage(t *testing.T) {
 		t.Run("node22", node(sampler.NodePath("22")).run)
 		t.Run("node26", node(sampler.NodePath("26")).run)
 		t.Run("jdk21", java("21").run)
-		bin := filepath.Join(os.Getenv("JITBT_TOOLS"), "ghc-8.10", "bin")
+		bin := sampler.Installed("ghc-8.10", "bin")
 		t.Run("ghc8.10", haskell(bin+"/ghc", fmt.Sprintf("PATH='%s':$PATH; ghc-pkg recache; ", bin)).run)
 	}
 }

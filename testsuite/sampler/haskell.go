@@ -33,7 +33,7 @@ func buildHaskell(ctx context.Context, ghc, scratch string) (programs []string, 
 	return programs, nil
 }
 
-// Haskell scores so many stops of each workload with each runtime.
+// Haskell is the Suite for a compiler. It runs each workload with both of its runtimes.
 func Haskell(ctx context.Context, ghc, scratch string, stops int) (Score, error) {
 	programs, err := buildHaskell(ctx, ghc, scratch)
 	if err != nil {

@@ -3,20 +3,11 @@ package sampler
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
 )
-
-// JDK returns the home of a JDK that scripts/setup has installed.
-func JDK(major string) string {
-	if major == "17" {
-		return "/usr/lib/jvm/java-17-openjdk-amd64"
-	}
-	return filepath.Join(os.Getenv("JITBT_TOOLS"), "openjdk-"+major, "lib/jvm")
-}
 
 // javaWorkloads has the arguments of each workload.
 var javaWorkloads = [][]string{
@@ -28,7 +19,7 @@ var javaWorkloads = [][]string{
 	{"Documents"},
 }
 
-// Java scores so many stops of each workload, on the JDK at home.
+// Java is the Suite for the JDK at home.
 func Java(ctx context.Context, home, scratch string, stops int) (Score, error) {
 	dir, err := unpackWorkloads(scratch)
 	if err != nil {

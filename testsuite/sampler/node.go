@@ -11,7 +11,7 @@ import (
 // nodeScripts has the files of each workload.
 var nodeScripts = append([]string{"typescript.js", "streams.js"}, scripts...)
 
-// Node scores so many stops of each workload, with default flags.
+// Node is the Suite for a node, with default flags.
 func Node(ctx context.Context, node, scratch string, stops int) (Score, error) {
 	home, err := unpackWorkloads(scratch)
 	if err != nil {

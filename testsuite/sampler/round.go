@@ -40,7 +40,7 @@ func (s *sampler) sampleRound() ([]*Stop, error) {
 		return nil, err
 	}
 	s.refresh()
-	r := &round{sampler: s, known: &shadow{tracee: s.tracee, links: s.firstStack()}}
+	r := &round{sampler: s, known: &shadow{tracee: s.tracee, links: s.firstStack(), java: s.Java}}
 	r.known.unexplained = func(made, parent link) {
 		s.handMade[made.pc] = true
 		amend(r.taken, made, parent)

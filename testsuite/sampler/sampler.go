@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"time"
 
@@ -84,13 +83,7 @@ type sampler struct {
 func Run(ctx context.Context, options Options) (Score, error) {
 	s := &sampler{Options: options, random: rand.New(rand.NewPCG(options.Seed, 0)), handMade: map[target.Addr]bool{}, visited: map[target.Addr]bool{}}
 	s.Gap = cmp.Or(s.Gap, 40)
-	done := make(chan error)
-	go func() {
-		// The thread stays locked, so that it ends with the goroutine.
-		runtime.LockOSThread()
-		done <- s.run(ctx)
-	}()
-	err := <-done
+	err := onOwnThread(func() error { return s.run(ctx) })
 	score := Score{}
 	for _, stop := range s.stops {
 		stop.judge(s.handMade)
@@ -110,10 +103,8 @@ func (s *sampler) run(ctx context.Context) (err error) {
 	if s.tracee, err = start(cmd); err != nil {
 		return err
 	}
-	s.java = s.Java
-	defer cmd.Wait()
-	defer reap()
-	defer cmd.Process.Kill()
+	s.oneThread = s.Java
+	defer kill(cmd)
 	if err := s.runToPrint(); err != nil {
 		return err
 	}

@@ -52,6 +52,7 @@ type shadow struct {
 	*tracee
 	links []link // outermost first
 	calls int
+	java  bool
 	// unexplained is told of a return that no call accounts for.
 	unexplained func(made, parent link)
 }

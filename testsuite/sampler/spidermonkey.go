@@ -2,28 +2,12 @@ package sampler
 
 import (
 	"context"
-	"embed"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 )
 
-//go:embed workloads
-var workloads embed.FS
-
-func unpackWorkloads(scratch string) (home string, err error) {
-	if home, err = os.MkdirTemp(scratch, ""); err != nil {
-		return "", err
-	}
-	return home, os.CopyFS(home, workloads)
-}
-
-// scripts has the files of each workload.
-var scripts = []string{"tree.js", "compiler.js", "service.js", "geometry.js", "checksum.js", "wasm_modules.js wasm.js"}
-
-// SpiderMonkey scores so many stops of each workload, with default flags. shell is
-// a JavaScript shell or a Firefox, and scratch is a folder that it may write to.
+// SpiderMonkey is the Suite for a JavaScript shell or a Firefox, with default flags.
 func SpiderMonkey(ctx context.Context, shell, scratch string, stops int) (Score, error) {
 	home, err := unpackWorkloads(scratch)
 	if err != nil {
@@ -50,12 +34,4 @@ func SpiderMonkey(ctx context.Context, shell, scratch string, stops int) (Score,
 		total.add(score)
 	}
 	return total, nil
-}
-
-// Firefox returns the path of Debian's ("esr") or of a version from conda-forge.
-func Firefox(version string) string {
-	if version == "esr" {
-		return "/usr/lib/firefox-esr/firefox-esr"
-	}
-	return filepath.Join(os.Getenv("JITBT_TOOLS"), "firefox-"+version, "bin/FirefoxApp/firefox")
 }

@@ -4,8 +4,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jitbt/jitbt/internal/machine"
 	"golang.org/x/sys/unix"
+
+	"github.com/jitbt/jitbt/internal/machine"
 )
 
 // runFor lets the program run freely for a while, and takes control of one thread.

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"runtime"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/target/live"
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -27,10 +29,20 @@ type tracee struct {
 	regs userRegs
 	// ticked means that a timer's signal has been stepped into since the last print.
 	ticked bool
-	// java means that the work stays with one thread, whichever other prints.
-	java bool
+	// oneThread means that the work stays with one thread, whichever other prints.
+	oneThread bool
 	// deaf means that prints no longer matter.
 	deaf bool
+}
+
+// onOwnThread runs work that traces. The thread stays locked, so that it ends with the goroutine.
+func onOwnThread(work func() error) error {
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		done <- work()
+	}()
+	return <-done
 }
 
 func start(cmd *exec.Cmd) (*tracee, error) {
@@ -49,13 +61,15 @@ func start(cmd *exec.Cmd) (*tracee, error) {
 	return t, err
 }
 
-// reap waits until every thread of a killed program has gone.
-func reap() {
+// kill ends a program that start has started, and waits until every thread of it has gone.
+func kill(cmd *exec.Cmd) {
+	_ = cmd.Process.Kill()
 	for {
 		if _, err := unix.Wait4(-1, nil, ownTracees, nil); err != nil && err != unix.EINTR {
-			return
+			break
 		}
 	}
+	_ = cmd.Wait()
 }
 
 // wait returns the next thread to stop, and why. The signal is zero for a stop
@@ -128,7 +142,7 @@ func (t *tracee) resume(request int, signal unix.Signal) (unix.Signal, error) {
 			return signal, readRegisters(tid, &t.regs)
 		}
 		// The work has passed to another thread, so this one may sleep for ever.
-		if regs := new(userRegs); !t.java && signal == syscallStop && readRegisters(tid, regs) == nil && isPrint(regs) {
+		if regs := new(userRegs); !t.oneThread && signal == syscallStop && readRegisters(tid, regs) == nil && isPrint(regs) {
 			overtaken = unix.Tgkill(t.PID(), t.tid, unix.SIGSTOP) == nil
 		}
 		release(tid, signal)
@@ -165,7 +179,7 @@ func (t *tracee) runTo(pc, floor target.Addr) (err error) {
 		switch signal, err = t.resume(unix.PTRACE_SYSCALL, signal); {
 		case err != nil:
 			return err
-		case signal == syscallStop && t.hasPrinted(), signal == 0 && t.java:
+		case signal == syscallStop && t.hasPrinted(), signal == 0 && t.oneThread:
 			return errRoundOver
 		case signal == unix.SIGTRAP && t.pc() == pc && t.sp() > floor:
 			return nil

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
-	"runtime"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/target/live"
-	"golang.org/x/sys/unix"
 )
 
 // An Itinerary says where Visit stops a program. The zero value stops at each print.
@@ -29,13 +29,7 @@ type Itinerary struct {
 // Visit starts a program and shows its stops to visit, until that returns false
 // or the program ends. It needs no true stack, so any program will do.
 func Visit(cmd *exec.Cmd, plan Itinerary, visit func(target.Process, target.Thread) bool) error {
-	done := make(chan error)
-	go func() {
-		// The thread stays locked, so that it ends with the goroutine.
-		runtime.LockOSThread()
-		done <- plan.follow(cmd, visit)
-	}()
-	if err := <-done; !errors.Is(err, errEnded) {
+	if err := onOwnThread(func() error { return plan.follow(cmd, visit) }); !errors.Is(err, errEnded) {
 		return err
 	}
 	return nil
@@ -46,9 +40,7 @@ func (plan Itinerary) follow(cmd *exec.Cmd, visit func(target.Process, target.Th
 	if err != nil {
 		return err
 	}
-	defer cmd.Wait()
-	defer reap()
-	defer cmd.Process.Kill()
+	defer kill(cmd)
 	if plan.Function == "" {
 		if err := t.runToPrint(); err != nil {
 			return err
@@ -58,7 +50,7 @@ func (plan Itinerary) follow(cmd *exec.Cmd, visit func(target.Process, target.Th
 		return err
 	}
 	defer t.Close()
-	t.java = true // one thread is followed, whichever prints
+	t.oneThread = true
 
 	random := rand.New(rand.NewPCG(plan.Seed, 0))
 	advance := t.runToPrint
@@ -118,10 +110,8 @@ func (t *tracee) spend(amount time.Duration) error {
 func (t *tracee) find(function string) (target.Addr, error) {
 	space := object.NewSpace(t.Process)
 	defer space.Close()
-	for _, module := range space.Modules() {
-		if symbol, ok := module.Lookup(function); ok {
-			return symbol.Addr, nil
-		}
+	if symbol, owner := space.Lookup(function); owner != nil {
+		return symbol.Addr, nil
 	}
 	return 0, fmt.Errorf("the program has no function %s", function)
 }

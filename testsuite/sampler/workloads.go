@@ -1,0 +1,24 @@
+package sampler
+
+import (
+	"context"
+	"embed"
+	"os"
+)
+
+// A Suite scores so many stops of each workload of one runtime, which is installed at
+// path. scratch is a folder that it may write to.
+type Suite func(ctx context.Context, path, scratch string, stops int) (Score, error)
+
+//go:embed workloads
+var workloads embed.FS
+
+func unpackWorkloads(scratch string) (home string, err error) {
+	if home, err = os.MkdirTemp(scratch, ""); err != nil {
+		return "", err
+	}
+	return home, os.CopyFS(home, workloads)
+}
+
+// scripts has the files of each workload that any JavaScript engine runs.
+var scripts = []string{"tree.js", "compiler.js", "service.js", "geometry.js", "checksum.js", "wasm_modules.js wasm.js"}
