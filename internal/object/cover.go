@@ -124,8 +124,12 @@ func (e entry) marksAddress() bool {
 }
 
 // isName rules out what tools leave for each other: mapping symbols such as $x,
-// the assembler's .L labels, and annobin's range marks.
+// the assembler's .L labels, annobin's range marks, and data that is never
+// loaded, such as glibc's warnings for the linker.
 func (e entry) isName() bool {
+	if home := e.section(); e.kind() == elf.STT_OBJECT && home != nil && !home.has(elf.SHF_ALLOC) {
+		return false
+	}
 	mark := e.kind() == elf.STT_NOTYPE && (e.startsWith("$") || e.startsWith(".L") || e.startsWith(".annobin"))
 	return !mark && len(e.name()) > 0
 }

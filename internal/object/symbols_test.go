@@ -34,6 +34,16 @@ func TestAssemblySymbols(t *testing.T) {
 	}
 }
 
+func TestUnloadedDataNamesNoAddress(t *testing.T) {
+	w := newWorkshop(t)
+	w.sh(`echo '.section .remark; .type remark, %object; remark: .zero 64; .size remark, 64' >remark.s`,
+		"gcc -shared -o full remark.s")
+	file, addr := w.open("full"), w.address("full", "remark")
+	if got := file.Locate(addr)[0].Function; got != "" {
+		t.Errorf("%v is called %q", addr, got)
+	}
+}
+
 func TestSymbolsByName(t *testing.T) {
 	w := newWorkshop(t)
 	w.split("")
