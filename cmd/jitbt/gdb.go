@@ -18,10 +18,13 @@ func gdbCommand() *cobra.Command {
 		Use:   "gdb [GDB ARGUMENTS...]",
 		Short: "Run gdb with the plugin loaded",
 		Long: `Run gdb with the plugin loaded, so that plain bt shows the whole stack.
-In gdb, "help jitbt" lists what else the plugin offers.`,
-		DisableFlagParsing: true,
-		ValidArgsFunction:  completers["FILE"],
-		RunE:               func(_ *cobra.Command, args []string) error { return execGDB(args) },
+In gdb, "help jitbt" lists what else the plugin offers.
+
+To load it in any gdb, or from ~/.gdbinit: source PREFIX/lib/jitbt/jitbt-gdb.py`,
+		DisableFlagParsing:    true,
+		DisableFlagsInUseLine: true,
+		ValidArgsFunction:     completers["FILE"],
+		RunE:                  func(_ *cobra.Command, args []string) error { return execGDB(args) },
 	}
 }
 

@@ -85,6 +85,7 @@ live or from a core. What is unknown is said, and a short stack says why it stop
 	}
 	root.SetVersionTemplate("jitbt {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
+	cobra.EnableCommandSorting = false // the help and the man page lead with what most people want
 	root.AddCommand(pidCommand(), coreCommand(), symbolizeCommand(), checkCommand(), gdbCommand(), versionCommand(), manualCommand())
 	for _, cmd := range root.Commands() {
 		addCompletion(cmd)

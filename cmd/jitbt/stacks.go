@@ -66,7 +66,7 @@ func (f *stackFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.script, "script", false, "print only script frames")
 	cmd.Flags().BoolVar(&f.options.Green, "green", false, "also print the threads that a runtime schedules itself, such as Haskell's")
 	cmd.Flags().BoolVar(&f.full, "full", false, "do not fold recursions or group equal threads")
-	cmd.Flags().StringArrayVar(&f.options.Descriptors, "descriptor", nil, "unwind the frames that `FILE` describes")
+	cmd.Flags().StringArrayVar(&f.options.Descriptors, "descriptor", nil, "unwind the frames that `FILE` describes; may be repeated")
 	cmd.Flags().StringArrayVar(&f.options.PerfMaps, "perf-map", nil, "name generated code from the perf map `FILE`")
 	cmd.Flags().StringArrayVar(&f.options.Jitdumps, "jitdump", nil, "name generated code from the jitdump `FILE`")
 	cmd.Flags().BoolVar(&f.options.NoGuess, "no-guess", false, "stop at generated code that nothing describes")
