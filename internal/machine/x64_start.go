@@ -30,7 +30,7 @@ func (x x64) layoutSincePadding(ret target.Addr) (Layout, bool) {
 			continue
 		}
 		p, ok := x.pathTo(ret, false, start, ret)
-		if ok && p.sp.base == target.RSP && -p.sp.offset%alignment == target.WordSize &&
+		if ok && p.sp.base == target.RSP && -p.sp.offset%target.StackAlignment == target.WordSize &&
 			p.sp == x.firstBlockSP(start) && (!p.called.known() || p.called == p.sp) && x.callsReturn(start, ret) {
 			return p.builtLayout()
 		}

@@ -1,14 +1,19 @@
 package target
 
 import (
+	"cmp"
 	"debug/elf"
 	"encoding/binary"
+	"runtime"
 	"slices"
 )
 
 // WordSize is the size of an address. Every supported architecture is 64-bit
 // and little-endian.
 const WordSize = 8
+
+// StackAlignment is what every supported calling convention asks of sp at a call.
+const StackAlignment = 16
 
 // An Arch is everything that the engine knows about one kind of CPU.
 type Arch struct {
@@ -30,10 +35,12 @@ type Arch struct {
 	TLS Reg
 	// Preserved registers hold the same value after a call as before it.
 	Preserved RegSet
+	// RedZone is how far below sp a function that calls nothing may keep data.
+	RedZone Addr
 	// PageSizes lists those that a kernel may use.
 	PageSizes []Addr
-	// KernelSlots holds, by Reg, each register's word in the kernel's user_regs_struct.
-	KernelSlots []int
+	// kernelSlots holds, by Reg, each register's word in the kernel's user_regs_struct.
+	kernelSlots []int
 }
 
 // The x86-64 registers, by DWARF number.
@@ -69,8 +76,9 @@ var AMD64 = &Arch{
 	},
 	PC: RIP, SP: RSP, FP: RBP, TLS: FSBase,
 	Preserved: SetOf(RBX, RBP, R12, R13, R14, R15, FSBase),
+	RedZone:   128,
 	PageSizes: []Addr{4 << 10},
-	KernelSlots: []int{
+	kernelSlots: []int{
 		R15: 0, R14: 1, R13: 2, R12: 3, RBP: 4, RBX: 5, R11: 6, R10: 7, R9: 8, R8: 9,
 		RAX: 10, RCX: 11, RDX: 12, RSI: 13, RDI: 14, RIP: 16, RSP: 19, FSBase: 21,
 	},
@@ -103,7 +111,7 @@ var ARM64 = &Arch{
 	Preserved: SetOf(19, 20, 21, 22, 23, 24, 25, 26, 27, 28, X29, TPIDR),
 	PageSizes: []Addr{4 << 10, 16 << 10, 64 << 10},
 	// The thread pointer is not among these, but in a register set of its own.
-	KernelSlots: []int{
+	kernelSlots: []int{
 		0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,
 		17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32,
 	},
@@ -112,12 +120,20 @@ var ARM64 = &Arch{
 // Arches lists the supported architectures.
 var Arches = []*Arch{AMD64, ARM64}
 
+// Host is the architecture on which jitbt itself runs.
+var Host = cmp.Or(map[string]*Arch{"arm64": ARM64}[runtime.GOARCH], AMD64)
+
 // FindArch returns the first supported architecture that matches, or nil.
 func FindArch(match func(*Arch) bool) *Arch {
 	if i := slices.IndexFunc(Arches, match); i >= 0 {
 		return Arches[i]
 	}
 	return nil
+}
+
+// ArchOf returns the supported architecture of an ELF machine, or nil.
+func ArchOf(machine elf.Machine) *Arch {
+	return FindArch(func(a *Arch) bool { return a.Machine == machine })
 }
 
 // FromDWARF returns the register that has a DWARF number, if it is one that we track.
@@ -129,7 +145,7 @@ func (a *Arch) FromDWARF(number uint16) (Reg, bool) {
 // core or through ptrace. Those that gregs is too short to hold stay unknown.
 func (a *Arch) KernelRegisters(gregs []byte) Registers {
 	var regs Registers
-	for reg, slot := range a.KernelSlots {
+	for reg, slot := range a.kernelSlots {
 		if slot < len(gregs)/WordSize {
 			regs.Set(Reg(reg), Addr(binary.LittleEndian.Uint64(gregs[slot*WordSize:])))
 		}

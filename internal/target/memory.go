@@ -19,11 +19,11 @@ const (
 // A ReadError says which address could not be read, and why.
 type ReadError struct {
 	Addr  Addr
-	Cause error
+	cause error
 }
 
-func (e *ReadError) Error() string { return fmt.Sprintf("cannot read %v: %v", e.Addr, e.Cause) }
-func (e *ReadError) Unwrap() error { return e.Cause }
+func (e *ReadError) Error() string { return fmt.Sprintf("cannot read %v: %v", e.Addr, e.cause) }
+func (e *ReadError) Unwrap() error { return e.cause }
 
 type page = [PageSize]byte
 

@@ -18,6 +18,13 @@ func (m *Memory) Reader() *Reader { return &Reader{mem: m} }
 // Err returns the first failure.
 func (r *Reader) Err() error { return r.err }
 
+// Fail records err, unless a failure came first. A nil one changes nothing.
+func (r *Reader) Fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
 // Failf records that what was read makes no sense, unless a failure came first.
 func (r *Reader) Failf(format string, args ...any) {
 	if r.err == nil {

@@ -193,7 +193,6 @@ func hasJustReturned(space *object.Space, frame *Frame) bool {
 		link, _ := frame.Regs.Get(space.Arch.LR)
 		return link<<tagBits == frame.PC<<tagBits
 	}
-	const callAlignment = 16
 	popped, err := space.Mem.Word(frame.SP - target.WordSize)
-	return err == nil && popped == frame.PC && frame.SP%callAlignment == 0
+	return err == nil && popped == frame.PC && frame.SP%target.StackAlignment == 0
 }

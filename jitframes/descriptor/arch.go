@@ -106,8 +106,7 @@ func (l *loader) arches(table *node) (listed []*target.Arch) {
 // checkAssumed refuses a caller that no call can have made, since the same names
 // may have been meant for the frames of another architecture.
 func (r *runtime) checkAssumed(applied *rule, pc, sp target.Addr) error {
-	const callAlignment = 16
-	if unwind.IsReturnAddress(r.space, pc) && (sp%callAlignment == 0 || r.Owns(pc-1)) {
+	if unwind.IsReturnAddress(r.space, pc) && (sp%target.StackAlignment == 0 || r.Owns(pc-1)) {
 		return nil
 	}
 	return applied.errorf("the rule gives pc %v and sp %v, which no call leads to, so it may be meant for %s; if not, add arch = %q",

@@ -9,9 +9,6 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// redZones says how far below sp a function that calls nothing may keep its record.
-var redZones = map[*target.Arch]target.Addr{target.AMD64: 128}
-
 // A shadow is a list of records, each of which stands for a call in a native frame.
 type shadow struct {
 	rows          *rows
@@ -68,7 +65,7 @@ func (h *host) Hosted(frame *unwind.Frame) []unwind.Call {
 
 	low := frame.SP
 	if frame.Interrupted {
-		low -= redZones[h.arch]
+		low -= h.arch.RedZone
 	}
 	from := func(addr target.Addr) int {
 		return sort.Search(len(records), func(i int) bool { return records[i].address >= addr })

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -35,10 +36,9 @@ func (s *solver) guessLinked(frame *unwind.Frame, code machine.Linking) (trial, 
 }
 
 func (s *solver) linkedCaller(frame *unwind.Frame, layout *machine.Layout) (caller, error) {
-	const spAlignment = 16
 	base, known := frame.Regs.Get(layout.Base)
 	cfa := base.Add(layout.Offset)
-	if !known || cfa < frame.SP || cfa%spAlignment != 0 {
+	if !known || cfa < frame.SP || cfa%target.StackAlignment != 0 {
 		return caller{}, fmt.Errorf("%s does not lead to its frame", s.arch.Names[layout.Base])
 	}
 	found := caller{cfa: cfa, sp: cfa, fp: s.callerFP(frame, layout, cfa), evidence: "the instructions around the pc"}

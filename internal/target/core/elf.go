@@ -89,7 +89,7 @@ func readCoreHeader(core *source) (*header, *target.Arch, error) {
 		return nil, nil, errCutHeaders
 	}
 	h, _ := decodeHeader(data)
-	arch := target.FindArch(func(a *target.Arch) bool { return a.Machine == elf.Machine(h.Machine) })
+	arch := target.ArchOf(elf.Machine(h.Machine))
 	switch {
 	case elf.Data(h.Ident[elf.EI_DATA]) != elf.ELFDATA2LSB:
 		return nil, nil, errors.New("big-endian files are not supported")

@@ -88,7 +88,7 @@ func (p *Process) openImage() error {
 		return fmt.Errorf("process %d is a 32-bit program, and jitbt reads only 64-bit ones: use gdb", p.pid)
 	}
 	machine := elf.Machine(header.Machine)
-	arch := target.FindArch(func(a *target.Arch) bool { return a.Machine == machine })
+	arch := target.ArchOf(machine)
 	if arch == nil {
 		return fmt.Errorf("process %d is a program for %v, which jitbt does not support: use gdb", p.pid, machine)
 	}

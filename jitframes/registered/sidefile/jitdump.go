@@ -203,9 +203,7 @@ func (d *jitdump) count() int { return d.loads }
 
 func (d *jitdump) writer() int { return d.pid }
 
-func (d *jitdump) arch() *target.Arch {
-	return target.FindArch(func(a *target.Arch) bool { return a.Machine == d.machine })
-}
+func (d *jitdump) arch() *target.Arch { return target.ArchOf(d.machine) }
 
 func (d *jitdump) flaw() string {
 	if d.badRecords == 0 {
