@@ -5,7 +5,9 @@
 // threads and the mapped files. Memory that a file could give back is usually
 // left out, except for the first page of each ELF file, which holds its build
 // id. The kernel writes the notes first and gcore writes them last, so what is
-// left of a core that was cut short depends on its writer.
+// left of a core that was cut short depends on its writer. Where the list of files
+// is missing, the dynamic linker's stands in for it (linkmap.go), and where the
+// first pages are too, the files on this machine do (headless.go).
 package core
 
 import (

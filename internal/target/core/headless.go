@@ -3,9 +3,6 @@ package core
 import (
 	"bytes"
 	"debug/elf"
-	"errors"
-	"fmt"
-	"io/fs"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -37,30 +34,22 @@ func (p *Process) placeLibrary(name string, bias target.Addr) *image {
 
 // place returns the image of the first of paths that fits the core, or warns that none does.
 func (p *Process) place(name string, paths []string, biasOf func(file *image) target.Addr) *image {
-	problem := fmt.Errorf("%s is not on this machine", name)
-	for _, path := range paths {
-		file, err := openSource(path)
-		if err != nil {
-			if !errors.Is(err, fs.ErrNotExist) {
-				problem = err
-			}
-			continue
+	var im *image
+	found := openFirst(name, paths, func(path string, file *source) bool {
+		if im = describe(file); im == nil || len(im.loads) == 0 {
+			return false
 		}
-		if im := describe(file); im != nil && len(im.loads) > 0 {
-			start := biasOf(im) + target.Addr(im.loads[0].Vaddr-im.loads[0].Off)
-			im.first, im.file, im.placedFrom = target.Mapping{Start: start, Path: name}, file, path
-			if p.placed[start] == nil && p.fits(im) {
-				p.placed[start] = im
-				return im
-			}
+		im.first, im.file, im.placedFrom = target.Mapping{Start: biasOf(im) + im.linkedAt(), Path: name}, file, path
+		return p.placed[im.first.Start] == nil && p.fits(im)
+	})
+	if found.err != nil {
+		if p.unplaced++; p.unplaced <= maxNamed {
+			p.warnf("%v", found.err)
 		}
-		file.close()
-		problem = fmt.Errorf("%s is not the build that was loaded, so it is not used", path)
+		return nil
 	}
-	if p.unplaced++; p.unplaced <= maxNamed {
-		p.warnf("%v", problem)
-	}
-	return nil
+	p.placed[im.first.Start] = im
+	return im
 }
 
 // fits reports whether nothing in the core speaks against a placed file.

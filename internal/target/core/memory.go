@@ -102,3 +102,9 @@ func (p *Process) spliced(addr target.Addr) (*io.SectionReader, error) {
 	}
 	return part, nil
 }
+
+// holds reports whether the core itself has the byte at addr.
+func (p *Process) holds(addr target.Addr) bool {
+	_, err := p.dumped(addr)
+	return err == nil
+}

@@ -79,7 +79,7 @@ type notes struct {
 	signatureMask       target.Addr
 }
 
-// add takes in the records of a note segment. One that is too short is ignored.
+// add takes in records of a note segment. One that is too short is ignored.
 func (n *notes) add(arch *target.Arch, segment []byte) {
 	for note := range target.Notes(segment, 4) {
 		if note.Owner == "LINUX" && arch == target.ARM64 {

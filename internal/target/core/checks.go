@@ -1,0 +1,63 @@
+package core
+
+import (
+	"debug/elf"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxNamed is the most missing or unchecked files that warnings name.
+const maxNamed = 5
+
+// checkBuildIDs warns of files with code whose first page the core has lost.
+func (p *Process) checkBuildIDs() {
+	unchecked := map[string]bool{}
+	for _, file := range p.files {
+		segment := p.segmentAt(file.Start)
+		isCode := file.image == p.program || segment != nil && hasFlag(segment, elf.PF_X)
+		// A JIT may map its code from a memfd, which no machine has.
+		if isCode && !p.holds(file.image.first.Start) && !strings.HasPrefix(file.Path, "/memfd:") {
+			unchecked[filepath.Base(file.Path)] = true
+		}
+	}
+	if names := slices.Sorted(maps.Keys(unchecked)); len(names) > maxNamed {
+		p.warnf("the core lacks the build ids of %d files, so they are used unchecked", len(names))
+	} else if len(names) > 0 {
+		p.warnf("the core lacks the build ids of these files, so they are used unchecked: %s", strings.Join(names, ", "))
+	}
+}
+
+// checkProgram warns if the executable is missing or replaced.
+func (p *Process) checkProgram() {
+	switch {
+	case p.program == nil && p.unplaced > 0: // place has said why
+	case p.program == nil:
+		p.warnf("the core does not say which executable it is from")
+	case p.program.header == nil: // nothing to check it against
+	case p.options.Exe != "":
+		p.checkGivenProgram()
+	default:
+		if _, err := p.contents(p.program); err != nil {
+			p.warnf("%v", err)
+		}
+	}
+}
+
+// checkGivenProgram finds the image that Options.Exe is. That is not the one
+// with the entry point if the program was started as "ld.so PROGRAM".
+func (p *Process) checkGivenProgram() {
+	var given *image
+	if file, err := openSource(p.options.Exe); err == nil {
+		given = describe(file)
+		file.close()
+	}
+	for _, file := range p.files {
+		if file.image.header != nil && file.image.isBuild(given) {
+			p.program = file.image
+			return
+		}
+	}
+	p.warnf("%v", otherBuild(p.options.Exe))
+}

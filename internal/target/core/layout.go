@@ -1,0 +1,102 @@
+package core
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"fmt"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/limits"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// mappingCost is about how many bytes laying out and listing one mapping takes.
+const mappingCost = 512
+
+// A fileMapping is a mapping of a file, with the part of the file that it shows.
+type fileMapping struct {
+	target.Mapping
+	image   *image
+	segment *elf.Prog64 // of image; nil if unknown
+}
+
+// layOut joins the core's segments and its list of files into one address space.
+func (p *Process) layOut() error {
+	files := p.notes.files
+	if files == nil {
+		files = p.recoverFiles()
+	}
+	if len(files) > limits.Mappings {
+		return errManyMappings
+	}
+	if err := limits.Afford(max(len(files), len(p.segments)) * mappingCost); err != nil {
+		return fmt.Errorf("cannot list its mappings: %w", err)
+	}
+	slices.SortFunc(files, func(a, b target.Mapping) int { return cmp.Compare(a.Start, b.Start) })
+	if p.findImages(files); p.imagesErr != nil {
+		return p.imagesErr
+	}
+	for i, file := range p.files {
+		// gcore writes no segment, and so no permissions, for what it leaves out.
+		if file.segment != nil && p.segmentAt(file.Start) == nil {
+			files[i].Executable = hasFlag(file.segment, elf.PF_X)
+		}
+	}
+	segments := make([]target.Mapping, len(p.segments))
+	for i, s := range p.segments {
+		segments[i] = target.Mapping{
+			Start: target.Addr(s.Vaddr), End: target.Addr(s.Vaddr + s.Memsz), Executable: hasFlag(&s, elf.PF_X),
+			Lost: p.unplaced > 0 && s.Filesz == 0,
+		}
+	}
+	p.mappings = target.CoreMappings(files, segments, p.notes.vdso)
+	if file := p.fileAt(p.notes.entry); file != nil {
+		p.program = file.image
+	}
+	return nil
+}
+
+// findImages gives each mapping the nearest image of its file below it. Failing
+// that it takes one above, as V8 maps its builtins again far from their file.
+func (p *Process) findImages(mappings []target.Mapping) {
+	p.files, p.dataFiles, p.images = make([]fileMapping, len(mappings)), map[string]*dataFile{}, 0
+	latest := map[string]*image{}
+	for i, mapping := range mappings {
+		// In a small file, later segments start in the first page too.
+		if last := latest[mapping.Path]; mapping.Offset == 0 && (last == nil || last.loadedAs(mapping) == nil) {
+			latest[mapping.Path] = p.readImage(mapping)
+		}
+		p.files[i] = fileMapping{Mapping: mapping, image: latest[mapping.Path]}
+	}
+	for i := range p.files {
+		file := &p.files[i]
+		if latest[file.Path] == nil { // its first page is not mapped
+			latest[file.Path] = &image{first: file.Mapping}
+		}
+		file.image = cmp.Or(file.image, latest[file.Path])
+		file.segment = cmp.Or(file.image.loadedAs(file.Mapping), file.image.copiedAs(file.Mapping))
+		if file.image.header == nil {
+			p.addDataMapping(file)
+		}
+	}
+}
+
+// readImage sets p.imagesErr if there are too many to keep.
+func (p *Process) readImage(first target.Mapping) *image {
+	if im := p.placed[first.Start]; im != nil {
+		return im
+	}
+	start := p.dumpedBytes(first.Start, target.PageSize)
+	im := describe(&source{bytes.NewReader(start), uint64(len(start))})
+	if im == nil || p.imagesErr != nil {
+		return &image{first: first}
+	}
+	if p.images++; p.images > limits.Modules {
+		p.imagesErr = fmt.Errorf("the core has more than the limit of %d modules", limits.Modules)
+	} else if err := limits.Afford(3 * len(im.header.segments) * segmentSize); err != nil {
+		p.imagesErr = fmt.Errorf("cannot list its modules: %w", err)
+	}
+	im.first, im.pageSize = first, p.notes.pageSize
+	return im
+}
