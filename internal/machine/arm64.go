@@ -1,6 +1,10 @@
 package machine
 
-import "github.com/jitbt/jitbt/internal/target"
+import (
+	"encoding/binary"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
 
 // arm64 reads AArch64 code.
 //
@@ -83,8 +87,25 @@ func (a arm64) CallBefore(ret target.Addr) (target.Addr, bool) {
 	return 0, in.isCall()
 }
 
-func (arm64) CalledPointer(target.Addr) (target.Addr, bool)     { return 0, false }
-func (arm64) Popped(target.Addr) int64                          { return 0 }
-func (arm64) Prologue(target.Addr, bool) Prologue               { return Prologue{} }
-func (arm64) RestoresSP(target.Addr) (int64, target.Addr, bool) { return 0, 0, false }
-func (arm64) Route(_, _ target.Addr, _ bool) Route              { return Route{} }
+// Addresses adds offsets up, since a compiler reaches neighbouring variables from one anchor.
+func (arm64) Addresses(code []byte, pc target.Addr) (addrs []target.Addr) {
+	const pageBits = 12
+	var holds [target.XSP + 1]target.Addr
+	for ; len(code) >= a64Size; code, pc = code[a64Size:], pc+a64Size {
+		in := a64(binary.LittleEndian.Uint32(code))
+		from, offset, distance := holds[in.rn()], in.field(10, 12), in.signed(5, 19)<<2|in.field(29, 2)
+		switch {
+		case in.is(0x9f000000, 0x90000000): // adrp
+			holds[in.rd()] = (pc >> pageBits).Add(distance) << pageBits
+		case in.is(0x9f000000, 0x10000000): // adr
+			holds[in.rd()] = pc.Add(distance)
+		case from == 0:
+		case in.is(0xffc00000, 0x91000000): // add
+			holds[in.rd()] = from.Add(offset)
+			addrs = append(addrs, holds[in.rd()])
+		case in.is(0xff800000, 0xf9000000): // ldr, str
+			addrs = append(addrs, from.Add(offset*target.WordSize))
+		}
+	}
+	return addrs
+}

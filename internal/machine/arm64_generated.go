@@ -2,13 +2,6 @@ package machine
 
 import "github.com/jitbt/jitbt/internal/target"
 
-// A Linking is a Code whose calls leave their return address in a register.
-type Linking interface {
-	// LayoutAtStop is Layout for an interrupted frame of a nameless function. The
-	// registers may show where that starts, and whether the link is still its own.
-	LayoutAtStop(regs *target.Registers) (Layout, bool)
-}
-
 func (a arm64) LayoutAtStop(regs *target.Registers) (Layout, bool) {
 	pc, _ := regs.Get(target.XPC)
 	lr, _ := regs.Get(target.X30)
@@ -59,10 +52,8 @@ func (a arm64) calleeBefore(ret target.Addr, regs *target.Registers) target.Addr
 // savedLink reads the return address that a frame has stored, or returns zero.
 func (a arm64) savedLink(layout Layout, regs *target.Registers) (link target.Addr) {
 	base, _ := regs.Get(layout.Base)
-	for _, slot := range layout.Saved {
-		if slot.Reg == target.XPC {
-			link, _ = a.mem.Word(base.Add(layout.Offset + slot.Offset))
-		}
+	if slot, saved := layout.SlotOf(target.XPC); saved {
+		link, _ = a.mem.Word(base.Add(layout.Offset + slot))
 	}
 	return link
 }

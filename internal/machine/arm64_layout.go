@@ -1,21 +1,14 @@
 package machine
 
 import (
-	"iter"
 	"math"
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-const (
-	// a64MaxSteps bounds the instructions that one search looks at.
-	a64MaxSteps = 1 << 14
-	// a64MaxPrologueDistance bounds the search for the start of a nameless function.
-	a64MaxPrologueDistance = 4 * target.PageSize
-	// The linker's veneers and PLTs jump through these, and so do GCC's tail calls.
-	ip0, ip1 = target.X0 + 16, target.X0 + 17
-)
+// The linker's veneers and PLTs jump through these, and so do GCC's tail calls.
+const ip0, ip1 = target.X0 + 16, target.X0 + 17
 
 var arm64CalleeSaved = target.ARM64.Preserved &^ target.SetOf(target.TPIDR)
 
@@ -49,49 +42,6 @@ func (l *Layout) takeSavedFrom(ahead Layout) {
 	for _, slot := range ahead.Saved {
 		if general.Has(slot.Reg) {
 			l.Saved = append(l.Saved, slot)
-		}
-	}
-}
-
-// An a64Search visits each instruction between two addresses at most once.
-type a64Search struct {
-	arm64
-	low, high target.Addr
-	seen      map[target.Addr]bool
-}
-
-func (a arm64) search(low, high target.Addr) *a64Search {
-	return &a64Search{a, low, high, map[target.Addr]bool{}}
-}
-
-// from yields each path with the instruction that it is about to run. Paths with
-// fewer calls come first, since what follows a call that never returns is not its sequel.
-func (s *a64Search) from(first a64Path) iter.Seq2[*a64Path, a64] {
-	return func(yield func(*a64Path, a64) bool) {
-		for now, later := []a64Path{first}, []a64Path(nil); len(now)+len(later) > 0; {
-			if len(now) == 0 {
-				now, later = later, now
-			}
-			p := now[len(now)-1]
-			now = now[:len(now)-1]
-			for s.low <= p.pc && p.pc < s.high && !s.seen[p.pc] && len(s.seen) < a64MaxSteps {
-				s.seen[p.pc] = true
-				in := s.at(p.pc)
-				if !yield(&p, in) {
-					return
-				}
-				if in.isBranch() || in.isJump() {
-					now = append(now, p)
-					now[len(now)-1].pc = in.destination(p.pc)
-				}
-				p.run(in)
-				if p.pc += a64Size; in.isCall() {
-					later = append(later, p)
-				}
-				if in.isCall() || !in.fallsThrough() {
-					break
-				}
-			}
 		}
 	}
 }
@@ -222,54 +172,4 @@ func (p *a64Path) unbuiltLayout(cfa, ret symbolic) (Layout, bool) {
 		return Layout{}, false
 	}
 	return layout, true
-}
-
-// layoutOfEndless is for a nameless function that never returns from pc. One that
-// makes a call has stored x30, and the last such store before the call is its own.
-// Of one that makes none, nothing shows where it starts.
-func (a arm64) layoutOfEndless(pc target.Addr, interrupted bool) (Layout, bool) {
-	call, isUnbuilt := pc-a64Size, false
-	if interrupted {
-		call = 0
-		for p, in := range a.search(0, math.MaxUint64).from(newA64Path(pc)) {
-			if in.isCall() {
-				call, isUnbuilt = p.pc, p.saved[target.X30].kind != anything
-				break
-			}
-		}
-	}
-	start, ok := a.prologueBefore(call)
-	if !ok {
-		return Layout{}, false
-	}
-	if layout, ok := a.layoutSince(start, start+2*a64MaxPrologueDistance, pc, interrupted, true); ok || !isUnbuilt {
-		return layout, ok
-	}
-	beforePrologue := newA64Path(pc)
-	return beforePrologue.builtLayout()
-}
-
-// prologueBefore returns the start of the nearest straight run of code that stores x30.
-func (a arm64) prologueBefore(call target.Addr) (target.Addr, bool) {
-	for at := call; call-at < a64MaxPrologueDistance && at > a64MaxPrologueDistance; at -= a64Size {
-		p := newA64Path(at)
-		if p.run(a.at(at)); !p.saved[target.X30].isFrom(target.XSP) {
-			continue
-		}
-		for range idiomReach {
-			if in := a.at(at - a64Size); !in.fallsThrough() || in.isCall() || in.isBranch() {
-				break
-			}
-			at -= a64Size
-		}
-		// Code that uses x30 for a value of its own stores it too, but takes no stack first.
-		for p = newA64Path(at); p.saved[target.X30].kind == anything && p.pc < call; p.pc += a64Size {
-			p.run(a.at(p.pc))
-		}
-		if slot := p.saved[target.X30]; slot.isFrom(target.XSP) && slot.offset < 0 {
-			return at, true
-		}
-		break
-	}
-	return 0, false
 }

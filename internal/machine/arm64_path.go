@@ -37,7 +37,6 @@ type a64Path struct {
 	// saved says where the initial value of a register is kept, until that is loaded again.
 	saved  [target.X30 + 1]symbolic
 	stores *a64Store
-	calls  int
 }
 
 // An a64Store is the latest in a list, which paths share up to where they part.
@@ -58,7 +57,6 @@ func newA64Path(pc target.Addr) a64Path {
 func (p *a64Path) call() {
 	clear(p.regs[:target.X19])
 	p.regs[target.X30] = symbolic{}
-	p.calls++
 }
 
 // get and set take register 31 for the zero register.

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -50,6 +51,13 @@ func (in *instruction) destination(pc target.Addr) target.Addr {
 	return pc.Add(int64(in.size) + in.value)
 }
 
+// globalAddress is what the memory operand of a global instruction at pc names.
+func (in *instruction) globalAddress(pc target.Addr) target.Addr {
+	return pc.Add(int64(in.size) + in.disp)
+}
+
+func (in *instruction) jumpsThroughGlobal() bool { return in.isIndirect(extJump) && in.global }
+
 // x64 reads x86-64 code.
 type x64 struct{ mem *target.Memory }
 
@@ -91,4 +99,26 @@ func (x x64) CallBefore(ret target.Addr) (target.Addr, bool) {
 		}
 	}
 	return 0, false
+}
+
+// JumpAt returns the target of the x86-64 instruction at pc, if that is a jump, direct or through a global.
+func JumpAt(mem *target.Memory, pc target.Addr) (target.Addr, bool) {
+	in, ok := x64{mem}.at(pc)
+	if ok && in.jumpsThroughGlobal() {
+		to, err := mem.Word(in.globalAddress(pc))
+		return to, err == nil
+	}
+	return in.destination(pc), ok && in.isJump()
+}
+
+// Addresses does not decode, so code need not start with an instruction.
+func (x64) Addresses(code []byte, start target.Addr) (addrs []target.Addr) {
+	const modAndRM, displacementSize = 0xc7, 4
+	for at := 1; at+displacementSize <= len(code); at++ {
+		if code[at-1]&modAndRM == rmNoBase {
+			displacement := int32(binary.LittleEndian.Uint32(code[at:]))
+			addrs = append(addrs, start.Add(int64(at+displacementSize)+int64(displacement)))
+		}
+	}
+	return addrs
 }

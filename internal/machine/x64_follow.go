@@ -90,13 +90,3 @@ func (f *Future) compare(in *instruction, a, b value) {
 
 // decided reports whether the branch that comes next has a known outcome.
 func (f *Future) decided() bool { return f.tested.known || f.compared[0].known && f.compared[1].known }
-
-// JumpAt returns the target of the x86-64 instruction at pc, if that is a jump, direct or through a global.
-func JumpAt(mem *target.Memory, pc target.Addr) (target.Addr, bool) {
-	in, ok := x64{mem}.at(pc)
-	if ok && in.isIndirect(extJump) && in.global {
-		to, err := mem.Word(pc.Add(int64(in.size) + in.disp))
-		return to, err == nil
-	}
-	return in.destination(pc), ok && in.isJump()
-}

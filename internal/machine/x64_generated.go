@@ -60,7 +60,7 @@ func (x x64) CalledPointer(ret target.Addr) (target.Addr, bool) {
 		}
 		next := start + target.Addr(first.size)
 		if first.isIndirect(extCall) && next == ret || first.op == opLea && x.callsThrough(first.reg, next, ret) {
-			return next.Add(first.disp), true
+			return first.globalAddress(start), true
 		}
 	}
 	return 0, false
@@ -126,26 +126,10 @@ func (x x64) Route(callee, pc target.Addr, interrupted bool) (route Route) {
 // skipStub returns where a PLT entry or the like leads, or else pc.
 func (x x64) skipStub(pc target.Addr) target.Addr {
 	jump := x.skipLandingPad(pc)
-	if in, ok := x.at(jump); ok && in.isIndirect(extJump) && in.global {
-		if destination, err := x.mem.Word(jump.Add(int64(in.size) + in.disp)); err == nil {
+	if in, ok := x.at(jump); ok && in.jumpsThroughGlobal() {
+		if destination, err := x.mem.Word(in.globalAddress(jump)); err == nil {
 			return destination
 		}
 	}
 	return pc
-}
-
-// size is that of the frame which a path from a function's start has built, or zero.
-func (p *path) size() int64 {
-	if p.sp.base != target.RSP {
-		return 0
-	}
-	return target.WordSize - p.sp.offset
-}
-
-// isAt reports whether a frame at pc is running in, the path's next instruction.
-func (p *path) isAt(in *instruction, pc target.Addr, interrupted bool) bool {
-	if interrupted {
-		return p.pc == pc
-	}
-	return in.isCall() && p.pc+target.Addr(in.size) == pc
 }

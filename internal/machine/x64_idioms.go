@@ -140,7 +140,7 @@ func (x x64) pltWords(pc target.Addr) (words int64, ok bool) {
 	}
 	pc = x.skipLandingPad(pc)
 	in, ok := x.at(pc)
-	if ok && in.isIndirect(extJump) && in.global {
+	if ok && in.jumpsThroughGlobal() {
 		return 0, true
 	}
 	if words = 1; ok && in.op == opPushValue {
@@ -156,5 +156,5 @@ func (x x64) isPLTHeader(pc target.Addr) bool {
 		return false
 	}
 	jump, ok := x.at(pc + target.Addr(push.size))
-	return ok && jump.isIndirect(extJump) && jump.global
+	return ok && jump.jumpsThroughGlobal()
 }

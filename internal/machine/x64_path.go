@@ -130,6 +130,22 @@ func (p *path) run(in *instruction) {
 	}
 }
 
+// size is that of the frame which a path from a function's start has built, or zero.
+func (p *path) size() int64 {
+	if p.sp.base != target.RSP {
+		return 0
+	}
+	return target.WordSize - p.sp.offset
+}
+
+// isAt reports whether a frame at pc is running in, the path's next instruction.
+func (p *path) isAt(in *instruction, pc target.Addr, interrupted bool) bool {
+	if interrupted {
+		return p.pc == pc
+	}
+	return in.isCall() && p.pc+target.Addr(in.size) == pc
+}
+
 // explore yields each instruction within bounds that a path leads to, with the
 // state before it. Paths through fewer calls come first, since what follows a
 // call that never returns is unrelated code.

@@ -15,7 +15,7 @@ func JustStored(mem *target.Memory, pc, address target.Addr, slot Slot) bool {
 			continue
 		}
 		next := from + target.Addr(in.size)
-		if in.op == opLea && in.global && next.Add(in.disp) == address {
+		if in.op == opLea && in.global && in.globalAddress(from) == address {
 			// Position-independent code stores it through a register.
 			holder := in.reg
 			if in, ok = x.at(next); !ok || in.op != opStore || in.reg != holder {

@@ -6,8 +6,6 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-func siteOf(frame *unwind.Frame) site { return site{frame.PC, frame.Interrupted} }
-
 // callerAt is the caller whose return address is in slot.
 func (s *solver) callerAt(slot target.Addr, evidence string) (caller, bool) {
 	pc, err := s.mem.Word(slot)
@@ -16,7 +14,7 @@ func (s *solver) callerAt(slot target.Addr, evidence string) (caller, bool) {
 
 // unaligned returns the frame as it will be once it has taken back a saved sp.
 func (s *solver) unaligned(frame *unwind.Frame) *unwind.Frame {
-	offset, next, ok := s.code.RestoresSP(frame.PC)
+	offset, next, ok := s.pushing.RestoresSP(frame.PC)
 	if !ok {
 		return frame
 	}
@@ -77,10 +75,8 @@ func (s *solver) callerFP(frame *unwind.Frame, layout *machine.Layout, cfa targe
 	if layout.Unchanged.Has(s.arch.FP) {
 		fp, _ = frame.Regs.Get(s.arch.FP)
 	}
-	for _, saved := range layout.Saved {
-		if saved.Reg == s.arch.FP {
-			fp, _ = s.mem.Word(cfa.Add(saved.Offset))
-		}
+	if slot, saved := layout.SlotOf(s.arch.FP); saved {
+		fp, _ = s.mem.Word(cfa.Add(slot))
 	}
 	return fp
 }
@@ -112,6 +108,6 @@ func (s *solver) callerAbove(fp target.Addr) (caller, bool) {
 
 func (s *solver) prologue(frame *unwind.Frame) machine.Prologue {
 	return s.prologues.Get(s.mem, siteOf(frame), func() machine.Prologue {
-		return s.code.Prologue(frame.PC, frame.Interrupted)
+		return s.pushing.Prologue(frame.PC, frame.Interrupted)
 	})
 }

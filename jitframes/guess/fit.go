@@ -17,7 +17,7 @@ type call struct {
 func (s *solver) route(callee target.Addr, frame *unwind.Frame) machine.Route {
 	return s.routes.Get(s.mem, call{callee, siteOf(frame)}, func() machine.Route {
 		s.wasted += routeCost
-		return s.code.Route(callee, frame.PC, frame.Interrupted)
+		return s.pushing.Route(callee, frame.PC, frame.Interrupted)
 	})
 }
 
@@ -59,7 +59,7 @@ func (s *solver) fit(frame *unwind.Frame, to caller) fit {
 		return fitOf(s.route(callee, frame), size)
 	}
 	// The pointer may have changed since the call, so it can only confirm.
-	if pointer, ok := s.code.CalledPointer(to.pc); ok {
+	if pointer, ok := s.pushing.CalledPointer(to.pc); ok {
 		if callee, err := s.mem.Word(pointer); err == nil && fitOf(s.route(callee, frame), size) == exact {
 			return exact
 		}

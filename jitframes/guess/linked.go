@@ -48,11 +48,9 @@ func (s *solver) linkedCaller(frame *unwind.Frame, layout *machine.Layout) (call
 	for reg := range layout.ReturnIn.All() {
 		found.pc, _ = frame.Regs.Get(reg)
 	}
-	for _, saved := range layout.Saved {
-		if saved.Reg == s.arch.PC {
-			found.slot = cfa.Add(saved.Offset)
-			found.pc, _ = s.mem.Word(found.slot) // zero follows no call
-		}
+	if slot, saved := layout.SlotOf(s.arch.PC); saved {
+		found.slot = cfa.Add(slot)
+		found.pc, _ = s.mem.Word(found.slot) // zero follows no call
 	}
 	if found.pc = unwind.StripSignature(s.walker.Space, found.pc); !unwind.IsReturnAddress(s.walker.Space, found.pc) {
 		return caller{}, fmt.Errorf("its return address %v follows no call", found.pc)

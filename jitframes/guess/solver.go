@@ -15,6 +15,8 @@ type site struct {
 	interrupted bool
 }
 
+func siteOf(frame *unwind.Frame) site { return site{frame.PC, frame.Interrupted} }
+
 // A position identifies a frame within one stop.
 type position struct{ pc, sp target.Addr }
 
@@ -37,6 +39,8 @@ type solver struct {
 	arch   *target.Arch
 	mem    *target.Memory
 	code   machine.Code
+	// pushing is nil where calls set a link register.
+	pushing machine.Pushing
 
 	callers  map[position]caller
 	failures map[position]error
@@ -56,8 +60,10 @@ const maxWaste, routeCost = 1 << 22, 1 << 11
 
 func newSolver(walker *unwind.Walker) *solver {
 	space := walker.Space
+	code := machine.For(space.Arch, space.Mem)
+	pushing, _ := code.(machine.Pushing)
 	return &solver{
-		walker: walker, arch: space.Arch, mem: space.Mem, code: machine.For(space.Arch, space.Mem),
+		walker: walker, arch: space.Arch, mem: space.Mem, code: code, pushing: pushing,
 		callers: map[position]caller{}, failures: map[position]error{},
 	}
 }

@@ -28,7 +28,7 @@ type trial struct {
 // try walks from a caller, with a frame pointer only if that is needed.
 func (s *solver) try(frame *unwind.Frame, from caller) (trial, error) {
 	if from.sp == from.slot+target.WordSize {
-		from.sp = from.sp.Add(s.popped.Get(s.mem, from.pc, func() int64 { return s.code.Popped(from.pc) }))
+		from.sp = from.sp.Add(s.popped.Get(s.mem, from.pc, func() int64 { return s.pushing.Popped(from.pc) }))
 	}
 	bare, err := s.walk(frame, from, 0)
 	if from.fp != 0 {

@@ -88,6 +88,15 @@ func (c *catalog[R]) has(i int) bool {
 	return true
 }
 
+// all yields every registration of this stop.
+func (c *catalog[R]) all(yield func(R) bool) {
+	for i := 0; c.has(i); i++ {
+		if registration, _ := c.read(c.listed[i].record); !yield(registration) {
+			return
+		}
+	}
+}
+
 func (c *catalog[R]) count() int {
 	c.has(limits.Registrations)
 	return len(c.listed)

@@ -48,7 +48,7 @@ type libgcc struct {
 
 func newLibgcc(space *object.Space) *libgcc {
 	l := &libgcc{space: space}
-	l.variables.search = func(module *object.Module) []target.Addr { return libgccVariables(space.Arch, module) }
+	l.variables.search = l.findVariables
 	l.records = catalog[frames]{mem: space.Mem, list: l.list, read: l.read}
 	return l
 }

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -152,8 +153,10 @@ func FuzzLibgcc(f *testing.F) {
 		if entry, found := (&heap{data: data}).libgcc().entry(pc); found && (uint64(pc) < entry.Start || uint64(pc) >= entry.End) {
 			t.Errorf("the entry for %v covers %#x to %#x", pc, entry.Start, entry.End)
 		}
-		for _, references := range registryReferences {
-			references(data, heapBase)
+		for arch, find := range findRegisterCode {
+			for _, found := range find(data) {
+				machine.For(arch, nil).Addresses(data[found.from:found.to], heapBase)
+			}
 		}
 	})
 }

@@ -44,12 +44,3 @@ func (c *Code) entries(yield func(dwarfcfi.Entry) bool) {
 		}
 	}
 }
-
-// all yields every registration of this stop.
-func (c *catalog[R]) all(yield func(R) bool) {
-	for i := 0; c.has(i); i++ {
-		if registration, _ := c.read(c.listed[i].record); !yield(registration) {
-			return
-		}
-	}
-}

@@ -90,10 +90,8 @@ func (s *stackMaps) Unwind(step *unwind.Step) error {
 // returnSlot returns the offset of the return address from the CFA. A function
 // that gets it in a register may store it anywhere in its frame.
 func returnSlot(arch *target.Arch, layout machine.Layout) (int64, bool) {
-	for _, slot := range layout.Saved {
-		if slot.Reg == arch.PC {
-			return slot.Offset, true
-		}
+	if slot, saved := layout.SlotOf(arch.PC); saved {
+		return slot, true
 	}
 	return -target.WordSize, !arch.HasLR
 }

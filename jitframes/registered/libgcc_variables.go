@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -14,12 +15,12 @@ const (
 	sharedDataSize = 2048
 	// maxSharedSize tells libgcc_s from a larger library that exports a copy.
 	maxSharedSize = 1 << 20
-	// neighbourhood is how far a root may lie from a variable that those name.
+	// neighbourhood is how far a root may lie from a variable that libgcc's code addresses.
 	neighbourhood = 16
 )
 
-// libgccVariables returns the words of a module that may hold libgcc's roots.
-func libgccVariables(arch *target.Arch, module *object.Module) []target.Addr {
+// findVariables returns the words of a module that may hold libgcc's roots.
+func (l *libgcc) findVariables(module *object.Module) []target.Addr {
 	_, defined := module.Lookup(registerFunction)
 	names, _ := module.Section(".dynstr")
 	isExported := defined && (module.File() == nil || bytes.Contains(names, []byte(registerFunction)))
@@ -32,9 +33,12 @@ func libgccVariables(arch *target.Arch, module *object.Module) []target.Addr {
 	}
 	var words []target.Addr
 	text, start := module.Section(".text")
-	for _, variable := range registryReferences[arch](text, start) {
-		if module.Contains(variable) && !module.HasCode(variable) {
-			words = append(words, wordsIn(extent{variable - neighbourhood, variable + neighbourhood + 1})...)
+	code := machine.For(l.space.Arch, l.space.Mem)
+	for _, found := range findRegisterCode[l.space.Arch](text) {
+		for _, variable := range code.Addresses(text[found.from:found.to], start+target.Addr(found.from)) {
+			if module.Contains(variable) && !module.HasCode(variable) {
+				words = append(words, wordsIn(extent{variable - neighbourhood, variable + neighbourhood + 1})...)
+			}
 		}
 	}
 	slices.Sort(words)
