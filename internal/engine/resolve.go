@@ -7,11 +7,6 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// An addressNamer is a runtime that can say something of a frame from its pc alone.
-type addressNamer interface {
-	CallsAt(frame *unwind.Frame) []unwind.Call
-}
-
 // Resolve names a stack of which only the addresses are left, with a frame for each.
 // They are return addresses, but for one that follows a signal trampoline.
 func (e *Engine) Resolve(pcs []target.Addr) report.Stack {
@@ -42,8 +37,8 @@ func (e *Engine) frameAt(pc target.Addr, interrupted bool) *report.Frame {
 	if _, found.Signal = code.SignalContext(pc); found.Signal {
 		return found
 	}
-	isNative := found.Module != nil && found.Module.HasCode(lookup)
-	if namer, ok := e.Walker.Owner(lookup).(addressNamer); ok {
+	isNative := e.Space.ModuleOfCode(lookup) != nil
+	if namer, ok := e.Walker.Owner(lookup).(unwind.AddressNamer); ok {
 		found.Calls = e.describedCalls(namer.CallsAt(frame), lookup)
 	} else if !isNative && (e.givenName(lookup) != nil || e.Space.IsCode(lookup)) {
 		found.Calls = withNames(unwind.Generated, e.namesAt(lookup))

@@ -84,10 +84,5 @@ func (e *Engine) record(frame *unwind.Frame, budget *limits.Budget, lean bool) *
 }
 
 func sameCalls(a, b []unwind.Call) bool {
-	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.EqualFunc(a, b, sameCall))
-}
-
-func sameCall(a, b unwind.Call) bool {
-	return a.Function == b.Function && a.File == b.File && a.Line == b.Line && a.Runtime == b.Runtime && a.Kind == b.Kind &&
-		a.Internal == b.Internal && a.Inlined == b.Inlined && a.Note == b.Note && slices.Equal(a.Args, b.Args)
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.EqualFunc(a, b, unwind.Call.Equal))
 }

@@ -30,8 +30,8 @@ func (u *untested) Info() unwind.Info {
 
 // Owns takes generated code, and what the runtime has compiled ahead of time without unwind tables.
 func (u *untested) Owns(pc target.Addr) bool {
-	module := u.space.Module(pc)
-	if module == nil || !module.HasCode(pc) {
+	module := u.space.ModuleOfCode(pc)
+	if module == nil {
 		return u.space.IsGenerated(pc)
 	}
 	// The linker's stubs have no tables either, but lie outside .text.

@@ -132,6 +132,14 @@ func (s *Space) Module(addr target.Addr) *Module {
 	return nil
 }
 
+// ModuleOfCode returns the module whose own code holds pc, or nil.
+func (s *Space) ModuleOfCode(pc target.Addr) *Module {
+	if module := s.Module(pc); module != nil && module.HasCode(pc) {
+		return module
+	}
+	return nil
+}
+
 // moduleAround returns the innermost module that starts at or before addr and ends after it.
 func moduleAround(modules []*Module, addr target.Addr) *Module {
 	i := sort.Search(len(modules), func(i int) bool { return modules[i].Start > addr })
@@ -167,7 +175,7 @@ func (s *Space) Mapping(addr target.Addr) (target.Mapping, bool) {
 
 // IsCode reports whether addr is executable.
 func (s *Space) IsCode(addr target.Addr) bool {
-	if module := s.Module(addr); module != nil && module.HasCode(addr) {
+	if s.ModuleOfCode(addr) != nil {
 		return true
 	}
 	mapping, ok := s.Mapping(addr)

@@ -1,5 +1,7 @@
 package unwind
 
+import "slices"
+
 // A Call is one source-level call. A machine frame stands for one or more.
 // What is unknown is left empty.
 type Call struct {
@@ -28,6 +30,13 @@ type Arg struct{ Name, Value string }
 
 // IsScript reports whether the call is to a function of a runtime's language.
 func (c *Call) IsScript() bool { return c.Runtime != "" && !c.Internal }
+
+// Equal reports whether two calls say the same.
+func (c Call) Equal(other Call) bool {
+	return c.Function == other.Function && c.File == other.File && c.Line == other.Line &&
+		c.Runtime == other.Runtime && c.Kind == other.Kind && c.Internal == other.Internal &&
+		c.Inlined == other.Inlined && c.Note == other.Note && slices.Equal(c.Args, other.Args)
+}
 
 // Generated starts a Call for generated code of which no runtime is known.
 var Generated = Call{Runtime: "jit", Kind: "jit"}

@@ -3,7 +3,6 @@ package unwind
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/jitbt/jitbt/dwarfcfi"
@@ -94,9 +93,6 @@ func isStale(rule dwarfcfi.Rule, frame *Frame, fp target.Reg) bool {
 // A cfiMachine lets rules see the frame that a step unwinds.
 type cfiMachine Step
 
-// ErrNotRecovered ends the error of a rule that needs an unknown register.
-var ErrNotRecovered = errors.New("which was not recovered")
-
 var errUntracked = errors.New("the unwind rule needs a register that is not tracked")
 
 func (m *cfiMachine) Register(number uint16) (uint64, error) {
@@ -104,11 +100,8 @@ func (m *cfiMachine) Register(number uint16) (uint64, error) {
 	if !tracked {
 		return 0, errUntracked
 	}
-	value, known := m.Frame.Regs.Get(reg)
-	if !known {
-		return 0, fmt.Errorf("the frame at %v needs %s, %w", m.Frame.PC, m.Arch.Names[reg], ErrNotRecovered)
-	}
-	return uint64(value), nil
+	value, err := (*Step)(m).Need(reg)
+	return uint64(value), err
 }
 
 func (m *cfiMachine) Read(addr uint64, size int) (uint64, error) {

@@ -1,5 +1,3 @@
-// Package unwind walks a stack. It holds the one walk loop, the native steps,
-// and the seam through which runtimes take part. It names no runtime.
 package unwind
 
 import "github.com/jitbt/jitbt/internal/target"

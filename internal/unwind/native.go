@@ -42,8 +42,8 @@ func (w *Walker) unwindNative(step *Step) error {
 	rules := w.native.of(frame, w.Space.Version())
 	rule, found := rules[frame.PC]
 	if !found {
-		module := w.Space.Module(frame.LookupPC())
-		if module == nil || !module.HasCode(frame.LookupPC()) {
+		module := w.Space.ModuleOfCode(frame.LookupPC())
+		if module == nil {
 			return unwindBadCall(w.Space, step)
 		}
 		rule = findRule(w.Space, module, frame)
@@ -58,8 +58,7 @@ func findRule(space *object.Space, module *object.Module, frame *Frame) nativeRu
 		return nativeRule{unwindFiberBase, outermostRecipe}
 	}
 	entry, err := module.FrameEntry(frame.LookupPC())
-	// What some arm64 kernels say of their trampoline skips the interrupted frame.
-	if context, ok := code.SignalContext(frame.PC); ok && (!entry.Signal || space.Arch.HasLR) {
+	if context, ok := code.SignalContext(frame.PC); ok && !isTrustedTrampoline(space.Arch, entry) {
 		return signalRule(space.Arch, context)
 	}
 	if errors.Is(err, dwarfcfi.ErrNoEntry) {
@@ -108,76 +107,6 @@ func findRuleWithoutCFI(space *object.Space, module *object.Module, frame *Frame
 		rule = nativeRule{found.apply, found.recipe}
 	}
 	return unlessNewThread(code, frame.LookupPC(), rule)
-}
-
-// unlessNewThread keeps a rule from a thread that clone has just made.
-func unlessNewThread(code machine.Code, pc target.Addr, rule nativeRule) nativeRule {
-	newThread := outermostRule("a thread")
-	switch code.InClone(pc) {
-	case machine.OnNewSide:
-		return newThread
-	case machine.OnBothSides:
-		return nativeRule{apply: func(step *Step) error {
-			if code.IsNewThread(&step.Frame.Regs) {
-				return newThread.apply(step)
-			}
-			return rule.apply(step)
-		}}
-	}
-	return rule
-}
-
-// inStartup reports whether pc is in the code that the kernel or the loader jumps to.
-func inStartup(space *object.Space, module *object.Module, pc target.Addr) bool {
-	if symbol, ok := module.Symbol(pc); ok && symbol.Name == "_start" {
-		return true
-	}
-	const entryOffset = 24 // of e_entry in the ELF header
-	entry, err := space.Mem.Word(module.Start + entryOffset)
-	return err == nil && machine.For(space.Arch, space.Mem).InStartup(module.Bias+entry, pc)
-}
-
-func outermostRule(what string) nativeRule {
-	return nativeRule{recipe: outermostRecipe, apply: func(step *Step) error {
-		step.Frame.Via = ViaCode
-		if step.Tracing() {
-			step.Notef("this code starts %s, so it has no caller", what)
-		}
-		return ErrOutermost
-	}}
-}
-
-func outermostRecipe() (Recipe, target.Addr) { return Recipe{Kind: Outermost}, 0 }
-
-// unwindFiberBase ends a fiber at the return address that makecontext planted.
-// No call precedes that, so the byte before it is another function's.
-func unwindFiberBase(step *Step) error {
-	step.Frame.Interrupted, step.Frame.Via = true, ViaCode
-	step.Notef("this code ends a fiber, so it has no caller")
-	return ErrOutermost
-}
-
-// signalRule unwinds a signal trampoline that has no call frame information.
-func signalRule(arch *target.Arch, context []machine.Slot) nativeRule {
-	recipe := func() (Recipe, target.Addr) {
-		recipe := Recipe{Kind: Signalled, CFA: Term{Base: arch.SP}}
-		recipe.recoverSlots(arch.SP, context)
-		return recipe, 0
-	}
-	return nativeRule{recipe: recipe, apply: func(step *Step) error {
-		step.Frame.Signal, step.Frame.Via = true, ViaCode
-		step.Notef("this code returns from a signal handler, and the kernel's context is at sp")
-		return step.loadSlots(step.Frame.SP, context)
-	}}
-}
-
-// looseTrampoline returns the context of a signal trampoline that belongs to no
-// module. qemu keeps one at the start of a page of its own.
-func looseTrampoline(space *object.Space, pc target.Addr) ([]machine.Slot, bool) {
-	if !space.Arch.HasLR || space.Module(pc) != nil {
-		return nil, false
-	}
-	return machine.For(space.Arch, space.Mem).SignalContext(pc)
 }
 
 // whyUnknown explains a frame that every way of unwinding declined.

@@ -96,7 +96,7 @@ func (w *Walker) Recipe(pc target.Addr, interrupted bool) (Recipe, target.Addr) 
 		if source, ok := owner.(RecipeSource); ok {
 			return source.Recipe(frame)
 		}
-	} else if module := w.Space.Module(frame.LookupPC()); module != nil && module.HasCode(frame.LookupPC()) {
+	} else if module := w.Space.ModuleOfCode(frame.LookupPC()); module != nil {
 		found := findRule(w.Space, module, frame)
 		if found.recipe != nil {
 			return found.recipe()
@@ -135,8 +135,8 @@ func (w *Walker) ModuleStretches(module *object.Module) iter.Seq[Stretch] {
 				stretch.Start--
 				stretch.Rows = func(yield func(target.Addr, *Recipe) bool) { yield(stretch.Start, &Recipe{Kind: Outermost}) }
 			}
-			if entry.Signal && w.Space.Arch.HasLR {
-				continue // see findRule
+			if entry.Signal && !isTrustedTrampoline(w.Space.Arch, entry) {
+				continue
 			}
 			if module.HasCode(stretch.Start) && w.Owner(stretch.Start) == nil && !yield(stretch) {
 				return

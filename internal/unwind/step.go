@@ -1,8 +1,10 @@
 package unwind
 
 import (
+	"errors"
 	"fmt"
 
+	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -45,11 +47,31 @@ func State[T any](s *Step) *T {
 	return fresh
 }
 
+// ErrNotRecovered ends the error of a step that needs an unknown register.
+var ErrNotRecovered = errors.New("which was not recovered")
+
+// Need returns a register of the frame, without which its caller cannot be found.
+func (s *Step) Need(reg target.Reg) (target.Addr, error) {
+	value, known := s.Frame.Regs.Get(reg)
+	if !known {
+		return 0, fmt.Errorf("the frame at %v needs %s, %w", s.Frame.PC, s.Arch.Names[reg], ErrNotRecovered)
+	}
+	return value, nil
+}
+
 // Set gives the caller a computed register.
 func (s *Step) Set(reg target.Reg, value target.Addr) {
 	s.caller.Set(reg, value)
 	if s.trace != nil {
 		s.trace.Origins[reg] = "computed"
+	}
+}
+
+// SetFrom gives the caller those of wanted that regs knows, as after running code ahead.
+func (s *Step) SetFrom(regs *target.Registers, wanted target.RegSet) {
+	for reg := range (wanted & regs.Known()).All() {
+		value, _ := regs.Get(reg)
+		s.Set(reg, value)
 	}
 }
 
@@ -88,6 +110,16 @@ func (s *Step) Keep(regs target.RegSet) {
 			s.trace.Origins[reg] = "unchanged"
 		}
 	}
+}
+
+// loadSlots gives the caller the registers saved around base. Only losing the pc is an error.
+func (s *Step) loadSlots(base target.Addr, slots []machine.Slot) error {
+	for _, slot := range slots {
+		if err := s.Load(slot.Reg, base.Add(slot.Offset)); err != nil && slot.Reg == s.Arch.PC {
+			return err
+		}
+	}
+	return nil
 }
 
 // Return sets the caller's pc and sp as popping the return address at slot would.

@@ -103,6 +103,13 @@ func (w *Walk) Err() error {
 	return w.stop
 }
 
+// Frames yields the rest of the walk.
+func (w *Walk) Frames(yield func(*Frame) bool) error {
+	for w.Next() && yield(w.Frame()) {
+	}
+	return w.Err()
+}
+
 func (w *Walk) unwind() error {
 	step, frame := &w.step, &w.frame
 	if context, ok := looseTrampoline(w.walker.Space, frame.PC); ok {

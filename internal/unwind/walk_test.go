@@ -70,17 +70,6 @@ func TestOnlyPushedRegistersAreRecovered(t *testing.T) {
 	}
 }
 
-func TestUnwindByCodeReadsGeneratedCode(t *testing.T) {
-	p := newProcess(t)
-	root := p.label("root_return")
-	walk := p.start(p.label("framed_body")-textBase+jitBase, slot(2), 0, 0, 0, root)
-	walk.Next()
-	err := UnwindByCode(p.Space, &walk.step)
-	if pc, _ := walk.caller.Regs.Get(target.RIP); err != nil || pc != root {
-		t.Errorf("got %v, %v; want %v", pc, err, root)
-	}
-}
-
 func TestCachedStepAllocatesNothing(t *testing.T) {
 	const depth = 100
 	p := newProcess(t)

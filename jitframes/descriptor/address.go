@@ -2,8 +2,8 @@ package descriptor
 
 import "github.com/jitbt/jitbt/internal/unwind"
 
-// CallsAt is Calls for a frame that is gone, of which only the pc is known.
-// What the descriptor would read from registers or the stack is left out.
+// CallsAt implements unwind.AddressNamer. What the descriptor would read from
+// registers or the stack is left out.
 func (r *runtime) CallsAt(frame *unwind.Frame) []unwind.Call {
 	at, ok := r.locate(frame.LookupPC())
 	if !ok {

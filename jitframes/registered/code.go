@@ -58,10 +58,7 @@ func (c *Code) Info() unwind.Info {
 // Owns reports whether call frame information is registered for pc.
 func (c *Code) Owns(pc target.Addr) bool { return !c.isNative(pc) && c.rule(pc) != nil }
 
-func (c *Code) isNative(pc target.Addr) bool {
-	module := c.space.Module(pc)
-	return module != nil && module.HasCode(pc)
-}
+func (c *Code) isNative(pc target.Addr) bool { return c.space.ModuleOfCode(pc) != nil }
 
 // rule returns nil if nothing is registered for pc at this stop.
 func (c *Code) rule(pc target.Addr) *rule {

@@ -64,9 +64,9 @@ func (s *stackMaps) Unwind(step *unwind.Step) error {
 	if !ok {
 		return fmt.Errorf("neither the stack map for %v nor the code shows where the return address is", frame.PC)
 	}
-	base, known := frame.Regs.Get(layout.Base)
-	if !known {
-		return fmt.Errorf("the frame at %v needs %s, which was not recovered", frame.PC, arch.Names[layout.Base])
+	base, err := step.Need(layout.Base)
+	if err != nil {
+		return err
 	}
 	frame.CFA, frame.Start = base.Add(layout.Offset), function.start
 	if step.Tracing() {

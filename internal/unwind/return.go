@@ -3,9 +3,33 @@ package unwind
 import (
 	"math/bits"
 
+	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
+
+// FollowsCall reports whether ret is code that follows a call instruction.
+// callee is the call's target if it is direct, and otherwise zero.
+func FollowsCall(space *object.Space, ret target.Addr) (callee target.Addr, ok bool) {
+	if !space.IsCode(ret - 1) {
+		return 0, false
+	}
+	callee, ok = machine.For(space.Arch, space.Mem).CallBefore(ret)
+	if !space.IsCode(callee) {
+		callee = 0 // the bytes also read as a direct call, but are not one
+	}
+	return callee, ok
+}
+
+// IsReturnAddress is FollowsCall, but also accepts those that the kernel and makecontext make up.
+func IsReturnAddress(space *object.Space, ret target.Addr) bool {
+	if _, ok := FollowsCall(space, ret); ok {
+		return true
+	}
+	code := machine.For(space.Arch, space.Mem)
+	_, isSignal := code.SignalContext(ret)
+	return isSignal || code.IsFiberBase(ret)
+}
 
 // StripSignature returns the code that a return address leads to, whether or
 // not it is signed. A word that leads to no code is returned as it is.

@@ -1,0 +1,49 @@
+package unwind
+
+import "github.com/jitbt/jitbt/internal/target"
+
+// A Scheduler is a Runtime with threads of its own, of which the kernel knows
+// nothing: Haskell's threads, Java's virtual ones, goroutines, fibers.
+type Scheduler interface {
+	// GreenThreads lists those that have not ended. If some may be missing, it
+	// returns the others with an error that says why.
+	GreenThreads(walker *Walker) ([]GreenThread, error)
+}
+
+// A GreenThread is one of a Scheduler's threads.
+type GreenThread struct {
+	// ID is the number by which the program knows the thread.
+	ID   int
+	Name string
+	Status
+	// Frames is nil while the thread is Running. A parked stack need not be one
+	// that a CPU could run, as it may lie in pieces or packed in the heap, so the
+	// runtime reads it. One that is a plain stack can return a Walk's Frames.
+	Frames Frames
+}
+
+// Frames yields a stack, innermost first, until yield returns false. A frame
+// holds only until the next. The error says why the stack is cut short.
+type Frames func(yield func(*Frame) bool) error
+
+// A Status says what a green thread is doing. What is unknown is left empty.
+type Status struct {
+	State GreenState
+	// Reason follows "blocked on", in the runtime's own terms: "MVar", "monitor".
+	Reason string
+	// Objects are what the thread is blocked on.
+	Objects []target.Addr
+	// WaitsFor is the ID of the thread that must act first, such as a lock's owner.
+	WaitsFor int
+}
+
+// A GreenState means the same for every runtime.
+type GreenState string
+
+const (
+	// Running means that the thread's frames are in the stack of an OS thread.
+	Running      GreenState = "running"
+	Runnable     GreenState = "runnable"
+	Blocked      GreenState = "blocked"
+	UnknownState GreenState = "unknown"
+)
