@@ -19,9 +19,15 @@ var (
 // minWorkers lets downloads overlap on a small machine.
 const minWorkers = 8
 
-// NameAll adds the native calls to captured stacks. Most of the time goes into
-// opening each module's debug information, so modules are worked on side by side.
+// NameAll adds the native calls to captured stacks, and ends the capture.
 func (e *Engine) NameAll(stacks []report.Stack) {
+	e.haul = haul{}
+	nameByModule(unnamedFrames(stacks))
+	fitCalls(stacks)
+}
+
+// unnamedFrames names the frames that need no module, and returns the rest, each once.
+func unnamedFrames(stacks []report.Stack) map[*object.Module][]*report.Frame {
 	unnamed := map[*object.Module][]*report.Frame{}
 	for _, stack := range stacks {
 		for _, frame := range stack.Frames {
@@ -37,12 +43,16 @@ func (e *Engine) NameAll(stacks []report.Stack) {
 			}
 		}
 	}
+	return unnamed
+}
+
+// nameByModule works on modules side by side, since most of the time goes into
+// opening each one's debug information.
+func nameByModule(unnamed map[*object.Module][]*report.Frame) {
 	var workers sync.WaitGroup
 	// Each worker may hold a module's tables in the making.
 	turns := make(chan struct{}, max(runtime.GOMAXPROCS(0), minWorkers))
-	defer fitCalls(stacks)
 	defer workers.Wait()
-	e.haul = haul{}
 	for module, frames := range unnamed {
 		// Opening may read the process, which only this goroutine may do.
 		module.File()
@@ -62,10 +72,7 @@ func (e *Engine) NameAll(stacks []report.Stack) {
 func nativeCalls(module *object.Module, pc target.Addr) []unwind.Call {
 	var calls []unwind.Call
 	err := Guard(func() error {
-		locations := module.Calls(pc)
-		for i, at := range locations {
-			calls = append(calls, unwind.Call{Function: at.Function, File: at.File, Line: at.Line, Inlined: i < len(locations)-1})
-		}
+		calls = unwind.Call{}.At(module.Calls(pc))
 		return nil
 	})
 	if err != nil {

@@ -60,9 +60,11 @@ func detectLanguage(space *object.Space, module *object.Module) unwind.Runtime {
 		return nil
 	}
 	for _, detect := range detectors {
-		if runtime := detect(space, module); runtime != nil && space.Arch != languageArch {
+		switch runtime := detect(space, module); {
+		case runtime == nil:
+		case space.Arch != languageArch:
 			return &untested{space, module, runtime.Info}
-		} else if runtime != nil {
+		default:
 			return runtime
 		}
 	}
@@ -92,54 +94,11 @@ func (e *Engine) detect() {
 	e.detected, e.described, e.recognised = detected, described, recognised
 	e.guesser = guess.New(e.Walker, !e.options.NoGuess)
 	// An untested runtime yields to registered code, and takes the place of guesses.
-	tested, last := slices.DeleteFunc(slices.Clone(recognised), isUntested), []unwind.Runtime{e.registered}
-	for _, runtime := range recognised {
-		if isUntested(runtime) {
-			last = append(last, runtime)
-		}
-	}
-	e.Walker.Runtimes = slices.Concat(described, tested, last, []unwind.Runtime{e.guesser})
+	tested := slices.DeleteFunc(slices.Clone(recognised), isUntested)
+	others := slices.DeleteFunc(slices.Clone(recognised), func(runtime unwind.Runtime) bool { return !isUntested(runtime) })
+	e.Walker.Runtimes = slices.Concat(described, tested, []unwind.Runtime{e.registered}, others, []unwind.Runtime{e.guesser})
 	e.records = map[target.Addr]record{}
 }
 
-// StackNeedsHelp reports whether the stack that starts at top may have frames
-// that gdb cannot show alone. It walks only where the process leaves that open:
-// executable memory may be no more than a stack, and a descriptor may not apply.
-func (e *Engine) StackNeedsHelp(top target.Registers) bool {
-	works := func(runtime unwind.Runtime) bool { return runtime.Info().Unsupported == "" }
-	if slices.ContainsFunc(e.recognised, works) {
-		return true
-	}
-	if len(e.found()) == 0 && !e.Space.HasGeneratedCode() {
-		return false
-	}
-	walk := e.Walker.Start(top, true)
-	for walk.Next() {
-		if e.NeedsHelp(walk.Frame().LookupPC()) {
-			return true
-		}
-	}
-	// gdb may get further, as it does past a call that it made itself.
-	return walk.Err() != nil
-}
-
-// NeedsHelp reports whether gdb cannot show a frame at pc alone.
-func (e *Engine) NeedsHelp(pc target.Addr) bool {
-	switch e.Walker.Owner(pc) {
-	case nil:
-		// Code that is compiled for a described runtime often has no CFI, and gdb misreads it.
-		return e.Walker.Hosts(pc) || len(e.described) > 0 && e.lacksCFI(pc)
-	case e.registered, e.guesser:
-		return !e.registered.KnownToGDB(pc) || e.givenName(pc) != nil
-	}
-	return true
-}
-
-func (e *Engine) lacksCFI(pc target.Addr) bool {
-	module := e.Space.Module(pc)
-	if module == nil {
-		return false
-	}
-	_, err := module.FrameEntry(pc)
-	return err != nil
-}
+// found lists the runtimes that are particular to this process.
+func (e *Engine) found() []unwind.Runtime { return slices.Concat(e.described, e.recognised) }

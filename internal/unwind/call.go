@@ -1,6 +1,10 @@
 package unwind
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/object"
+)
 
 // A Call is one source-level call. A machine frame stands for one or more.
 // What is unknown is left empty.
@@ -44,6 +48,16 @@ var Generated = Call{Runtime: "jit", Kind: "jit"}
 // InternalCall stands for a frame of a runtime's own.
 func InternalCall(runtime, kind string) []Call {
 	return []Call{{Runtime: runtime, Kind: kind, Internal: true}}
+}
+
+// At returns a call like c for each of the locations of one pc, innermost first.
+func (c Call) At(locations []object.Location) (calls []Call) {
+	for _, at := range locations {
+		c.Function, c.File, c.Line = at.Function, at.File, at.Line
+		calls = append(calls, c)
+	}
+	MarkInlined(calls)
+	return calls
 }
 
 // MarkInlined marks all but the last of the calls at one pc as inlined into it.

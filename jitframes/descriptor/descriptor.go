@@ -7,8 +7,9 @@
 // extra registers that exist only during a walk.
 //
 // Loading goes from text to nodes (document.go) to checked expressions (load.go,
-// scope.go, rules.go), once for each architecture (arch.go). It needs no process.
-// Attach binds the result to one.
+// scope.go, formula.go, rules.go), once for each architecture (arch.go). It needs
+// no process. Attach binds the result to one, where step.go applies the rules and
+// recipe.go translates them for the C library.
 package descriptor
 
 import (
@@ -94,7 +95,7 @@ func Parse(path string, text []byte) (*Descriptor, error) {
 }
 
 func tooLarge(path string) error {
-	return fmt.Errorf("%s: larger than the limit of %d MiB for a descriptor", path, limits.Descriptor>>20)
+	return fmt.Errorf("%s: larger than the limit of %s for a descriptor", path, limits.Size(limits.Descriptor))
 }
 
 // Embedded returns the descriptors in a module's own section, which zero bytes

@@ -1,9 +1,7 @@
 package descriptor
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
@@ -108,31 +106,6 @@ func (e *evaluator) threadLocal(name string) (target.Addr, error) {
 		return 0, err
 	}
 	return e.symbols.threadLocal(name, pointer)
-}
-
-// A formulaError is the failure of a formula, at its line.
-type formulaError struct {
-	formula *formula
-	cause   error
-}
-
-func (e *formulaError) Error() string {
-	return fmt.Sprintf("%v: %s: %v", e.formula.place, e.formula.quote(), e.cause)
-}
-
-func (e *formulaError) Unwrap() error { return e.cause }
-
-// blame names f as the place of a failure, unless a formula that it uses is.
-func (f *formula) blame(err error) error {
-	if _, placed := errors.AsType[*formulaError](err); placed || err == nil {
-		return err
-	}
-	return &formulaError{f, err}
-}
-
-// quote gives the formula on one line.
-func (f *formula) quote() string {
-	return f.key + " = " + strings.Join(strings.Fields(f.Expr.String()), " ")
 }
 
 // try evaluates a formula whose failure need not end the work.

@@ -118,13 +118,7 @@ func (c *Code) Name(pc target.Addr) []unwind.Call {
 		if len(places) == 0 || len(places) == 1 && places[0] == (object.Location{}) {
 			return nil
 		}
-		calls := make([]unwind.Call, len(places))
-		for i, at := range places {
-			call := unwind.Generated
-			call.Function, call.File, call.Line, call.Inlined = at.Function, at.File, at.Line, i < len(places)-1
-			calls[i] = call
-		}
-		return calls
+		return unwind.Generated.At(places)
 	})
 }
 

@@ -88,7 +88,7 @@ func (s *source) open() (*os.File, fs.FileInfo, error) {
 	}
 	info, err := file.Stat()
 	if err == nil && info.Size() > s.format.maxSize {
-		err = fmt.Errorf("it is larger than the limit of %d GiB", s.format.maxSize>>30)
+		err = fmt.Errorf("it is larger than the limit of %s", limits.Size(s.format.maxSize))
 	}
 	if err != nil {
 		file.Close()
