@@ -23,7 +23,7 @@ func (e *Engine) Resolve(pcs []target.Addr) report.Stack {
 		}
 		stack.Frames[i] = seen[at]
 	}
-	e.NameAll([]report.Stack{stack})
+	nameByModule(unnamedFrames([]report.Stack{stack}))
 	return stack
 }
 
