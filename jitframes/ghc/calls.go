@@ -27,9 +27,6 @@ var callsByType = map[frameType][]unwind.Call{
 	adjustor:        unwind.InternalCall(runtimeName, "Adjustor"),
 }
 
-// names holds the calls at each address of code.
-type names = target.Cache[target.Addr, []unwind.Call]
-
 func (r *runtime) Calls(frame *unwind.Frame) []unwind.Call {
 	kind, _ := frame.Data.(frameType)
 	if calls, ok := callsByType[kind]; ok {

@@ -83,11 +83,3 @@ func (r *runtime) allTSOs() (tsos []target.Addr, incomplete error) {
 func (r *runtime) endsList(link target.Addr) bool {
 	return r.space.Module(link) != nil && r.hasType(link, endOfListType)
 }
-
-// moved returns where an object is now, if a running collection has copied it.
-func (r *runtime) moved(object target.Addr) target.Addr {
-	if header, err := r.space.Mem.Word(object); err == nil && header&1 != 0 {
-		return header - 1
-	}
-	return object
-}

@@ -55,7 +55,6 @@ const (
 	smallSizeMask = 63
 
 	retFunSize     = 8
-	retFunClosure  = 16
 	retFunPayload  = 24
 	retBCOObject   = 8
 	retBCOPayload  = 16

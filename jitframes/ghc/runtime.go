@@ -24,7 +24,7 @@ type runtime struct {
 	returnPoints target.Cache[target.Addr, returnPoint]
 	owned        target.Cache[target.Addr, bool]
 	isHaskell    map[*object.Module]bool
-	names        names
+	names        target.Cache[target.Addr, []unwind.Call]
 }
 
 // What "+RTS --info" prints starts with infoMarker. The version and the way in

@@ -2,7 +2,6 @@ package ghc
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
@@ -117,10 +116,6 @@ func (r *runtime) newestInCall(read *target.Reader, frame *unwind.Frame) target.
 			return call
 		}
 	}
-	read.Failf("%v", unsupportedLayout("Task", task))
+	read.Fail(unsupportedLayout("Task", task))
 	return 0
-}
-
-func unsupportedLayout(what string, at target.Addr) error {
-	return fmt.Errorf("no %s of the known layout is at %v (unsupported GHC build, or corrupt heap)", what, at)
 }

@@ -51,3 +51,6 @@ func (r *runtime) readBlob(block addr) *blob {
 
 // isDeoptHandler reports whether pc is where a deoptimised frame of a compiled method returns to.
 func (b *blob) isDeoptHandler(pc addr) bool { return slices.Contains(b.handlers, pc) }
+
+// code reads all the code of a blob.
+func (in reader) code(b *blob) []byte { return in.Bytes(b.code.start, int(b.code.end-b.code.start)) }

@@ -11,8 +11,13 @@ func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
 }
 
 func (r *runtime) calls(f *frame) []unwind.Call {
-	if calls := r.specialCalls(f); calls != nil {
-		return calls
+	switch {
+	case f.blob.name == upcallName:
+		return unwind.InternalCall(runtimeName, "upcall")
+	case f.blob.name == downcallName:
+		return unwind.InternalCall(runtimeName, "downcall")
+	case f.blob.isContinuationStubs():
+		return r.barrierCalls(f)
 	}
 	switch f.kind {
 	case interpretedFrame:

@@ -36,9 +36,9 @@ func (r *runtime) readFields(class addr) fieldList {
 // fieldOffset finds a field in a class or its superclasses. It returns zero if there is none.
 func (h heap) fieldOffset(class addr, name string) addr {
 	for depth := 0; class != 0 && depth < maxInheritance && h.Err() == nil; depth++ {
-		fields := h.r.special.fields.Get(h.r.mem, class, func() fieldList { return h.r.readFields(class) })
+		fields := h.r.fields.Get(h.r.mem, class, func() fieldList { return h.r.readFields(class) })
 		if fields.err != nil {
-			h.Failf("%w", fields.err)
+			h.Fail(fields.err)
 		} else if offset, found := fields.offsets[name]; found {
 			return offset
 		}

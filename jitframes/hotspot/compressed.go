@@ -6,6 +6,8 @@ const (
 	// A digit under firstHighDigit is the last of its integer.
 	firstHighDigit = 192
 	bitsPerDigit   = 6
+	// firstBiasedJDK began to bias the digits, of which the tables say nothing.
+	firstBiasedJDK = 20
 )
 
 // A compressed reads HotSpot's integers of variable length. After a failure
@@ -44,4 +46,11 @@ func (c *compressed) unsigned() (value uint32) {
 func (c *compressed) signed() int32 {
 	value := c.unsigned()
 	return int32(value>>1) ^ -int32(value&1)
+}
+
+func (r *runtime) compressed(data []byte) compressed {
+	if r.major >= firstBiasedJDK {
+		return compressed{data: data, bias: 1}
+	}
+	return compressed{data: data}
 }

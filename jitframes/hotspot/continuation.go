@@ -36,14 +36,6 @@ var continuationStore = stackStore{target.RSI, 0x48, 6 << 3}
 
 var errInTransit = errors.New("they are being moved between stack and heap")
 
-type specialState struct {
-	format  target.Memo[*heapFormat]
-	fields  target.Cache[addr, fieldList]
-	threads target.Memo[[]javaThread]
-	// enter is nil until it has been found. The JVM never frees or moves that code.
-	enter *enterCode
-}
-
 // An enterCode describes enterSpecial.
 type enterCode struct {
 	method, frameSize addr
@@ -53,36 +45,7 @@ type enterCode struct {
 	continuationOffset addr
 }
 
-type javaThread struct {
-	addr  addr
-	stack span
-}
-
-// unwindSpecial steps over return barriers and upcall stubs, and declines other frames.
-func (r *runtime) unwindSpecial(step *unwind.Step, f *frame) error {
-	switch {
-	case f.blob.name == upcallName:
-		return r.unwindUpcall(step, f)
-	case strings.HasPrefix(f.blob.name, continuationStubs):
-		return r.unwindBarrier(step, f)
-	case f.kind == wrapperFrame && f.interrupted && r.aboutToYield(f):
-		return leaveEntered(step, f)
-	}
-	return unwind.ErrDeclined
-}
-
-// specialCalls names such frames, and returns nil for others.
-func (r *runtime) specialCalls(f *frame) []unwind.Call {
-	switch {
-	case f.blob.name == upcallName:
-		return unwind.InternalCall(runtimeName, "upcall")
-	case f.blob.name == downcallName:
-		return unwind.InternalCall(runtimeName, "downcall")
-	case strings.HasPrefix(f.blob.name, continuationStubs):
-		return r.barrierCalls(f)
-	}
-	return nil
-}
+func (b *blob) isContinuationStubs() bool { return strings.HasPrefix(b.name, continuationStubs) }
 
 // aboutToYield reports whether f is doYield, and still has its callers. The code
 // ahead would mislead, since it drops them as the barrier does and returns to the carrier.
@@ -98,28 +61,28 @@ func (r *runtime) unwindBarrier(step *unwind.Step, f *frame) error {
 		return fmt.Errorf("the carrier of this virtual thread cannot be found: %w", err)
 	}
 	step.Notef("the virtual thread's entry is at %v", entry)
-	return leave(step, entry+r.special.enter.frameSize-linkSize)
+	return leave(step, entry+r.enter.frameSize-linkSize)
 }
 
 // entryAbove finds the ContinuationEntry that a frame of the continuation stubs belongs to.
 func (r *runtime) entryAbove(f *frame) (addr, error) {
 	in := r.reader()
-	if r.special.enter == nil {
+	if r.enter == nil {
 		enter := r.readEnter(in, f.blob)
 		if in.Err() != nil {
 			return 0, in.Err()
 		}
-		r.special.enter = enter
+		r.enter = enter
 	}
 	for _, thread := range r.javaThreads() {
 		if !thread.stack.contains(f.sp) {
 			continue
 		}
-		for below, entry := addr(0), in.Word(thread.addr+r.special.enter.entryOffset); entry > below && thread.stack.contains(entry); {
+		for below, entry := addr(0), in.Word(thread.addr+r.enter.entryOffset); entry > below && thread.stack.contains(entry); {
 			if entry >= f.sp {
 				return entry, nil
 			}
-			below, entry = entry, in.Word((entry + r.special.enter.continuationOffset).Add(parentOffset))
+			below, entry = entry, in.Word((entry + r.enter.continuationOffset).Add(parentOffset))
 		}
 	}
 	in.Failf("no thread has entered a continuation above %v", f.sp)
@@ -147,24 +110,6 @@ func (r *runtime) readEnter(in reader, stubs *blob) *enterCode {
 	}
 }
 
-// javaThreads lists the JVM's platform threads, as far as they can be read.
-func (r *runtime) javaThreads() []javaThread {
-	return r.special.threads.Get(r.mem, func() (threads []javaThread) {
-		in := r.reader()
-		list := in.pointer(0, "ThreadsSMRSupport::_java_thread_list")
-		for i := range min(in.int(list, "ThreadsList::_length"), maxListLength) {
-			thread := in.Word(in.pointer(list, "ThreadsList::_threads").Add(i * wordSize))
-			base := in.pointer(thread, "JavaThread::_stack_base")
-			stack := span{base.Add(-in.int(thread, "JavaThread::_stack_size")), base}
-			if in.Err() != nil {
-				break
-			}
-			threads = append(threads, javaThread{thread, stack})
-		}
-		return threads
-	})
-}
-
 // barrierCalls lists the barrier, the calls in the heap, and enterSpecial.
 func (r *runtime) barrierCalls(f *frame) []unwind.Call {
 	calls := unwind.InternalCall(runtimeName, "return barrier")
@@ -178,13 +123,13 @@ func (r *runtime) barrierCalls(f *frame) []unwind.Call {
 		gap.Note = "frames of this virtual thread are missing: " + err.Error()
 		calls = append(calls, gap)
 	}
-	return append(calls, r.call(r.methodAt(r.special.enter.method), "", unknownBCI))
+	return append(calls, r.call(r.methodAt(r.enter.method), "", unknownBCI))
 }
 
 // frozenCalls lists the calls of a mounted virtual thread that are still in the heap.
 func (r *runtime) frozenCalls(f *frame, entry addr) (calls []unwind.Call, err error) {
 	h := r.heap()
-	continuation := h.Word(entry + r.special.enter.continuationOffset)
+	continuation := h.Word(entry + r.enter.continuationOffset)
 	atBarrier := bytes.Equal(h.Bytes(f.pc, len(barrierStart)), barrierStart)
 	// A thread that is preempted or yields has its frames both in the heap and on the stack for a moment.
 	preempted := h.number(continuation, "preempted", 1) != 0

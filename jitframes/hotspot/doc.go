@@ -21,4 +21,7 @@
 //
 // The call stub is how C++ calls Java. It hangs on rbp, and saves the registers
 // that C expects to be preserved, so native unwinding goes on behind it.
+//
+// All that holds at safepoints. Elsewhere the code is run ahead (stop.go). Virtual
+// threads keep some of their frames in the heap (continuation.go, chunk.go).
 package hotspot

@@ -61,7 +61,7 @@ func (p packing) unpack(narrow uint64) addr {
 }
 
 func (r *runtime) heap() heap {
-	format := r.special.format.Get(r.mem, func() *heapFormat {
+	format := r.format.Get(r.mem, func() *heapFormat {
 		in := r.reader()
 		var colours *colours
 		if r.flag("UseZGC") {
@@ -82,9 +82,7 @@ func (r *runtime) heap() heap {
 		}
 	})
 	h := heap{r.reader(), r, format}
-	if format.err != nil {
-		h.Failf("%w", format.err)
-	}
+	h.Fail(format.err)
 	return h
 }
 

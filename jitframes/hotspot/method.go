@@ -3,7 +3,6 @@ package hotspot
 import (
 	"fmt"
 
-	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -17,16 +16,7 @@ const (
 	maxLineTableSize = 1 << 19
 	// unknownBCI stands for a bytecode index that could not be found.
 	unknownBCI = -1
-	// firstBiasedJDK began to bias compressed integers, of which the tables say nothing.
-	firstBiasedJDK = 20
 )
-
-type namesState struct {
-	methods target.Cache[addr, *method]
-	sites   target.Cache[site, []unwind.Call]
-	// flags has the address of each -XX option.
-	flags map[string]addr
-}
 
 // A method is what a Method tells about its source.
 type method struct {
@@ -42,7 +32,7 @@ type method struct {
 }
 
 func (r *runtime) methodAt(at addr) *method {
-	return r.names.methods.Get(r.mem, at, func() *method { return r.readMethod(at) })
+	return r.methods.Get(r.mem, at, func() *method { return r.readMethod(at) })
 }
 
 func (r *runtime) readMethod(at addr) *method {
@@ -99,21 +89,6 @@ func (in reader) bytecodeAndLines(constant addr) (bytecode span, lines []byte) {
 	}
 	end := constant.Add(in.int(constant, "ConstMethod::_constMethod_size") * wordSize)
 	return bytecode, in.Bytes(bytecode.end, int(min(end-bytecode.end, maxLineTableSize)))
-}
-
-// firstOf returns the name that this JVM has for a field that was renamed.
-func (in reader) firstOf(name, other string) string {
-	if in.has(name) {
-		return name
-	}
-	return other
-}
-
-func (r *runtime) compressed(data []byte) compressed {
-	if r.major >= firstBiasedJDK {
-		return compressed{data: data, bias: 1}
-	}
-	return compressed{data: data}
 }
 
 // call describes a method that is running the bytecode at bci.

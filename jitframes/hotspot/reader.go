@@ -82,3 +82,11 @@ func (in reader) either(base addr, pointer string, origin addr, offset string) a
 	}
 	return origin.Add(in.int(base, offset))
 }
+
+// firstOf returns the name that this JVM has for a field that was renamed.
+func (in reader) firstOf(name, other string) string {
+	if in.has(name) {
+		return name
+	}
+	return other
+}

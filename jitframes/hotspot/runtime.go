@@ -24,15 +24,25 @@ type runtime struct {
 	version string
 	// reserved is the address range of the code cache.
 	reserved span
-	attempt  target.Memo[error]
+	// flags has the address of each -XX option. It is nil until one is asked for.
+	flags map[string]addr
+	// enter is nil until it has been found. The JVM never frees or moves that code.
+	enter *enterCode
 
-	cache    target.Memo[*codeCache]
-	blobs    target.Cache[addr, *blob]
-	routines target.Cache[addr, string]
-
-	names   namesState
-	special specialState
-	stops   stopState
+	// The rest holds for one stop.
+	attempt    target.Memo[error]
+	cache      target.Memo[*codeCache]
+	blobs      target.Cache[addr, *blob]
+	routines   target.Cache[addr, string]
+	codelets   target.Memo[[]codelet]
+	safepoints target.Cache[addr, bool]
+	methods    target.Cache[addr, *method]
+	sites      target.Cache[site, []unwind.Call]
+	format     target.Memo[*heapFormat]
+	fields     target.Cache[addr, fieldList]
+	threads    target.Memo[[]javaThread]
+	// codeletsLost says why the codelets are not all known.
+	codeletsLost error
 }
 
 // Detect returns the runtime of the HotSpot in module, or nil if it holds none.

@@ -46,7 +46,7 @@ type debugInfo struct {
 
 func (r *runtime) compiledCalls(f *frame) []unwind.Call {
 	at := site{f.blob, f.pc, f.interrupted}
-	return r.names.sites.Get(r.mem, at, func() []unwind.Call { return r.siteCalls(at) })
+	return r.sites.Get(r.mem, at, func() []unwind.Call { return r.siteCalls(at) })
 }
 
 func (r *runtime) siteCalls(at site) []unwind.Call {

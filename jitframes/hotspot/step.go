@@ -31,8 +31,13 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 }
 
 func (r *runtime) unwindFrame(step *unwind.Step, f *frame) error {
-	if err := r.unwindSpecial(step, f); !errors.Is(err, unwind.ErrDeclined) {
-		return err
+	switch {
+	case f.blob.name == upcallName:
+		return r.unwindUpcall(step, f)
+	case f.blob.isContinuationStubs():
+		return r.unwindBarrier(step, f)
+	case f.kind == wrapperFrame && f.interrupted && r.aboutToYield(f):
+		return leaveEntered(step, f)
 	}
 	if err := r.unwindStop(step, f); !errors.Is(err, unwind.ErrDeclined) {
 		return err
@@ -112,4 +117,25 @@ func (r *runtime) unwindCallStub(step *unwind.Step, f *frame) error {
 		step.Restore(register, f.fp.Add(slot))
 	}
 	return leave(step, f.fp)
+}
+
+// leaveEntered steps over code that starts with "push rbp; mov rbp, rsp", and has not undone that.
+func leaveEntered(step *unwind.Step, f *frame) error {
+	const pushSize = 1
+	switch f.pc - f.blob.code.start {
+	case 0:
+		return returnAtSP(step, f)
+	case pushSize:
+		return leave(step, f.sp)
+	}
+	if err := checkFP(f); err != nil {
+		return err
+	}
+	return leave(step, f.fp)
+}
+
+func returnAtSP(step *unwind.Step, f *frame) error {
+	step.Keep(target.SetOf(target.RBP))
+	step.Frame.CFA = f.sp + wordSize
+	return step.Return(f.sp)
 }

@@ -13,13 +13,6 @@ import (
 // built, have words pushed on it, or not exist. There the code is run ahead, on a
 // copy of the registers, to a place where the caller is plain to see.
 
-type stopState struct {
-	codelets target.Memo[[]codelet]
-	// codeletsLost says why the codelets are not all known.
-	codeletsLost error
-	atCall       target.Cache[addr, bool]
-}
-
 // unwindStop steps over a frame that may not be whole, and declines one that is.
 func (r *runtime) unwindStop(step *unwind.Step, f *frame) error {
 	switch {
@@ -63,10 +56,7 @@ func (c caller) resume(step *unwind.Step) error {
 	if step.Tracing() {
 		step.Notef("not at a safepoint: the code ahead goes back to %v", c.pc)
 	}
-	for register := range c.regs.Known().All() {
-		value, _ := c.regs.Get(register)
-		step.Set(register, value)
-	}
+	step.SetFrom(&c.regs, c.regs.Known())
 	step.Set(target.RIP, c.pc)
 	// An adapter lowers an interpreted caller's sp, which that caller does not rely on.
 	step.Set(target.RSP, max(c.sp, step.Frame.SP))
@@ -83,10 +73,7 @@ func (r *runtime) isReturnAddress(pc addr) bool {
 		_, err := r.blobAt(pc - 1)
 		return err == nil
 	}
-	if !r.space.IsCode(pc - 1) {
-		return false
-	}
-	_, called := machine.For(r.space.Arch, r.mem).CallBefore(pc)
+	_, called := unwind.FollowsCall(r.space, pc)
 	return called
 }
 
@@ -148,7 +135,7 @@ func (r *runtime) stopInCompiled(step *unwind.Step, f *frame) error {
 // isSafepoint reports whether a compiled method describes its frame at pc. It
 // does not at calls to barriers and other leaves, around which it may push registers.
 func (r *runtime) isSafepoint(b *blob, pc addr) bool {
-	return r.stops.atCall.Get(r.mem, pc, func() bool {
+	return r.safepoints.Get(r.mem, pc, func() bool {
 		in := r.reader()
 		found, _ := in.nextPCDesc(b, in.debugInfo(b), pc)
 		return found == pc

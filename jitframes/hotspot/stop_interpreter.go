@@ -54,8 +54,8 @@ func roleOf(description string) codeletRole {
 
 // roleAt finds the role of the codelet at pc, and reports whether the JVM tells it.
 func (r *runtime) roleAt(pc addr) (codeletRole, bool) {
-	all := r.stops.codelets.Get(r.mem, func() (all []codelet) {
-		r.stops.codeletsLost = r.mem.Losing(func() { all = r.readCodelets() })
+	all := r.codelets.Get(r.mem, func() (all []codelet) {
+		r.codeletsLost = r.mem.Losing(func() { all = r.readCodelets() })
 		return all
 	})
 	if i := sort.Search(len(all), func(i int) bool { return pc < all[i].end }); i < len(all) {
@@ -81,9 +81,9 @@ func (r *runtime) readCodelets() (all []codelet) {
 func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
 	role, known := r.roleAt(step.Frame.LookupPC())
 	switch {
-	case !known && f.interrupted && r.stops.codeletsLost != nil:
+	case !known && f.interrupted && r.codeletsLost != nil:
 		// The frame may be half built, and hold an earlier call's method.
-		return r.stops.codeletsLost
+		return r.codeletsLost
 	case role == subroutine:
 		f.kind = stubFrame
 		return r.stopInStub(step, f)

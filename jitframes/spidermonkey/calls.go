@@ -14,6 +14,17 @@ const (
 	tierUnknown     = "jit"
 )
 
+func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
+	if place, ok := at.Data.(wasmPlace); ok {
+		return r.view().wasmCalls(place)
+	}
+	found, ok := at.Data.(*located)
+	if !ok {
+		return nil
+	}
+	return r.view().calls(found.frame, found.site)
+}
+
 // calls returns what a frame stands for, innermost first.
 func (v *view) calls(f frame, s site) []unwind.Call {
 	var calls []unwind.Call

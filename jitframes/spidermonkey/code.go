@@ -15,8 +15,6 @@ const (
 	windowSize    = 64 // enough for any instruction sequence that is looked for
 )
 
-var opLinkFrame = []byte{0x55, 0x48, 0x89, 0xe5} // push rbp; mov rbp, rsp, as later engines encode it
-
 // The numbering of CodeKind in jit/ExecutableAllocator.h.
 const (
 	kindIon = iota
@@ -185,28 +183,4 @@ func (v *view) embeddedIonScript(b *block) addr {
 			return script
 		}
 	}
-}
-
-// codeFrom returns a few instructions from pc on. Like codeBefore and allCode,
-// it returns nothing if they cannot be read, which matches no pattern.
-func (v *view) codeFrom(b *block, pc addr) []byte {
-	if !b.holds(pc) {
-		return nil
-	}
-	r := v.mem.Reader()
-	return readBytes(r, pc, min(b.end-pc, windowSize))
-}
-
-func (v *view) codeBefore(b *block, pc addr) []byte {
-	if !b.holds(pc) {
-		return nil
-	}
-	r := v.mem.Reader()
-	size := min(pc-b.start, wordSize)
-	return readBytes(r, pc-size, size)
-}
-
-func (v *view) allCode(b *block) []byte {
-	r := v.mem.Reader()
-	return readBytes(r, b.start, b.end-b.start)
 }

@@ -23,9 +23,9 @@ func TestFindVersion(t *testing.T) {
 // its frames are chained.
 func TestNoTable(t *testing.T) {
 	for major, walked := range map[int]bool{68: false, 91: false, 110: true, 200: true} {
-		r := &runtime{layout: layoutFor(major)}
-		if (r.layout != nil) != walked || walked && !r.layout.frames.chained || r.shortfall(major) == "" {
-			t.Errorf("version %d: layout %+v, notice %q", major, r.layout, r.shortfall(major))
+		r := &runtime{major: major, layout: layoutFor(major)}
+		if (r.layout != nil) != walked || walked && !r.layout.frames.chained || r.shortfall() == "" {
+			t.Errorf("version %d: layout %+v, notice %q", major, r.layout, r.shortfall())
 		}
 	}
 }

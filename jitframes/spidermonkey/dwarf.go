@@ -93,7 +93,7 @@ func (r *runtime) LayoutOrigin() string {
 		return fmt.Sprintf("from DWARF, with the encodings of version %d", d.table)
 	case r.layout == nil:
 		return "unknown"
-	case layouts[r.major] == nil && chainedLayouts[r.major] == nil:
+	case tableOf(r.major) == nil:
 		return "probed, since neither a table nor DWARF describes this version"
 	}
 	return fmt.Sprintf("from the table of version %d", r.major)

@@ -26,7 +26,7 @@ func (v *view) entryReturn(base addr) (addr, error) {
 	r := v.mem.Reader()
 	pc := r.Word(base + entryReturnOffset)
 	if r.Err() == nil && !v.inEngine(pc) {
-		return 0, damaged(base, "the entry frame's return address %#x is not in the engine", uint64(pc))
+		return 0, damaged(base, "the entry frame's return address %v is not in the engine", pc)
 	}
 	return pc, r.Err()
 }

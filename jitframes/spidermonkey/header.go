@@ -52,7 +52,7 @@ func (v *view) headerAt(at addr) (header, error) {
 	}
 	h, ok := v.layout.frames.decode(at, descriptor)
 	if !ok {
-		return header{}, damaged(at, "%#x is not a frame descriptor", uint64(descriptor))
+		return header{}, damaged(at, "%v is not a frame descriptor", descriptor)
 	}
 	h.returnTo = returnTo
 	return h, nil
@@ -62,15 +62,19 @@ func (v *view) headerAt(at addr) (header, error) {
 func (l *frameLayout) decode(at, descriptor addr) (header, bool) {
 	h := header{
 		at:     at,
-		caller: l.callerTypes[descriptor&(1<<descriptorTypeBits-1)],
+		caller: l.callerType(descriptor),
 		size:   (descriptor >> descriptorTypeBits & descriptorSizeMask) * wordSize,
 		locals: descriptor >> localsShift,
 	}
 	return h, descriptor>>descriptorBits == 0 && h.caller != noFrame && h.size >= shortHeader && h.size <= scriptHeader && h.locals%4 == 0
 }
 
+func (l *frameLayout) callerType(descriptor addr) frameType {
+	return l.callerTypes[descriptor&(1<<descriptorTypeBits-1)]
+}
+
 func damaged(at addr, format string, args ...any) error {
-	return fmt.Errorf("damaged SpiderMonkey frame at %#x: %s", uint64(at), fmt.Sprintf(format, args...))
+	return fmt.Errorf("damaged SpiderMonkey frame at %v: %s", at, fmt.Sprintf(format, args...))
 }
 
 // checkReturn checks that a header returns to code of the type that it claims.
@@ -80,7 +84,7 @@ func (v *view) checkReturn(h header) error {
 		if _, generated := v.codeFloor(h.returnTo); generated && h.caller == wasmFrame {
 			return nil
 		}
-		return damaged(h.at, "its return address %#x is not in readable JIT code", uint64(h.returnTo))
+		return damaged(h.at, "its return address %v is not in readable JIT code", h.returnTo)
 	}
 	var fits bool
 	switch h.caller {
@@ -98,7 +102,7 @@ func (v *view) checkReturn(h header) error {
 		fits = b.class == sharedCode && bytes.HasPrefix(v.codeFrom(b, h.returnTo), opEntryReturn)
 	}
 	if !fits {
-		return damaged(h.at, "its descriptor does not fit the code at its return address %#x", uint64(h.returnTo))
+		return damaged(h.at, "its descriptor does not fit the code at its return address %v", h.returnTo)
 	}
 	return nil
 }

@@ -208,3 +208,5 @@ func (m *image) call(caller, returnTo addr, tokenAndArgc ...addr) addr {
 }
 
 func (m *image) view() *view { return newView(m, target.NewMemory(m.read), m.layout) }
+
+func alignUp(a, alignment addr) addr { return (a + alignment - 1) &^ (alignment - 1) }

@@ -82,8 +82,6 @@ func (v *view) interpCall(f interpFrame) unwind.Call {
 	return call
 }
 
-func (b body) holds(pc addr) bool { return pc-b.bytecode < addr(b.length) }
-
 // interpFrames lists an activation's frames, innermost first, as far as they can be read.
 func (v *view) interpFrames(a *activation) (frames []interpFrame, err error) {
 	l, r, seen := &a.layout.frame, v.mem.Reader(), map[addr]bool{}

@@ -9,11 +9,46 @@ import (
 )
 
 const (
-	pairSize           = 8  // the engine's indexes hold pairs of u32, sorted by the first
-	bytecodeOffsetBits = 28 // of the second half of a Baseline return entry
+	u32Size            = 4
+	pairSize           = 2 * u32Size // the engine's indexes hold pairs of u32, sorted by the first
+	bytecodeOffsetBits = 28          // of the second half of a Baseline return entry
+
+	// The byte before a script's bytecode counts the u32 that lie between its notes and notesEnd.
+	trailerCountShift, trailerCountMask = 4, 3
 )
 
 var errNotAtCall = errors.New("the engine keeps lines only for calls that can run script")
+
+// A body is a script's bytecode and its lines.
+type body struct {
+	bytecode addr
+	length   uint32
+	lines    lineTable
+}
+
+func (b body) holds(pc addr) bool { return pc-b.bytecode < addr(b.length) }
+
+func (v *view) bodyOf(s *script) (body, error) {
+	return s.body.get(func() (body, error) {
+		l := &v.layout.script
+		r := v.mem.Reader()
+		data := r.Word(r.Word(s.at+l.sharedData) + l.immutableData)
+		b := body{bytecode: data + l.bytecode, length: r.U32(data + l.codeLength)}
+		firstLine := r.U32(s.at + l.firstLine)
+		trailer := u32Size * addr(r.U8(b.bytecode-1)>>trailerCountShift&trailerCountMask)
+		notes := readTable(r, b.bytecode+addr(b.length), data+addr(r.U32(data+l.notesEnd))-trailer)
+		if r.Err() != nil {
+			return body{}, r.Err()
+		}
+		var err error
+		if v.layout.borrowed {
+			b.lines, err = v.probedLines(s, notes, int(firstLine), b.length)
+		} else {
+			b.lines, err = v.layout.notes.decode(notes, int(firstLine))
+		}
+		return b, err
+	})
+}
 
 // lineAt turns a bytecode offset into a line.
 func (v *view) lineAt(s *script, offset addr) (int, error) {
@@ -76,7 +111,7 @@ func (v *view) readSnapshot(f frame) (*snapshot, error) {
 	offset, err := v.lookUp(ion, l.osiIndex, addr(fields.unsigned()))
 	spilled := fields.unsigned()
 	if fields.err != nil || err != nil {
-		return nil, fmt.Errorf("the safepoint at %#x has no snapshot", uint64(f.resume))
+		return nil, fmt.Errorf("the safepoint at %v has no snapshot", f.resume)
 	}
 	s, err := v.layout.snapshot.decode(snapshots, recovers, offset)
 	if err == nil {
@@ -88,7 +123,7 @@ func (v *view) readSnapshot(f frame) (*snapshot, error) {
 // tableBounds returns where one of an object's trailing tables lies. field is the
 // place of its offset, which the next table's follows.
 func tableBounds(r *target.Reader, object, field addr) (start, end addr) {
-	return object + addr(r.U32(object+field)), object + addr(r.U32(object+field+4))
+	return object + addr(r.U32(object+field)), object + addr(r.U32(object+field+u32Size))
 }
 
 func (v *view) ionTable(r *target.Reader, ion, field addr) []byte {
@@ -112,6 +147,6 @@ func (v *view) lookUp(object, field, key addr) (uint32, error) {
 	if (i == count || addr(r.U32(pair)) != key) && r.Err() == nil {
 		return 0, errNotAtCall
 	}
-	value := r.U32(pair + 4)
+	value := r.U32(pair + u32Size)
 	return value, r.Err()
 }

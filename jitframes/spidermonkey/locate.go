@@ -17,7 +17,7 @@ const (
 func (v *view) locate(s site) (frame, error) {
 	code := v.blockAt(s.pc)
 	if code == nil {
-		return frame{label: labelUnknown}, fmt.Errorf("cannot unwind %#x: it is WebAssembly, or JIT code whose JitCode cannot be read", uint64(s.pc))
+		return frame{label: labelUnknown}, fmt.Errorf("cannot unwind %v: it is WebAssembly, or JIT code whose JitCode cannot be read", s.pc)
 	}
 	if s.called {
 		h, err := v.headerAt(s.sp - wordSize)
@@ -133,9 +133,9 @@ func (v *view) notFound(code *block, s site) error {
 		return r.Err()
 	}
 	if s.fp == 0 && code.hasBaselineFrame() {
-		return fmt.Errorf("cannot unwind the Baseline code at %#x: rbp is not known", uint64(s.pc))
+		return fmt.Errorf("cannot unwind the Baseline code at %v: rbp is not known", s.pc)
 	}
-	return fmt.Errorf("cannot unwind the JIT code at %#x: none of its paths leads to an intact frame", uint64(s.pc))
+	return fmt.Errorf("cannot unwind the JIT code at %v: none of its paths leads to an intact frame", s.pc)
 }
 
 // unalign undoes the alignment of the stack for a call to C++, if the site is
@@ -152,7 +152,7 @@ func (v *view) unalign(code *block, s site) (sp addr, fromC bool, err error) {
 		return 0, false, r.Err()
 	}
 	if sp <= slot || sp > slot+wordSize+scriptAlignment {
-		return 0, false, damaged(slot, "%#x is not the stack pointer that was saved there", uint64(sp))
+		return 0, false, damaged(slot, "%v is not the stack pointer that was saved there", sp)
 	}
 	return sp, true, nil
 }
@@ -165,12 +165,3 @@ func (v *view) followsCallOut(code *block, pc addr) bool {
 	callee, ok := v.calledBefore(code, pc)
 	return ok && !code.holds(callee) && v.blockAt(callee) != nil
 }
-
-// calledBefore returns the target of the direct call that pc follows.
-func (v *view) calledBefore(code *block, pc addr) (addr, bool) {
-	call := pc - branchSize
-	distance, ok := branchTarget(v.codeFrom(code, call), opCall)
-	return call + addr(distance), ok
-}
-
-func alignUp(a, alignment addr) addr { return (a + alignment - 1) &^ (alignment - 1) }

@@ -17,13 +17,7 @@ const (
 	jitScriptTagMask = 3
 
 	boundPrefix = "bound "
-
-	trailerCountShift = 4
-	trailerCountMask  = 3
 )
-
-func isPointer(a addr) bool { return a.Plausible() && a%wordSize == 0 }
-func unbox(value addr) addr { return value & (1<<addressBits - 1) }
 
 // A callee is what a token names.
 type callee struct {
@@ -41,21 +35,6 @@ type script struct {
 	ion      addr // likewise
 	file     lazy[string]
 	body     lazy[body]
-}
-
-// lazy holds what is read from the target when first needed.
-type lazy[T any] struct {
-	value T
-	err   error
-	done  bool
-}
-
-func (l *lazy[T]) get(read func() (T, error)) (T, error) {
-	if !l.done {
-		l.value, l.err = read()
-		l.done = true
-	}
-	return l.value, l.err
 }
 
 // calleeOf returns what a script frame runs, once it is sure that the frame's
@@ -80,7 +59,7 @@ func (v *view) calleeAt(header addr) (*callee, error) {
 	}
 	c, err := v.callee(token)
 	if err != nil {
-		return nil, damaged(header, "its callee token %#x: %v", uint64(token), err)
+		return nil, damaged(header, "its callee token %v: %v", token, err)
 	}
 	return c, nil
 }
@@ -221,35 +200,5 @@ func (v *view) fileOf(s *script) (string, error) {
 		}
 		name, err := v.sharedString(source, l.filename)
 		return strings.TrimSuffix(string(name), "\x00"), err
-	})
-}
-
-// A body is a script's bytecode and its lines.
-type body struct {
-	bytecode addr
-	length   uint32
-	lines    lineTable
-}
-
-func (v *view) bodyOf(s *script) (body, error) {
-	return s.body.get(func() (body, error) {
-		l := &v.layout.script
-		r := v.mem.Reader()
-		data := r.Word(r.Word(s.at+l.sharedData) + l.immutableData)
-		b := body{bytecode: data + l.bytecode, length: r.U32(data + l.codeLength)}
-		firstLine := r.U32(s.at + l.firstLine)
-		// The byte before the bytecode counts the u32 that lie between the notes and notesEnd.
-		trailer := 4 * addr(r.U8(b.bytecode-1)>>trailerCountShift&trailerCountMask)
-		notes := readTable(r, b.bytecode+addr(b.length), data+addr(r.U32(data+l.notesEnd))-trailer)
-		if r.Err() != nil {
-			return body{}, r.Err()
-		}
-		var err error
-		if v.layout.borrowed {
-			b.lines, err = v.probedLines(s, notes, int(firstLine), b.length)
-		} else {
-			b.lines, err = v.layout.notes.decode(notes, int(firstLine))
-		}
-		return b, err
 	})
 }

@@ -2,7 +2,6 @@ package spidermonkey
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 )
 
@@ -44,9 +43,7 @@ func (d *doubts) prove(part partSet)        { d.unproven &^= part }
 // layoutFor returns the layout that one engine of a major version starts with,
 // which is its own to change, or nil if its frames cannot be walked.
 func layoutFor(major int) *layout {
-	tables := maps.Clone(layouts)
-	maps.Copy(tables, chainedLayouts)
-	if table := tables[major]; table != nil {
+	if table := tableOf(major); table != nil {
 		l := *table
 		l.unproven = ^partSet(0)
 		return &l
@@ -54,13 +51,13 @@ func layoutFor(major int) *layout {
 	if major < firstChained {
 		return nil
 	}
-	versions := slices.Sorted(maps.Keys(tables))
+	versions := slices.Clone(tabledVersions)
 	next, _ := slices.BinarySearch(versions, major)
 	around := versions[next-1 : min(next+1, len(versions))]
 	slices.SortFunc(around, func(a, b int) int { return cmp.Compare(max(a-major, major-a), max(b-major, major-b)) })
 	var neighbours []*layout
 	for _, version := range around {
-		neighbours = append(neighbours, tables[version])
+		neighbours = append(neighbours, tableOf(version))
 	}
 	near := neighbours[slices.IndexFunc(neighbours, func(l *layout) bool { return l.frames.chained })]
 	return &layout{

@@ -172,7 +172,7 @@ func (v *view) mayCallAt(s *script, offset uint32) bool {
 	}
 	r := v.mem.Reader()
 	for pair := range slices.Chunk(v.ionTable(r, s.baseline, v.layout.baseline.returns), pairSize) {
-		if len(pair) == pairSize && binary.LittleEndian.Uint32(pair[4:])&(1<<bytecodeOffsetBits-1) == offset {
+		if len(pair) == pairSize && binary.LittleEndian.Uint32(pair[u32Size:])&(1<<bytecodeOffsetBits-1) == offset {
 			return true
 		}
 	}

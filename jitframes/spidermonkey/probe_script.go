@@ -16,7 +16,7 @@ const (
 	encodingFlags = 0x7e00
 	bufferFlag    = 1 << 12 // one of those, which later versions set on strings that are not inline
 
-	extentSize = 16 // the four u32 offsets into the source that precede a script's first line
+	extentSize = 4 * u32Size // the offsets into the source that precede a script's first line
 )
 
 var (
@@ -106,7 +106,7 @@ func (v *view) isFileName(box addr) bool {
 func (v *view) probedLines(s *script, notes []byte, firstLine int, codeLength uint32) (lineTable, error) {
 	r := v.mem.Reader()
 	extent := s.at + v.layout.script.firstLine - extentSize
-	start, end, outerStart, outerEnd := r.U32(extent), r.U32(extent+4), r.U32(extent+8), r.U32(extent+12)
+	start, end, outerStart, outerEnd := r.U32(extent), r.U32(extent+u32Size), r.U32(extent+2*u32Size), r.U32(extent+3*u32Size)
 	if firstLine == 0 || !slices.IsSorted([]uint32{outerStart, start, end, outerEnd}) || start == end {
 		return nil, errors.New("this version's scripts are not laid out like any known")
 	}

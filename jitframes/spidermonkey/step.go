@@ -1,6 +1,9 @@
 package spidermonkey
 
-import "github.com/jitbt/jitbt/internal/target"
+import (
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
 
 // A link is how a frame returns to its caller.
 type link struct {
@@ -19,6 +22,98 @@ type link struct {
 	// played holds the caller's registers if they were found by running the code
 	// ahead. keepsAll then says that the callee-saved ones among them count.
 	played *target.Registers
+}
+
+// handedOn is the frame that the last step reached through a header.
+type handedOn struct{ pc, sp addr }
+
+// located is what Unwind leaves for Calls.
+type located struct {
+	frame frame
+	site  site
+}
+
+func (r *runtime) Unwind(step *unwind.Step) error {
+	v, at, handed := r.view(), step.Frame, unwind.State[handedOn](step)
+	if code := v.wasmAt(at.LookupPC()); code != nil {
+		return v.unwindWasm(step, code)
+	}
+	s := site{pc: at.PC, sp: at.SP, called: *handed == handedOn{at.PC, at.SP}, interrupted: at.Interrupted, regs: &at.Regs}
+	s.fp, _ = at.Regs.Get(target.RBP)
+	s.bytecode, _ = at.Regs.Get(target.R14)
+
+	f, l, err := v.follow(s)
+	at.Data = &located{f, s}
+	v.scriptFrames.note(f)
+	if f.code != nil {
+		at.Start = f.code.start
+	}
+	if err != nil {
+		return err
+	}
+	if step.Tracing() {
+		explain(step, v, f, s)
+	}
+	if l.called {
+		*handed = handedOn{l.pc, l.slot + wordSize}
+	}
+	if l.played != nil {
+		returnAsPlayed(step, l)
+		return nil
+	}
+	if l.keepsAll {
+		step.Keep(step.Arch.Preserved)
+	}
+	if l.fp != 0 {
+		step.Set(target.RBP, l.fp)
+	}
+	for i, register := range l.saved {
+		step.Restore(register, l.savedAt+addr(i)*wordSize)
+	}
+	return step.Return(l.slot)
+}
+
+// follow finds the frame that stands at a site, and how it returns.
+func (v *view) follow(s site) (frame, link, error) {
+	if code := v.blockAt(s.pc); code != nil && v.layout.frames.chained {
+		return v.locateChained(code, s)
+	}
+	f, err := v.locate(s)
+	if err != nil {
+		return f, link{}, err
+	}
+	l, err := v.linkOf(f, s)
+	return f, l, err
+}
+
+// returnAsPlayed gives the caller the registers that the code ahead will leave it.
+func returnAsPlayed(step *unwind.Step, l link) {
+	given := target.SetOf(target.RIP, target.RBP)
+	if l.keepsAll {
+		given |= step.Arch.Preserved
+	}
+	step.SetFrom(l.played, given)
+	step.Set(target.RSP, l.slot+wordSize)
+}
+
+func explain(step *unwind.Step, v *view, f frame, s site) {
+	how := "from its registers and the instructions at its pc"
+	if v.layout.frames.chained {
+		how = "from rbp and the instructions at its pc"
+	} else if s.called {
+		how = "from the descriptor that it pushed for its callee"
+	}
+	switch {
+	case f.kind == entryFrame:
+		step.Notef("entry frame at %v, found %s", f.header, how)
+	case f.frameless:
+		step.Notef("no header; the return address is at %v, found %s", f.header, how)
+	default:
+		step.Notef("header at %v, found %s", f.header, how)
+		if h, err := v.headerAt(f.header); err == nil && !v.layout.frames.chained {
+			step.Notef("its descriptor gives a header of %d bytes, under %d bytes of the caller's", uint64(h.size), uint64(h.locals))
+		}
+	}
 }
 
 // linkOf checks a frame and follows it to its caller.
@@ -56,7 +151,7 @@ func (v *view) framelessLink(f frame) (link, error) {
 		if r.Word(l.slot); r.Err() != nil {
 			return link{}, r.Err()
 		}
-		return link{}, damaged(l.slot, "its return address %#x is not in the engine's code", uint64(l.pc))
+		return link{}, damaged(l.slot, "its return address %v is not in the engine's code", l.pc)
 	}
 	return l, nil
 }

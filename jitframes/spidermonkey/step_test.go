@@ -265,3 +265,6 @@ func TestLongNameIsCut(t *testing.T) {
 		t.Errorf("got %d bytes, %v", len(got), err)
 	}
 }
+
+// opEntryPrologue is push rbp; mov rbp, rsp; push rbx, r12, r13, r14, r15.
+var opEntryPrologue = []byte{0x55, 0x48, 0x8b, 0xec, 0x53, 0x41, 0x54, 0x41, 0x55, 0x41, 0x56, 0x41, 0x57}

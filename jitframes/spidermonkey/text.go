@@ -25,7 +25,7 @@ func (v *view) stringStart(r *target.Reader, at addr, limit int) (text string, l
 	l := &v.layout.text
 	flags, length, chars := r.U32(at), int(r.U32(at+l.length)), at+l.chars
 	if flags&l.linearFlag == 0 {
-		r.Failf("%#x is not a flat string", uint64(at))
+		r.Failf("%v is not a flat string", at)
 	}
 	if flags&l.inlineFlag == 0 {
 		chars = r.Word(chars)

@@ -246,3 +246,5 @@ func (v *view) slotOf(object addr, slot int) value {
 	}
 	return v.valueAt(at)
 }
+
+func unbox(value addr) addr { return value & (1<<addressBits - 1) }

@@ -1,11 +1,23 @@
 package spidermonkey
 
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
 // The tables by major version: of engines whose descriptors hold sizes, and of
 // those that link their frames by frame pointers.
 var (
 	layouts        = map[int]*layout{78: &layout78, 102: &layout102}
 	chainedLayouts = map[int]*layout{115: &layout115, 140: &layout140, 153: &layout153}
 )
+
+// tabledVersions lists those of both, in ascending order.
+var tabledVersions = slices.Concat(slices.Sorted(maps.Keys(layouts)), slices.Sorted(maps.Keys(chainedLayouts)))
+
+// tableOf returns nil for a version that has none.
+func tableOf(major int) *layout { return cmp.Or(layouts[major], chainedLayouts[major]) }
 
 var text78 = textLayout{
 	length: 4, chars: 8, linearFlag: 1 << 4, inlineFlag: 1 << 6, latin1Flag: 1 << 9,

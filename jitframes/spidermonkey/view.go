@@ -57,3 +57,20 @@ func readBytes(r *target.Reader, at, size addr) []byte { return r.Bytes(at, int(
 // readTable reads between two bounds that came from the target. Memory refuses
 // a size that is negative or absurd.
 func readTable(r *target.Reader, start, end addr) []byte { return readBytes(r, start, end-start) }
+
+// lazy holds what is read from the target when first needed.
+type lazy[T any] struct {
+	value T
+	err   error
+	done  bool
+}
+
+func (l *lazy[T]) get(read func() (T, error)) (T, error) {
+	if !l.done {
+		l.value, l.err = read()
+		l.done = true
+	}
+	return l.value, l.err
+}
+
+func isPointer(a addr) bool { return a.Plausible() && a%wordSize == 0 }

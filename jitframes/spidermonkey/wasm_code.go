@@ -46,9 +46,6 @@ const (
 	wasmIsland // jumps that extend the reach of calls
 )
 
-// opFarJump is an entry of the assembler's table of far jumps, which has no CodeRange.
-var opFarJump = []byte{0xff, 0x25, 0x02, 0x00, 0x00, 0x00}
-
 // wasmCode is one function or stub.
 type wasmCode struct {
 	layout *wasmLayout

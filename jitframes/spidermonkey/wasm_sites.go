@@ -92,7 +92,7 @@ func (c *wasmCode) inlinedCallers(r *target.Reader, row siteRow) (callers []uint
 	lists := readVector(r, c.tables+l.inlinedCallers, listSize)
 	list := readVector(r, lists.at(int(index)), offsetSize)
 	if int(index) >= lists.length || list.length > maxInlinedCallers {
-		r.Failf("the list of inlined calls at %#x is damaged", uint64(lists.start))
+		r.Failf("the list of inlined calls at %v is damaged", lists.start)
 		return nil
 	}
 	for i := range list.length {
@@ -110,7 +110,7 @@ func lookUpU32(r *target.Reader, table, shiftByte addr, key uint32) (uint32, boo
 		return 0, false
 	}
 	if bits > maxHashBits {
-		r.Failf("the hash table at %#x is damaged", uint64(table))
+		r.Failf("the hash table at %v is damaged", table)
 		return 0, false
 	}
 	slots := addr(1) << bits

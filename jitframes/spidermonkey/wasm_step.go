@@ -72,10 +72,7 @@ func (v *view) unwindWasm(step *unwind.Step, code *wasmCode) error {
 			ret.regs.Set(target.RBP, fp&^exitTag)
 		}
 	}
-	for register := range (given & ret.regs.Known()).All() {
-		value, _ := ret.regs.Get(register)
-		step.Set(register, value)
-	}
+	step.SetFrom(&ret.regs, given)
 	step.Set(target.RIP, ret.pc)
 	step.Set(target.RSP, ret.sp)
 	return nil
@@ -103,7 +100,7 @@ func (v *view) checkWasmReturn(code *wasmCode, at *unwind.Frame, ret wasmReturn)
 		fits = v.wasmAt(ret.pc-1) != nil || v.blockAt(ret.pc) != nil
 	}
 	if !fits {
-		return damaged(at.SP, "%#x is not an address that WebAssembly returns to", uint64(ret.pc))
+		return damaged(at.SP, "%v is not an address that WebAssembly returns to", ret.pc)
 	}
 	return nil
 }
@@ -161,10 +158,10 @@ func (v *view) framelessReturn(at *unwind.Frame, slot addr) (wasmReturn, error) 
 func (v *view) linkedReturn(code *wasmCode, at *unwind.Frame) (wasmReturn, error) {
 	fp, ok := at.Regs.Get(target.RBP)
 	if !ok {
-		return wasmReturn{}, fmt.Errorf("cannot unwind the WebAssembly at %#x: rbp is not known", uint64(at.PC))
+		return wasmReturn{}, fmt.Errorf("cannot unwind the WebAssembly at %v: rbp is not known", at.PC)
 	}
 	if fp &^= exitTag; fp < at.SP || fp%wordSize != 0 {
-		return wasmReturn{}, damaged(at.SP, "%#x is not a WebAssembly frame pointer", uint64(fp))
+		return wasmReturn{}, damaged(at.SP, "%v is not a WebAssembly frame pointer", fp)
 	}
 	r, slot := v.mem.Reader(), fp+code.layout.returnOffset
 	ret := wasmReturn{pc: r.Word(slot), sp: slot + wordSize, how: "from rbp"}
@@ -198,7 +195,7 @@ func (v *view) stubReturn(code *wasmCode, at *unwind.Frame) (wasmReturn, error) 
 	if code.kind != wasmNativeEntry && code.kind != wasmJitEntry {
 		return v.linkedReturn(code, at) // an exit that is about to throw
 	}
-	return wasmReturn{}, fmt.Errorf("cannot unwind the WebAssembly stub at %#x: its stack is damaged or unreadable", uint64(at.PC))
+	return wasmReturn{}, fmt.Errorf("cannot unwind the WebAssembly stub at %v: its stack is damaged or unreadable", at.PC)
 }
 
 // The steps by which a tail call takes its frame down: CodeRangeUnwindInfo::UnwindHow.

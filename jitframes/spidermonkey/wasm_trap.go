@@ -27,7 +27,7 @@ func (v *view) trapReturn(code *wasmCode, at *unwind.Frame) (wasmReturn, error) 
 	}
 	pending, ok := v.pendingTrap(at)
 	if !ok {
-		return ret, fmt.Errorf("cannot unwind the trap stub at %#x: its activation does not say which WebAssembly function trapped", uint64(at.PC))
+		return ret, fmt.Errorf("cannot unwind the trap stub at %v: its activation does not say which WebAssembly function trapped", at.PC)
 	}
 	if fp, _ := pending.regs.Get(target.RBP); err == nil && ret.sp <= fp {
 		pending.sp = ret.sp

@@ -13,14 +13,15 @@ var (
 	opRet           = []byte{0xc3}
 	opPopSP         = []byte{0x5c}
 	opEnterFrame    = []byte{0x55, 0x48, 0x8b, 0xec}       // push rbp; mov rbp, rsp
+	opLinkFrame     = []byte{0x55, 0x48, 0x89, 0xe5}       // the same, as later engines encode it
 	opLeaveFrame    = []byte{0x48, 0x8b, 0xe5, 0x5d}       // mov rsp, rbp; pop rbp
 	opCallIC        = []byte{0xff, 0x17}                   // call [rdi]
 	opAlignSP       = []byte{0x48, 0x83, 0xe4, 0xf0}       // and rsp, -16
 	opTakeBailoutSP = []byte{0x49, 0x8b, 0x21, 0x49, 0x8b} // mov rsp, [r9]; another load
 	opInvalidated   = []byte{0x90, 0x90, 0x90, 0x49, 0xbb} // padding; mov r11, the IonScript
 
-	// push rbp; mov rbp, rsp; push rbx, r12, r13, r14, r15
-	opEntryPrologue = []byte{0x55, 0x48, 0x8b, 0xec, 0x53, 0x41, 0x54, 0x41, 0x55, 0x41, 0x56, 0x41, 0x57}
+	// an entry of the assembler's table of far jumps
+	opFarJump = []byte{0xff, 0x25, 0x02, 0x00, 0x00, 0x00}
 	// pop r14; shr r14, 8: the descriptor's size
 	opEntryReturn = []byte{0x41, 0x5e, 0x49, 0xc1, 0xee, 0x08}
 	// pop r15, r14, r13, r12, rbx, rbp; ret
@@ -30,22 +31,17 @@ var (
 const (
 	branchSize = 5 // an opcode and a 32-bit displacement
 
-	opCall        = 0xe8
-	opJump        = 0xe9
-	opJumpOff     = 0x3d // cmp eax, N: what the engine patches a jump into to disable it
-	opIndirect    = 0xff
-	modrmCallReg  = 0xd0 // plus the register
-	modrmCallMem  = 0x10 // likewise
-	modrmCallMem8 = 0x50 // likewise
-	opPush        = 0x50 // likewise
-	opPop         = 0x58 // likewise
-	rexHighReg    = 0x41
-	rexWide       = 0x48
-	opMove        = 0x8b
-	opArith8      = 0x83
-	opArith32     = 0x81
-	modrmAddSP    = 0xc4
-	modrmSubSP    = 0xec
+	opCall     = 0xe8
+	opJump     = 0xe9
+	opJumpOff  = 0x3d // cmp eax, N: what the engine patches a jump into to disable it
+	opPush     = 0x50 // plus the register
+	opPop      = 0x58 // likewise
+	rexHighReg = 0x41
+	rexWide    = 0x48
+	opArith8   = 0x83
+	opArith32  = 0x81
+	modrmAddSP = 0xc4
+	modrmSubSP = 0xec
 )
 
 // branchTarget decodes a branch with one of the given opcodes, and returns its
@@ -92,4 +88,48 @@ func pushOrPop(code []byte, opcode byte) (register target.Reg, size int) {
 // first stub of an inline cache.
 func endsWithCallToIC(code []byte) bool {
 	return bytes.HasSuffix(code, opCallIC)
+}
+
+// codeFrom returns a few instructions from pc on. Like codeBefore and allCode,
+// it returns nothing if they cannot be read, which matches no pattern.
+func (v *view) codeFrom(b *block, pc addr) []byte {
+	if !b.holds(pc) {
+		return nil
+	}
+	r := v.mem.Reader()
+	return readBytes(r, pc, min(b.end-pc, windowSize))
+}
+
+func (v *view) codeBefore(b *block, pc addr) []byte {
+	if !b.holds(pc) {
+		return nil
+	}
+	r := v.mem.Reader()
+	size := min(pc-b.start, wordSize)
+	return readBytes(r, pc-size, size)
+}
+
+func (v *view) allCode(b *block) []byte {
+	r := v.mem.Reader()
+	return readBytes(r, b.start, b.end-b.start)
+}
+
+// calledBefore returns the target of the direct call that pc follows.
+func (v *view) calledBefore(code *block, pc addr) (addr, bool) {
+	call := pc - branchSize
+	distance, ok := branchTarget(v.codeFrom(code, call), opCall)
+	return call + addr(distance), ok
+}
+
+// jumpedTo returns the target of the jump at pc, or pc if there is none.
+func (v *view) jumpedTo(code *block, pc addr) addr {
+	distance, _ := branchTarget(v.codeFrom(code, pc), opJump)
+	return pc + addr(distance)
+}
+
+// linksFrame reports whether the code at pc pushes rbp and makes it the frame
+// pointer. The first chained versions still encode that as the older ones do.
+func (v *view) linksFrame(code *block, pc addr) bool {
+	next := v.codeFrom(code, pc)
+	return bytes.HasPrefix(next, opLinkFrame) || bytes.HasPrefix(next, opEnterFrame)
 }

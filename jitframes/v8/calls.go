@@ -8,8 +8,13 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// unknownTier is the kind of a script frame in generated code that cannot be identified.
-const unknownTier = "jit"
+// The kinds of call that no codeKind gives.
+const (
+	builtinTier = "builtin"
+	wasmTier    = "wasm"
+	// unknownTier is for a script frame in generated code that cannot be identified.
+	unknownTier = "jit"
+)
 
 var errUnknownCode = errors.New("the code is not known")
 
@@ -48,7 +53,7 @@ func (r *runtime) completeCalls(f *frame) []unwind.Call {
 		return r.builtinExitCall(f)
 	case continuationFrame, catchContinuationFrame:
 		if r.isVisible(callee) {
-			return []unwind.Call{r.callAt(callee, "builtin", -1)}
+			return []unwind.Call{r.callAt(callee, builtinTier, noScriptOffset)}
 		}
 	}
 	return f.ownCall()
@@ -117,7 +122,7 @@ func (r *runtime) builtinExitCall(f *frame) []unwind.Call {
 	if !r.isBuiltinFunction(callee) || !r.isVisible(callee) {
 		return f.ownCall()
 	}
-	call := r.callAt(callee, "builtin", -1)
+	call := r.callAt(callee, builtinTier, noScriptOffset)
 	extra, known := exitExtraWords[r.layout.version]
 	receiver := f.fp + receiverSlot + addr(extra)*wordSize
 	passed, this := smiValue(h.Word(f.fp+exitCountSlot))-extra-1, h.Word(receiver)
@@ -132,7 +137,7 @@ func unnamedCall(f *frame) []unwind.Call {
 	call := unwind.Call{Runtime: runtimeName, Kind: unknownTier, Note: "names unsupported"}
 	switch {
 	case roleOf(f.builtin.name) == interprets:
-		call.Kind = "ignition"
+		call.Kind = string(interpreterCode)
 	case f.inBuiltin(), f.kind != scriptFrame && f.kind != unknownFrame:
 		return f.ownCall()
 	}

@@ -98,15 +98,15 @@ func (r *runtime) translatedCalls(c *code, index int) (found siteCalls) {
 			if !r.isVisible(shared) {
 				continue
 			}
-			call = r.function(shared).call("builtin")
+			call = r.function(shared).call(builtinTier)
 		case opWasmFrame:
-			call = r.function(shared).call(tierWasm)
+			call = r.function(shared).call(wasmTier)
 			call.AddUnknown("line", errInlinedWasm)
 		}
 		found.calls, found.args = append(found.calls, call), append(found.args, args)
 	}
 	if len(found.calls) == 0 {
-		h.Failf("%v", errBadTranslation)
+		h.Fail(errBadTranslation)
 	}
 	if h.Err() != nil {
 		return siteCalls{unknown: h.Err()}

@@ -88,7 +88,7 @@ func (h heap) readFunction(f *function, callee addr) string {
 		name = h.declaredName(f)
 	}
 	if name == "" && f.script != nil && f.script.flagsErr != nil {
-		h.Failf("%w", f.script.flagsErr)
+		h.Fail(f.script.flagsErr)
 	}
 	return name
 }

@@ -11,6 +11,8 @@ import (
 
 var errNoPosition = errors.New("the code has no position here")
 
+const noScriptOffset = -1
+
 // callAt describes a call that is at an offset in its script, or negative if that is unknown.
 func (r *runtime) callAt(callee addr, kind string, scriptOffset int) unwind.Call {
 	return r.locatedCall(callee, kind, func(*function) (int, error) {
@@ -53,7 +55,7 @@ func (r *runtime) interpretedCall(fp addr) unwind.Call {
 // interpretedCallAt describes the Ignition frame at fp. The interpreter counts its
 // place from the tagged bytecode array.
 func (r *runtime) interpretedCallAt(fp addr, place int) unwind.Call {
-	call := r.locatedCall(r.calleeAt(fp), "ignition", func(*function) (int, error) {
+	call := r.locatedCall(r.calleeAt(fp), string(interpreterCode), func(*function) (int, error) {
 		return r.bytecodeAt(fp).scriptOffset(place + heapTag - r.layout.names.bytecode.bytes)
 	})
 	call.Args = r.frameArgs(fp)
@@ -63,7 +65,7 @@ func (r *runtime) interpretedCallAt(fp addr, place int) unwind.Call {
 // sparkplugCall describes the Sparkplug frame at fp, whose code has a table of
 // bytecode offsets and is running the instruction that covers pcOffset.
 func (r *runtime) sparkplugCall(fp, table addr, pcOffset int) unwind.Call {
-	call := r.locatedCall(r.calleeAt(fp), "sparkplug", func(*function) (int, error) {
+	call := r.locatedCall(r.calleeAt(fp), string(baselineCode), func(*function) (int, error) {
 		return r.sparkplugPosition(r.bytecodeAt(fp), table, pcOffset)
 	})
 	call.Args = r.frameArgs(fp)
@@ -72,7 +74,7 @@ func (r *runtime) sparkplugCall(fp, table addr, pcOffset int) unwind.Call {
 
 // builtinCall describes the script frame at fp, which a builtin made.
 func (r *runtime) builtinCall(fp addr) unwind.Call {
-	call := r.callAt(r.calleeAt(fp), "builtin", -1)
+	call := r.callAt(r.calleeAt(fp), builtinTier, noScriptOffset)
 	call.Args = r.frameArgs(fp)
 	return call
 }

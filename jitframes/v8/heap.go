@@ -33,7 +33,7 @@ func (r *runtime) heap() heap { return heap{r.mem.Reader(), r} }
 func (h heap) check(work func()) {
 	if lost := h.mem.Losing(work); lost != nil {
 		*h.Reader = *h.mem.Reader() // what went wrong after that is only its result
-		h.Failf("%w", lost)
+		h.Fail(lost)
 	}
 }
 

@@ -86,6 +86,13 @@ func (r *runtime) LayoutOrigin() string {
 	return metadataPrefix + "* constants in the binary, and no table"
 }
 
+// Prepare implements unwind.Preparer.
+func (r *runtime) Prepare() {
+	// No compiled function lies at the module's start, so asking about it finds the blob.
+	r.blobOffset(r.builtins.module.Start)
+	r.builtins.nameTable()
+}
+
 // Owns claims all generated code, since only a frame shows whose that is. Unwind declines the rest.
 func (r *runtime) Owns(pc addr) bool {
 	if _, inBlob := r.blobOffset(pc); inBlob {

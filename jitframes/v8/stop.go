@@ -73,11 +73,10 @@ func (r *runtime) unwindStop(step *unwind.Step, f *frame) (bool, error) {
 
 // unbuiltStop gathers what may help to name code with no frame, given its caller's sp and fp.
 func (r *runtime) unbuiltStop(step *unwind.Step, callerSP, callerFP addr) *stop {
-	const instanceSlot = -2 * wordSize
 	function, _ := step.Frame.Regs.Get(functionRegister)
 	// It was passed in a register, is left in a frame just taken down, or is the caller's too.
 	passed, _ := step.Stopped.Get(wasmInstanceRegister)
-	left, callers := r.mem.Reader().Word(callerSP.Add(instanceSlot-receiverSlot)), r.mem.Reader().Word(callerFP.Add(instanceSlot))
+	left, callers := r.mem.Reader().Word(callerSP.Add(wasmInstanceSlot-receiverSlot)), r.mem.Reader().Word(callerFP.Add(wasmInstanceSlot))
 	return &stop{unbuilt: true, function: function, instances: []addr{passed, left, callers}}
 }
 
@@ -132,10 +131,7 @@ func (r *runtime) unwindEntry(step *unwind.Step) error {
 		if future.Event != machine.Returns {
 			continue
 		}
-		for register := range (step.Arch.Preserved & future.Regs.Known()).All() {
-			value, _ := future.Regs.Get(register)
-			step.Set(register, value)
-		}
+		step.SetFrom(&future.Regs, step.Arch.Preserved)
 		return step.Return(future.SP())
 	}
 	return fmt.Errorf("the entry to V8 at %v does not lead to a return", step.Frame.PC)

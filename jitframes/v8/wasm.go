@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	tierWasm = "wasm"
-
 	wasmFrame frameKind = "Wasm"
 	// wasmSegmentFrame is the first in a piece of a growable stack.
 	wasmSegmentFrame frameKind = "WasmSegmentStart"
@@ -28,7 +26,7 @@ func (r *runtime) wasmFrameCalls(f *frame) []unwind.Call {
 	if calls := r.wasmCalls(f, r.mem.Reader().Word(f.fp.Add(wasmInstanceSlot))); calls != nil {
 		return calls
 	}
-	call, why := unwind.Call{Runtime: runtimeName, Kind: tierWasm}, errNoWasmCode
+	call, why := unwind.Call{Runtime: runtimeName, Kind: wasmTier}, errNoWasmCode
 	if r.layout.code.wasm == nil {
 		why = errNoCodeTable
 	}
@@ -119,7 +117,7 @@ func (r *runtime) wasmCall(c wasmCode, point wasmPoint) unwind.Call {
 		vector := read.Word(c.module.Add(l.wireBytes))
 		return readWasmNames(read, read.Word(vector), read.Word(vector+wordSize))
 	})
-	call := unwind.Call{Runtime: runtimeName, Kind: tierWasm, Function: names.of(point.function)}
+	call := unwind.Call{Runtime: runtimeName, Kind: wasmTier, Function: names.of(point.function)}
 	if call.Function == "" {
 		call.Function = fmt.Sprintf("wasm-function[%d]", point.function)
 		call.AddUnknown("name", names.err)

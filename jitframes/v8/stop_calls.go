@@ -33,7 +33,7 @@ func (r *runtime) handledCall(f *frame) unwind.Call {
 	if place, ok := r.placeOf(f.stop.handler); ok {
 		return r.interpretedCallAt(f.fp, place)
 	}
-	call := r.linelessCall(r.calleeAt(f.fp), "ignition", errPlaceNotSaved)
+	call := r.linelessCall(r.calleeAt(f.fp), string(interpreterCode), errPlaceNotSaved)
 	call.Args = r.frameArgs(f.fp)
 	return call
 }
