@@ -29,11 +29,9 @@ func (r *runtime) GreenThreads(walker *unwind.Walker) ([]unwind.GreenThread, err
 	if len(tsos) == 0 {
 		return nil, incomplete
 	}
-	var layout *tsoLayout
-	var err error
-	// If the right layout cannot be tried, a wrong one may fit.
-	if lost := r.space.Mem.Losing(func() { layout, err = r.tsoLayoutOf(tsos[0]) }); lost != nil || err != nil {
-		return nil, cmp.Or(lost, err)
+	layout, err := r.tsoLayoutOf(tsos[0])
+	if err != nil {
+		return nil, err
 	}
 	var threads []unwind.GreenThread
 	for _, tso := range tsos {

@@ -1,39 +1,17 @@
 package ghc
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// A tsoLayout holds the offsets in a TSO that differ between versions.
-type tsoLayout struct {
-	// versions starts every version that has the layout. Content cannot tell an id's size.
-	versions string
-	idSize   int
-	// label is where a label is if the version has one, which its closure type shows.
-	whyBlocked, blockInfo, id, capability, transaction, label target.Addr
-}
-
-// tsoLayouts are tried in order.
-var tsoLayouts = []tsoLayout{
-	{versions: "8.", idSize: 4, whyBlocked: 34, blockInfo: 40, id: 48, capability: 72, transaction: 80, label: 88},
-	{idSize: 8, whyBlocked: 34, blockInfo: 40, id: 48, capability: 72, transaction: 80, label: 88},
-	// Recent versions give why_blocked a word of its own.
-	{idSize: 8, whyBlocked: 40, blockInfo: 48, id: 56, capability: 80, transaction: 88, label: 96},
-}
-
 const (
 	tsoWhatNext = 32
 	// The values of what_next.
 	threadRuns, threadKilled, threadComplete = 1, 3, 4
-
-	// A Capability starts with this many addresses of code.
-	capabilityFunctions = 3
 
 	bytesLength, bytesData = 8, 16
 	maxLabel               = 256
@@ -83,21 +61,6 @@ var reasons = map[uint16]string{
 	onRead: "read", onWrite: "write", onDelay: "delay", onCall: "foreign call", onInterruptedCall: "foreign call",
 }
 
-// tsoLayoutOf picks the layout by which a TSO names a Capability.
-func (r *runtime) tsoLayoutOf(tso target.Addr) (*tsoLayout, error) {
-	for i, layout := range tsoLayouts {
-		read := r.space.Mem.Reader()
-		capability, fits := read.Word(tso+layout.capability), strings.HasPrefix(r.info.Version, layout.versions)
-		for function := range target.Addr(capabilityFunctions) {
-			fits = fits && r.space.IsCode(read.Word(capability+function*word))
-		}
-		if fits {
-			return &tsoLayouts[i], nil
-		}
-	}
-	return nil, errors.New("the layout of this runtime's threads is unsupported")
-}
-
 // readThread reads all of a thread but its frames.
 func (r *runtime) readThread(layout *tsoLayout, tso target.Addr) (thread unwind.GreenThread, ended bool, err error) {
 	read := r.space.Mem.Reader()
@@ -118,14 +81,6 @@ func (r *runtime) readThread(layout *tsoLayout, tso target.Addr) (thread unwind.
 		thread.Status = r.blockage(layout, tso, why, read.Word(tso+layout.blockInfo))
 	}
 	return thread, next == threadKilled || next == threadComplete, read.Err()
-}
-
-// threadID returns zero if there is no TSO at the address.
-func (r *runtime) threadID(layout *tsoLayout, tso target.Addr) int {
-	if !r.hasType(tso, tsoType) {
-		return 0
-	}
-	return int(r.space.Mem.Reader().Uint(tso+layout.id, layout.idSize))
 }
 
 func (r *runtime) label(layout *tsoLayout, tso target.Addr) string {

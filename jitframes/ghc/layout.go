@@ -67,7 +67,6 @@ const (
 	chunkData  = 24
 
 	tsoChunk = 24
-	tsoID    = 48
 
 	// baseRegInCapability is where in a Capability BaseReg points.
 	baseRegInCapability = 24

@@ -20,6 +20,8 @@ type runtime struct {
 	threaded bool
 	// stgRunAt is the address of StgRun.
 	stgRunAt target.Addr
+	// tsoLayout is nil until a thread has shown it.
+	tsoLayout *tsoLayout
 
 	returnPoints target.Cache[target.Addr, returnPoint]
 	owned        target.Cache[target.Addr, bool]

@@ -142,7 +142,10 @@ func (r *runtime) enterAt(walk *walkState, frame *unwind.Frame, sp target.Addr) 
 // enter begins at a thread's newest chunk.
 func (r *runtime) enter(walk *walkState, tso target.Addr, top chunk) {
 	walk.end, walk.bias = top.end, 0
-	id, _ := r.space.Mem.Uint(tso+tsoID, 4)
+	var id int
+	if layout, err := r.tsoLayoutOf(tso); err == nil {
+		id = r.threadID(layout, tso)
+	}
 	bottom, c := top.end, top
 	for range maxMeasuredChunks {
 		last, err := r.frameAt(c.end - underflowSize)

@@ -149,6 +149,29 @@ func TestDamagedStacksSayWhy(t *testing.T) {
 	}
 }
 
+// gdb must not take a frame of one thread for that of another at the same depth.
+func TestThreadsDifferInEveryLayout(t *testing.T) {
+	for _, layout := range tsoLayouts {
+		m := new(model)
+		capability := appendWords(&m.heap, modelHeap, slices.Repeat([]target.Addr{m.info(0, 0)}, capabilityFunctions)...)
+		top := m.chunk(0, nil)
+		var tsos []target.Addr
+		for id := range target.Addr(2) {
+			fields := make([]target.Addr, layout.label/word)
+			fields[0], fields[layout.id/word], fields[layout.capability/word] = m.info(tsoType, 0), id+1, capability
+			tsos = append(tsos, appendWords(&m.heap, modelHeap, fields...))
+		}
+		r := &runtime{space: object.NewSpace(m), info: unwind.Info{Version: layout.versions}}
+		c, err := r.chunkAt(top)
+		var first, second walkState
+		r.enter(&first, tsos[0], c)
+		r.enter(&second, tsos[1], c)
+		if err != nil || first.bias == second.bias {
+			t.Errorf("with the id at %d, the threads' frames count from %v and %v (%v)", layout.id, first.bias, second.bias, err)
+		}
+	}
+}
+
 func FuzzStack(f *testing.F) {
 	seed := new(model)
 	top := seed.chunk(seed.chunk(0, seed.frame(retBig, 2)), seed.frame(retFun, 1))
