@@ -36,9 +36,10 @@ WITH_PLUGIN := JITBT_BUILD="$$(realpath $(OUT))"
 GO_TEST := $(WITH_PLUGIN) JITBT_REQUIRE=1 RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=1 go test -count=1 -timeout=20m
 
 SONAME := libjitbt.so.1
-# capi/goruntime.c says what --wrap is for. Go's DWARF is left out (-w), as it has gdb look for a script.
 # The linker runs in another folder, and gets its script by descriptor since Go cannot quote every path.
-LIBRARY_FLAGS := -Wl,-soname,$(SONAME),--wrap=pthread_create,--wrap=sigaction,-z,now,--version-script=/dev/fd/9
+EXPORTS := --version-script=/dev/fd/9
+# capi/goruntime.c says what --wrap is for. Go's DWARF is left out (-w), as it has gdb look for a script.
+LIBRARY_FLAGS := -Wl,-soname,$(SONAME),--wrap=pthread_create,--wrap=sigaction,-z,now,$(EXPORTS)
 # The command as this machine can run it.
 JITBT := $(if $(CROSS),GOARCH= CGO_ENABLED=0 go run ./cmd/jitbt,$(OUT)/jitbt)
 SOURCES := Makefile go.mod go.sum backtrace capi cmd dwarfcfi gdbplugin internal jitframes packaging python
@@ -50,8 +51,8 @@ STAMP := $(OUT)/jitbt.built
 
 all: library ## build the command, the gdb plugin and the C library into build/, or BUILD=folder
 	CGO_ENABLED=0 go build -o $(OUT)/jitbt ./cmd/jitbt
-	CGO_ENABLED=1 go build -buildmode=c-shared -o $(OUT)/libjitbt-gdb.so ./gdbplugin
-	@rm -rf $(OUT)/jitbt-python
+	CGO_ENABLED=1 go build -buildmode=c-shared -ldflags='-extldflags -Wl,$(EXPORTS)' -o $(OUT)/libjitbt-gdb.so ./gdbplugin 9<gdbplugin/exports.map
+	@rm -rf $(OUT)/libjitbt-gdb.h $(OUT)/jitbt-python
 	install -D -m 644 -t $(OUT)/jitbt-python/jitbt python/jitbt/*.py
 	install -m 644 python/jitbt-gdb.py $(OUT)
 	@packaging/compile-shim $(OUT)
