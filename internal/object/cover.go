@@ -158,8 +158,8 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-// Symbol finds the symbol that covers addr, and never a neighbour. It downloads nothing.
-func (f *File) Symbol(addr target.Addr) (Symbol, bool) {
+// symbolAt finds the symbol that covers addr, and never a neighbour. It downloads nothing.
+func (f *File) symbolAt(addr target.Addr) (Symbol, bool) {
 	if f.index == nil {
 		tables, count := f.allTables(), 0
 		for _, table := range tables {

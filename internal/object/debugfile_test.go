@@ -94,11 +94,11 @@ func TestDownload(t *testing.T) {
 
 	file = w.open("stripped")
 	file.Debug.Servers = []string{server.URL + "/good"}
-	if symbol, ok := file.Symbol(addr); ok {
+	if symbol, ok := file.symbolAt(addr); ok {
 		t.Errorf("Symbol downloaded %v", symbol)
 	}
 	w.wantHidden(file.Locate(addr))
-	if symbol, _ := file.Symbol(addr); symbol.Name != "hidden" {
+	if symbol, _ := file.symbolAt(addr); symbol.Name != "hidden" {
 		t.Errorf("after the download, Symbol gives %v", symbol)
 	}
 }

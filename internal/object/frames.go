@@ -70,7 +70,7 @@ func (f *File) ehFrame() dwarfcfi.Section {
 	if index := f.header.find(elf.PT_GNU_EH_FRAME); index != nil {
 		section.Index, section.IndexAddr = f.loaded(index.Vaddr, index.Filesz), index.Vaddr
 	}
-	if data, addr := f.Section(".eh_frame"); data != nil {
+	if data, addr := f.sectionAndAddr(".eh_frame"); data != nil {
 		section.Data, section.Addr = data, addr
 	} else if addr, err := dwarfcfi.FrameSectionAddr(section.Index, section.IndexAddr); err == nil {
 		section.Data, section.Addr = f.loaded(addr, math.MaxInt), addr

@@ -33,12 +33,12 @@ func askEverything(data []byte) bool {
 	}
 	defer file.Close()
 	file.Debug.Dirs = []string{}
-	file.Lookup("main")
+	file.lookup("main")
 	file.dynamicTable().lookup("main")
-	for symbol := range file.Symbols("") {
+	for symbol := range file.symbols("") {
 		file.Locate(symbol.Addr)
 	}
-	_, plt := file.Section(".plt")
+	_, plt := file.sectionAndAddr(".plt")
 	for offset := range uint64(8) {
 		if len(file.Locate(target.Addr(plt+offset*pltEntrySize))) == 0 {
 			return false

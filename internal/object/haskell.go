@@ -24,7 +24,7 @@ func (m *Module) HasHaskell() bool { return m.contents().hasHaskell() }
 
 // symbolName names code by its symbol alone.
 func (f *File) symbolName(addr target.Addr) string {
-	symbol, _ := f.Symbol(addr)
+	symbol, _ := f.symbolAt(addr)
 	// C has names like SSL_get_info too, but unlike Haskell it is in .eh_frame.
 	name := ghcname.Display(symbol.Name)
 	if name != symbol.Name && f.hasHaskell() && (f.framesNeedProcess() || !f.inEHFrame(uint64(addr))) {

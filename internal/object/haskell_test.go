@@ -39,7 +39,7 @@ func (w workshop) linkHaskell(flags string) {
 
 // placesInText lists the different answers for the bytes of .text, sorted.
 func placesInText(f *File) (places []Location) {
-	text, start := f.Section(".text")
+	text, start := f.sectionAndAddr(".text")
 	for i := range text {
 		at := f.Locate(target.Addr(start) + target.Addr(i))[0]
 		if at.File != "" {
@@ -84,7 +84,7 @@ func TestDamagedHaskellDWARF(t *testing.T) {
 		file, err := newFile("shape", slices.Clone(whole))
 		w.check(err)
 		// The section's bytes are the file's own.
-		data, _ := file.Section(rapid.SampledFrom([]string{".debug_info", ".debug_line", ".debug_aranges", ".debug_abbrev"}).Draw(t, "section"))
+		data, _ := file.sectionAndAddr(rapid.SampledFrom([]string{".debug_info", ".debug_line", ".debug_aranges", ".debug_abbrev"}).Draw(t, "section"))
 		for range rapid.IntRange(1, 6).Draw(t, "changes") {
 			copy(data[rapid.IntRange(0, len(data)).Draw(t, "at"):], rapid.SliceOfN(rapid.Byte(), 1, 8).Draw(t, "bytes"))
 		}

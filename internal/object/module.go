@@ -220,7 +220,7 @@ func (m *Module) Section(name string) ([]byte, target.Addr) {
 	if m.File() == nil {
 		return nil, 0
 	}
-	data, addr := m.file.Section(name)
+	data, addr := m.file.sectionAndAddr(name)
 	return data, m.Bias + target.Addr(addr)
 }
 
@@ -241,7 +241,7 @@ func (m *Module) Constants() []byte {
 
 // Lookup finds a defined symbol by its raw name. It is quick, and opens no debug file.
 func (m *Module) Lookup(name string) (Symbol, bool) {
-	symbol, ok := m.contents().Lookup(name)
+	symbol, ok := m.contents().lookup(name)
 	return symbol.moved(m.Bias), ok
 }
 
@@ -249,7 +249,7 @@ func (m *Module) Lookup(name string) (Symbol, bool) {
 // those of debug files on this machine.
 func (m *Module) Symbols(prefix string) iter.Seq[Symbol] {
 	return func(yield func(Symbol) bool) {
-		for symbol := range m.contents().Symbols(prefix) {
+		for symbol := range m.contents().symbols(prefix) {
 			if !yield(symbol.moved(m.Bias)) {
 				return
 			}
@@ -259,7 +259,7 @@ func (m *Module) Symbols(prefix string) iter.Seq[Symbol] {
 
 // Symbol finds the symbol that covers addr, and never a neighbour.
 func (m *Module) Symbol(addr target.Addr) (Symbol, bool) {
-	symbol, ok := m.contents().Symbol(addr - m.Bias)
+	symbol, ok := m.contents().symbolAt(addr - m.Bias)
 	return symbol.moved(m.Bias), ok
 }
 

@@ -60,7 +60,7 @@ func (w workshop) open(name string) *File {
 
 func (w workshop) address(file, symbol string) target.Addr {
 	w.Helper()
-	found, ok := w.open(file).Lookup(symbol)
+	found, ok := w.open(file).lookup(symbol)
 	if !ok {
 		w.Fatalf("%s has no %s", file, symbol)
 	}

@@ -76,8 +76,8 @@ func (f *File) stored(s *elf.Section64) []byte {
 	return data
 }
 
-// Section returns a section's bytes, uncompressed, and its address; nil if there is none.
-func (f *File) Section(name string) ([]byte, uint64) {
+// sectionAndAddr returns a section's bytes, uncompressed, and its address; nil if there is none.
+func (f *File) sectionAndAddr(name string) ([]byte, uint64) {
 	s := f.findSection(name)
 	if s == nil {
 		return nil, 0

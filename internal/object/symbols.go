@@ -139,8 +139,8 @@ func (t *symbolTable) lookup(name string) (local entry, ok bool) {
 	return local, ok
 }
 
-// Lookup finds a defined symbol by its raw name. It is quick, and opens no debug file.
-func (f *File) Lookup(name string) (Symbol, bool) {
+// lookup finds a defined symbol by its raw name. It is quick, and opens no debug file.
+func (f *File) lookup(name string) (Symbol, bool) {
 	for _, table := range f.ownTables() {
 		if e, ok := table.lookup(name); ok {
 			return e.symbol(), true
@@ -149,9 +149,9 @@ func (f *File) Lookup(name string) (Symbol, bool) {
 	return Symbol{}, false
 }
 
-// Symbols yields, once each, the defined symbols whose raw names have a prefix.
+// symbols yields, once each, the defined symbols whose raw names have a prefix.
 // It includes those of debug files on this machine.
-func (f *File) Symbols(prefix string) iter.Seq[Symbol] {
+func (f *File) symbols(prefix string) iter.Seq[Symbol] {
 	return func(yield func(Symbol) bool) {
 		const entryCost = 128
 		seen := map[Symbol]bool{}

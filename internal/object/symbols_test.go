@@ -51,14 +51,14 @@ func TestSymbolsByName(t *testing.T) {
 	for _, name := range []string{"full", "stripped", "program.o"} {
 		file := w.open(name)
 		var got []string
-		for symbol := range file.Symbols("table_") {
+		for symbol := range file.symbols("table_") {
 			got = append(got, symbol.Name)
 		}
 		if slices.Sort(got); !slices.Equal(got, []string{"table_first", "table_second"}) {
 			t.Errorf("%s: got %v", name, got)
 		}
 		for symbol, want := range map[string]bool{"table_first": true, "main": true, "table_": false, "puts": false} {
-			if _, got := file.Lookup(symbol); got != want {
+			if _, got := file.lookup(symbol); got != want {
 				t.Errorf("%s defines %s: got %v", name, symbol, got)
 			}
 		}
@@ -90,7 +90,7 @@ func TestPLT(t *testing.T) {
 					}
 				}
 			}
-			_, plt := file.Section(".plt")
+			_, plt := file.sectionAndAddr(".plt")
 			if got := file.Locate(target.Addr(plt))[0].Function; got != "" {
 				t.Errorf("the PLT's header is called %q", got)
 			}

@@ -120,7 +120,7 @@ func callOf(row Row) jsonCall {
 		entry.Args = append(entry.Args, jsonArg(arg))
 	}
 	if frame.Module != nil {
-		entry.Module, entry.Offset = frame.Module.Path, frame.Offset().String()
+		entry.Module, entry.Offset = frame.Module.Path, frame.offset().String()
 	}
 	return entry
 }

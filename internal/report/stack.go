@@ -69,8 +69,8 @@ type Frame struct {
 	Signal bool
 }
 
-// Offset returns the pc as the module's file has it, which "jitbt symbolize" takes.
-func (f *Frame) Offset() target.Addr { return f.PC - f.Module.Bias }
+// offset returns the pc as the module's file has it, which "jitbt symbolize" takes.
+func (f *Frame) offset() target.Addr { return f.PC - f.Module.Bias }
 
 // A Selection says which calls of a stack to write.
 type Selection struct {

@@ -126,7 +126,7 @@ func (w *textWriter) line(row Row) string {
 	if frame.Module != nil && call.Runtime == "" && (call.File == "" || call.Function == "") {
 		text += " from " + w.file.paint(Escape(frame.Module.Path))
 		if call.Function == "" {
-			text += "+" + frame.Offset().String()
+			text += "+" + frame.offset().String()
 		}
 	}
 	return text + "\n"
