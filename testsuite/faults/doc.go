@@ -11,8 +11,8 @@
 // that differs from the clean walk's, and leaves none out, unless it says so.
 // Only the kinds of a runtime's own frames are not compared.
 //
-// A plain go test makes 200 walks for each runtime, and checks honesty only at
-// the stops that are the same in each run. For more:
+// A plain go test makes 200 walks for each runtime, and checks honesty only where
+// each run is the same: at stops that are not random, with single fields lost. For more:
 //
 //	go test ./testsuite/faults -v -timeout 0 -run 'TestDamage' -walks 10000 -seed 2
 //

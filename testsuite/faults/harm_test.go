@@ -34,6 +34,11 @@ func (h *harm) fails(read span, number int) bool {
 // lies reports whether anything that can be read is wrong.
 func (h *harm) lies() bool { return len(h.Patches) > 0 || len(h.Regs) > 0 || h.Unknown != 0 }
 
+// hitsBystanders reports whether the reads that fail depend on which objects share a page.
+func (h *harm) hitsBystanders() bool {
+	return h.LastRead > 0 || slices.ContainsFunc(h.Holes, func(hole span) bool { return hole.Size == target.PageSize })
+}
+
 // A vandal makes up harm to what a clean walk has read.
 type vandal struct {
 	*rand.Rand

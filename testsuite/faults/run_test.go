@@ -108,13 +108,14 @@ func TestReplay(t *testing.T) {
 type run struct {
 	*testing.T
 	// dir has the programs, which a replay needs too.
-	dir    string
-	random *rand.Rand
+	dir string
 
 	walks, changed, stops int
-	worst                 cost
-	failures              map[string]int // by kind
-	told                  map[string]bool
+	// steadyWalks and steadyChanged leave out a quick run's random stops.
+	steadyWalks, steadyChanged int
+	worst                      cost
+	failures                   map[string]int // by kind
+	told                       map[string]bool
 }
 
 func (s suite) run(t *testing.T) {
@@ -129,13 +130,13 @@ func (s suite) run(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &run{T: t, dir: dir, random: rand.New(rand.NewPCG(*seed, 0)), failures: map[string]int{}, told: map[string]bool{}}
+	r := &run{T: t, dir: dir, failures: map[string]int{}, told: map[string]bool{}}
 	subjects := slices.DeleteFunc(slices.Clone(s.subjects), func(s subject) bool { return s.slow && *walks <= quickWalks })
 	for i, subject := range subjects {
 		r.visit(subject, (*walks-r.walks+len(subjects)-i-1)/(len(subjects)-i))
 	}
 	t.Logf("%d walks at %d stops, of which the damage changed %d; at worst %v; failures: %v", r.walks, r.stops, r.changed, r.worst, r.failures)
-	if r.changed < r.walks/4 {
+	if r.steadyChanged < r.steadyWalks/4 {
 		t.Error("the damage misses what the walks read")
 	}
 	if len(r.failures) > 0 {
@@ -196,8 +197,9 @@ func (r *run) visit(s subject, quota int) {
 // damage walks a stop many times, unless it has none of a runtime's frames.
 func (r *run) damage(w *walker, s subject, count int) bool {
 	current := &trial{Stop: w.process.snapshot, Descriptor: s.descriptor}
-	// A quick run must pass at whatever instruction it stops.
-	current.Lenient = s.Pause > 0 && *walks <= quickWalks
+	// A quick run must pass at whatever instruction it stops, and wherever objects happen to lie.
+	quick := *walks <= quickWalks
+	steady := !quick || s.Pause == 0
 	w.runaway = func(used cost) { abandon(used, r.save(current)) }
 	// The first walk pays for reading files.
 	first := w.walk(harm{}, fromStack, nil)
@@ -217,11 +219,13 @@ func (r *run) damage(w *walker, s subject, count int) bool {
 		seen := &readings{index: map[site]int{}}
 		w.walk(harm{}, current.From, seen)
 		clean := w.walk(harm{}, current.From, nil)
-		v := vandal{r.random, seen, current.Stop, clean.cost.reads}
 		for range count {
+			// Each walk has its own seed, so that no stop's damage depends on where earlier ones fell.
+			v := vandal{rand.New(rand.NewPCG(*seed, uint64(r.walks))), seen, current.Stop, clean.cost.reads}
 			current.Harm = v.harm()
+			current.Lenient = !steady || quick && current.Harm.hitsBystanders()
 			got, err := current.judge(w, clean)
-			r.count(got, clean)
+			r.count(got, clean, steady)
 			if err != nil {
 				r.fail(s, current, err)
 			}
@@ -236,9 +240,13 @@ func hasRuntimeFrame(stack report.Stack) bool {
 	})
 }
 
-func (r *run) count(got, clean *answer) {
-	if r.walks++; got.text.String() != clean.text.String() {
-		r.changed++
+func (r *run) count(got, clean *answer, steady bool) {
+	changed := 0
+	if got.text.String() != clean.text.String() {
+		changed = 1
+	}
+	if r.walks, r.changed = r.walks+1, r.changed+changed; steady {
+		r.steadyWalks, r.steadyChanged = r.steadyWalks+1, r.steadyChanged+changed
 	}
 	r.worst = cost{max(r.worst.cpu, got.cost.cpu), max(r.worst.bytes, got.cost.bytes), max(r.worst.reads, got.cost.reads)}
 }
