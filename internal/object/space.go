@@ -39,8 +39,8 @@ type Space struct {
 func NewSpace(process target.Process) *Space {
 	s := &Space{Process: process, Arch: process.Arch(), Mem: target.NewMemory(process.ReadAt)}
 	s.Mem.Mapped = func(addr target.Addr) bool {
-		_, mapped := s.Mapping(addr)
-		return mapped
+		mapping, mapped := s.Mapping(addr)
+		return mapped && !mapping.Reserved && !mapping.Presumed
 	}
 	s.Refresh()
 	return s

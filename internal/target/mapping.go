@@ -14,6 +14,8 @@ type Mapping struct {
 	Offset     uint64 // of Start within the file
 	Path       string // empty for anonymous memory; VDSO for the kernel's image
 	Executable bool
+	// Reserved marks addresses that a core's process had set aside, but could not use.
+	Reserved bool
 	// Presumed means that the target does not say what is here: perhaps nothing, perhaps code.
 	Presumed bool
 	// Lost marks the code of an ELF file that a core neither holds nor names, and that was not found.

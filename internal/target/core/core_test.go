@@ -110,6 +110,18 @@ func TestOmittedMemory(t *testing.T) {
 	}
 }
 
+func TestReservedAddresses(t *testing.T) {
+	const memszField = 40
+	b := crashed("/app")
+	b.regions = append(b.regions, region{addr: stackBase + 2*page})
+	data := b.bytes()
+	copy(data[headerSize+len(b.regions)*segmentSize+memszField:], encode(uint64(page)))
+	mappings := openBytes(t, data, Options{}).mappings
+	if stack, guard := mappings[len(mappings)-2], mappings[len(mappings)-1]; stack.Reserved || !guard.Reserved {
+		t.Errorf("of %+v and %+v, only the second is reserved", stack, guard)
+	}
+}
+
 func TestFindingTheProgram(t *testing.T) {
 	const replaced, missing = "is not the build that was loaded", "is not on this machine"
 	for name, test := range map[string]struct {

@@ -47,7 +47,7 @@ func (p *Process) layOut() error {
 	for i, s := range p.segments {
 		segments[i] = target.Mapping{
 			Start: target.Addr(s.Vaddr), End: target.Addr(s.Vaddr + s.Memsz), Executable: hasFlag(&s, elf.PF_X),
-			Lost: p.unplaced > 0 && s.Filesz == 0,
+			Reserved: s.Flags == 0 && s.Filesz == 0, Lost: p.unplaced > 0 && s.Filesz == 0,
 		}
 	}
 	p.mappings = target.CoreMappings(files, segments, p.notes.vdso)
