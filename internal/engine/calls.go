@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -13,7 +14,7 @@ func (e *Engine) RuntimeCalls(frame *unwind.Frame) []unwind.Call {
 	if frame.Runtime == nil {
 		return nil
 	}
-	pc, calls := frame.LookupPC(), frame.Runtime.Calls(frame)
+	pc, calls := frame.LookupPC(), e.ownersCalls(frame)
 	if len(calls) == 0 {
 		if e.Space.Module(pc) != nil {
 			return nil
@@ -23,6 +24,21 @@ func (e *Engine) RuntimeCalls(frame *unwind.Frame) []unwind.Call {
 		return e.namesAt(pc)
 	}
 	return e.completed(calls, pc)
+}
+
+// ownersCalls asks a frame's runtime for its calls. Interrupted code that a runtime
+// cannot identify passes for one of its stubs, so that is in doubt if memory was lost.
+func (e *Engine) ownersCalls(frame *unwind.Frame) (calls []unwind.Call) {
+	if !frame.Interrupted {
+		return frame.Runtime.Calls(frame)
+	}
+	lost := e.Space.Mem.Losing(func() { calls = frame.Runtime.Calls(frame) })
+	lost = cmp.Or(frame.Lost, lost)
+	if last := len(calls) - 1; lost != nil && last >= 0 && calls[last].Internal && calls[last].Note == "" {
+		calls = slices.Clone(calls)
+		calls[last].AddUnknown("script calls", lost)
+	}
+	return calls
 }
 
 // completed adds names to a runtime's calls, if it has none for them.

@@ -5,25 +5,35 @@ package target
 type Cache[K comparable, V any] struct {
 	generation uint64
 	values     map[K]V
+	// lost has what Memory.Losing gave for the few values that met lost memory.
+	lost map[K]error
 	// The steps of a walk ask about one pc several times in a row.
 	lastKey   K
 	lastValue V
 	hasLast   bool
 }
 
-// Get returns the value for key, calling compute if it is not yet known.
+// Get returns the value for key, calling compute if it is not yet known. Memory
+// that was lost to compute is lost to each Get.
 func (c *Cache[K, V]) Get(m *Memory, key K, compute func() V) V {
 	if c.values == nil || c.generation != m.generation {
-		c.values, c.generation, c.hasLast = map[K]V{}, m.generation, false
+		c.values, c.lost, c.generation, c.hasLast = map[K]V{}, nil, m.generation, false
 	} else if c.hasLast && key == c.lastKey {
 		return c.lastValue
 	}
 	value, ok := c.values[key]
 	if !ok {
-		value = compute()
+		if lost := m.Losing(func() { value = compute() }); lost != nil {
+			if c.lost == nil {
+				c.lost = map[K]error{}
+			}
+			c.lost[key] = lost
+		}
 		c.values[key] = value
 	}
-	c.lastKey, c.lastValue, c.hasLast = key, value, true
+	lost := c.lost[key]
+	m.Lose(lost)
+	c.lastKey, c.lastValue, c.hasLast = key, value, lost == nil
 	return value
 }
 

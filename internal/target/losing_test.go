@@ -25,3 +25,15 @@ func TestLosing(t *testing.T) {
 		t.Errorf("an address that is not mapped counts as lost: %v", err)
 	}
 }
+
+func TestCachedValueKeepsItsLoss(t *testing.T) {
+	mem := NewMemory(func([]byte, Addr) error { return errors.New("not in the core") })
+	mem.Mapped = func(addr Addr) bool { return addr != 0 }
+	var cache Cache[Addr, Addr]
+	for _, key := range []Addr{0x1000, 0x1000, 0, 0, 0x1000} {
+		lost := mem.Losing(func() { cache.Get(mem, key, func() Addr { return mem.Reader().Word(key) }) })
+		if (lost != nil) != mem.Mapped(key) {
+			t.Errorf("the value at %v has lost %v", key, lost)
+		}
+	}
+}

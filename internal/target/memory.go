@@ -110,7 +110,7 @@ func (m *Memory) Bytes(addr Addr, size int) ([]byte, error) {
 	if err := m.read(data, addr); err != nil {
 		err = &ReadError{addr, err}
 		if m.watches > 0 && m.lost == nil && m.Mapped != nil && m.Mapped(addr) {
-			m.lost = err
+			m.Lose(err)
 		}
 		return nil, err
 	}
@@ -126,6 +126,13 @@ func (m *Memory) Losing(work func()) error {
 	defer func() { m.watches, m.lost = m.watches-1, outer }()
 	work()
 	return m.lost
+}
+
+// Lose passes a result of Losing on to the call of Losing that is now the innermost, if any.
+func (m *Memory) Lose(lost error) {
+	if m.watches > 0 && m.lost == nil {
+		m.lost = lost
+	}
 }
 
 // Uint reads an unsigned integer of 1 to 8 bytes.

@@ -43,6 +43,9 @@ type Frame struct {
 	Runtime Runtime
 	// Data is what Runtime.Unwind wants to tell Runtime.Calls.
 	Data any
+	// Lost is a read that failed on the runtime's way to an interrupted frame's
+	// caller. The frame may then be more than the runtime took it for.
+	Lost error
 }
 
 // LookupPC returns an address within the instruction that the frame is

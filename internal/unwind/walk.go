@@ -123,7 +123,7 @@ func (w *Walk) unwind() error {
 		}
 		step.reset()
 		frame.Runtime, frame.Via = runtime, ViaRuntime
-		if err := runtime.Unwind(step); !errors.Is(err, ErrDeclined) {
+		if err := unwindBy(runtime, step); !errors.Is(err, ErrDeclined) {
 			return err
 		}
 	}
@@ -133,6 +133,18 @@ func (w *Walk) unwind() error {
 		return err
 	}
 	return w.walker.whyUnknown(frame)
+}
+
+// unwindBy has a runtime take a step. Away from a call, a runtime knows a frame
+// only by testing words, and a word that is lost fails every test.
+func unwindBy(runtime Runtime, step *Step) (err error) {
+	if !step.Frame.Interrupted {
+		return runtime.Unwind(step)
+	}
+	if lost := step.Mem.Losing(func() { err = runtime.Unwind(step) }); err == nil {
+		step.Frame.Lost = lost
+	}
+	return err
 }
 
 // checkCaller accepts the caller that a step found only if it is code and the

@@ -41,8 +41,6 @@ type runtime struct {
 	format     target.Memo[*heapFormat]
 	fields     target.Cache[addr, fieldList]
 	threads    target.Memo[[]javaThread]
-	// codeletsLost says why the codelets are not all known.
-	codeletsLost error
 }
 
 // Detect returns the runtime of the HotSpot in module, or nil if it holds none.

@@ -54,10 +54,7 @@ func roleOf(description string) codeletRole {
 
 // roleAt finds the role of the codelet at pc, and reports whether the JVM tells it.
 func (r *runtime) roleAt(pc addr) (codeletRole, bool) {
-	all := r.codelets.Get(r.mem, func() (all []codelet) {
-		r.codeletsLost = r.mem.Losing(func() { all = r.readCodelets() })
-		return all
-	})
+	all := r.codelets.Get(r.mem, r.readCodelets)
 	if i := sort.Search(len(all), func(i int) bool { return pc < all[i].end }); i < len(all) {
 		return all[i].role, true
 	}
@@ -79,11 +76,13 @@ func (r *runtime) readCodelets() (all []codelet) {
 
 // stopInInterpreter finds out whether rbp is the frame of the code at the stop, or still or again its caller's.
 func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
-	role, known := r.roleAt(step.Frame.LookupPC())
+	var role codeletRole
+	var known bool
+	lost := r.mem.Losing(func() { role, known = r.roleAt(step.Frame.LookupPC()) })
 	switch {
-	case !known && f.interrupted && r.codeletsLost != nil:
+	case !known && f.interrupted && lost != nil:
 		// The frame may be half built, and hold an earlier call's method.
-		return r.codeletsLost
+		return lost
 	case role == subroutine:
 		f.kind = stubFrame
 		return r.stopInStub(step, f)
@@ -96,7 +95,12 @@ func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
 	if _, fromNative := step.Frame.Regs.Get(methodRegister); !fromNative {
 		return unwind.ErrDeclined
 	}
-	if exit, ok := machine.ExitAt(r.mem, f.pc); ok {
+	var exit machine.Exit
+	var exits bool
+	if lost := r.mem.Losing(func() { exit, exits = machine.ExitAt(r.mem, f.pc) }); lost != nil && f.interrupted {
+		// The frame may be taken down, and rbp be its caller's.
+		return lost
+	} else if exits {
 		f.kind = stubFrame
 		return r.stopInExit(step, f, exit)
 	}
