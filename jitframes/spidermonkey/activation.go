@@ -48,9 +48,12 @@ func (v *view) activationIn(l *interpLayout, low, high addr) (found *activation,
 			continue
 		}
 		// The unwritten locals of any frame may hold what is left of an old activation.
-		live, why := v.liveActivations(shape, a.context, a.at)
-		if live[a.at] {
+		list, why := v.liveActivations(shape, a.context, a.at)
+		if list.live[a.at] {
 			return new(a), nil
+		}
+		if why == nil && a.at > list.lostAt {
+			why = list.lost
 		}
 		if why != nil && v.isMapped(a.context) && a.sp > a.current && a.sp-a.current < maxOperands {
 			err = why
@@ -61,45 +64,60 @@ func (v *view) activationIn(l *interpLayout, low, high addr) (found *activation,
 
 func isOlder(activation, than addr) bool { return activation > than && activation-than < maxStackSpan }
 
+// An activationList has the activations of a context that are known to be live.
+type activationList struct {
+	live map[addr]bool
+	// lost says why the one at lostAt, and so any older one, cannot be reached.
+	lost   error
+	lostAt addr
+}
+
 // liveActivations returns the activations of a context whose stack is around near.
 // The context also points at its newest JIT and profiled activations, but those
 // are on the same list.
-func (v *view) liveActivations(l *activationLayout, context, near addr) (map[addr]bool, error) {
+func (v *view) liveActivations(l *activationLayout, context, near addr) (*activationList, error) {
 	known := v.live[context]
 	if known == nil {
-		known = new(lazy[map[addr]bool])
+		known = new(lazy[*activationList])
 		v.live[context] = known
 	}
-	return known.get(func() (map[addr]bool, error) {
-		r, live := v.mem.Reader(), map[addr]bool{}
+	return known.get(func() (*activationList, error) {
+		r, list := v.mem.Reader(), &activationList{live: map[addr]bool{}}
 		// The first word heads a list of roots, which point back at the context too.
 		for field := addr(wordSize); field < contextHead && r.Err() == nil; field += wordSize {
 			if head := r.Word(context + field); max(head, near)-min(head, near) < maxStackSpan {
-				for _, at := range v.activationsFrom(l, context, head) {
-					live[at] = true
+				var found []addr
+				var end addr
+				lost := v.mem.Losing(func() { found, end = v.activationsFrom(l, context, head) })
+				for _, at := range found {
+					list.live[at] = true
+				}
+				if lost != nil && (list.lost == nil || end < list.lostAt) {
+					list.lost, list.lostAt = lost, end
 				}
 			}
 		}
-		return live, r.Err()
+		return list, r.Err()
 	})
 }
 
 // activationsFrom follows a list of activations, and returns nil if it is none.
-func (v *view) activationsFrom(l *activationLayout, context, at addr) (list []addr) {
+// end is the last place that it looked at.
+func (v *view) activationsFrom(l *activationLayout, context, at addr) (list []addr, end addr) {
 	r := v.mem.Reader()
 	for isPointer(at) && r.Word(at+l.context) == context {
 		list = append(list, at)
 		previous := r.Word(at + l.previous)
 		if previous == 0 {
-			return list
+			return list, at
 		}
 		if !isOlder(previous, at) {
-			return nil
+			return nil, at
 		}
 		at = previous
 	}
 	if r.Err() != nil {
-		return list // the older part of the stack may be missing from a core
+		return list, at // the older part of the stack may be missing from a core
 	}
-	return nil
+	return nil, at
 }

@@ -81,6 +81,26 @@ func TestOnlyListedActivationsAreFound(t *testing.T) {
 	}
 }
 
+func TestActivationBehindLostLinkIsMarked(t *testing.T) {
+	p, live, older := activations()
+	v, whole := p.view(), p.view().mem
+	v.mem = target.NewMemory(func(into []byte, at addr) error {
+		if at <= live && live < at+addr(len(into)) {
+			return errors.New("not in the core")
+		}
+		data, err := whole.Bytes(at, len(into))
+		copy(into, data)
+		return err
+	})
+	v.mem.Mapped = p.isMapped
+	if a, err := v.activationIn(&interp102, older, older+0x100); a != nil || err == nil {
+		t.Errorf("behind the link: found %v with error %v, want only an error", a, err)
+	}
+	if a, err := v.activationIn(&interp102, flatBase, live); a != nil || err != nil {
+		t.Errorf("in a newer frame: found %v with error %v, want neither", a, err)
+	}
+}
+
 func FuzzInterpCalls(f *testing.F) {
 	p, _, _ := activations()
 	f.Add(p.data)

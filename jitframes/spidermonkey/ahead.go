@@ -24,7 +24,8 @@ func (v *view) frameAhead(code *block, s site) (first frame, found bool) {
 		var f frame
 		var ok bool
 		// A header that cannot be read would be passed over for one further out.
-		if v.mem.Losing(func() { f, ok = look.at(future) }) != nil || !ok {
+		if lost := v.mem.Losing(func() { f, ok = look.at(future) }); lost != nil || !ok {
+			v.mem.Lose(lost)
 			continue
 		}
 		future.Abandon()
@@ -32,7 +33,10 @@ func (v *view) frameAhead(code *block, s site) (first frame, found bool) {
 		if !f.frameless && f.kind != stubFrame && (f.header < s.sp || future.Wrote(f.header)) {
 			continue // the frame is yet to be made
 		}
-		if _, err := v.linkOf(f, s); err == nil {
+		// Lost memory is no proof against a frame. The next path may be an exception's, and make it pass for an exit.
+		var err error
+		lost := v.mem.Losing(func() { _, err = v.linkOf(f, s) })
+		if v.mem.Lose(lost); err == nil || lost != nil {
 			return f, true
 		}
 		if !found {

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
-
-	"github.com/jitbt/jitbt/internal/target"
 )
 
 const (
@@ -72,9 +70,7 @@ func (v *view) blockAt(pc addr) *block {
 		return nil
 	}
 	if lost, known := v.blockless[pc]; known {
-		if lost != nil {
-			_, _ = v.mem.Word(lost.Addr) // so that each search meets the failure
-		}
+		v.mem.Lose(lost) // so that each search meets the failure
 		return nil
 	}
 	if i > 0 {
@@ -90,7 +86,7 @@ func (v *view) blockAt(pc addr) *block {
 		fits = lost == nil || b.class != coarse
 	}
 	if !fits {
-		v.blockless[pc], _ = lost.(*target.ReadError)
+		v.blockless[pc] = lost
 		return v.blockAt(pc)
 	}
 	v.blocks = slices.Insert(v.blocks, i, b)

@@ -25,14 +25,14 @@ type view struct {
 	layout *layout
 	wasm   wasmState
 
-	blocks    []*block                   // sorted by address
-	blockless map[addr]*target.ReadError // with what was lost to the search, if anything
-	callees   map[addr]*callee           // by token
+	blocks    []*block         // sorted by address
+	blockless map[addr]error   // with what was lost to the search, if anything
+	callees   map[addr]*callee // by token
 	scripts   map[addr]*script
 	snapshots map[addr]*lazy[*snapshot] // by return address
 	arguments argumentCache
-	tables    map[addr][]byte               // by the IonScript field that locates them
-	live      map[addr]*lazy[map[addr]bool] // the live activations, by context
+	tables    map[addr][]byte                 // by the IonScript field that locates them
+	live      map[addr]*lazy[*activationList] // the live activations, by context
 
 	scriptFrames scriptFrames
 }
@@ -42,12 +42,12 @@ func newView(space addressSpace, mem *target.Memory, l *layout) *view {
 		addressSpace: space,
 		mem:          mem,
 		layout:       l,
-		blockless:    map[addr]*target.ReadError{},
+		blockless:    map[addr]error{},
 		callees:      map[addr]*callee{},
 		scripts:      map[addr]*script{},
 		snapshots:    map[addr]*lazy[*snapshot]{},
 		tables:       map[addr][]byte{},
-		live:         map[addr]*lazy[map[addr]bool]{},
+		live:         map[addr]*lazy[*activationList]{},
 		scriptFrames: scriptFrames{},
 	}
 }
