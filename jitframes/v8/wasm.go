@@ -26,10 +26,14 @@ func (r *runtime) wasmFrameCalls(f *frame) []unwind.Call {
 	if calls := r.wasmCalls(f, r.mem.Reader().Word(f.fp.Add(wasmInstanceSlot))); calls != nil {
 		return calls
 	}
-	call, why := unwind.Call{Runtime: runtimeName, Kind: wasmTier}, errNoWasmCode
 	if r.layout.code.wasm == nil {
-		why = errNoCodeTable
+		return unknownWasmCall(errNoCodeTable)
 	}
+	return unknownWasmCall(errNoWasmCode)
+}
+
+func unknownWasmCall(why error) []unwind.Call {
+	call := unwind.Call{Runtime: runtimeName, Kind: wasmTier}
 	call.AddUnknown("name, line and inlined calls", why)
 	return []unwind.Call{call}
 }
@@ -52,6 +56,9 @@ func (r *runtime) wasmCodeCalls(c wasmCode, f *frame) []unwind.Call {
 		return unwind.InternalCall(runtimeName, "WasmStub")
 	}
 	function, offset := int(read.I32(c.object.Add(l.codeIndex))), int(f.pc-c.start)
+	if read.Err() != nil {
+		return unknownWasmCall(read.Err())
+	}
 	table, inlined := l.wasmTables(read, c)
 	positions := r.codePositions(table)
 	position, found := positions.at(offset)
