@@ -90,7 +90,7 @@ func (v *view) rebuildingFrame(code *block, s site) (frame, bool) {
 
 // failedExit finds the exit frame above the exception tail's record.
 func (v *view) failedExit(code *block, record addr) (frame, bool) {
-	for footer := record + minExceptionRecord; footer <= record+maxExceptionGap; footer += 4 {
+	for footer := record + minExceptionRecord; footer-record <= maxExceptionGap; footer += 4 {
 		h, byHand, ok := v.exitHeader(footer)
 		switch {
 		case !ok:

@@ -146,7 +146,7 @@ func (r *runtime) returnFromSetup(at *unwind.Frame, setup builtin) (wayBack, boo
 // it may have saved the accumulator. If nothing called it, the frame at rbp is its own.
 func (r *runtime) returnFromResume(at *unwind.Frame, f *frame) wayBack {
 	const deepest = 2 * wordSize
-	for slot := at.SP; slot <= at.SP+deepest; slot += wordSize {
+	for slot := at.SP; slot-at.SP <= deepest; slot += wordSize {
 		if pc := r.mem.Reader().Word(slot); r.isReturnAddress(pc) {
 			return wayBack{pc: pc, sp: slot + wordSize, fp: f.fp}
 		}
