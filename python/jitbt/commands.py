@@ -79,7 +79,9 @@ class Backtrace(Command):
         if len(counts) > 1 or counts == [0]:
             raise self.refuse(str(counts[-1]))
         self.open()
-        threads = self._all_threads() if "--all" in flags else [self._selected_thread()]
+        selected = gdb.selected_thread()
+        assert selected is not None
+        threads = self._all_threads(selected) if "--all" in flags else [self._describe(selected)]
         piece = self.session.request(
             "bt",
             threads=threads,
@@ -96,9 +98,8 @@ class Backtrace(Command):
             piece = self.session.request("more")
         return str(piece["text"])
 
-    def _selected_thread(self) -> dict[str, Any]:
-        thread = gdb.selected_thread()
-        assert thread is not None
+    def _describe(self, thread: gdb.InferiorThread) -> dict[str, Any]:
+        """The thread must be the selected one, as its registers come from the newest frame."""
         _, lwp, tid = thread.ptid
         facts: dict[str, Any] = {"id": lwp or tid, "number": thread.num, "name": raw(lambda: thread.name)}
         try:
@@ -107,15 +108,13 @@ class Backtrace(Command):
             facts["problem"] = "the thread is running" if thread.is_running() else str(problem)
         return facts
 
-    def _all_threads(self) -> list[dict[str, Any]]:
-        selected = gdb.selected_thread()
-        assert selected is not None
+    def _all_threads(self, selected: gdb.InferiorThread) -> list[dict[str, Any]]:
         frame = None if selected.is_running() else gdb.selected_frame()
         threads = []
         try:
             for thread in sorted(gdb.selected_inferior().threads(), key=lambda thread: thread.num):
                 thread.switch()
-                threads.append(self._selected_thread())
+                threads.append(self._describe(thread))
         finally:
             selected.switch()
             if frame is not None:
