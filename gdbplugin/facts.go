@@ -2,7 +2,6 @@ package main
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -17,10 +16,11 @@ type facts struct {
 	PID int
 	// ForeignPID is the id of any other process: a core's, or a remote one.
 	ForeignPID int
-	// Mappings, Sections and Auxv hold the output of "info proc mappings", and
-	// for a core of "maint info sections" and "info auxv".
-	Mappings, Sections, Auxv rawText
-	Sysroot, Executable      rawText
+	// Mappings and Auxv hold the output of "info proc mappings" and "info auxv".
+	Mappings, Auxv rawText
+	// For a core, Segments and Sections hold that of "info files" and "maint info sections CODE".
+	Segments, Sections  rawText
+	Sysroot, Executable rawText
 	// Files holds the output of "info files", where gdb has no mappings.
 	Files rawText
 	// Objfiles holds the real paths of the files that gdb has found.
@@ -33,8 +33,10 @@ const hexColumn = `(0x[0-9a-f]+)`
 const (
 	// start, end, size, offset, permissions (not for a core), name
 	mappingLine = `^ *` + hexColumn + ` +` + hexColumn + ` +\S+ +` + hexColumn + `(?: +([-r][-w][-x][ps]))? *(.*)$`
-	// start, end and flags of one of a core's segments
-	sectionLine = hexColumn + `->` + hexColumn + ` at \S+ load\w+ (.*)`
+	// start and end of one of a core's segments
+	segmentLine = `(?m)` + hexColumn + ` - ` + hexColumn + ` is load\d\w*$`
+	// start of one that holds code
+	codeLine = hexColumn + `->\S+ at \S+ load\d`
 )
 
 func (f *facts) mappings() []target.Mapping {
@@ -47,10 +49,14 @@ func (f *facts) mappings() []target.Mapping {
 			mappings[n-1].Path += "\n" + strings.TrimRight(line, " ") // a name that holds a newline
 		}
 	}
+	isCode := map[target.Addr]bool{}
+	for _, m := range regexp.MustCompile(codeLine).FindAllStringSubmatch(string(f.Sections), -1) {
+		isCode[parseAddr(m[1])] = true
+	}
 	var segments []target.Mapping
-	for _, m := range regexp.MustCompile(sectionLine).FindAllStringSubmatch(string(f.Sections), -1) {
+	for _, m := range regexp.MustCompile(segmentLine).FindAllStringSubmatch(string(f.Segments), -1) {
 		segment := target.ParseMapping(m[1], m[2], "0", "", "")
-		segment.Executable = slices.Contains(strings.Fields(m[3]), "CODE")
+		segment.Executable = isCode[segment.Start]
 		segments = append(segments, segment)
 	}
 	if segments == nil {

@@ -23,6 +23,8 @@ type inferior struct {
 	host  host
 	arch  *target.Arch
 	facts facts
+	// coreMappings last until gdb's files change. Asking again for each thread would be quadratic.
+	coreMappings []target.Mapping
 	// headless stands in for gdb where that cannot read a core; see openHeadless.
 	headless *core.Process
 	// misplaced means that gdb has left the program of such a core where it was linked.
@@ -69,6 +71,9 @@ func (i *inferior) Identity() target.Identity {
 }
 
 func (i *inferior) Mappings() ([]target.Mapping, error) {
+	if i.coreMappings != nil {
+		return i.coreMappings, nil
+	}
 	// A pid stays good for as long as the shim keeps the session.
 	if i.facts.PID == 0 {
 		if err := json.Unmarshal(i.host.query(), &i.facts); err != nil {
@@ -79,9 +84,14 @@ func (i *inferior) Mappings() ([]target.Mapping, error) {
 		return i.procDir().Mappings()
 	}
 	if i.openHeadless(); i.headless != nil {
-		return i.headless.Mappings()
+		var err error
+		i.coreMappings, err = i.headless.Mappings()
+		return i.coreMappings, err
 	}
 	mappings := i.facts.mappings()
+	if i.facts.Segments != "" {
+		i.coreMappings = mappings
+	}
 	if mappings == nil {
 		mappings = i.facts.presumedMappings()
 	}

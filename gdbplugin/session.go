@@ -43,6 +43,7 @@ func (s *session) engine() *engine.Engine {
 		s.inferior = &inferior{host: s.host, arch: s.arch}
 		s.opened = engine.Open(s.inferior, s.settings.Options)
 	case s.modulesChanged:
+		s.inferior.coreMappings = nil
 		if s.moduleUnloaded {
 			s.opened.Space.DoubtUnidentified()
 		}

@@ -36,9 +36,6 @@ func TestCrowdsUnderACap(t *testing.T) {
 			count("-v", inText, `\A\z`, commandPath, "pid", pid, "--full")
 			dump("dump")
 			count("-v", inJSON, `\A\z`, commandPath, "core", "dump", "--json")
-			if strings.HasPrefix(arguments, "2000") {
-				return // gdb itself takes long to open such a core
-			}
 			count("-d", inJSON, "", gdbPath, "-nx", "-batch", "-iex", "source "+pluginPath, "-ex", "jitbt bt --all --json", "crowd", "dump")
 		})
 	}

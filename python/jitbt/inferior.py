@@ -66,7 +66,9 @@ def describe() -> dict[str, Any]:
         "foreignpid": process.pid,
         "mappings": mappings,
         "files": _output("info files") if len(mappings.splitlines()) <= MAPPINGS_HEADING_LINES else "",
-        "sections": _output("maint info sections") if kind == "core" else "",
+        # Each line of this costs gdb a search of all sections, so the rest come from "info files".
+        "sections": _output("maint info sections CODE") if kind == "core" else "",
+        "segments": _output("info files") if kind == "core" else "",
         "auxv": _output("info auxv"),
         "sysroot": _local(_setting("sysroot")),
         "executable": _file_of(process.progspace),
