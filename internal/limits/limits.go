@@ -38,6 +38,7 @@ const (
 	ListedSymbols = 1 << 28 // Memory for the symbols that a runtime asks for by prefix
 	Name          = 1 << 16 // Name in a symbol table or DWARF
 	Mangled       = 1 << 14 // Mangled name
+	MangledDepth  = 512     // Nesting of a mangled C++ name
 	Demangled     = 1 << 12 // Demangled name
 	DWARFDepth    = 4096    // Nesting of DWARF entries
 	DWARFRatio    = 32      // Memory for a file's DWARF tables, as a multiple of its size

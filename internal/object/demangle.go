@@ -21,13 +21,39 @@ func demangleWith(raw string, options ...demangle.Option) string {
 	if at := strings.IndexByte(raw, '@'); at > 0 {
 		name = raw[:at]
 	}
-	if len(name) > limits.Mangled {
-		return name[:limits.Demangled]
+	if len(name) > limits.Mangled || nestsTooDeep(name) {
+		return name[:min(len(name), limits.Demangled)]
 	}
 	if java, ok := javaName(name); ok {
 		return java
 	}
 	return demangle.Filter(name, append(options, maxLength)...)
+}
+
+// nestsTooDeep finds the names over which the demangler takes seconds. It prints in a time
+// that grows with the square of the depth, and parses local names and conversions no faster.
+func nestsTooDeep(name string) bool {
+	if len(name) <= limits.MangledDepth || !strings.HasPrefix(strings.TrimLeft(name, "_"), "Z") {
+		return false
+	}
+	if strings.Count(name, "Z")+strings.Count(name, "cv") > limits.MangledDepth {
+		return true
+	}
+	tree, err := demangle.ToAST(name)
+	return err == nil && depthOf(tree, map[demangle.AST]int{}) > limits.MangledDepth
+}
+
+func depthOf(node demangle.AST, known map[demangle.AST]int) int {
+	if known[node] == 0 {
+		known[node] = 1 // substitutions can form a cycle
+		node.Traverse(func(part demangle.AST) bool {
+			if part != node {
+				known[node] = max(known[node], 1+depthOf(part, known))
+			}
+			return part == node
+		})
+	}
+	return known[node]
 }
 
 // javaTypes maps the C++ types that gcj mangles to Java's.
