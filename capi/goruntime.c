@@ -17,8 +17,8 @@
 __attribute__((weak)) extern __typeof__(pthread_create) __real_pthread_create;
 __attribute__((weak)) extern __typeof__(sigaction) __real_sigaction;
 
-/* What Go and its threads reserve. It ends the process if it cannot. */
-static const size_t ADDRESS_SPACE = (size_t)1792 << 20;
+/* What Go and its threads reserve, and the part that is writable. It ends the process if it cannot. */
+static const size_t ADDRESS_SPACE = (size_t)1792 << 20, WRITABLE = 192 << 20;
 
 typedef struct {
   void *(*run)(void *);
@@ -113,11 +113,15 @@ static void *await_boot_and_serve(void *unused) {
   return unused;
 }
 
+static bool has_room(size_t size, int protection) {
+  void *room = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return room != MAP_FAILED && munmap(room, size) == 0;
+}
+
 const char *goruntime_start(void (*server)(void)) {
   static const char no_thread[] = "the engine cannot start a thread";
-  void *room = mmap(NULL, ADDRESS_SPACE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (room == MAP_FAILED) return "the engine needs 1.75 GiB of address space, which the limit does not leave";
-  munmap(room, ADDRESS_SPACE);
+  if (!has_room(ADDRESS_SPACE, PROT_NONE)) return "the engine needs 1.75 GiB of address space, which the limit does not leave";
+  if (!has_room(WRITABLE, PROT_READ | PROT_WRITE)) return "the engine needs 192 MiB of memory, which the limit does not leave";
 
   pthread_t thread;
   if (!serve) { /* Go must not boot twice, even if the second thread failed. */

@@ -16,6 +16,7 @@ import "C"
 import (
 	"encoding/json"
 	"errors"
+	"runtime"
 	"unsafe"
 
 	"github.com/jitbt/jitbt/internal/engine"
@@ -25,6 +26,9 @@ import (
 )
 
 func main() {}
+
+// maxParallel keeps Go's threads, and their stacks, within what the shim has checked that there is room for.
+const maxParallel = 4
 
 // The shim has one inferior open at a time.
 var current = new(session)
@@ -43,6 +47,7 @@ func guarded(work func()) {
 //export jitbtGoStart
 func jitbtGoStart(read C.jitbt_read_fn, query C.jitbt_query_fn) C.int {
 	limits.PaceCollector()
+	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxParallel))
 	current.host = host{
 		read: func(p []byte, addr target.Addr) bool {
 			return C.jitbt_host_read(read, C.uint64_t(addr), unsafe.Pointer(unsafe.SliceData(p)), C.size_t(len(p))) != 0

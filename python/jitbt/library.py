@@ -19,8 +19,11 @@ ABI = 2
 MAX_REGS = 34
 DECLINED, NATIVE, CLAIMED, LOST = range(4)
 
-# Go reserves about this much address space, and dies if it cannot.
-GO_RESERVATION = 2 << 30
+# Go ends the process if it cannot have about this many MiB. Each cap applies to a column of /proc/self/statm.
+GO_NEEDS = (
+    (resource.RLIMIT_AS, 0, 2048, "address space; raise ulimit -v"),
+    (resource.RLIMIT_DATA, 5, 192, "memory; raise ulimit -d"),
+)
 
 READ = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_size_t, ctypes.POINTER(ctypes.c_int))
 QUERY = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_char_p))
@@ -29,6 +32,16 @@ QUERY = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_char_p))
 def to_json(message: dict[str, Any]) -> bytes:
     """Names and paths go as base64, since JSON cannot hold invalid UTF-8."""
     return json.dumps(message, default=lambda data: binascii.b2a_base64(data, newline=False).decode()).encode()
+
+
+def _check_room() -> None:
+    for cap, column, mib, what in GO_NEEDS:
+        limit, _ = resource.getrlimit(cap)
+        if limit != resource.RLIM_INFINITY:
+            with open("/proc/self/statm", encoding="ascii") as statm:
+                used = int(statm.read().split()[column]) * os.sysconf("SC_PAGE_SIZE")
+            if limit < used + (mib << 20):
+                raise OSError(f"it needs {mib} MiB of free {what}")
 
 
 class Frame(ctypes.Structure):
@@ -65,13 +78,7 @@ class Library:
         self._other_hook, sys.unraisablehook = sys.unraisablehook, self._catch
 
     def _load(self, path: str) -> ctypes.PyDLL:
-        limit, _ = resource.getrlimit(resource.RLIMIT_AS)
-        if limit != resource.RLIM_INFINITY:
-            with open("/proc/self/statm", encoding="ascii") as statm:
-                used = int(statm.read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
-            if limit < used + GO_RESERVATION:
-                raise OSError(f"it needs {GO_RESERVATION >> 30} GiB of free address space; raise ulimit -v")
-
+        _check_room()
         # Go's threads inherit the mask, which keeps gdb's signals off them. Go also raises the
         # file limit, which the inferior would inherit.
         file_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
