@@ -23,6 +23,8 @@ type request struct {
 	Guess              bool
 	Path               rawText
 	PerfMaps, Jitdumps []rawText
+	// For "exec".
+	PID int
 	// For "escape".
 	Text rawText
 	// For "explain" and "stop".
@@ -44,8 +46,11 @@ func (s *session) serve(r *request) (any, error) {
 	case "version":
 		return engine.Version, nil
 	case "open":
-		s.settings.Debug, s.settings.NoGuess, s.settings.SideFiles = r.Debug, !r.Guess, r.sideFiles()
+		s.settings.Debug, s.settings.NoGuess = r.Debug, !r.Guess
+		s.settings.SideFiles.PerfMaps, s.settings.SideFiles.Jitdumps = texts(r.PerfMaps), texts(r.Jitdumps)
 		return s.open(r.Arch, r.Registers), nil
+	case "exec":
+		return s.settings.noteExec(r.PID), nil
 	case "lacks":
 		s.registers = slices.DeleteFunc(s.registers, func(name string) bool { return slices.Contains(r.Registers, name) })
 		return nil, nil

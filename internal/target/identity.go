@@ -41,11 +41,28 @@ func (d ProcDir) Identity() Identity {
 	return id
 }
 
-func (d ProcDir) started() time.Time {
-	const startField = 19              // of "stat", counted after the command's name
-	const tick = 10 * time.Millisecond // USER_HZ is 100 on every architecture of ours
+// stat returns the fields of "stat" that follow the command's name.
+func (d ProcDir) stat() []string {
 	stat, _ := os.ReadFile(string(d) + "/stat")
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+}
+
+// IsStarting reports whether a stopped process has the stack pointer that an exec gave it.
+func (d ProcDir) IsStarting() bool {
+	const firstSPField = 25
+	text, _ := os.ReadFile(string(d) + "/syscall")
+	call, fields := strings.Fields(string(text)), d.stat()
+	if len(call) < 2 || len(fields) <= firstSPField {
+		return false
+	}
+	sp, err := strconv.ParseUint(call[len(call)-2], 0, 64) // it ends with sp and pc
+	return err == nil && strconv.FormatUint(sp, 10) == fields[firstSPField]
+}
+
+func (d ProcDir) started() time.Time {
+	const startField = 19
+	const tick = 10 * time.Millisecond // USER_HZ is 100 on every architecture of ours
+	fields := d.stat()
 	// The time is taken first, so that a delay here makes the start early, not late.
 	now := time.Now()
 	var uptime unix.Timespec

@@ -63,6 +63,7 @@ class Session:
             event.connect(self.forget_stack)
         for event in events.exited, events.clear_objfiles, events.connection_removed:
             event.connect(self.forget_process)
+        events.clear_objfiles.connect(self._note_exec)
         events.new_objfile.connect(self._forget_modules)
         events.free_objfile.connect(lambda _event: self._forget_modules(unloaded=True))
         events.stop.connect(self.give_notices)
@@ -74,6 +75,12 @@ class Session:
         self._opened_for = None
         self.has_claimed = False
         self._forget_modules()
+
+    def _note_exec(self, _event: object) -> None:
+        process = gdb.selected_inferior()
+        is_native = process.pid and process.connection and process.connection.type == "native"
+        if is_native and self.request("exec", pid=process.pid):
+            self.side_files.of(process).clear()
 
     def _forget_modules(self, _event: object = None, unloaded: bool = False) -> None:
         self.level = NO_STACK

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/limits"
+	"github.com/jitbt/jitbt/internal/target"
 )
 
 const (
@@ -18,14 +19,11 @@ const (
 // find looks for the files of the process. One that was found stays, even if it is deleted.
 func (n *Names) find() {
 	n.passedOver = nil
-	pid, dir := n.identity.PID, string(n.identity.Dir)
-	perfMap := fmt.Sprintf(perfMapPath, pid)
-	if dir != "" {
-		// Only the process's own view will do: outside a container, its id is another's.
-		dump := fmt.Sprintf(jitdumpName, pid)
-		n.consider(perfMapFormat, byName, perfMap, dir+"/root"+perfMap)
-		n.consider(jitdumpFormat, byName, "/tmp/"+dump, dir+"/root/tmp/"+dump)
-		n.consider(jitdumpFormat, byName, "./"+dump, dir+"/cwd/"+dump)
+	perfMap := fmt.Sprintf(perfMapPath, n.identity.PID)
+	if n.identity.Dir != "" {
+		for _, s := range sourcesByName(n.identity) {
+			n.consider(s)
+		}
 	} else if len(n.named) == 0 && slices.ContainsFunc(n.space.Process.Files(perfMap, nil), exists) {
 		n.passedOver = append(n.passedOver, fmt.Sprintf(
 			"the perf map %s is not used, as it may be from another process with that id: name it with --perf-map", perfMap))
@@ -36,7 +34,7 @@ func (n *Names) find() {
 		}
 		paths := n.space.Process.Files(mapping.Path, &mapping)
 		if i := slices.IndexFunc(paths, exists); i >= 0 {
-			n.consider(jitdumpFormat, mapped, mapping.Path, paths[i])
+			n.consider(&source{format: jitdumpFormat, name: mapping.Path, path: paths[i], origin: mapped})
 		} else if len(n.named) == 0 {
 			n.passedOver = append(n.passedOver, fmt.Sprintf(
 				"the jitdump %s is missing: name a copy with --jitdump", mapping.Path))
@@ -44,19 +42,31 @@ func (n *Names) find() {
 	}
 }
 
-// consider takes up the file at path, if there is one and it is new.
-func (n *Names) consider(format *format, origin origin, name, path string) {
-	info, err := os.Stat(path)
+// sourcesByName lists where a live process would write. Only its own view will do:
+// outside a container, its id is another's.
+func sourcesByName(id target.Identity) []*source {
+	dir, perfMap, dump := string(id.Dir), fmt.Sprintf(perfMapPath, id.PID), fmt.Sprintf(jitdumpName, id.PID)
+	return []*source{
+		{format: perfMapFormat, name: perfMap, path: dir + "/root" + perfMap},
+		{format: jitdumpFormat, name: "/tmp/" + dump, path: dir + "/root/tmp/" + dump},
+		{format: jitdumpFormat, name: "./" + dump, path: dir + "/cwd/" + dump},
+	}
+}
+
+// consider takes up a file, if it exists and is new.
+func (n *Names) consider(candidate *source) {
+	info, err := os.Stat(candidate.path)
 	if err != nil || len(n.found) >= limits.SideFiles {
 		return
 	}
 	for _, s := range n.sources() {
-		if other, err := os.Stat(s.path); s.path == path || err == nil && os.SameFile(info, other) {
-			s.origin = max(s.origin, origin)
+		if other, err := os.Stat(s.path); s.path == candidate.path || err == nil && os.SameFile(info, other) {
+			s.origin = max(s.origin, candidate.origin)
 			return
 		}
 	}
-	n.found = append(n.found, &source{format: format, name: name, path: path, origin: origin})
+	candidate.leftovers = n.leftovers
+	n.found = append(n.found, candidate)
 }
 
 func exists(path string) bool {

@@ -21,8 +21,11 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// Files lists the side files that the user has named.
-type Files struct{ PerfMaps, Jitdumps []string }
+// Files lists the side files that the user has named, and what is stale in those that are found.
+type Files struct {
+	PerfMaps, Jitdumps []string
+	Leftovers          []Leftover
+}
 
 // Check fails unless each file can be read and starts as one of its kind.
 func (f Files) Check() error {
@@ -51,6 +54,7 @@ type Names struct {
 	identity target.Identity
 	// Of two sources that know an address, the later wins, and a named one over a found one.
 	found, named []*source
+	leftovers    []Leftover
 	// passedOver says which files were seen and not taken, and why.
 	passedOver []string
 
@@ -60,7 +64,7 @@ type Names struct {
 
 // New returns the names in files, and in those that the process is found to have.
 func New(space *object.Space, files Files) *Names {
-	return &Names{space: space, named: files.sources()}
+	return &Names{space: space, named: files.sources(), leftovers: files.Leftovers}
 }
 
 func (n *Names) sources() []*source { return slices.Concat(n.found, n.named) }

@@ -66,9 +66,11 @@ type source struct {
 	format     *format
 	name, path string // as the user knows it, and as we reach it
 	origin     origin
+	leftovers  []Leftover
 
 	table  table // nil while the file is not in use
 	seen   fs.FileInfo
+	stale  int64 // how much at the start is left over
 	offset int64
 	tail   []byte // what lies before offset, to tell a file that grew from one written anew
 	err    error
@@ -134,8 +136,8 @@ func (s *source) update(id target.Identity) {
 	if sameFile && info.Size() == s.seen.Size() && info.ModTime().Equal(s.seen.ModTime()) {
 		return
 	}
-	if !sameFile || !bytes.Equal(s.tail, tailOf(file, s.offset)) {
-		s.table, s.offset, s.disproved = s.format.newTable(), 0, false
+	if stale := staleLength(s.leftovers, file, info); !sameFile || stale != s.stale || !bytes.Equal(s.tail, tailOf(file, s.offset)) {
+		s.table, s.stale, s.offset, s.disproved = s.format.newTable(), stale, stale, false
 	}
 	done, err := s.table.read(io.NewSectionReader(file, s.offset, max(info.Size()-s.offset, 0)))
 	s.offset += done
@@ -198,6 +200,9 @@ func (s *source) warnings() []string {
 		return []string{fmt.Sprintf("the %v is not used: %v", s, s.err)}
 	}
 	var warnings []string
+	if s.stale > 0 {
+		warnings = append(warnings, fmt.Sprintf("what the %v held before an exec is not used", s))
+	}
 	if s.table != nil && s.table.flaw() != "" {
 		warnings = append(warnings, fmt.Sprintf("in the %v, %s", s, s.table.flaw()))
 	}
