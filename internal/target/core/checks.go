@@ -17,8 +17,9 @@ func (p *Process) checkBuildIDs() {
 	for _, file := range p.files {
 		segment := p.segmentAt(file.Start)
 		isCode := file.image == p.program || segment != nil && hasFlag(segment, elf.PF_X)
-		// A JIT may map its code from a memfd, which no machine has.
-		if isCode && !p.holds(file.image.first.Start) && !strings.HasPrefix(file.Path, "/memfd:") {
+		// A JIT may map its code from a memfd, which no machine has, and maps its jitdump as if it were code.
+		isJITs := strings.HasPrefix(file.Path, "/memfd:") || strings.HasSuffix(file.Path, ".dump")
+		if isCode && !isJITs && !p.holds(file.image.first.Start) {
 			unchecked[filepath.Base(file.Path)] = true
 		}
 	}
