@@ -66,7 +66,10 @@ func (r *runtime) optimisedCalls(c *code, f *frame) []unwind.Call {
 	}
 	last := len(calls) - 1
 	for i := range min(last, len(found.args)) {
-		r.addInlinedArgs(&calls[i], c, f.fp, found.args[i])
+		lost := r.mem.Losing(func() { r.addInlinedArgs(&calls[i], c, f.fp, found.args[i]) })
+		if calls[i].Args == nil {
+			calls[i].AddUnknown(closureName, lost)
+		}
 	}
 	// A damaged frame may hold another function than the code's.
 	closure := r.calleeAt(f.fp)
@@ -75,6 +78,9 @@ func (r *runtime) optimisedCalls(c *code, f *frame) []unwind.Call {
 	}
 	return calls
 }
+
+// closureName is unknown when an inlined call's closure is lost. The call then has the name that the parser gave it.
+const closureName = "run-time name"
 
 // nameAfter gives a call the name of its closure, which may have been computed
 // or defined at run time. It reports whether the word is a closure.
@@ -104,6 +110,9 @@ func (r *runtime) siteCalls(c *code, at site) (found siteCalls) {
 		found.calls, found.unknown = r.positionedCalls(c, at.pc)
 		if len(found.calls) > 0 {
 			found.calls[0].AddUnknown("inlined builtins", lost)
+			for i := range len(found.calls) - 1 {
+				found.calls[i].AddUnknown(closureName, lost)
+			}
 		}
 	}
 	unwind.MarkInlined(found.calls)
