@@ -79,17 +79,22 @@ func (r *runtime) optimisedCalls(c *code, f *frame) []unwind.Call {
 	return calls
 }
 
-// closureName is unknown when an inlined call's closure is lost. The call then has the name that the parser gave it.
+// closureName is unknown when an optimised call's closure is lost. The call then has the name that the parser gave it.
 const closureName = "run-time name"
 
 // nameAfter gives a call the name of its closure, which may have been computed
 // or defined at run time. It reports whether the word is a closure.
 func (r *runtime) nameAfter(call *unwind.Call, closure addr) bool {
-	if !r.isFunction(closure) || r.function(closure).err != nil {
+	if !r.isFunction(closure) {
 		return false
 	}
-	call.Function = r.function(closure).name
-	return true
+	f := r.function(closure)
+	if f.err == nil {
+		call.Function = f.name
+	} else if f.isLost() && call.Function != "" {
+		call.AddUnknown(closureName, f.err)
+	}
+	return f.err == nil
 }
 
 // siteCalls prefers a translation, which V8's own traces use. Only that has the
