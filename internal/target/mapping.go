@@ -18,7 +18,7 @@ type Mapping struct {
 	Reserved bool
 	// Presumed means that the target does not say what is here: perhaps nothing, perhaps code.
 	Presumed bool
-	// Lost marks the code of an ELF file that a core neither holds nor names, and that was not found.
+	// Lost marks the code of an ELF file that a core does not name, and that was not found.
 	Lost bool
 }
 

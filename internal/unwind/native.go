@@ -120,7 +120,7 @@ func (w *Walker) whyUnknown(frame *Frame) error {
 	case w.Space.IsGenerated(frame.LookupPC()):
 		return fmt.Errorf("nothing describes the generated code at %v", frame.PC)
 	case w.Space.IsCode(frame.LookupPC()):
-		return fmt.Errorf("no unwind information for %v: its file was not found, and the core lacks its code", frame.PC)
+		return fmt.Errorf("no unwind information for %v: its file was not found", frame.PC)
 	}
 	return fmt.Errorf("%v is not code", frame.PC)
 }

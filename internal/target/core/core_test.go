@@ -164,6 +164,23 @@ func TestUncheckedFileIsNotSpliced(t *testing.T) {
 	}
 }
 
+func TestSectionOfAnUnnamedFileIsNoGeneratedCode(t *testing.T) {
+	const section, generated = stackBase + 16*page + 0x3c0, stackBase + 32*page
+	b := crashed("/absent/app")
+	b.regions = append(b.regions, region{section, filled('c', 64)}, region{generated, filled('j', page)})
+	mappings, err := openBytes(t, b.bytes(), Options{}).Mappings()
+	must(t, err)
+	var lost []target.Addr
+	for _, mapping := range mappings {
+		if mapping.Lost {
+			lost = append(lost, mapping.Start)
+		}
+	}
+	if !slices.Equal(lost, []target.Addr{section}) {
+		t.Errorf("the mappings at %v are taken for an unnamed file's", lost)
+	}
+}
+
 func TestLinksThatGoRound(t *testing.T) {
 	root := t.TempDir()
 	must(t, os.Symlink("/loop", filepath.Join(root, "loop")))

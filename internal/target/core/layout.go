@@ -45,9 +45,11 @@ func (p *Process) layOut() error {
 	}
 	segments := make([]target.Mapping, len(p.segments))
 	for i, s := range p.segments {
+		// Where a target lists no mappings, gcore saves the sections of its files, which start anywhere.
+		isSection := s.Vaddr%target.PageSize != 0
 		segments[i] = target.Mapping{
 			Start: target.Addr(s.Vaddr), End: target.Addr(s.Vaddr + s.Memsz), Executable: hasFlag(&s, elf.PF_X),
-			Reserved: s.Flags == 0 && s.Filesz == 0, Lost: p.unplaced > 0 && s.Filesz == 0,
+			Reserved: s.Flags == 0 && s.Filesz == 0, Lost: isSection || p.unplaced > 0 && s.Filesz == 0,
 		}
 	}
 	p.mappings = target.CoreMappings(files, segments, p.notes.vdso)
