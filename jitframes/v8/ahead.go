@@ -63,7 +63,11 @@ func (r *runtime) lookAhead(at *unwind.Frame, f *frame, role role) (found wayBac
 			}
 			return own, true
 		case machine.Calls:
-			switch r.roleAt(future.Target) {
+			callee := ordinary
+			if r.mem.Losing(func() { callee = r.roleAt(future.Target) }) != nil {
+				return wayBack{}, false // a builtin whose name is lost would pass for an ordinary one
+			}
+			switch callee {
 			case buildsCaller:
 				return r.returnAt(at, future, sp)
 			case needsNoFrame:
