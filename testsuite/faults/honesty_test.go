@@ -124,7 +124,9 @@ func isPartOf(call, want unwind.Call) bool {
 		}
 	}
 	anyTier := call.Kind == "jit" || call.Kind == "compiled" || call.Note != ""
-	return (emptyOr(call.Function, want.Function) || strings.Contains(call.Note, "name unknown")) &&
+	// Without V8's version, the static and the instance initializer go by one name.
+	anyInitializer := call.Function == "<initializer>" && strings.HasSuffix(want.Function, "_initializer>")
+	return (emptyOr(call.Function, want.Function) || anyInitializer || strings.Contains(call.Note, "name unknown")) &&
 		emptyOr(call.File, want.File) && emptyOr(call.Line, want.Line) && (call.Kind == want.Kind || anyTier)
 }
 
