@@ -10,6 +10,15 @@ func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
 	return r.calls(f)
 }
 
+// CallsAt implements unwind.AddressNamer. Only an interpreted frame and the frames in the heap need more than a pc.
+func (r *runtime) CallsAt(at *unwind.Frame) []unwind.Call {
+	f, err := r.frameAt(at.LookupPC(), at.PC, 0, 0)
+	if err != nil || f.blob.isContinuationStubs() {
+		return []unwind.Call{unwind.Generated}
+	}
+	return r.calls(f)
+}
+
 func (r *runtime) calls(f *frame) []unwind.Call {
 	switch {
 	case f.blob.name == upcallName:

@@ -1,5 +1,7 @@
 package hotspot
 
+import "iter"
+
 // A line table is a list of steps, each from one bytecode index and line to the next.
 const (
 	lineTableEnd = 0
@@ -9,30 +11,54 @@ const (
 	shortLineBits = 3
 )
 
+// lineEntries yields each entry's bytecode index and line. Afterwards table.bad says if it was damaged.
+func lineEntries(table *compressed) iter.Seq2[int, int] {
+	return func(yield func(bci, line int) bool) {
+		var at, line int
+		for step := table.byte(); step != lineTableEnd; step = table.byte() {
+			if step == longLineStep {
+				at += int(table.signed())
+				line += int(table.signed())
+			} else {
+				at += int(step >> shortLineBits)
+				line += int(step & (1<<shortLineBits - 1))
+			}
+			if table.bad || !yield(at, max(line, 0)) {
+				return
+			}
+		}
+	}
+}
+
 // lineAt returns the line of the bytecode at bci, or zero if the table has none
 // or is damaged. Entries are not sorted and may repeat an index; of those it
 // picks the one that the JVM's own traces do.
 func lineAt(table compressed, bci int) int {
-	var at, line, bestAt, best int
-	for {
-		switch step := table.byte(); step {
-		case lineTableEnd:
-			if table.bad {
-				return 0
-			}
-			return max(best, 0)
-		case longLineStep:
-			at += int(table.signed())
-			line += int(table.signed())
-		default:
-			at += int(step >> shortLineBits)
-			line += int(step & (1<<shortLineBits - 1))
-		}
-		if at == bci && !table.bad {
-			return max(line, 0)
+	var bestAt, best int
+	for at, line := range lineEntries(&table) {
+		if at == bci {
+			return line
 		}
 		if at < bci && at >= bestAt {
 			bestAt, best = at, line
 		}
 	}
+	if table.bad {
+		return 0
+	}
+	return best
+}
+
+// onlyLine returns the line that all of a method is on, or zero if there is no such line.
+func onlyLine(table compressed) int {
+	only := lineAt(table, 0)
+	for _, line := range lineEntries(&table) {
+		if line != only {
+			return 0
+		}
+	}
+	if table.bad {
+		return 0
+	}
+	return only
 }

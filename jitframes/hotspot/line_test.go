@@ -63,6 +63,25 @@ func TestLineTablesReadBack(t *testing.T) {
 	})
 }
 
+func TestOnlyLine(t *testing.T) {
+	const line7, sameLine, nextLine = 0<<shortLineBits | 7, 4 << shortLineBits, 4<<shortLineBits | 1
+	for what, c := range map[string]struct {
+		table []byte
+		want  int
+	}{
+		"one entry":           {[]byte{line7, lineTableEnd}, 7},
+		"two on one line":     {[]byte{line7, sameLine, lineTableEnd}, 7},
+		"two lines":           {[]byte{line7, nextLine, lineTableEnd}, 0},
+		"a start with none":   {[]byte{nextLine, lineTableEnd}, 0},
+		"a table with no end": {[]byte{line7}, 0},
+		"no table":            {nil, 0},
+	} {
+		if got := onlyLine(compressed{data: c.table}); got != c.want {
+			t.Errorf("%s: line %d, want %d", what, got, c.want)
+		}
+	}
+}
+
 func FuzzLineTable(f *testing.F) {
 	f.Add([]byte{longLineStep, 1, 21, 0x21, lineTableEnd}, true, 5)
 	f.Fuzz(func(t *testing.T, data []byte, biased bool, bci int) {
@@ -70,8 +89,9 @@ func FuzzLineTable(f *testing.F) {
 		if biased {
 			table.bias = 1
 		}
-		if line := lineAt(table, bci); line < 0 {
-			t.Fatalf("line %d", line)
+		line, only := lineAt(table, bci), onlyLine(table)
+		if line < 0 || only != 0 && bci >= 0 && line != only {
+			t.Fatalf("line %d, where the only one is %d", line, only)
 		}
 	})
 }

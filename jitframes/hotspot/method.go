@@ -99,17 +99,24 @@ func (r *runtime) call(m *method, kind string, bci int) unwind.Call {
 	} else if m.bytecode.contains(m.bytecode.start.Add(int64(bci))) {
 		call.Line = lineAt(r.compressed(m.lines), bci)
 	}
+	if call.Line == 0 && m.lines != nil && m.sourceErr == nil {
+		call.Note = "line unknown"
+	}
+	call.AddNote(m.caveat())
+	return call
+}
+
+// caveat is the note that every call of the method has, if any.
+func (m *method) caveat() string {
 	switch {
 	case m.err != nil:
-		call.Note = fmt.Sprintf("method unknown: %v", m.err)
+		return fmt.Sprintf("method unknown: %v", m.err)
 	case m.sourceErr != nil:
-		call.Note = fmt.Sprintf("source partly unknown: %v", m.sourceErr)
-	case call.Line == 0 && m.lines != nil:
-		call.Note = "line unknown"
+		return fmt.Sprintf("source partly unknown: %v", m.sourceErr)
 	case m.redefined:
-		call.Note = "class since redefined"
+		return "class since redefined"
 	}
-	return call
+	return ""
 }
 
 func (r *runtime) interpretedCalls(f *frame) []unwind.Call {

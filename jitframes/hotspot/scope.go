@@ -1,11 +1,6 @@
 package hotspot
 
-import (
-	"fmt"
-	"sort"
-
-	"github.com/jitbt/jitbt/internal/unwind"
-)
+import "sort"
 
 // A compiled method has a sorted array of PcDescs, one for each call and
 // safepoint. Each leads to a chain of scopes, innermost first, which are the
@@ -19,16 +14,7 @@ const (
 	maxInlineDepth = 1 << 10
 	// entryBCI is the bytecode index of a method that is being entered.
 	entryBCI = -1
-	// topTier is C2's. The tiers below it are C1's, with more or less profiling.
-	topTier = 4
 )
-
-// A site is one pc in a compiled method.
-type site struct {
-	blob        *blob
-	pc          addr
-	interrupted bool
-}
 
 // A scope is one call at a site.
 type scope struct {
@@ -44,105 +30,39 @@ type debugInfo struct {
 	scopes, metadata addr
 }
 
-func (r *runtime) compiledCalls(f *frame) []unwind.Call {
-	at := site{f.blob, f.pc, f.interrupted}
-	return r.sites.Get(r.mem, at, func() []unwind.Call { return r.siteCalls(at) })
-}
-
-func (r *runtime) siteCalls(at site) []unwind.Call {
-	in, kind := r.reader(), r.tier(at.blob)
-	outermost := in.pointer(at.blob.addr, "nmethod::_method")
-	m := &method{err: in.Err()}
-	if m.err == nil {
-		m = r.methodAt(outermost)
-	}
-	if at.blob.name == wrapperName {
-		return []unwind.Call{r.call(m, "native", unknownBCI)}
-	}
-	scopes, exact := r.scopesAt(in, at)
-	if len(scopes) > 0 && scopes[len(scopes)-1].method != outermost {
-		in.Failf("its scopes are another method's")
-	}
-	if in.Err() != nil || len(scopes) == 0 {
-		call := r.call(m, kind, unknownBCI)
-		if m.err == nil {
-			call.Note = "line and inlined calls unknown"
-			if in.Err() != nil {
-				call.Note = fmt.Sprintf("%s: %v", call.Note, in.Err())
-			}
-		}
-		return []unwind.Call{call}
-	}
-	calls := make([]unwind.Call, len(scopes))
-	for i, s := range scopes {
-		call := r.call(r.methodAt(s.method), kind, s.bci)
-		call.Inlined = i < len(scopes)-1
-		switch {
-		case exact:
-		case call.Inlined:
-			call.AddNote("call and line estimated")
-		case call.Line != 0:
-			call.AddNote("line estimated")
-		}
-		calls[i] = call
-	}
-	return calls
-}
-
-// tier names the compiler of a method, and says if it is entered from a running loop.
-func (r *runtime) tier(b *blob) string {
-	in, name := r.reader(), "c1"
-	if in.int(b.addr, "nmethod::_comp_level") == topTier {
-		if name = "c2"; r.flag("UseJVMCICompiler") {
-			name = "jvmci"
-		}
-	}
-	if in.int(b.addr, "nmethod::_entry_bci") != entryBCI {
-		name += "-osr"
-	}
-	if in.Err() != nil {
-		return "compiled"
-	}
-	return name
-}
-
-// scopesAt finds the calls at a site. Between safepoints the JVM keeps no
-// record, so there it gives those of the next one, which are not exact.
-func (r *runtime) scopesAt(in reader, at site) (scopes []scope, exact bool) {
-	b := at.blob
-	if at.interrupted && at.pc < b.code.start.Add(in.int(b.addr, "CodeBlob::_frame_complete_offset")) {
-		bci := in.int(b.addr, "nmethod::_entry_bci")
-		return []scope{{in.pointer(b.addr, "nmethod::_method"), int(max(bci, 0))}}, true
-	}
-	info := in.debugInfo(b)
-	if handler := in.nullHandler(b, info, at); handler != 0 {
-		// Handlers lie end to end, so one may start at the return address of another's call.
-		// Only a JVMCI compiler makes an instruction its own handler.
-		if handler != at.pc {
-			handler++
-		}
-		_, offset := in.nextPCDesc(b, info, handler)
-		return r.scopeChain(in, info, offset), true
-	}
-	pc, offset := in.nextPCDesc(b, info, at.pc)
-	return r.scopeChain(in, info, offset), pc == at.pc && !at.interrupted
-}
-
-// nullHandler returns where a method goes on if the instruction at a site meets
-// null, or zero. The code there is about to throw, so its scopes are the site's.
+// nullHandler returns where a method goes on if the instruction at pc meets
+// null, or zero. The code there is about to throw, so its scopes are the instruction's.
 // The table is a count, then pairs of offsets: an instruction's and its handler's.
-func (in reader) nullHandler(b *blob, info debugInfo, at site) addr {
+func (in reader) nullHandler(b *blob, info debugInfo, pc addr) addr {
 	const offsetSize = 4
 	table := info.nullChecks
-	if !at.interrupted || table.start >= table.end {
+	if table.start >= table.end {
 		return 0
 	}
 	pairs := table.start + offsetSize
 	end := min(table.end, pairs+addr(in.U32(table.start))*2*offsetSize)
 	for pair := pairs; pair < end && in.Err() == nil; pair += 2 * offsetSize {
-		if b.code.start+addr(in.U32(pair)) == at.pc {
+		if b.code.start+addr(in.U32(pair)) == pc {
 			return b.code.start + addr(in.U32(pair+offsetSize))
 		}
+	}
+	return 0
+}
+
+// nextSafepoint returns the first pc at or above from that has an oop map, or zero.
+// A PcDesc alone is no safepoint: the JVM adds others for profilers.
+func (in reader) nextSafepoint(b *blob, from addr) addr {
+	maps := in.pointer(b.addr, "CodeBlob::_oop_maps")
+	if maps == 0 {
+		return 0
+	}
+	pairs, size := maps+in.sizeOf("ImmutableOopMapSet"), in.sizeOf("ImmutableOopMapPair")
+	pcOf := func(i int) addr {
+		return b.code.start.Add(in.int(pairs+addr(i)*size, "ImmutableOopMapPair::_pc_offset"))
+	}
+	count := int(in.int(maps, "ImmutableOopMapSet::_count"))
+	if i := sort.Search(count, func(i int) bool { return pcOf(i) >= from }); i < count && in.Err() == nil {
+		return pcOf(i)
 	}
 	return 0
 }

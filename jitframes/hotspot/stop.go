@@ -135,11 +135,7 @@ func (r *runtime) stopInCompiled(step *unwind.Step, f *frame) error {
 // isSafepoint reports whether a compiled method describes its frame at pc. It
 // does not at calls to barriers and other leaves, around which it may push registers.
 func (r *runtime) isSafepoint(b *blob, pc addr) bool {
-	return r.safepoints.Get(r.mem, pc, func() bool {
-		in := r.reader()
-		found, _ := in.nextPCDesc(b, in.debugInfo(b), pc)
-		return found == pc
-	})
+	return r.safepoints.Get(r.mem, pc, func() bool { return r.reader().nextSafepoint(b, pc) == pc })
 }
 
 // stopInStub runs an adapter, a wrapper or a stub to its end.

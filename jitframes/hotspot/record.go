@@ -1,0 +1,110 @@
+package hotspot
+
+import (
+	"bytes"
+
+	"github.com/jitbt/jitbt/internal/machine"
+)
+
+// The compilers record which calls are in progress only at safepoints: at a poll,
+// and at the return address of a call that is no leaf. An inlined method may leave
+// no record at all, so a neighbouring record proves nothing about an instruction.
+
+const (
+	// leafCall is "call r10", by which C2 calls the stubs and C functions that cannot reach a safepoint.
+	leafCall = "\x41\xff\xd2"
+	// postCallNop starts the marker that is part of each call from JDK 21 on.
+	postCallNop = "\x0f\x1f\x84\x00"
+	// loadTrapRequest is "mov esi, imm32", which tells an uncommon trap its reason.
+	loadTrapRequest = 0xbe
+	// maxHandlerLength bounds the instructions that lead from a failed null check to its call.
+	maxHandlerLength = 256
+)
+
+// scopesAt returns the calls at a site, or nil if the JVM has no record of it.
+func (r *runtime) scopesAt(in reader, at site) []scope {
+	b := at.blob
+	if at.interrupted && at.pc < b.code.start.Add(in.int(b.addr, "CodeBlob::_frame_complete_offset")) {
+		bci := in.int(b.addr, "nmethod::_entry_bci")
+		return []scope{{in.pointer(b.addr, "nmethod::_method"), int(max(bci, 0))}}
+	}
+	info := in.debugInfo(b)
+	safepoint := r.safepointOf(in, info, at)
+	if safepoint == 0 || in.nextSafepoint(b, safepoint) != safepoint {
+		return nil
+	}
+	if pc, offset := in.nextPCDesc(b, info, safepoint); pc == safepoint {
+		return r.scopeChain(in, info, offset)
+	}
+	return nil
+}
+
+// safepointOf returns where a site's own record would be, or zero if it can have none.
+func (r *runtime) safepointOf(in reader, info debugInfo, at site) addr {
+	if !at.interrupted {
+		// Nothing else parts a leaf call from a poll that follows it.
+		if r.hasCode(at.pc-addr(len(leafCall)), leafCall) && r.isPoll(at.pc) {
+			return 0
+		}
+		return at.pc
+	}
+	switch handler := in.nullHandler(at.blob, info, at.pc); handler {
+	case 0:
+	case at.pc: // as only a JVMCI compiler has it
+		return at.pc
+	default:
+		return r.safepointOfHandler(in, handler)
+	}
+	switch here, decoded := machine.InstructionAt(r.mem, at.pc); {
+	case decoded && here.Calls && !r.isPoll(here.Next):
+		return here.Next
+	case r.isPoll(at.pc), r.hasCode(at.pc, postCallNop):
+		return at.pc
+	}
+	// A record at this pc is that of the call before. The instruction may be any method's.
+	return 0
+}
+
+// safepointOfHandler returns the end of the call that reports a null, or zero. C1 makes
+// it at once. C2 also lets an access stand in for an "if" or a loop's guard on
+// an earlier line, whose record is not the access's, so its trap must be for a null check.
+func (r *runtime) safepointOfHandler(in reader, handler addr) addr {
+	pc, checksNull := handler, false
+	for range maxHandlerLength {
+		here, decoded := machine.InstructionAt(r.mem, pc)
+		switch {
+		case !decoded, here.Target != 0 && here.FallsThrough:
+			return 0
+		case here.Calls && (pc == handler || checksNull):
+			return here.Next
+		case here.Target != 0:
+			pc = here.Target
+			continue
+		case here.Calls, !here.FallsThrough:
+			return 0
+		case in.U8(pc) == loadTrapRequest:
+			checksNull = in.isNullCheck(in.I32(pc + 1))
+		}
+		pc = here.Next
+	}
+	return 0
+}
+
+// isNullCheck reads the reason in a request for an uncommon trap.
+func (in reader) isNullCheck(request int32) bool {
+	const prefix = "Deoptimization::"
+	shift, bits := uint8(in.constant(prefix+"_reason_shift")), uint8(in.constant(prefix+"_reason_bits"))
+	reason := int64(^request) >> shift & (1<<bits - 1)
+	return request < 0 && (reason == in.constant(prefix+"Reason_null_check") || reason == in.constant(prefix+"Reason_speculate_null_check"))
+}
+
+// isPoll matches "test eax, [reg]", which faults when the thread must stop.
+func (r *runtime) isPoll(pc addr) bool {
+	const highRegister, test, registerBits, direct = 0x41, 0x85, 0x38, 0xc0
+	code := bytes.TrimPrefix(r.reader().Bytes(pc, 3), []byte{highRegister})
+	return len(code) >= 2 && code[0] == test && code[1]&registerBits == 0 && code[1] < direct
+}
+
+func (r *runtime) hasCode(pc addr, code string) bool {
+	return string(r.reader().Bytes(pc, len(code))) == code
+}
