@@ -21,18 +21,24 @@ import (
 )
 
 // Options say what to read and where files are. The zero value reads every
-// thread and uses no network.
+// thread, shows no string's contents and uses no network.
 type Options struct {
 	// Thread, if not zero, is the id of the only OS thread to read.
 	Thread int
 	// Green also reads the threads that a runtime schedules itself, such as Haskell's.
 	Green bool
+	// Values shows what strings hold. They may be passwords, so without it an argument
+	// reads <string of length N>, and a regular expression's pattern, the data in a
+	// script's URL and the arguments of the command line read "...".
+	Values bool
 	// Exe is a core's executable, if it is not where the core says.
 	Exe string
 	// Sysroot is a folder that holds the target's libraries and debug files
 	// under their own paths.
 	Sysroot string
-	// DebugServers are the URLs of debuginfod servers to ask for debug files.
+	// DebugServers are the debuginfod servers to ask for debug files, as the words of
+	// DEBUGINFOD_URLS: http, https and file URLs, and "ima:" tags. Signatures are not
+	// verified, so the servers that follow "ima:enforcing" are not asked.
 	DebugServers []string
 	// Descriptors names files that describe the frames of a JIT.
 	Descriptors []string
@@ -53,6 +59,7 @@ func (o *Options) load() (engine.Options, error) {
 		Debug:     object.DebugOptions{Sysroot: o.Sysroot, Servers: o.DebugServers, Progress: o.Progress},
 		SideFiles: sidefile.Files{PerfMaps: o.PerfMaps, Jitdumps: o.Jitdumps},
 		NoGuess:   o.NoGuess,
+		Values:    o.Values,
 	}
 	for _, path := range o.Descriptors {
 		description, err := descriptor.Load(path)
@@ -67,7 +74,7 @@ func (o *Options) load() (engine.Options, error) {
 // ReadCore reads the stacks in a core file, which may be compressed with zstd
 // or xz. The thread that got the fatal signal comes first.
 func ReadCore(path string, options Options) (*Report, error) {
-	r := new(Report)
+	r := newReport(&options)
 	err := engine.Guard(func() error {
 		loaded, err := options.load()
 		if err != nil {
@@ -105,7 +112,7 @@ func ReadCore(path string, options Options) (*Report, error) {
 // If the process is the caller's child, wait for it only afterwards: the pause
 // would end a wait that is under way.
 func ReadProcess(pid int, options Options) (*Report, error) {
-	r := new(Report)
+	r := newReport(&options)
 	err := engine.Guard(func() error {
 		loaded, err := options.load()
 		if err != nil {

@@ -29,7 +29,7 @@ func (r *Report) GreenThreads() ([]GreenThread, error) {
 	for i, stack := range green.Stacks {
 		status := stack.Status
 		threads[i] = GreenThread{
-			Thread: threadOf(stack), Runtime: stack.Runtime,
+			Thread: r.threadOf(stack), Runtime: stack.Runtime,
 			State: string(status.State), Reason: status.Reason, WaitsFor: status.WaitsFor,
 		}
 		for _, object := range status.Objects {

@@ -10,7 +10,17 @@ import (
 
 // A Report holds the stacks of one process at one moment. It keeps no file
 // open, and is safe for concurrent use.
-type Report struct{ report report.Report }
+type Report struct {
+	report report.Report
+	detail report.Detail
+}
+
+func newReport(options *Options) *Report {
+	if options.Values {
+		return &Report{detail: report.Values}
+	}
+	return new(Report)
+}
 
 // A Thread is one thread with its stack.
 type Thread struct {
@@ -20,6 +30,7 @@ type Thread struct {
 	Stop string
 
 	frames []*report.Frame
+	detail report.Detail
 }
 
 // A Frame is one call. What is unknown is left empty.
@@ -45,7 +56,7 @@ type Frame struct {
 	Note string
 }
 
-// An Arg is an argument, with its value as short text for people.
+// An Arg is an argument, with its value as short text for people. See [Options.Values].
 type Arg struct{ Name, Value string }
 
 // PID returns the id of the process.
@@ -66,13 +77,13 @@ func (r *Report) Warnings() []string { return slices.Clone(r.report.Warnings) }
 func (r *Report) Threads() []Thread {
 	threads := make([]Thread, len(r.report.Stacks))
 	for i, stack := range r.report.Stacks {
-		threads[i] = threadOf(stack)
+		threads[i] = r.threadOf(stack)
 	}
 	return threads
 }
 
-func threadOf(stack report.Stack) Thread {
-	return Thread{ID: stack.ID, Name: stack.Name, Stop: stack.Stop, frames: stack.Frames}
+func (r *Report) threadOf(stack report.Stack) Thread {
+	return Thread{ID: stack.ID, Name: stack.Name, Stop: stack.Stop, frames: stack.Frames, detail: r.detail}
 }
 
 // Frames yields the thread's calls, innermost first.
@@ -83,7 +94,8 @@ func (t Thread) Frames() iter.Seq[Frame] {
 			if frame.Module != nil {
 				module = frame.Module.Path
 			}
-			for _, call := range frame.Calls {
+			for i := range frame.Calls {
+				call := t.detail.Of(&frame.Calls[i])
 				var args []Arg
 				for _, arg := range call.Args {
 					args = append(args, Arg(arg))
@@ -109,16 +121,16 @@ type Format struct {
 	Colour bool
 }
 
-func (f Format) options() report.Options {
-	return report.Options{Selection: report.Selection{ScriptOnly: f.ScriptOnly}, Headings: true, Fold: f.Fold, Colour: f.Colour}
+func (r *Report) options(f Format) report.Options {
+	return report.Options{Selection: report.Selection{ScriptOnly: f.ScriptOnly}, Detail: r.detail, Headings: true, Fold: f.Fold, Colour: f.Colour}
 }
 
 // WriteText writes the stacks in the layout of gdb's bt, without the warnings.
 func (r *Report) WriteText(w io.Writer, format Format) error {
-	return report.WriteText(w, &r.report, format.options())
+	return report.WriteText(w, &r.report, r.options(format))
 }
 
 // WriteJSON writes the report as the document that docs/json.md describes.
 func (r *Report) WriteJSON(w io.Writer, format Format) error {
-	return report.WriteJSON(w, &r.report, format.options())
+	return report.WriteJSON(w, &r.report, r.options(format))
 }

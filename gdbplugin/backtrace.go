@@ -6,7 +6,6 @@ import (
 
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // backtrace answers "jitbt bt" with the first piece of its text.
@@ -25,13 +24,9 @@ func (s *session) backtrace(r *request) (piece, error) {
 	write := report.WriteJSON
 	if !r.JSON {
 		write = report.WriteText
-		for _, stack := range found.AllStacks() {
-			hideArguments(&stack, r.FrameArguments)
-		}
 	}
-	return backtraceText.start(func(w io.Writer) error {
-		return write(w, found, report.Options{Selection: r.Selection, Headings: r.Headings})
-	})
+	options := report.Options{Selection: r.Selection, Detail: s.settings.detail, Headings: r.Headings}
+	return backtraceText.start(func(w io.Writer) error { return write(w, found, options) })
 }
 
 // backtraceText is apart from the session, so that a text which was left unread ends with the next one.
@@ -61,27 +56,4 @@ func (t *gdbThread) label() string {
 		return fmt.Sprintf("%d (LWP %d)", t.Number, t.ID)
 	}
 	return fmt.Sprintf(`%d (LWP %d "%s")`, t.Number, t.ID, t.Name)
-}
-
-// hideArguments follows gdb's "print frame-arguments" setting.
-func hideArguments(stack *report.Stack, setting string) {
-	if setting != "none" && setting != "presence" {
-		return
-	}
-	for _, frame := range stack.Frames {
-		// The runtime may share its calls with later backtraces.
-		calls := append([]unwind.Call(nil), frame.Calls...)
-		for i := range calls {
-			var hidden []unwind.Arg
-			for _, arg := range calls[i].Args {
-				if setting == "presence" {
-					hidden = []unwind.Arg{{Value: "..."}}
-					break
-				}
-				hidden = append(hidden, unwind.Arg{Name: arg.Name, Value: "..."})
-			}
-			calls[i].Args = hidden
-		}
-		frame.Calls = calls
-	}
 }

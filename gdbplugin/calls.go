@@ -29,16 +29,19 @@ func (s *session) calls(level int, pc target.Addr) (shown []shownCall) {
 		calls = s.nativeCalls(&frame.Frame)
 	}
 	for _, call := range calls {
-		shown = append(shown, show(&call, false))
+		shown = append(shown, s.show(&call, false))
 	}
 	for _, call := range s.opened.HostedCalls(&frame.Frame) {
-		shown = append(shown, show(&call, true))
+		shown = append(shown, s.show(&call, true))
 	}
 	return shown
 }
 
-func show(call *unwind.Call, hosted bool) shownCall {
-	shown := shownCall{Title: report.Title(call), File: report.Escape(call.File), Line: call.Line, Text: report.Describe(call), Hosted: hosted}
+func (s *session) show(call *unwind.Call, hosted bool) shownCall {
+	detail := s.settings.detail
+	named := detail.Of(call)
+	shown := shownCall{Title: report.Title(named), File: report.Escape(named.File), Line: call.Line, Text: detail.Describe(call), Hosted: hosted}
+	// gdb decides how much of these to print, as it does for C.
 	for _, arg := range call.Args {
 		shown.Args = append(shown.Args, [2]string{report.Escape(arg.Name), report.Escape(arg.Value)})
 	}

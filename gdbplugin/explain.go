@@ -25,7 +25,7 @@ func (s *session) explain(at place) (string, error) {
 	if walk == nil {
 		return "", fmt.Errorf("frame %d is one that only gdb has, such as a tail call; see \"jitbt bt\"", at.Level)
 	}
-	return fmt.Sprintf("Frame %d: %s", at.Level, s.engine().Explain(walk)), nil
+	return fmt.Sprintf("Frame %d: %s", at.Level, s.engine().Explain(walk, s.settings.detail)), nil
 }
 
 // whyStopped gives our reason for a stack that gdb has ended at a frame: empty

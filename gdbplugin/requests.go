@@ -29,12 +29,13 @@ type request struct {
 	Text rawText
 	// For "explain" and "stop".
 	Frame place
-	// For "bt". FrameArguments is gdb's setting.
+	// For "frame-arguments": gdb's setting.
+	Setting string
+	// For "bt".
 	Threads []gdbThread
 	report.Selection
-	JSON, Green    bool
-	Headings       bool
-	FrameArguments string
+	JSON, Green bool
+	Headings    bool
 }
 
 func (r *request) sideFiles() sidefile.Files {
@@ -47,8 +48,13 @@ func (s *session) serve(r *request) (any, error) {
 		return engine.Version, nil
 	case "open":
 		s.settings.Debug, s.settings.NoGuess = r.Debug, !r.Guess
+		// gdb may show them whatever its setting is, as for "bt -frame-arguments all".
+		s.settings.Values = true
 		s.settings.SideFiles.PerfMaps, s.settings.SideFiles.Jitdumps = texts(r.PerfMaps), texts(r.Jitdumps)
 		return s.open(r.Arch, r.Registers), nil
+	case "frame-arguments":
+		s.settings.detail = details[r.Setting]
+		return nil, nil
 	case "exec":
 		return s.settings.noteExec(r.PID), nil
 	case "lacks":

@@ -5,11 +5,20 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/jitframes/descriptor"
 )
 
 // settings hold what the user has set and loaded, from one inferior to the next.
-type settings struct{ engine.Options }
+type settings struct {
+	engine.Options
+	detail report.Detail
+}
+
+// details is by gdb's "print frame-arguments". With "scalars" gdb prints what a char * points to.
+var details = map[string]report.Detail{
+	"all": report.Values, "scalars": report.Values, "none": report.ArgumentNames, "presence": report.ArgumentPresence,
+}
 
 // loadDescriptor adds a descriptor, ahead of the others and in place of an
 // earlier reading of the same file.

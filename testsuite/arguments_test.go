@@ -6,6 +6,7 @@ import (
 )
 
 func TestGDBArguments(t *testing.T)     { runScriptsOnShells(t, "arguments") }
+func TestGDBSecrets(t *testing.T)       { runScripts(t, "secrets", "NODE="+requireNode(t, "20")) }
 func TestGDBInlining(t *testing.T)      { runScriptsOnShells(t, "inlining") }
 func TestVersionsInlining(t *testing.T) { runScriptsOnFirefoxes(t, "inlining") }
 

@@ -23,7 +23,7 @@ func (s *script) everyWay(flags []string) {
 		status = 1
 	}
 	view := func(args ...string) []frame {
-		out, _ := s.runJitbt(status, slices.Concat(args, flags, []string{"--json", "--thread", strconv.Itoa(id)}))
+		out, _ := s.runJitbt(status, slices.Concat(args, flags, []string{"--values", "--json", "--thread", strconv.Itoa(id)}))
 		got := parseJSON(s, out)[0]
 		if got.ID != id || got.Complete != want.Complete ||
 			!slices.EqualFunc(foldNativeInlines(got.Frames), foldNativeInlines(want.Frames), sameCall) {

@@ -24,6 +24,8 @@ type Options struct {
 	Descriptors []*descriptor.Descriptor
 	SideFiles   sidefile.Files
 	NoGuess     bool
+	// Values is object.Space.Values.
+	Values bool
 }
 
 // An Engine unwinds one process. It is not safe for concurrent use.
@@ -56,7 +58,7 @@ func Open(process target.Process, options Options) *Engine {
 // Attach is Open for modules that are already listed. It shares with earlier
 // engines only what those have read from files.
 func Attach(space *object.Space, options Options) *Engine {
-	space.Debug = options.Debug
+	space.Debug, space.Values = options.Debug, options.Values
 	e := &Engine{
 		Space: space, Walker: &unwind.Walker{Space: space}, options: options,
 		registered: registered.New(space), sideFiles: sidefile.New(space, options.SideFiles),

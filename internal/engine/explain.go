@@ -10,7 +10,7 @@ import (
 )
 
 // Explain says how the current frame of a traced walk was unwound.
-func (e *Engine) Explain(walk *unwind.Walk) string {
+func (e *Engine) Explain(walk *unwind.Walk, detail report.Detail) string {
 	var text strings.Builder
 	line := func(format string, args ...any) { text.WriteString(report.Escape(fmt.Sprintf(format, args...)) + "\n") }
 
@@ -18,7 +18,7 @@ func (e *Engine) Explain(walk *unwind.Walk) string {
 	named := e.record(frame, new(limits.Budget), false)
 	e.NameAll([]report.Stack{{Frames: []*report.Frame{named}}})
 	for i := range named.Calls {
-		line("%v in %s", frame.PC, report.Describe(&named.Calls[i]))
+		line("%v in %s", frame.PC, detail.Describe(&named.Calls[i]))
 	}
 	switch {
 	case frame.Runtime != nil:

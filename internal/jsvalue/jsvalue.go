@@ -56,14 +56,14 @@ func String(start string, more bool) string {
 	return strconv.Quote(start)
 }
 
-// UnreadString stands for a string of which only the length is known.
-func UnreadString(length int) string { return fmt.Sprintf("<string of length %d>", length) }
-
 // BigInt writes a number of up to MaxBigIntBits.
 func BigInt(n *big.Int) string { return n.String() + "n" }
 
 // LargeBigInt stands for a longer one.
 func LargeBigInt(bits int) string { return fmt.Sprintf("<bigint of %d bits>", bits) }
+
+// UnreadSymbol stands for a symbol of whose description only the length was read.
+func UnreadSymbol(length int) string { return "Symbol(" + unwind.UnreadString(length) + ")" }
 
 // Symbol writes a symbol by its description.
 func Symbol(description string) string { return "Symbol(" + shorten(description) + ")" }

@@ -22,6 +22,9 @@ type Space struct {
 	Mem     *target.Memory
 	// Debug must be set before names are asked for.
 	Debug DebugOptions
+	// Values lets runtimes read what the strings among a call's arguments hold, which
+	// may be passwords. Without it they read only lengths. Set it before any walk.
+	Values bool
 
 	mappings []target.Mapping
 	// mappedAt is the memory generation in which mappings were listed.

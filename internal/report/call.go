@@ -20,7 +20,7 @@ func Escape(text string) string {
 }
 
 // Title is what stands for a call's function in a backtrace: "leaf [ion]",
-// "<<Exit>>" or "main".
+// "<<Exit>>" or "main". The call is one that Detail.Of gave.
 func Title(call *unwind.Call) string {
 	name := cmp.Or(call.Function, "??")
 	var tags []string
@@ -41,8 +41,11 @@ func Title(call *unwind.Call) string {
 	return Escape(name)
 }
 
+// Describe gives a call as a backtrace has it after the address, at the zero Detail.
+func Describe(call *unwind.Call) string { return Detail(0).Describe(call) }
+
 // Describe gives a call as a backtrace has it after the address.
-func Describe(call *unwind.Call) string { return plain.describe(call) }
+func (d Detail) Describe(call *unwind.Call) string { return plain.describe(d.Of(call)) }
 
 // A palette holds the terminal's codes for each part of a line. The zero value adds none.
 type palette struct{ address, function, script, argument, file, heading, alarm, faint style }

@@ -47,7 +47,7 @@ func fold(rows []Row) (parts [][]Row, hidden []int) {
 }
 
 // group puts equal stacks together, in the order of each group's first.
-func group(stacks []Stack, selection Selection) (groups [][]*Stack) {
+func group(stacks []Stack, options Options) (groups [][]*Stack) {
 	if len(stacks) == 1 {
 		return [][]*Stack{{&stacks[0]}}
 	}
@@ -55,7 +55,7 @@ func group(stacks []Stack, selection Selection) (groups [][]*Stack) {
 	byHash := map[uint64]int{}
 	for i := range stacks {
 		stack := &stacks[i]
-		rows, _ := stack.Rows(selection)
+		rows, _ := stack.Rows(options.Selection)
 		var hash uint64
 		for _, row := range rows {
 			hash = hash*31 + maphash.Comparable(seed, row.site())
@@ -63,7 +63,7 @@ func group(stacks []Stack, selection Selection) (groups [][]*Stack) {
 				hash += maphash.Comparable(seed, arg)
 			}
 		}
-		if at, ok := byHash[hash]; ok && sameStack(groups[at][0], stack, selection) {
+		if at, ok := byHash[hash]; ok && sameStack(groups[at][0], stack, options) {
 			groups[at] = append(groups[at], stack)
 		} else {
 			byHash[hash] = len(groups)
@@ -73,10 +73,10 @@ func group(stacks []Stack, selection Selection) (groups [][]*Stack) {
 	return groups
 }
 
-func sameStack(a, b *Stack, selection Selection) bool {
-	rowsA, moreA := a.Rows(selection)
-	rowsB, moreB := b.Rows(selection)
+func sameStack(a, b *Stack, options Options) bool {
+	rowsA, moreA := a.Rows(options.Selection)
+	rowsB, moreB := b.Rows(options.Selection)
 	return a.Stop == b.Stop && a.mounted() == b.mounted() && moreA == moreB && slices.EqualFunc(rowsA, rowsB, func(x, y Row) bool {
-		return x.Number == y.Number && x.Frame.PC == y.Frame.PC && (x.Call == y.Call || Describe(x.Call) == Describe(y.Call))
+		return x.Number == y.Number && x.Frame.PC == y.Frame.PC && (x.Call == y.Call || options.Detail.Describe(x.Call) == options.Detail.Describe(y.Call))
 	})
 }

@@ -41,7 +41,7 @@ func (s *Stack) mounted() bool { return s.Status != nil && s.Status.State == unw
 
 func (w *textWriter) green(green *Green) {
 	if w.Fold {
-		for _, stacks := range group(green.Stacks, w.Selection) {
+		for _, stacks := range group(green.Stacks, w.Options) {
 			w.threads(greenHeading(stacks), stacks[0])
 		}
 	} else {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // jsonFormat changes only if a reader of the older format would go wrong.
@@ -60,14 +62,14 @@ type (
 // since the text of a deep stack is many times the size of the stack.
 func WriteJSON(w io.Writer, report *Report, options Options) error {
 	out := bufio.NewWriterSize(w, bufferSize)
-	process := jsonProcess{Format: jsonFormat, PID: report.PID, Command: report.Command, Warnings: report.Warnings}
+	process := jsonProcess{Format: jsonFormat, PID: report.PID, Command: options.Detail.command(report), Warnings: report.Warnings}
 	if signal := report.Signal; signal != nil {
 		process.Signal = &jsonSignal{Number: signal.Number, Name: signal.Name}
 		if signal.HasAddr {
 			process.Signal.Address = signal.Addr.String()
 		}
 	}
-	calls := rowCache{render: func(row Row) string { return JSON(callOf(row)) }}
+	calls := rowCache{render: func(row Row) string { return JSON(callOf(row.Frame, options.Detail.Of(row.Call))) }}
 	writeThreads := func(owner any, stacks []Stack) {
 		openWithList(out, owner, "threads", len(stacks), func(i int) {
 			rows, more := stacks[i].Rows(options.Selection)
@@ -109,8 +111,7 @@ func threadOf(stack *Stack, more bool) jsonThread {
 	return thread
 }
 
-func callOf(row Row) jsonCall {
-	frame, call := row.Frame, row.Call
+func callOf(frame *Frame, call *unwind.Call) jsonCall {
 	entry := jsonCall{
 		PC: frame.PC.String(), Function: call.Function, File: call.File, Line: call.Line,
 		Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined,

@@ -56,7 +56,7 @@ func TestText(t *testing.T) {
 		options Options
 		want    string
 	}{
-		"whole": {mixed(), Options{Headings: true}, `Process 7: app -v
+		"whole": {mixed(), Options{Headings: true, Detail: Values}, `Process 7: app -v
 Terminated by signal SIGSEGV, Segmentation fault, at address 0x8
 
 Thread 7 "app":
@@ -119,7 +119,7 @@ func TestJSONFormat1(t *testing.T) {
 		`{"pc":"0x200","function":"leaf","file":"a.js","line":6,"runtime":"toy","kind":"opt","inlined":true},` +
 		`{"pc":"0x200","function":"caf\u00e9","file":"a.js","args":[{"name":"n","value":"3"}],"runtime":"toy","kind":"opt","note":"line unknown"}]}]}` + "\n"
 	var got strings.Builder
-	if err := WriteJSON(&got, mixed(), Options{}); err != nil || got.String() != want {
+	if err := WriteJSON(&got, mixed(), Options{Detail: Values}); err != nil || got.String() != want {
 		t.Errorf("got %s(%v)\nwant %s", &got, err, want)
 	}
 }

@@ -28,9 +28,10 @@ type Signal struct {
 	HasAddr bool
 }
 
-// Options say how to write a report. JSON heeds only the Selection.
+// Options say how to write a report. JSON heeds only the Selection and the Detail.
 type Options struct {
 	Selection
+	Detail Detail
 	// Headings introduce the process and each thread.
 	Headings bool
 	// Fold shortens long recursions, and lists threads with equal stacks together.

@@ -39,7 +39,7 @@ func WriteText(out io.Writer, report *Report, options Options) error {
 		stack := &report.Stacks[i]
 		w.threads(heading(stack), stack)
 	}
-	for _, stacks := range group(report.Stacks[alone:], options.Selection) {
+	for _, stacks := range group(report.Stacks[alone:], options) {
 		slices.SortFunc(stacks, func(a, b *Stack) int { return a.ID - b.ID })
 		w.threads(heading(stacks...), stacks[0])
 	}
@@ -51,7 +51,7 @@ func WriteText(out io.Writer, report *Report, options Options) error {
 
 func (w *textWriter) process(report *Report) {
 	if report.PID != 0 {
-		fmt.Fprintln(w, strings.TrimSuffix(fmt.Sprintf("Process %d: %s", report.PID, Escape(report.Command)), ": "))
+		fmt.Fprintln(w, strings.TrimSuffix(fmt.Sprintf("Process %d: %s", report.PID, Escape(w.Detail.command(report))), ": "))
 	}
 	if signal := report.Signal; signal != nil {
 		text := fmt.Sprintf("Terminated by signal %s, %s", signal.Name, signal.Description)
@@ -121,7 +121,7 @@ func (w *textWriter) rows(rows []Row) {
 
 // line is all of a row but its number.
 func (w *textWriter) line(row Row) string {
-	frame, call := row.Frame, row.Call
+	frame, call := row.Frame, w.Detail.Of(row.Call)
 	text := " " + w.address.paint(fmt.Sprintf("0x%016x", uint64(frame.PC))) + " in " + w.describe(call)
 	if frame.Module != nil && call.Runtime == "" && (call.File == "" || call.Function == "") {
 		text += " from " + w.file.paint(Escape(frame.Module.Path))

@@ -2,6 +2,7 @@ package unwind
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/jitbt/jitbt/internal/object"
 )
@@ -29,8 +30,15 @@ type Call struct {
 // unknown and is not the one that symbols or side files have at its pc.
 const Nameless = "??"
 
-// An Arg is an argument, ready for display.
+// An Arg is an argument, ready for display. Unless object.Space.Values is set, a
+// string in its Value is an UnreadString.
 type Arg struct{ Name, Value string }
+
+// UnreadString is the value of a string of which only the length was read.
+func UnreadString(length int) string { return "<string of length " + strconv.Itoa(length) + ">" }
+
+// RegexpKind is the Kind of a call whose Function is a regular expression, as "/a+b/g".
+const RegexpKind = "regexp"
 
 // IsScript reports whether the call is to a function of a runtime's language.
 func (c *Call) IsScript() bool { return c.Runtime != "" && !c.Internal }

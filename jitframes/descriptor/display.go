@@ -51,7 +51,7 @@ func (e *evaluator) show(d display) unwind.Call {
 		call.Function, call.Kind = field(d.function, e.tryText, &lost), field(d.kind, e.tryText, &lost)
 		call.File, call.Line = field(d.file, e.tryText, &lost), max(int(field(d.line, e.try, &lost)), 0)
 		for _, arg := range d.args {
-			value, err := e.tryText(arg)
+			value, err := e.argument(arg)
 			if err != nil {
 				value = "<unknown>"
 			}
@@ -60,6 +60,21 @@ func (e *evaluator) show(d display) unwind.Call {
 	}
 	call.Kind, call.Note = cmp.Or(call.Kind, e.name), strings.Join(lost, ", ")
 	return call
+}
+
+// argument gives only the length of a string from the target, unless the user has asked for more.
+func (e *evaluator) argument(f *formula) (string, error) {
+	if !e.symbols.space.Values {
+		if length, found, err := f.StringLength(&e.env); found || err != nil {
+			return unwind.UnreadString(length), err
+		}
+	}
+	text, err := f.Text(&e.env)
+	// The call's own line has the value, if the user lets arguments be shown.
+	if e.trace != nil && err != nil {
+		e.explain(f, "", err)
+	}
+	return text, err
 }
 
 // field evaluates a formula that may be missing, and adds it to lost if it fails.

@@ -60,6 +60,7 @@ func (r *runtime) view() *view {
 	mem := r.process.space.Mem
 	return r.current.Get(mem, func() *view {
 		v := newView(&r.process, mem, r.layout)
+		v.readsStrings = r.process.space.Values
 		v.wasm.statics = &r.wasm
 		return v
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jitbt/jitbt/internal/jsvalue"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // A value is a JS::Value: a double, or a NaN that holds a type above a payload.
@@ -101,6 +102,9 @@ func (v *view) showCell(r *target.Reader, x value) string {
 		if first == 0 {
 			return jsvalue.Symbol("")
 		}
+		if !v.readsStrings {
+			return jsvalue.UnreadSymbol(int(r.U32(first + v.layout.text.length)))
+		}
 		description, _ := v.stringStart(r, first, maxText)
 		return jsvalue.Symbol(description)
 	case typeBigInt:
@@ -124,6 +128,9 @@ func cellHeader(r *target.Reader, at addr) addr {
 func (v *view) showString(r *target.Reader, at addr) string {
 	l := &v.layout.text
 	length := int(r.U32(at + l.length))
+	if !v.readsStrings {
+		return unwind.UnreadString(length)
+	}
 	text, missing := "", min(length, jsvalue.MaxChars)
 	pending := []addr{at}
 	for steps := 0; missing > 0 && len(pending) > 0 && steps < maxRopeSteps; steps++ {
@@ -136,7 +143,7 @@ func (v *view) showString(r *target.Reader, at addr) string {
 		}
 	}
 	if text == "" && length > 0 {
-		return jsvalue.UnreadString(length)
+		return unwind.UnreadString(length)
 	}
 	return jsvalue.String(text, missing > 0 || length > jsvalue.MaxChars)
 }

@@ -14,13 +14,15 @@ const heapAt = 0x10000
 
 // viewOfHeap has nothing to read but heap, at heapAt.
 func viewOfHeap(heap []byte) *view {
-	return newView(nil, target.NewMemory(func(into []byte, at addr) error {
+	v := newView(nil, target.NewMemory(func(into []byte, at addr) error {
 		if at < heapAt || at-heapAt+addr(len(into)) > addr(len(heap)) {
 			return errors.New("unmapped")
 		}
 		copy(into, heap[at-heapAt:])
 		return nil
 	}), &layout102)
+	v.readsStrings = true
+	return v
 }
 
 func heapOf(words ...uint64) []byte {

@@ -24,6 +24,8 @@ type view struct {
 	mem    *target.Memory
 	layout *layout
 	wasm   wasmState
+	// readsStrings is object.Space.Values.
+	readsStrings bool
 
 	blocks    []*block         // sorted by address
 	blockless map[addr]error   // with what was lost to the search, if anything

@@ -10,6 +10,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/jitbt/jitbt/internal/jsvalue"
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"pgregory.net/rapid"
 )
@@ -74,7 +75,7 @@ func (m *heapImage) anyString(t *rapid.T, units []uint16) addr {
 }
 
 func (m *heapImage) runtime() *runtime {
-	return &runtime{layout: newLayout(node24, heapImageTypes), mem: target.NewMemory(func(p []byte, at addr) error {
+	return &runtime{space: &object.Space{Values: true}, layout: newLayout(node24, heapImageTypes), mem: target.NewMemory(func(p []byte, at addr) error {
 		if from := at - heapImageBase; from > addr(len(m.data)) || copy(p, m.data[from:]) < len(p) {
 			return errors.New("not mapped")
 		}
@@ -103,7 +104,7 @@ func TestUnreadableStringsShowTheirLength(t *testing.T) {
 		"an overlong slice":  m.object(slicedString, taggedInt(9), m.text("0123456789"), taggedInt(2)),
 		"an uncached string": m.object(externalString|uncachedFlag, taggedInt(9), 0, heapImageBase),
 	} {
-		if got := m.runtime().value(s); got != jsvalue.UnreadString(9) {
+		if got := m.runtime().value(s); got != "<string of length 9>" {
 			t.Errorf("%s is shown as %s", what, got)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/jitbt/jitbt/internal/jsvalue"
+	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 const (
@@ -49,7 +50,7 @@ func (h heap) objectValue(object addr) string {
 	case t == l.oddballType:
 		return l.oddballs[h.smi(object, l.oddballKind)]
 	case t == l.symbolType:
-		return jsvalue.Symbol(h.optionalName(object, l.symbolName))
+		return h.symbolValue(object)
 	case t == l.symbolType+1 && h.layout.tabled:
 		return h.bigIntValue(object)
 	case h.isFunction(object):
@@ -75,11 +76,25 @@ func (r *runtime) isReceiver(tagged addr) bool {
 
 func (h heap) stringValue(s addr) string {
 	length, pieces := h.stringLength(s), h.heap()
+	if !h.space.Values {
+		return unwind.UnreadString(length)
+	}
 	var start string
 	if pieces.check(func() { start = pieces.text(s, jsvalue.MaxChars) }); pieces.Err() != nil {
-		return jsvalue.UnreadString(length)
+		return unwind.UnreadString(length)
 	}
 	return jsvalue.String(start, length > jsvalue.MaxChars)
+}
+
+func (h heap) symbolValue(symbol addr) string {
+	offset := h.layout.names.value.symbolName
+	if h.space.Values {
+		return jsvalue.Symbol(h.optionalName(symbol, offset))
+	}
+	if description := h.field(symbol, offset); offset != 0 && !isSmi(description) && h.typeOf(description) != h.layout.names.value.oddballType {
+		return jsvalue.UnreadSymbol(h.stringLength(description))
+	}
+	return jsvalue.Symbol("")
 }
 
 func (h heap) bigIntValue(object addr) string {

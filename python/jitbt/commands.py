@@ -59,22 +59,26 @@ class Command(gdb.Command):
             raise gdb.error("no stack: there is no process or core")
         if not self.session.open_selected():
             raise gdb.error(self.session.why_unsupported)
+        self.session.follow_frame_arguments()
 
 
 class Backtrace(Command):
     """Print the whole stack, native and script frames together, much faster than "bt".
-    Usage: jitbt bt [N | -N] [--all] [--green] [--script] [--json]
+    Usage: jitbt bt [N | -N] [--all] [--green] [--script] [--json] [--values]
 
       N, -N      only the innermost, or outermost, N calls
       --all      every thread
       --green    also the threads that a runtime schedules itself, such as Haskell's
       --script   script frames only
-      --json     JSON, for programs to read"""
+      --json     JSON, for programs to read
+      --values   accepted as by "jitbt pid", but changes nothing
+
+    "set print frame-arguments" decides what is shown of arguments, in JSON too."""
 
     name = "bt"
 
     def run(self, words: list[str]) -> str:
-        flags = {word for word in words if word in ("--all", "--green", "--script", "--json")}
+        flags = {word for word in words if word in ("--all", "--green", "--script", "--json", "--values")}
         counts = [self.number(word) for word in words if word not in flags]
         if len(counts) > 1 or counts == [0]:
             raise self.refuse(str(counts[-1]))
@@ -90,7 +94,6 @@ class Backtrace(Command):
             json="--json" in flags,
             green="--green" in flags,
             headings="--all" in flags or "--green" in flags,
-            frameArguments=gdb.parameter("print frame-arguments"),
         )
         self.session.give_notices()
         while piece["more"]:

@@ -157,6 +157,7 @@ class Filter:
         session = self._session
         try:
             active = session.catch_up() and session.request("active")
+            session.follow_frame_arguments()
             session.give_notices()
         except gdb.error:
             return False
@@ -204,6 +205,7 @@ class Announcer:
                 self._session.open_selected()
             frame = gdb.selected_frame()
             place = self._session.place(frame)
+            self._session.follow_frame_arguments()
             calls = calls_in(self._session, frame)
         except (gdb.error, KeyboardInterrupt):
             return

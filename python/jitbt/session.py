@@ -56,6 +56,7 @@ class Session:
         self.word: gdb.Type
         self._opened_for: object = None
         self._debug_options: object = None
+        self._frame_arguments: object = None
         self._said: set[str] = set()
 
         events = gdb.events
@@ -184,6 +185,14 @@ class Session:
         if self._opened_for is None or self.level == NO_STACK or self.may_be_interrupted or gdb.parameter("non-stop"):
             return self.open_selected()
         return bool(self.registers)
+
+    def follow_frame_arguments(self) -> None:
+        """Tell the library how much of the program's data gdb shows. gdb has no event for a change."""
+        setting = gdb.parameter("print frame-arguments")
+        if setting != self._frame_arguments:
+            self._frame_arguments = None  # in case the request is interrupted
+            self.request("frame-arguments", setting=setting)
+            self._frame_arguments = setting
 
     def check_interruption(self) -> None:
         """Raise what a callback raised, and drop all that was built on its failed read."""

@@ -82,6 +82,7 @@ func (w *walker) moveTo(stop *snapshot) {
 	}
 	w.space.Mem.Invalidate()
 	w.space.Refresh()
+	w.options.Values = true // strings are more to read, and so more to go wrong
 	w.lasting = engine.Attach(w.space, w.options)
 }
 
@@ -145,7 +146,7 @@ func (a *answer) ask(e *engine.Engine, thread target.Thread) {
 	var pcs []target.Addr
 	walk := e.Walker.Start(thread.Regs, true)
 	for walk.Trace = new(unwind.Trace); len(pcs) < mostExplained && walk.Next(); {
-		e.Explain(walk)
+		e.Explain(walk, report.Values)
 		e.NeedsHelp(walk.Frame().LookupPC())
 		pcs = append(pcs, walk.Frame().PC)
 	}

@@ -112,7 +112,7 @@ func (s *sampler) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer s.Close()
-	s.engine = engine.Open(s.Process, engine.Options{})
+	s.engine = engine.Open(s.Process, engine.Options{Values: true})
 	defer s.engine.Close()
 
 	const tries = 200

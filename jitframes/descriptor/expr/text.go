@@ -88,3 +88,41 @@ func position(bound int64, text string) int64 {
 	}
 	return min(bound, length)
 }
+
+// StringLength reports whether the expression's text, with the branches that it
+// takes now, is made from strings in the target. length counts all their bytes,
+// also those that a slice leaves out.
+func (x *Expr) StringLength(env *Env) (length int, found bool, err error) {
+	var visit func(*Env, ast.Expr)
+	visit = func(e *Env, tree ast.Expr) {
+		switch tree := tree.(type) {
+		case *ast.IfExp:
+			if x.nodes[tree.Test].integer(e) != 0 {
+				visit(e, tree.Body)
+			} else {
+				visit(e, tree.Orelse)
+			}
+			return
+		case *ast.BinOp:
+			visit(e, tree.Left)
+			visit(e, tree.Right)
+			return
+		case *ast.Subscript:
+			if _, isSlice := tree.Slice.(*ast.Slice); isSlice {
+				visit(e, tree.Value)
+			}
+			return
+		case *ast.Str:
+			return
+		case *ast.Call:
+			if callee := tree.Func.(*ast.Name).Id; callee == "str" || callee == "hex" || callee == "symbol" {
+				return
+			}
+		}
+		length, found = length+len(x.nodes[tree].display()(e)), true
+	}
+	if x.Type() == Text {
+		_, err = evaluate(func(e *Env) bool { visit(e, x.tree); return true }, env)
+	}
+	return length, found, err
+}

@@ -1,0 +1,107 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// A Detail says how much of the program's data is shown beside its code.
+//
+// The strings among arguments are not hidden here: runtimes do not read them unless
+// object.Space.Values is set. Detail deals with data that serves as a name.
+type Detail int
+
+const (
+	// NoStrings leaves out the data in names and in the command line.
+	NoStrings Detail = iota
+	// Values shows all that was read.
+	Values
+	// ArgumentNames is NoStrings without any argument's value, as gdb's "none".
+	ArgumentNames
+	// ArgumentPresence only says whether there are arguments, as gdb's "presence".
+	ArgumentPresence
+)
+
+const omitted = "..."
+
+// Of returns a call as it is to be shown. It does not change the call, which may be shared.
+func (d Detail) Of(call *unwind.Call) *unwind.Call {
+	if d == Values || call.Runtime == "" {
+		return call
+	}
+	shown := *call
+	shown.File, shown.Note = withoutURLData(call.File), withoutURLData(call.Note) // a note may name a place
+	switch {
+	case call.Kind == unwind.RegexpKind && strings.HasPrefix(call.Function, "/"):
+		// No engine records whether the pattern was a literal, or was built from a secret to mask it.
+		shown.Function = "/" + omitted + call.Function[strings.LastIndexByte(call.Function, '/'):]
+	case perfRegexp.MatchString(call.Function):
+		shown.Function = "RegExp:" + omitted
+	default:
+		shown.Function = withoutURLData(call.Function) // a perf map has the file in the name
+	}
+	switch {
+	case len(call.Args) == 0:
+	case d == ArgumentPresence:
+		shown.Args = []unwind.Arg{{Value: omitted}}
+	case d == ArgumentNames:
+		shown.Args = slices.Clone(call.Args)
+		for i := range shown.Args {
+			shown.Args[i].Value = omitted
+		}
+	}
+	return &shown
+}
+
+var (
+	// The name of a regular expression in a side file starts in one of these ways.
+	perfRegexp = regexp.MustCompile(`^RegExp(?::[^:]|\.[<>] src: )`)
+	// The rest of such a URL is the script itself.
+	inlineURL = regexp.MustCompile(`(?s)((?:^|[ (])(?:data:(?:[\w.+-]+/[\w.+-]+)?(?:;[^,]*)?,|javascript:)).+`)
+	urlUser   = regexp.MustCompile(`://[^/?#]*@`)
+	urlQuery  = regexp.MustCompile(`(?s)(://[^?#]*[?#]).+`)
+)
+
+// withoutURLData keeps of a URL what says where a script is.
+func withoutURLData(name string) string {
+	if strings.Contains(name, "data:") || strings.Contains(name, "javascript:") {
+		name = inlineURL.ReplaceAllString(name, "${1}"+omitted)
+	}
+	if strings.Contains(name, "://") && strings.ContainsAny(name, "@?#") {
+		name = urlQuery.ReplaceAllString(urlUser.ReplaceAllString(name, "://"+omitted+"@"), "${1}"+omitted)
+	}
+	return name
+}
+
+// command gives the report's command line. Without Values it keeps the program, and
+// the words that name a script which the stacks show anyway.
+func (d Detail) command(report *Report) string {
+	words := strings.Fields(report.Command)
+	if d == Values || len(words) < 2 {
+		return report.Command
+	}
+	scripts := map[string]bool{}
+	for _, stack := range report.Stacks {
+		for _, frame := range stack.Frames {
+			for i := range frame.Calls {
+				if call := &frame.Calls[i]; call.IsScript() {
+					scripts[call.File] = true
+				}
+			}
+		}
+	}
+	for i := 1; i < len(words); i++ {
+		ending, isScript := "/"+strings.TrimPrefix(words[i], "./"), false
+		for file := range scripts {
+			file = "/" + withoutURLData(file)
+			isScript = isScript || strings.HasSuffix(file, ending)
+		}
+		if !isScript {
+			words[i] = omitted
+		}
+	}
+	return strings.Join(slices.CompactFunc(words, func(a, b string) bool { return a == omitted && b == omitted }), " ")
+}
