@@ -39,6 +39,9 @@ func (e *Engine) Notices() []string {
 	for _, warning := range e.sideFiles.Warnings() {
 		notices = append(notices, report.Escape(warning))
 	}
+	if err := e.Space.SkippedServer(); err != nil {
+		notices = append(notices, report.Escape(err.Error()))
+	}
 	return notices
 }
 

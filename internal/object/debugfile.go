@@ -9,6 +9,7 @@ import (
 
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/object/debuginfo"
+	"github.com/jitbt/jitbt/internal/object/debuginfod"
 )
 
 // companions are the other ELF files that describe a File, each nil if there is
@@ -19,6 +20,7 @@ type companions struct {
 	mini       *File // MiniDebugInfo
 	info       *debuginfo.Info
 	prefetcher prefetcher
+	downloads  debuginfod.Client // for a file that is no module of a Space
 
 	searchedLocally, searchedServers, unpackedMini bool
 	// err is the last reason why one was found but not used.
@@ -39,7 +41,7 @@ func (f *File) DebugErr() error {
 	if info := f.debug.info; err == nil && info != nil && info.Err() != nil {
 		err = fmt.Errorf("%s: cannot read its DWARF: %w", f.Path, info.Err())
 	}
-	return cmp.Or(err, f.refused, f.debug.err)
+	return cmp.Or(err, f.refused, f.debug.err, f.debug.downloads.Skipped())
 }
 
 func (f *File) hasDWARF() bool {

@@ -28,7 +28,7 @@ type DebugOptions struct {
 	Sysroot string
 	// Dirs are the roots of trees of debug files. Nil means /usr/lib/debug.
 	Dirs []string
-	// Servers are the debuginfod servers to ask. Without any, nothing is downloaded.
+	// Servers are the words of DEBUGINFOD_URLS. Without any, nothing is downloaded.
 	Servers []string
 	// Progress, if set, follows downloads. Modules may call it in parallel.
 	Progress target.Progress
@@ -184,7 +184,7 @@ func (f *File) download(id []byte) *File {
 	if len(f.Debug.Servers) == 0 || !isBuildID(id) {
 		return nil
 	}
-	client, name := new(debuginfod.Client), f.Path
+	client, name := &f.debug.downloads, f.Path
 	if f.module != nil {
 		client, name = &f.module.space.downloads, f.module.Path
 	}
@@ -208,3 +208,6 @@ func (f *File) download(id []byte) *File {
 	}
 	return file
 }
+
+// SkippedServer says why a debuginfod server was not asked for a debug file that names needed.
+func (s *Space) SkippedServer() error { return s.downloads.Skipped() }

@@ -3,33 +3,44 @@
 package debuginfod
 
 import (
+	"bytes"
 	"context"
+	"crypto"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// ErrNotFound means that every server answered, and none has the file.
+// ErrNotFound means that no server that may be asked has the file.
 var ErrNotFound = errors.New("no debuginfod server has it")
 
 // A Client remembers which servers cannot be reached, so that it waits for each
 // only once. The zero value is ready, and safe for concurrent use.
 type Client struct {
-	unreachable sync.Map // server to error
+	unreachable sync.Map // server's URL to error
+	skipped     atomic.Pointer[error]
+}
+
+// Skipped says why a server was not asked, if a Fetch has passed over one.
+func (c *Client) Skipped() error {
+	if err := c.skipped.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // A Request asks for the debug file of one build.
 type Request struct {
 	BuildID []byte
+	// Servers are the words of DEBUGINFOD_URLS.
 	Servers []string
 	// Verify must accept a download before it enters the cache.
 	Verify func(path string) error
@@ -46,38 +57,58 @@ func (c *Client) Fetch(r Request) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(s.cache, hex.EncodeToString(r.BuildID), "debuginfo")
-	if cached, err := os.Stat(path); err == nil {
-		// An empty file records a miss.
-		if cached.Size() == 0 && time.Since(cached.ModTime()) < s.missTTL {
-			return "", ErrNotFound
-		}
-		if cached.Size() > 0 && r.Verify(path) == nil {
-			return path, nil
-		}
+	cached, err := os.Stat(path)
+	isFile := err == nil && cached.Size() > 0 // an empty one records a miss
+	if isFile && r.Verify(path) == nil {
+		return path, nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
+	if err == nil && !isFile && time.Since(cached.ModTime()) < s.missTTL {
+		return "", ErrNotFound
 	}
+
+	servers := parseServers(r.Servers)
+	keys := sync.OnceValue(func() []crypto.PublicKey { return readKeys(s.keyFolders) })
 	var failure error
-	for _, server := range r.Servers {
-		err := c.download(server, r, s, path)
-		if err == nil {
-			return path, nil
+	misses := 0
+	for _, server := range servers {
+		if why := whyUnverifiable(server, keys); why != "" {
+			c.skipped.CompareAndSwap(nil, new(fmt.Errorf("debug files are not fetched from %v: ima:enforcing requires valid signatures, and %s", server, why)))
+			continue
 		}
-		if !errors.Is(err, ErrNotFound) {
-			failure = err
+		switch err := c.download(server, keys, r, s, path); {
+		case err == nil:
+			return path, nil
+		case errors.Is(err, ErrNotFound):
+			misses++
+		default:
+			failure = fmt.Errorf("%v: %w", server, err)
 		}
 	}
 	if failure != nil {
 		return "", failure
 	}
-	_ = os.Remove(path)
-	_ = os.WriteFile(path, nil, 0o600) // failing costs only another question
+	// gdb believes a miss too, so it is recorded only if every server has answered.
+	if misses > 0 && misses == len(servers) && !isFile {
+		_ = store(path, new(bytes.Buffer), func(string) error { return nil }) // failing costs only another question
+	}
 	return "", ErrNotFound
 }
 
-func (c *Client) download(server string, r Request, s settings, path string) error {
-	if err, failed := c.unreachable.Load(server); failed {
+// whyUnverifiable is empty unless nothing that the server sends could pass its policy.
+func whyUnverifiable(server server, keys func() []crypto.PublicKey) string {
+	switch {
+	case !server.enforcing:
+		return ""
+	case server.isFolder():
+		return "a folder has none"
+	case len(keys()) == 0:
+		return certPathVariable + " has no certificate to verify them with"
+	}
+	return ""
+}
+
+func (c *Client) download(server server, keys func() []crypto.PublicKey, r Request, s settings, path string) error {
+	if err, failed := c.unreachable.Load(server.String()); failed {
 		return err.(error)
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
@@ -86,43 +117,37 @@ func (c *Client) download(server string, r Request, s settings, path string) err
 	silence.restart()
 	defer silence.stop()
 
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fileURL(server, r.BuildID), nil)
+	answer, err := server.ask(ctx, r.BuildID, s)
+	if errors.As(err, new(unreachableError)) {
+		c.unreachable.Store(server.String(), err)
+	}
 	if err != nil {
 		return err
 	}
-	request.Header = s.headers
-	response, err := (&http.Client{Timeout: s.maxTime}).Do(request)
+	defer answer.body.Close()
+	body := &meter{Request: r, body: answer.body, total: answer.size, limit: s.maxSize, silence: &silence}
+	defer body.finish()
+	if !server.enforcing {
+		return store(path, body, r.Verify)
+	}
+	signature, err := parseSignature(answer.signature)
 	if err != nil {
-		c.unreachable.Store(server, err)
 		return err
 	}
-	defer response.Body.Close()
-
-	switch {
-	case response.StatusCode == http.StatusNotFound:
-		return ErrNotFound
-	case response.StatusCode != http.StatusOK:
-		err = fmt.Errorf("HTTP status %d", response.StatusCode)
-	default:
-		body := &meter{Request: r, body: response.Body, total: max(response.ContentLength, 0), limit: s.maxSize, silence: &silence}
-		err = store(path, body, r.Verify)
-		body.finish()
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", request.URL.Redacted(), err)
-	}
-	return nil
-}
-
-func fileURL(server string, buildID []byte) string {
-	if !strings.Contains(server, "://") {
-		server = "http://" + server
-	}
-	return fmt.Sprintf("%s/buildid/%x/debuginfo", strings.TrimRight(server, "/"), buildID)
+	return store(path, io.TeeReader(body, signature), func(path string) error {
+		// First, so that nothing unsigned is parsed.
+		if err := signature.check(keys()); err != nil {
+			return err
+		}
+		return r.Verify(path)
+	})
 }
 
 // store puts body at path only once it is whole and verified.
 func store(path string, body io.Reader, verify func(path string) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
 	partial, err := os.CreateTemp(filepath.Dir(path), "debuginfo.*")
 	if err != nil {
 		return err

@@ -99,9 +99,7 @@ func TestFailuresLeaveNothing(t *testing.T) {
 			if _, err := new(Client).Fetch(request(url + test.server)); err == nil || !strings.Contains(err.Error(), test.want) {
 				t.Errorf("got error %v, want %q", err, test.want)
 			}
-			if left, _ := filepath.Glob(cache + "/*/*"); left != nil {
-				t.Errorf("the cache holds %v", left)
-			}
+			wantEmpty(t, cache)
 		})
 	}
 }

@@ -16,7 +16,7 @@ const (
 	defaultMaxSize        = 16 << 30
 )
 
-// ServersFromEnvironment lists the servers in DEBUGINFOD_URLS.
+// ServersFromEnvironment lists the words of DEBUGINFOD_URLS: servers, and tags for them.
 func ServersFromEnvironment() []string { return strings.Fields(os.Getenv("DEBUGINFOD_URLS")) }
 
 // settings are those of debuginfod-client-config(7).
@@ -27,6 +27,8 @@ type settings struct {
 	missTTL time.Duration // for which "not found" is believed
 	maxSize int64
 	headers http.Header
+	// keyFolders hold the keys that may sign files, and are separated by colons.
+	keyFolders string
 }
 
 func readSettings() (settings, error) {
@@ -42,6 +44,8 @@ func readSettings() (settings, error) {
 		missTTL: seconds(string(miss), defaultMissSeconds),
 		maxSize: cmp.Or(max(number(os.Getenv("DEBUGINFOD_MAXSIZE"), 0), 0), defaultMaxSize),
 		headers: readHeaders(os.Getenv("DEBUGINFOD_HEADERS_FILE")),
+
+		keyFolders: os.Getenv(certPathVariable),
 	}, nil
 }
 

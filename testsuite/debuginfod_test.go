@@ -1,0 +1,16 @@
+package testsuite
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+)
+
+// TestGDBDebuginfod gives its scripts $UNASKED, the URL of a server that must get no request.
+func TestGDBDebuginfod(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("the server was asked for %s by %s", r.URL, r.UserAgent())
+	}))
+	t.Cleanup(server.Close)
+	runScripts(t, "debuginfod", "UNASKED="+server.URL)
+}
