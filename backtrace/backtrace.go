@@ -37,8 +37,8 @@ type Options struct {
 	// under their own paths.
 	Sysroot string
 	// DebugServers are the debuginfod servers to ask for debug files, as the words of
-	// DEBUGINFOD_URLS: http, https and file URLs, and "ima:" tags. Signatures are not
-	// verified, so the servers that follow "ima:enforcing" are not asked.
+	// DEBUGINFOD_URLS: http, https and file URLs, and "ima:" tags. After "ima:enforcing",
+	// a file must be signed by a key in the folders of DEBUGINFOD_IMA_CERT_PATH.
 	DebugServers []string
 	// Descriptors names files that describe the frames of a JIT.
 	Descriptors []string
