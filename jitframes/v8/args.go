@@ -12,6 +12,7 @@ const (
 	argumentCountSlot = -24 // of a script frame; it counts the receiver
 	maxArgumentCount  = 1 << 24
 	maxFormalsText    = 1024 // characters
+	maxBodyText       = 64 << 10
 
 	// The slots of a context.
 	contextScope       = 0
@@ -30,6 +31,11 @@ type signature struct {
 	formals []formal // may be fewer than count
 	// captures holds the context slots of those whose stack slots may be stale.
 	captures map[int]int
+	// copied means that the function has a default, a pattern or a rest parameter. It then
+	// works on copies that nothing describes, and its stack slots keep what was passed.
+	copied bool
+	// assigned is by formal, and nil until mayAssign needs it.
+	assigned []bool
 }
 
 func (r *runtime) signature(f *function) *signature {
@@ -46,6 +52,7 @@ func (r *runtime) signature(f *function) *signature {
 		if sig.captures = h.assignedCaptures(s); h.Err() != nil {
 			return nil
 		}
+		sig.copied = s.flags&simpleParametersFlag == 0
 		formals, whole := h.formals(f, s)
 		if h.Err() == nil && (len(formals) == sig.count || !whole && len(formals) < sig.count) {
 			sig.formals = formals
@@ -70,8 +77,68 @@ func (h heap) formals(f *function, s scope) (formals []formal, whole bool) {
 	return scanFormals(target.UTF16(appendUTF16(nil, h.chars(source, start, maxFormalsText), source.width)))
 }
 
-// frameArgs lists the arguments of the complete script frame at fp.
+// mayAssign is false only if the source shows that formal i keeps the value that it was passed.
+func (r *runtime) mayAssign(f *function, sig *signature, i int) bool {
+	if sig.assigned == nil && len(sig.formals) > 0 {
+		body, ok := r.heap().body(f)
+		for _, p := range sig.formals[:min(len(sig.formals), jsvalue.MaxArgs)] {
+			sig.assigned = append(sig.assigned, !ok || mayAssign(body, p.name))
+		}
+	}
+	return i >= len(sig.assigned) || sig.assigned[i]
+}
+
+// body returns the function's source from the end of its formals, unless it is too long.
+func (h heap) body(f *function) (text string, ok bool) {
+	s, source := h.scope(f.scope), f.script.source
+	start, end := h.smi(s.object, s.start), h.smi(s.object, s.start+wordSize)
+	if start < 0 || end <= start || end > source.length || end-start > maxBodyText {
+		return "", false
+	}
+	scanner := formalScanner{target.UTF16(appendUTF16(nil, h.chars(source, start, end-start), source.width))}
+	if !f.wrapsAll {
+		scanner.formals()
+	}
+	return scanner.rest, h.Err() == nil
+}
+
+// frameArgs lists the arguments of the complete script frame at fp, whose code
+// assigns to a formal in its stack slot.
 func (r *runtime) frameArgs(fp addr) []unwind.Arg {
+	return r.frameArgsBy(fp, func(i int) string { return r.stackedArg(fp, i) })
+}
+
+// A caller pads the arguments with undefined, up to the count of formals.
+func (r *runtime) stackedArg(fp addr, i int) string {
+	return r.valueAt(fp + receiverSlot + addr(1+i)*wordSize)
+}
+
+// optimisedArgs is frameArgs for code that leaves the stack slots as they were
+// passed. What it has assigned is known only from the translation of a call.
+func (r *runtime) optimisedArgs(c *code, fp addr, translations []inlinedArgs) []unwind.Arg {
+	var translated []operation
+	if len(translations) > 0 {
+		translated = translations[len(translations)-1].values
+	}
+	f := r.function(r.calleeAt(fp))
+	return r.frameArgsBy(fp, func(i int) string {
+		switch sig := r.signature(f); {
+		case sig == nil:
+			return jsvalue.Unavailable
+		case i >= sig.count || sig.copied:
+		case 1+i < len(translated):
+			shown := r.translatedValue(c, fp, &translated[1+i])
+			if shown != jsvalue.OptimizedOut || r.mayAssign(f, sig, i) {
+				return shown
+			}
+		case r.mayAssign(f, sig, i):
+			return jsvalue.Unavailable
+		}
+		return r.stackedArg(fp, i)
+	})
+}
+
+func (r *runtime) frameArgsBy(fp addr, value func(i int) string) []unwind.Arg {
 	h, callee := r.heap(), r.calleeAt(fp)
 	passed := int(h.I32(fp.Add(argumentCountSlot))) - 1
 	if passed < 0 || passed > maxArgumentCount {
@@ -81,10 +148,7 @@ func (r *runtime) frameArgs(fp addr) []unwind.Arg {
 	if tagged := h.Word(fp + receiverSlot); h.Err() == nil {
 		this = r.receiver(tagged)
 	}
-	// A caller pads the arguments with undefined, up to the count of formals.
-	return r.listArgs(callee, this, passed,
-		func(i int) string { return r.valueAt(fp + receiverSlot + addr(1+i)*wordSize) },
-		func(slot int) string { return r.capturedValue(fp, r.function(callee), slot) })
+	return r.listArgs(callee, this, passed, value, func(slot int) string { return r.capturedValue(fp, r.function(callee), slot) })
 }
 
 // args lists the arguments of a call that has no frame. value is also asked about
@@ -115,8 +179,11 @@ func (r *runtime) listArgs(callee addr, this string, passed int, value, captured
 			return p.name, captured(slot)
 		}
 		text := value(i)
-		if p.hasDefault && text == jsvalue.Undefined {
+		switch {
+		case p.hasDefault && text == jsvalue.Undefined:
 			text = jsvalue.Unavailable // the default is in a variable that nothing describes
+		case sig.copied && p.name != "" && r.mayAssign(f, sig, i):
+			return p.name + "@entry", text // as gdb writes it
 		}
 		return p.name, text
 	})

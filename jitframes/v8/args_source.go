@@ -15,7 +15,11 @@ type formal struct {
 // the names that closures capture. It leaves out a rest parameter, and stops at
 // what only a full parser could follow. whole is true if it saw the list's end.
 func scanFormals(source string) (formals []formal, whole bool) {
-	s := formalScanner{source}
+	return (&formalScanner{source}).formals()
+}
+
+// formals is scanFormals, and leaves the scanner after the last that it returns.
+func (s *formalScanner) formals() (formals []formal, whole bool) {
 	s.skipSpace()
 	word := s.identifier()
 	s.skipSpace()
@@ -42,7 +46,7 @@ func scanFormals(source string) (formals []formal, whole bool) {
 			return formals, false
 		}
 		formals = append(formals, f)
-		if !s.skipToSeparator() {
+		if !s.skipTo(",)") {
 			return formals, false
 		}
 		s.take(",")
@@ -67,9 +71,11 @@ func (s *formalScanner) skipWhile(skip func(rune) bool) (skipped string) {
 }
 
 func (s *formalScanner) identifier() string {
-	return s.skipWhile(func(c rune) bool {
-		return c == '_' || c == '$' || unicode.In(c, unicode.Letter, unicode.Digit, unicode.Mark)
-	})
+	return s.skipWhile(isIdentifierPart)
+}
+
+func isIdentifierPart(c rune) bool {
+	return c == '_' || c == '$' || unicode.In(c, unicode.Letter, unicode.Digit, unicode.Mark)
 }
 
 // skipSpace skips comments too.
@@ -87,14 +93,14 @@ func (s *formalScanner) skipSpace() {
 	}
 }
 
-// skipToSeparator passes a pattern or a default value.
-func (s *formalScanner) skipToSeparator() bool {
+// skipTo goes to the first of these characters that no bracket or quote encloses.
+func (s *formalScanner) skipTo(ends string) bool {
 	for depth := 0; ; {
 		s.skipSpace()
 		if s.rest == "" {
 			return false
 		}
-		if depth == 0 && s.atSeparator() {
+		if depth == 0 && strings.IndexByte(ends, s.rest[0]) >= 0 {
 			return true
 		}
 		c := s.rest[0]

@@ -69,6 +69,7 @@ func TestScanFormalsOfACutList(t *testing.T) {
 func FuzzScanFormals(f *testing.F) {
 	f.Add(`(a, {b} = {c: "\")"}, /* d */ e = 1)`)
 	f.Fuzz(func(t *testing.T, source string) {
+		mayAssign(source, "a")
 		formals, _ := scanFormals(source)
 		for _, f := range formals {
 			if !strings.Contains(source, f.name) {

@@ -74,7 +74,7 @@ func (r *runtime) optimisedCalls(c *code, f *frame) []unwind.Call {
 	// A damaged frame may hold another function than the code's.
 	closure := r.calleeAt(f.fp)
 	if shared, ok := r.codeFunction(c); (!ok || shared == r.function(closure).shared) && r.nameAfter(&calls[last], closure) {
-		calls[last].Args = r.frameArgs(f.fp)
+		calls[last].Args = r.optimisedArgs(c, f.fp, found.args)
 	}
 	return calls
 }

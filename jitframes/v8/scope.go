@@ -19,6 +19,7 @@ const (
 	savedClassFlag       = 1 << 10
 	functionNameFlags    = 3 << 12
 	inferredNameFlag     = 1 << 14
+	simpleParametersFlag = 1 << 16
 	contextExtensionFlag = 1 << 26
 
 	// Of a local's properties.

@@ -7,7 +7,7 @@ function tiny(next) {
 }
 function midTier(next, n) {
   const before = others[n & 1]();
-  const sum = tiny(next);
+  const sum = tiny(next, n += 10);
   return before + sum;
 }
 module.exports = function maglev(next) {
