@@ -17,7 +17,10 @@ func (s *session) backtrace(r *request) (piece, error) {
 		stacks[i].Label = thread.label()
 	}
 	found := &report.Report{Stacks: stacks}
-	if r.Green {
+	if r.Green && r.Running {
+		// A running thread may resume or move any of them in the middle of its walk.
+		found.Green = &report.Green{Stop: `they cannot be read while a thread is running; use "interrupt -a" first`}
+	} else if r.Green {
 		found.Green = e.CaptureGreen(r.Selection)
 	}
 	found.ChangeStacks(e.NameAll)

@@ -36,6 +36,8 @@ type request struct {
 	report.Selection
 	JSON, Green bool
 	Headings    bool
+	// Running means that some thread of the inferior is, as it can be in non-stop mode.
+	Running bool
 }
 
 func (r *request) sideFiles() sidefile.Files {

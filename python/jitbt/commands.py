@@ -93,6 +93,7 @@ class Backtrace(Command):
             scriptOnly="--script" in flags,
             json="--json" in flags,
             green="--green" in flags,
+            running=any(thread.is_running() for thread in gdb.selected_inferior().threads()),
             headings="--all" in flags or "--green" in flags,
         )
         self.session.give_notices()
