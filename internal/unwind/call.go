@@ -22,7 +22,7 @@ type Call struct {
 	// Inlined means that the call has no frame apart from its caller's.
 	Inlined bool
 	Args    []Arg
-	// Note says in a few words what is unknown or estimated: "line unknown".
+	// Note says in a few words what is unknown: "line unknown".
 	Note string
 }
 
