@@ -6,8 +6,9 @@ import (
 	"testing"
 )
 
-// TestGDBDebuginfod gives its scripts $UNASKED, the URL of a server that must get no request.
-func TestGDBDebuginfod(t *testing.T) {
+// TestDebuginfod gives its scripts $UNASKED, the URL of a server that must get no request.
+// It is no TestGDB test, since the gdb 18 of set-up is built without debuginfod.
+func TestDebuginfod(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		t.Errorf("the server was asked for %s by %s", r.URL, r.UserAgent())
 	}))
