@@ -127,6 +127,7 @@ func checkAnyCode(t interface{ Errorf(string, ...any) }, code []byte, offset uin
 	x.CallBefore(pc)
 	x.SignalContext(pc)
 	x.InClone(pc)
+	FramePointers(x.mem, pc, offset%2 == 0, base, base+target.Addr(len(code)))
 	x.InStartup(base, pc)
 	for _, start := range []target.Addr{0, base} {
 		layout, ok := x.Layout(pc, offset%2 == 0, start, start+target.Addr(len(code)))

@@ -28,6 +28,12 @@ type Preparer interface {
 	Prepare()
 }
 
+// A RegisterFinder is a Runtime that keeps a record of the registers with which it calls native code.
+type RegisterFinder interface {
+	// FindRegisters gives an owned frame those that it lacks because its thread was not stopped.
+	FindRegisters(frame *Frame)
+}
+
 // An AddressNamer is a Runtime that can say something of a frame from its pc alone.
 type AddressNamer interface {
 	// CallsAt is Calls for a frame that is gone, and so was never unwound.

@@ -46,6 +46,7 @@ func functionAt(space *object.Space, pc target.Addr) object.Symbol {
 
 func (r *codeRule) apply(step *Step) error {
 	frame, arch := step.Frame, step.Arch
+	frame.Start = r.start
 	base, err := step.Need(r.Base)
 	if err != nil {
 		return err
@@ -54,7 +55,7 @@ func (r *codeRule) apply(step *Step) error {
 	if cfa < frame.SP || r.Size != 0 && cfa != frame.SP.Add(r.Size) {
 		return fmt.Errorf("the code at %v has no unwind information, and %s does not point at its frame", frame.PC, arch.Names[r.Base])
 	}
-	frame.CFA, frame.Start, frame.Via = cfa, r.start, ViaCode
+	frame.CFA, frame.Via = cfa, ViaCode
 	if r.Base == arch.FP {
 		frame.Via = ViaFramePointer
 	}

@@ -24,12 +24,18 @@ const maxCachedRules = 1 << 17
 type nativeRules struct {
 	version                int
 	returning, interrupted map[target.Addr]nativeRule
+	framePointers          map[target.Addr][]machine.FramePointer
+}
+
+// keepFor empties the cache if it is of another version, or full.
+func (c *nativeRules) keepFor(version int) {
+	if c.returning == nil || c.version != version || len(c.returning)+len(c.interrupted) > maxCachedRules {
+		*c = nativeRules{version, map[target.Addr]nativeRule{}, map[target.Addr]nativeRule{}, map[target.Addr][]machine.FramePointer{}}
+	}
 }
 
 func (c *nativeRules) of(frame *Frame, version int) map[target.Addr]nativeRule {
-	if c.returning == nil || c.version != version || len(c.returning)+len(c.interrupted) > maxCachedRules {
-		*c = nativeRules{version, map[target.Addr]nativeRule{}, map[target.Addr]nativeRule{}}
-	}
+	c.keepFor(version)
 	if frame.Interrupted {
 		return c.interrupted
 	}

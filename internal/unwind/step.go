@@ -20,6 +20,8 @@ type Step struct {
 	Stopped target.Registers
 
 	caller *target.Registers
+	// unstopped is nil unless the walk is of a thread that was not stopped.
+	unstopped *Walker
 	// trace is nil unless the user asked for an explanation.
 	trace *Trace
 	// states holds one value of each type given to State.
@@ -52,11 +54,18 @@ var ErrNotRecovered = errors.New("which was not recovered")
 
 // Need returns a register of the frame, without which its caller cannot be found.
 func (s *Step) Need(reg target.Reg) (target.Addr, error) {
+	if s.unstopped != nil && reg == s.Arch.FP {
+		s.FindFP(s.Frame.Start)
+	}
 	value, known := s.Frame.Regs.Get(reg)
 	if !known {
-		return 0, fmt.Errorf("the frame at %v needs %s, %w", s.Frame.PC, s.Arch.Names[reg], ErrNotRecovered)
+		return 0, s.lacking(reg)
 	}
 	return value, nil
+}
+
+func (s *Step) lacking(reg target.Reg) error {
+	return fmt.Errorf("the frame at %v needs %s, %w", s.Frame.PC, s.Arch.Names[reg], ErrNotRecovered)
 }
 
 // Set gives the caller a computed register.

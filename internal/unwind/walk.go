@@ -54,11 +54,14 @@ type Walk struct {
 }
 
 // Start begins a walk at the frame that has regs. If interrupted is false, its
-// pc is a return address.
+// pc is a return address. A thread that was not stopped has no frame pointer in regs.
 func (w *Walker) Start(regs target.Registers, interrupted bool) *Walk {
 	walk := &Walk{walker: w}
 	walk.step = Step{Frame: &walk.frame, Arch: w.Space.Arch, Mem: w.Space.Mem, caller: &walk.caller.Regs}
 	walk.caller = Frame{Regs: regs, Interrupted: interrupted}
+	if interrupted && !regs.Known().Has(w.Space.Arch.FP) {
+		walk.step.unstopped = w
+	}
 	if !walk.caller.locate(w.Space.Arch) {
 		walk.stop = errors.New("the thread's pc and sp are unknown")
 	}
@@ -123,7 +126,11 @@ func (w *Walk) unwind() error {
 		}
 		step.reset()
 		frame.Runtime, frame.Via = runtime, ViaRuntime
-		if err := unwindBy(runtime, step); !errors.Is(err, ErrDeclined) {
+		take := unwindBy
+		if step.unstopped != nil {
+			take = unwindUnstopped
+		}
+		if err := take(runtime, step); !errors.Is(err, ErrDeclined) {
 			return err
 		}
 	}

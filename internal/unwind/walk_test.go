@@ -1,6 +1,7 @@
 package unwind
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,6 +41,31 @@ func TestWalk(t *testing.T) {
 		err := walk.Err()
 		if !slices.Equal(got, test.want) || (err == nil) != (test.stop == "") || !strings.Contains(fmt.Sprint(err), test.stop) {
 			t.Errorf("%s: got %q, %v; want %q, %q", test.name, got, err, test.want, test.stop)
+		}
+	}
+}
+
+func TestUnstoppedThread(t *testing.T) {
+	p := newProcess(t)
+	root, framed, aligned := p.label("root_return"), p.label("framed_return"), p.label("aligned_return")
+	for name, test := range map[string]struct {
+		stack words
+		// want is the third frame's pc, or zero if the second cannot be passed.
+		want target.Addr
+	}{
+		"one size":                         {words{0, framed, 0, 0, root}, root},
+		"no return address there":          {words{0, framed, 0, 0, 0, root}, 0},
+		"one of several sizes":             {words{0, aligned, 0, 0, 0, root}, root},
+		"an old return address in the gap": {words{0, aligned, 0, framed, 0, root}, 0},
+	} {
+		regs := p.start(p.label("described"), 0, test.stack...).caller.Regs
+		regs.Forget(target.SetOf(target.RBP))
+		walk, got := p.Start(regs, true), target.Addr(0)
+		if walk.Next(); walk.Next() && walk.Caller() != nil {
+			got = walk.Caller().PC
+		}
+		if got != test.want || errors.Is(walk.Err(), ErrNotRecovered) != (test.want == 0) {
+			t.Errorf("%s: got %v, %v; want %v", name, got, walk.Err(), test.want)
 		}
 	}
 }

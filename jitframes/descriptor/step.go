@@ -35,6 +35,7 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	if !ok {
 		return unwind.ErrDeclined
 	}
+	step.FindFP(at.start)
 	e.enterFrame(frame, at)
 	if step.Tracing() {
 		e.trace = step

@@ -17,8 +17,6 @@ const (
 	oldThreadsBeforeEnd = 16
 
 	maxGenerations = 64
-	// maxSearchedData bounds the search of a stripped program's variables.
-	maxSearchedData = 64 << 20
 )
 
 // generationSizes are those without and with -threaded. Where there are two
@@ -60,16 +58,14 @@ func (r *runtime) threadLists() (heads []target.Addr, incomplete error) {
 
 // findGenerations returns the generations, youngest first.
 func (r *runtime) findGenerations() ([]target.Addr, error) {
-	// Without symbols, any variable will do that points at them. Variables come last in a module.
-	from, to := r.module.End-min(r.module.End-r.module.Start, maxSearchedData), r.module.End
+	// Without symbols, any variable will do that points at them.
+	from, to := r.variables()
 	if variable, ok := r.module.Lookup("generations"); ok {
 		from, to = variable.Addr, variable.Addr+word
 	}
-	for at := to&^(word-1) - word; at >= from && at < to && !r.module.HasCode(at); at -= word {
-		if first, err := r.space.Mem.Word(at); err == nil && first != 0 && first%word == 0 && !r.module.Contains(first) {
-			if generations := r.generationsAt(first); generations != nil {
-				return generations, nil
-			}
+	for first := range r.pointersIn(from, to) {
+		if generations := r.generationsAt(first); generations != nil {
+			return generations, nil
 		}
 	}
 	return nil, errors.New("the heap's generations were not found: the runtime is not running, or its layout is unsupported")

@@ -40,6 +40,9 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 	}
 	var sp target.Addr
 	if phase == noSafeCall {
+		if _, err := step.Need(regSp); err != nil {
+			return err
+		}
 		step.Notef("this code runs in the Haskell thread at %v; its next instructions show its caller's frame", tso)
 		if lost := step.Mem.Losing(func() { sp, err = r.callerOfRunning(frame, top) }); lost != nil {
 			// The search passes over what it cannot read, and so may have skipped frames.

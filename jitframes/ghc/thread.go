@@ -109,13 +109,20 @@ func (r *runtime) newestInCall(read *target.Reader, frame *unwind.Frame) target.
 		}
 		task, call = read.Word(call+inCallTask), read.Word(call+inCallNext)
 	}
-	// The field's place depends on the C library and the version, but only an InCall points back.
-	for at := task; at < task+maxTaskInCall && read.Err() == nil; at += word {
-		call = read.Word(at)
-		if owner, err := r.space.Mem.Word(call + inCallTask); err == nil && owner == task {
-			return call
-		}
+	if at := r.inCallField(read, task); at != 0 {
+		return read.Word(at)
 	}
 	read.Fail(unsupportedLayout("Task", task))
+	return 0
+}
+
+// inCallField returns where a Task has its newest InCall, or zero. That depends
+// on the C library and the version, but only an InCall points back.
+func (r *runtime) inCallField(read *target.Reader, task target.Addr) target.Addr {
+	for at := task; at < task+maxTaskInCall && read.Err() == nil; at += word {
+		if owner, err := r.space.Mem.Word(read.Word(at) + inCallTask); err == nil && owner == task {
+			return at
+		}
+	}
 	return 0
 }

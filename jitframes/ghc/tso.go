@@ -47,12 +47,17 @@ func (r *runtime) tsoLayoutOf(tso target.Addr) (*tsoLayout, error) {
 }
 
 func (r *runtime) fitsTSO(layout *tsoLayout, tso target.Addr) bool {
+	return r.isCapability(r.space.Mem.Reader().Word(tso+layout.capability)) && strings.HasPrefix(r.info.Version, layout.versions)
+}
+
+func (r *runtime) isCapability(at target.Addr) bool {
 	read := r.space.Mem.Reader()
-	capability, fits := read.Word(tso+layout.capability), strings.HasPrefix(r.info.Version, layout.versions)
 	for function := range target.Addr(capabilityFunctions) {
-		fits = fits && r.space.IsCode(read.Word(capability+function*word))
+		if !r.space.IsCode(read.Word(at + function*word)) {
+			return false
+		}
 	}
-	return fits
+	return true
 }
 
 // threadID returns zero if there is no TSO at the address.

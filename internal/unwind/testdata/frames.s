@@ -27,6 +27,17 @@ framed_ret:
 	.type framed, @function
 	.size framed, . - framed
 
+aligned:
+	push %rbp
+	mov %rsp, %rbp
+	and $-32, %rsp
+	call *%rax
+aligned_return:
+	leave
+	ret
+	.type aligned, @function
+	.size aligned, . - aligned
+
 # These two have no symbol, and never return.
 	push %rbp
 	mov %rsp, %rbp

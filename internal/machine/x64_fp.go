@@ -1,0 +1,234 @@
+package machine
+
+import (
+	"math"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+const (
+	// maxDepthsAtPC bounds the states with which an instruction is reached. More mean a loop that moves sp.
+	maxDepthsAtPC = 8
+	// maxRealignment is the most by which compilers align a frame.
+	maxRealignment = 4096
+	// maxFlowSteps bounds the work on one function.
+	maxFlowSteps = 1 << 17
+	// coldPartReach is how far a function's cold part may go on after the last jump to it.
+	coldPartReach = 1024
+
+	opHalt         = 0xf4
+	undefinedInstr = "\x0f\x0b"
+)
+
+// A FramePointer says where rbp may point, in a frame whose rbp is unknown.
+type FramePointer struct {
+	// AboveSP is its distance from sp, and ReturnAbove that of the return address from it.
+	AboveSP, ReturnAbove int64
+}
+
+// FramePointers follows every path through the x86-64 function from start to
+// end, and lists the places to which rbp may point at pc. The true one is among
+// them. It lists none if rbp is no frame pointer there, or if the frame's size
+// depends on data, as after alloca. pc may lie in the function's cold part. end
+// is zero if unknown.
+func FramePointers(mem *target.Memory, pc target.Addr, interrupted bool, start, end target.Addr) []FramePointer {
+	f := flow{x: x64{mem}, start: start, end: end, reached: map[target.Addr][]depth{}}
+	if end == 0 {
+		f.end = math.MaxUint64
+	}
+	if f.follow(start, depth{sp: place{base: target.RSP}}); end != 0 {
+		f.followOrphans()
+	}
+	if f.failed || end == 0 && f.atJumps != nil {
+		return nil
+	}
+	if !interrupted {
+		pc = f.callEndingAt(pc)
+	}
+	var all []FramePointer
+	for _, d := range f.reached[pc] {
+		if !d.sp.known() || !d.fp.known() {
+			return nil
+		}
+		for padding := int64(0); padding <= d.padding; padding += target.WordSize {
+			if found := (FramePointer{d.fp.offset - d.sp.offset + padding, -d.fp.offset}); !slices.Contains(all, found) {
+				all = append(all, found)
+			}
+		}
+	}
+	return all
+}
+
+// A depth is what a path has done to sp and rbp. Offsets count from the return address.
+type depth struct {
+	sp, fp place
+	// padding is the most by which aligning has lowered sp further.
+	padding int64
+	// probeEnd is r11, in which compilers keep the end of a large frame while they touch its pages.
+	probeEnd place
+}
+
+// after returns the depth once an instruction has run.
+func (d depth) after(in *instruction) depth {
+	p := path{sp: d.sp, fp: d.fp}
+	p.run(in)
+	next := depth{sp: p.sp, fp: p.fp, padding: d.padding, probeEnd: d.probeEndAfter(in)}
+	onSP := in.mod == modRegister && in.rm == target.RSP
+	switch aligns := onSP && (in.op == opArith || in.op == opArithShort) && in.ext == extAnd && in.value < 0 && in.value >= -maxRealignment; {
+	case aligns && d.fp.known():
+		next.sp, next.padding = d.sp, d.padding-in.value-target.WordSize
+	case aligns:
+		next.sp = place{target.RSP, target.WordSize} // a copy of the return address is pushed next
+	case in.op == opCompare && onSP && in.reg == target.R11 && d.probeEnd.known():
+		next.sp = d.probeEnd
+	case in.op == opCompare:
+		next.sp = d.sp
+	}
+	return next
+}
+
+func (d depth) probeEndAfter(in *instruction) place {
+	switch wide := in.rex&rexW != 0; {
+	case in.isCall():
+	case !in.writes.Has(target.R11):
+		return d.probeEnd
+	case wide && in.op == opLea && in.based && in.rm == target.RSP && in.disp < 0:
+		return d.sp.plus(in.disp)
+	case wide && in.op == opStore && in.reg == target.RSP:
+		return d.sp
+	case wide && in.op == opArith && in.ext == extSub:
+		return d.probeEnd.plus(-in.value)
+	}
+	return place{}
+}
+
+// A flow holds the depths with which each instruction of a function can be reached.
+type flow struct {
+	x          x64
+	start, end target.Addr
+	// The cold part is known only by the jumps to it.
+	coldStart, coldEnd target.Addr
+	reached            map[target.Addr][]depth
+	// atJumps holds the depths at jumps through tables, and atCalls the highest at a call.
+	atJumps []depth
+	atCalls depth
+	steps   int
+	failed  bool
+}
+
+func (f *flow) isHot(pc target.Addr) bool { return f.start <= pc && pc < f.end }
+
+// follow adds all that can be reached from pc.
+func (f *flow) follow(pc target.Addr, d depth) {
+	type branch struct {
+		pc target.Addr
+		depth
+	}
+	for open := []branch{{pc, d}}; len(open) > 0 && !f.failed; {
+		pc, d := open[len(open)-1].pc, open[len(open)-1].depth
+		open = open[:len(open)-1]
+		for f.reach(pc, &d) {
+			in, ok := f.decode(pc)
+			if !ok {
+				break
+			}
+			if to := in.destination(pc); (in.isJump() || in.isBranch()) && (f.isHot(to) || d.fp.known()) {
+				if f.isHot(pc) && !f.isHot(to) {
+					f.noteCold(to)
+				}
+				open = append(open, branch{to, d})
+			}
+			if f.noteBody(&in, d); !in.fallsThrough() || pc+target.Addr(in.size) == f.end {
+				break
+			}
+			pc, d = pc+target.Addr(in.size), d.after(&in)
+		}
+	}
+}
+
+// reach records a depth at pc, and reports whether it is news.
+func (f *flow) reach(pc target.Addr, d *depth) bool {
+	if !f.isHot(pc) && (pc < f.coldStart || pc >= f.coldEnd) {
+		return false
+	}
+	known := f.reached[pc]
+	if len(known) >= maxDepthsAtPC && !slices.Contains(known, *d) {
+		*d = depth{fp: d.fp}
+	}
+	if slices.Contains(known, *d) {
+		return false
+	}
+	f.reached[pc] = append(known, *d)
+	f.steps++
+	f.failed = f.failed || f.steps > maxFlowSteps
+	return !f.failed
+}
+
+// decode takes an instruction that always faults for a trap. One that it does not know hides the paths behind it.
+func (f *flow) decode(pc target.Addr) (instruction, bool) {
+	in, ok := f.x.at(pc)
+	switch {
+	case in.op == opHalt:
+		return instruction{op: opTrap, size: 1}, true
+	case !ok && f.x.has(pc, []byte(undefinedInstr)):
+		return instruction{op: opTrap, size: len(undefinedInstr)}, true
+	}
+	f.failed = f.failed || !ok && f.isHot(pc)
+	return in, ok
+}
+
+func (f *flow) noteCold(pc target.Addr) {
+	if f.coldEnd == 0 {
+		f.coldStart = pc
+	}
+	f.coldStart, f.coldEnd = min(f.coldStart, pc), max(f.coldEnd, pc+coldPartReach)
+}
+
+// noteBody keeps the depths that code may have which no direct jump leads to.
+func (f *flow) noteBody(in *instruction, d depth) {
+	switch {
+	case !d.fp.known():
+	case in.isIndirect(extJump) && !slices.Contains(f.atJumps, d):
+		f.atJumps = append(f.atJumps, d)
+	case in.isCall() && (!f.atCalls.fp.known() || !d.sp.isAtOrBelow(f.atCalls.sp)):
+		f.atCalls = d
+	}
+}
+
+// followOrphans adds the code that tables lead to: the cases of a switch, and handlers of exceptions.
+func (f *flow) followOrphans() {
+	var orphans []target.Addr
+	followFrom := func(pc target.Addr) {
+		for i := 0; i < len(f.atJumps); i++ {
+			f.follow(pc, f.atJumps[i])
+		}
+		if f.atCalls.fp.known() {
+			f.follow(pc, f.atCalls)
+		}
+	}
+	for pc := f.start; pc < f.end && !f.failed; {
+		in, _ := f.decode(pc)
+		if isPadding := in.op == opNop || in.op == opLongNop || in.op == opTrap; !isPadding && f.reached[pc] == nil {
+			orphans = append(orphans, pc)
+			followFrom(pc)
+		}
+		pc += target.Addr(in.size)
+		f.steps++
+		f.failed = f.failed || f.steps > maxFlowSteps
+	}
+	// A later case may have jumped through a table with a new depth.
+	for _, pc := range orphans {
+		followFrom(pc)
+	}
+}
+
+// callEndingAt returns the call that a path has found before a return address, or zero.
+func (f *flow) callEndingAt(ret target.Addr) target.Addr {
+	for pc := ret - 1; ret-pc <= maxInstruction; pc-- {
+		if in, ok := f.x.at(pc); ok && f.reached[pc] != nil && in.isCall() && pc+target.Addr(in.size) == ret {
+			return pc
+		}
+	}
+	return 0
+}

@@ -1,0 +1,31 @@
+package ghc
+
+import "github.com/jitbt/jitbt/internal/unwind"
+
+// maxThreadLocals bounds the search below the thread pointer.
+const maxThreadLocals = 16 << 10
+
+// FindRegisters finds BaseReg under C code that has not saved it. The runtime
+// keeps the OS thread's Task in a variable, which is thread-local if there are
+// threads, and a Task names its Capability just before its newest InCall.
+func (r *runtime) FindRegisters(frame *unwind.Frame) {
+	if frame.Interrupted || frame.Regs.Known().Has(regBase) || r.info.Unsupported != "" {
+		return
+	}
+	self, _ := frame.Regs.Get(r.space.Arch.TLS)
+	from, to := r.variables()
+	if r.threaded {
+		from, to = self-min(self, maxThreadLocals), self
+	}
+	for task := range r.pointersIn(from, to) {
+		read := r.space.Mem.Reader()
+		if r.threaded && read.Word(task+taskThread) != self {
+			continue
+		}
+		at := r.inCallField(read, task)
+		if capability := read.Word(at - word); at > task && r.isCapability(capability) {
+			frame.Regs.Set(regBase, capability+baseRegInCapability)
+			return
+		}
+	}
+}
