@@ -39,6 +39,16 @@ func (g *registry) update(mem *target.Memory) bool {
 // and takes note of descriptors that the program has loaded.
 func (e *Engine) Invalidate() {
 	e.Space.Mem.Invalidate()
+	e.updateRegistries()
+}
+
+// Reload is Invalidate, but ends any rehearsal.
+func (e *Engine) Reload(process target.PageReader) {
+	e.Space.Mem.Reload(process)
+	e.updateRegistries()
+}
+
+func (e *Engine) updateRegistries() {
 	changed := false
 	for _, registry := range e.registries {
 		changed = registry.update(e.Space.Mem) || changed

@@ -38,6 +38,8 @@ type Memory struct {
 		data *page
 	}
 	generation uint64
+	// rehearsal is nil unless one is under way, or the last change of generation has ended one.
+	rehearsal *rehearsal
 
 	// Mapped tells memory that has been lost from an address that never was any. It may be nil.
 	Mapped func(Addr) bool
@@ -62,18 +64,22 @@ func (m *Memory) Invalidate() {
 func (m *Memory) Generation() uint64 { return m.generation }
 
 func (m *Memory) dropPages() {
+	m.rehearsal = nil
 	clear(m.pages)
 	clear(m.recent[:])
 }
 
 func (m *Memory) page(base Addr) *page {
+	if m.rehearsal != nil {
+		m.rehearsal.note(base)
+	}
 	slot := &m.recent[base/PageSize%recentPages]
 	if slot.data != nil && slot.base == base {
 		return slot.data
 	}
 	data, seen := m.pages[base]
 	if !seen {
-		if len(m.pages) >= maxCachedPages {
+		if len(m.pages) >= maxCachedPages && (m.rehearsal == nil || len(m.pages) >= m.rehearsal.maxPages) {
 			m.dropPages()
 		}
 		data = new(page)
@@ -103,6 +109,9 @@ func (m *Memory) Bytes(addr Addr, size int) ([]byte, error) {
 		}
 	}
 	// Large reads bypass the cache, and a cut core may hold only part of a page.
+	if m.rehearsal != nil {
+		m.rehearsal.note(uncached)
+	}
 	if err := limits.Afford(size); err != nil {
 		return nil, &ReadError{addr, err}
 	}
@@ -138,6 +147,9 @@ func (m *Memory) Lose(lost error) {
 // Uint reads an unsigned integer of 1 to 8 bytes.
 func (m *Memory) Uint(addr Addr, size int) (uint64, error) {
 	data, err := m.Bytes(addr, size)
+	if len(data) == 4 {
+		return uint64(binary.LittleEndian.Uint32(data)), nil
+	}
 	var word [WordSize]byte
 	copy(word[:], data)
 	return binary.LittleEndian.Uint64(word[:]), err

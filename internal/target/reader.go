@@ -18,6 +18,9 @@ func (m *Memory) Reader() *Reader { return &Reader{mem: m} }
 // Err returns the first failure.
 func (r *Reader) Err() error { return r.err }
 
+// Reset forgets the failure, to start another chain.
+func (r *Reader) Reset() { r.err = nil }
+
 // Fail records err, unless a failure came first. A nil one changes nothing.
 func (r *Reader) Fail(err error) {
 	if r.err == nil {

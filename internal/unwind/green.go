@@ -6,7 +6,8 @@ import "github.com/jitbt/jitbt/internal/target"
 // nothing: Haskell's threads, Java's virtual ones, goroutines, fibers.
 type Scheduler interface {
 	// GreenThreads lists those that have not ended. If some may be missing, it
-	// returns the others with an error that says why.
+	// returns the others with an error that says why. What it returns in a
+	// rehearsal (target.Memory.Rehearse) is dropped.
 	GreenThreads(walker *Walker) ([]GreenThread, error)
 }
 
@@ -19,7 +20,8 @@ type GreenThread struct {
 	// Frames is nil while the thread is Running. A parked stack need not be one
 	// that a CPU could run, as it may lie in pieces or packed in the heap, so the
 	// runtime reads it. One that is a plain stack can return a Walk's Frames.
-	Frames Frames
+	// Threads whose stacks are known to be equal may share one, which is then read once.
+	Frames *Frames
 }
 
 // Frames yields a stack, innermost first, until yield returns false. A frame

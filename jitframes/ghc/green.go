@@ -40,13 +40,13 @@ func (r *runtime) GreenThreads(walker *unwind.Walker) ([]unwind.GreenThread, err
 			continue
 		}
 		if thread.State != unwind.Running {
-			thread.Frames = func(yield func(*unwind.Frame) bool) error {
+			thread.Frames = new(unwind.Frames(func(yield func(*unwind.Frame) bool) error {
 				regs, err := r.parkedRegisters(tso)
 				if err != nil {
 					return err
 				}
 				return walker.Start(regs, false).Frames(yield)
-			}
+			}))
 		}
 		threads = append(threads, thread)
 	}

@@ -1,7 +1,5 @@
 package hotspot
 
-import "fmt"
-
 // When a virtual thread parks, its frames are copied to StackChunk objects in
 // the heap. They keep their layout, but pointers into the stack become offsets
 // in words: a saved rbp counts from its own slot, the slots of an interpreted
@@ -13,29 +11,11 @@ const (
 	firstMethod = "jdk.internal.vm.Continuation.enter"
 )
 
-// frozenFrames yields the frames that a Continuation has in the heap, innermost first.
-func (r *runtime) frozenFrames(continuation addr, yield func(*frame) bool) error {
-	h := r.heap()
-	seen := map[addr]bool{}
-	var last *frame
-	note := func(f *frame) bool {
-		last = f
-		return yield(f)
-	}
-	for chunk := h.follow(continuation, "tail"); chunk != 0; chunk = h.follow(chunk, "parent") {
-		if seen[chunk] {
-			h.Failf("the stack chunk at %v is its own parent", chunk)
-		}
-		seen[chunk] = true
-		frames := h.chunkFrames(chunk)
-		if h.Err() != nil {
-			break
-		}
-		if more, err := r.walkChunk(frames, note); !more {
-			return err
-		}
-	}
-	if last != nil {
+// frozenFrames yields the frames that a Continuation has in the heap, innermost
+// first. Each holds only until the next.
+func (r *runtime) frozenFrames(continuation oop, yield func(*frame) bool) error {
+	h, last := r.heap(), new(frame)
+	if h.walkChunks(continuation, last, yield) && last.blob != nil {
 		if calls := r.calls(last); calls[len(calls)-1].Function != firstMethod {
 			h.Failf("the stack chunks end before the thread's first frame")
 		}
@@ -43,54 +23,86 @@ func (r *runtime) frozenFrames(continuation addr, yield func(*frame) bool) error
 	return h.Err()
 }
 
+// walkChunks reads each frame into f and yields it. It reports whether it came to the end.
+func (h heap) walkChunks(continuation oop, f *frame, yield func(*frame) bool) bool {
+	var passed map[addr]bool
+	for chunk := h.follow(continuation, "tail"); chunk.at != 0; {
+		if frames := h.chunkFrames(chunk); h.Err() != nil || !h.walkChunk(frames, f, yield) {
+			return false
+		}
+		parent := h.follow(chunk, "parent")
+		if parent.at == 0 {
+			break
+		}
+		if passed == nil {
+			passed = map[addr]bool{}
+		}
+		if passed[chunk.at] = true; passed[parent.at] {
+			h.Failf("the stack chunk at %v is its own parent", parent.at)
+		}
+		chunk = parent
+	}
+	return h.Err() == nil
+}
+
 // chunkFrames returns the part of a StackChunk that is in use. The stack follows the object's fields.
-func (h heap) chunkFrames(chunk addr) span {
+func (h heap) chunkFrames(chunk oop) span {
 	words := func(name string) addr { return addr(h.number(chunk, name, narrowSize)) * wordSize }
-	// The low bits of a class's layout are flags, and the rest is its size.
-	stack := chunk.Add(h.int(h.classOf(chunk), "Klass::_layout_helper") &^ (wordSize - 1))
+	stack, size, sp := chunk.at+h.layoutOf(chunk.class).size, words("size"), words("sp")
 	var bottom addr
 	if h.hasField(chunk, "argsize") {
-		bottom = words("size") - words("argsize")
+		bottom = size - words("argsize")
 	} else {
 		bottom = words("bottom")
 	}
-	if bottom > words("size") || words("sp") > words("size") {
-		h.Failf("the stack chunk at %v is damaged", chunk)
+	if bottom > size || sp > size {
+		h.Failf("the stack chunk at %v is damaged", chunk.at)
 	}
-	return span{stack + words("sp"), stack + bottom}
+	return span{stack + sp, stack + bottom}
 }
 
-// walkChunk reports whether it came to the end of the frames.
-func (r *runtime) walkChunk(frames span, yield func(*frame) bool) (bool, error) {
-	in := r.reader()
-	relative := func(origin addr, slot int64) addr { return origin + in.Word(origin.Add(slot))*wordSize }
+// A frozenSite is what a return address in a chunk tells of its frame.
+type frozenSite struct {
+	frame *frame
+	err   error
+}
+
+func (r *runtime) frozenAt(pc addr) frozenSite {
+	return r.frozen.Get(r.mem, pc, func() (s frozenSite) {
+		s.frame, s.err = r.frameAt(pc-1, pc, 0, 0)
+		return s
+	})
+}
+
+func (h heap) walkChunk(frames span, f *frame, yield func(*frame) bool) bool {
+	relative := func(origin addr, slot int64) addr { return origin + h.Word(origin.Add(slot))*wordSize }
 	// Below top lie a frame's pc and rbp. It is the frame's sp, unless an interpreted callee extended the frame.
 	for top, sp := frames.start, frames.start; top+linkSize < frames.end; {
-		pc := in.Word(top - wordSize)
-		if in.Err() != nil {
-			return false, in.Err()
+		site := h.r.frozenAt(h.Word(top - wordSize))
+		if h.Fail(site.err); h.Err() != nil {
+			return false
 		}
-		f, err := r.frameAt(pc-1, pc, sp, 0)
-		if err != nil {
-			return false, err
-		}
+		*f = *site.frame
 		next := sp + f.blob.frameSize
-		sp = next
+		f.sp, sp = sp, next
 		if f.kind == interpretedFrame {
 			f.fp = relative(top-linkSize, 0)
-			err = r.readInterpreted(f)
+			h.Fail(h.r.readInterpreted(f))
 			next, sp = f.fp+linkSize, relative(f.fp, senderSPSlot)
 			if relative(f.fp, localsSlot)+wordSize >= frames.end {
 				next = frames.end
 			}
 		}
-		if err != nil || in.Err() != nil || next <= top || f.fp >= frames.end || f.fp == 0 && f.blob.frameSize == 0 {
-			return false, fmt.Errorf("the frame at %v in a stack chunk is damaged", top)
+		if next <= top || f.fp >= frames.end || f.fp == 0 && f.blob.frameSize == 0 {
+			h.Failf("the frame at %v in a stack chunk is damaged", top)
 		}
-		if r.restorePC(f); !yield(f) {
-			return false, nil
+		if h.Err() != nil {
+			return false
+		}
+		if h.r.restorePC(f); !yield(f) {
+			return false
 		}
 		top = next
 	}
-	return true, nil
+	return true
 }

@@ -33,8 +33,73 @@ func (r *runtime) readFields(class addr) fieldList {
 	return fieldList{offsets, in.Err()}
 }
 
+// A class keeps what has been looked up in a Klass, since there may be millions of its objects.
+type class struct {
+	addr addr
+	// fields holds the few that were asked for. A search is quicker than a hash of the name.
+	fields []namedOffset
+	layout *objectLayout
+	name   string
+}
+
+type namedOffset struct {
+	name   string
+	offset addr
+}
+
+// An objectLayout gives the bytes before an array's elements, or all those of another object.
+type objectLayout struct {
+	size addr
+	// element is the size of each, and zero if this is no array.
+	element addr
+}
+
+func (r *runtime) classAt(at addr) *class {
+	return r.classes.Get(r.mem, at, func() *class { return &class{addr: at} })
+}
+
+func (h heap) layoutOf(c *class) objectLayout {
+	if c.layout != nil {
+		return *c.layout
+	}
+	helper := h.int(c.addr, "Klass::_layout_helper")
+	part := func(name string) addr {
+		return addr(helper >> uint8(h.constant("Klass::_lh_"+name+"_shift")) & h.constant("Klass::_lh_"+name+"_mask"))
+	}
+	layout := objectLayout{size: addr(helper) &^ (wordSize - 1)} // the low bits are flags
+	if int32(helper) < 0 {
+		layout = objectLayout{part("header_size"), 1 << part("log2_element_size")}
+	}
+	if h.Err() == nil {
+		c.layout = new(layout)
+	}
+	return layout
+}
+
+func (h heap) nameOf(c *class) string {
+	if c.name == "" {
+		if name := h.className(c.addr); h.Err() == nil {
+			c.name = name
+		}
+	}
+	return c.name
+}
+
 // fieldOffset finds a field in a class or its superclasses. It returns zero if there is none.
-func (h heap) fieldOffset(class addr, name string) addr {
+func (h heap) fieldOffset(c *class, name string) addr {
+	for i := range c.fields {
+		if c.fields[i].name == name {
+			return c.fields[i].offset
+		}
+	}
+	offset := h.findField(c.addr, name)
+	if h.Err() == nil {
+		c.fields = append(c.fields, namedOffset{name, offset})
+	}
+	return offset
+}
+
+func (h heap) findField(class addr, name string) addr {
 	for depth := 0; class != 0 && depth < maxInheritance && h.Err() == nil; depth++ {
 		fields := h.r.fields.Get(h.r.mem, class, func() fieldList { return h.r.readFields(class) })
 		if fields.err != nil {
@@ -47,10 +112,10 @@ func (h heap) fieldOffset(class addr, name string) addr {
 	return 0
 }
 
-func (h heap) needField(class addr, name string) addr {
-	offset := h.fieldOffset(class, name)
+func (h heap) needField(c *class, name string) addr {
+	offset := h.fieldOffset(c, name)
 	if offset == 0 {
-		h.Failf("the class at %v has no field %q", class, name)
+		h.Failf("the class at %v has no field %q", c.addr, name)
 	}
 	return offset
 }

@@ -129,7 +129,7 @@ func (r *runtime) barrierCalls(f *frame) []unwind.Call {
 // frozenCalls lists the calls of a mounted virtual thread that are still in the heap.
 func (r *runtime) frozenCalls(f *frame, entry addr) (calls []unwind.Call, err error) {
 	h := r.heap()
-	continuation := h.Word(entry + r.enter.continuationOffset)
+	continuation := h.objectAt(h.Word(entry + r.enter.continuationOffset))
 	atBarrier := bytes.Equal(h.Bytes(f.pc, len(barrierStart)), barrierStart)
 	// A thread that is preempted or yields has its frames both in the heap and on the stack for a moment.
 	preempted := h.number(continuation, "preempted", 1) != 0

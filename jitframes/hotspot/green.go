@@ -2,7 +2,6 @@ package hotspot
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -34,48 +33,60 @@ func (r *runtime) GreenThreads(*unwind.Walker) ([]unwind.GreenThread, error) {
 	if class == 0 {
 		return nil, in.Err()
 	}
+	h := r.heap()
+	states := h.readStates(r.classAt(class))
+	if h.Err() != nil {
+		return nil, h.Err()
+	}
 	objects, incomplete := r.virtualThreads()
-	var threads []unwind.GreenThread
-	for _, object := range objects {
-		h := r.heap()
-		thread, ended := h.greenThread(class, object)
-		if h.Err() != nil {
-			incomplete = cmp.Or(incomplete, fmt.Errorf("the virtual thread at %v cannot be read: %w", object, h.Err()))
-		} else if !ended {
-			threads = append(threads, thread)
-		}
+	list := cmp.Or(r.rehearsed, &greenList{shapes: map[string]int{}})
+	if r.rehearsed = nil; r.mem.Rehearsing() {
+		list.rehearse(h, states, objects)
+		r.rehearsed = list
+		return nil, nil
 	}
-	return threads, incomplete
+	threads, err := list.readAll(h, states, objects)
+	return threads, cmp.Or(incomplete, err)
 }
 
-func (h heap) greenThread(class, object addr) (thread unwind.GreenThread, ended bool) {
-	thread.ID, thread.Name = h.threadID(object), h.string(h.follow(object, "name"))
-	if h.follow(object, "carrierThread") != 0 {
-		thread.State = unwind.Running
-		return thread, false
-	}
-	thread.Status = h.unmountedStatus(class, object)
-	continuation := h.follow(object, "cont")
-	thread.Frames = func(yield func(*unwind.Frame) bool) error {
-		return h.r.frozenFrames(continuation, func(f *frame) bool {
-			return yield(&unwind.Frame{PC: f.pc, SP: f.sp, Via: unwind.ViaRuntime, Runtime: h.r, Data: f})
-		})
-	}
-	return thread, h.number(continuation, "done", 1) != 0
-}
-
-func (h heap) threadID(thread addr) int { return int(h.number(thread, "tid", wordSize)) }
-
-func (h heap) unmountedStatus(class, thread addr) unwind.Status {
-	status := unwind.Status{State: unwind.UnknownState}
-	state := uint32(h.number(thread, "state", narrowSize))
+// readStates gives the states by their numbers.
+func (h heap) readStates(c *class) map[uint32]unwind.Status {
+	states := map[uint32]unwind.Status{}
 	for name, meaning := range unmountedStates {
-		if h.fieldOffset(class, name) != 0 && h.U32(h.static(class, name)) == state {
-			status = meaning
+		if h.findField(c.addr, name) != 0 {
+			states[h.U32(h.static(c, name))] = meaning
 		}
 	}
-	if blocker := h.follow(thread, "parkBlocker"); blocker != 0 && status.State == unwind.Blocked {
-		status.Reason, status.Objects = h.className(h.classOf(blocker)), []addr{blocker}
+	return states
+}
+
+// A virtualThread is what was read of one, but for its frames.
+type virtualThread struct {
+	unwind.GreenThread
+	continuation oop
+	ended        bool
+}
+
+func (h heap) virtualThread(states map[uint32]unwind.Status, o oop) (t virtualThread) {
+	t.ID, t.Name = h.threadID(o), h.string(h.follow(o, "name"))
+	if h.reference(o, "carrierThread") != 0 {
+		t.State = unwind.Running
+		return t
+	}
+	t.continuation = h.follow(o, "cont")
+	t.Status, t.ended = h.unmountedStatus(states, o), h.number(t.continuation, "done", 1) != 0
+	return t
+}
+
+func (h heap) threadID(thread oop) int { return int(h.number(thread, "tid", wordSize)) }
+
+func (h heap) unmountedStatus(states map[uint32]unwind.Status, thread oop) unwind.Status {
+	status, known := states[uint32(h.number(thread, "state", narrowSize))]
+	if !known {
+		status.State = unwind.UnknownState
+	}
+	if blocker := h.follow(thread, "parkBlocker"); blocker.at != 0 && status.State == unwind.Blocked {
+		status.Reason, status.Objects = h.nameOf(blocker.class), []addr{blocker.at}
 		if owner := h.optional(blocker, "exclusiveOwnerThread"); h.isVirtual(owner) {
 			status.WaitsFor = h.threadID(owner)
 		}
@@ -83,4 +94,4 @@ func (h heap) unmountedStatus(class, thread addr) unwind.Status {
 	return status
 }
 
-func (h heap) isVirtual(thread addr) bool { return h.hasField(thread, "carrierThread") }
+func (h heap) isVirtual(thread oop) bool { return h.hasField(thread, "carrierThread") }

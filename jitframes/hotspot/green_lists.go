@@ -1,5 +1,10 @@
 package hotspot
 
+import (
+	"cmp"
+	"slices"
+)
+
 // The JVM has no list of virtual threads. The class library keeps each in a
 // container: the root, one that is registered, such as an executor, or one on
 // the stack of scopes of the thread that owns it.
@@ -9,78 +14,109 @@ const (
 	rootThreads = "VTHREADS"
 )
 
-// A threadSearch collects threads, each once.
+// A threadSearch collects threads.
 type threadSearch struct {
 	heap
-	seen    map[addr]bool
-	threads []addr
+	// seen holds the scopes and sets that have been searched.
+	seen map[addr]bool
+	// found holds the threads whose scopes are yet to be searched.
+	found []addr
+	nodes int
 }
 
 // virtualThreads returns the VirtualThread objects, and why some may be missing.
-func (r *runtime) virtualThreads() (virtual []addr, err error) {
+func (r *runtime) virtualThreads() (virtual []oop, err error) {
 	s := threadSearch{heap: r.heap(), seen: map[addr]bool{0: true}}
-	class := s.bootClass(containersClass)
-	if class == 0 || s.handle(s.at(class, "Klass::_java_mirror")) == 0 {
+	at := s.bootClass(containersClass)
+	if at == 0 || s.handle(s.at(at, "Klass::_java_mirror")) == 0 {
 		return nil, s.Err()
 	}
-	root := s.referenceAt(s.static(class, "ROOT_CONTAINER"))
-	tracked := root == 0 || s.fieldOffset(s.classOf(root), rootThreads) != 0
-	if root != 0 && tracked {
-		s.threads = s.members(s.referenceAt(s.static(s.classOf(root), rootThreads)))
+	static := func(c *class, name string) oop { return s.objectAt(s.referenceAt(s.static(c, name))) }
+	root := static(r.classAt(at), "ROOT_CONTAINER")
+	tracked := root.at == 0 || s.hasField(root, rootThreads)
+	if root.at != 0 && tracked {
+		s.found = s.members(static(root.class, rootThreads))
 	}
-	for _, weak := range s.members(s.referenceAt(s.static(class, "CONTAINER_REGISTRY"))) {
-		s.addContainer(s.follow(weak, "referent"))
+	for _, weak := range s.members(static(r.classAt(at), "CONTAINER_REGISTRY")) {
+		s.addContainer(s.follow(s.objectAt(weak), "referent"))
 	}
 	for _, platform := range r.javaThreads() {
-		s.addScopes(s.handle(s.at(platform.addr, "JavaThread::_threadObj")))
+		s.addScopes(s.objectAt(s.handle(s.at(platform.addr, "JavaThread::_threadObj"))))
 	}
-	// The list grows as scopes are found.
-	for i := 0; i < len(s.threads); i++ {
-		if thread := s.threads[i]; s.isVirtual(thread) {
-			virtual = append(virtual, thread)
-			s.addScopes(thread)
+	failure := s.Err()
+	for s.Reset(); len(s.found) > 0; {
+		// In the order of their addresses, threads are read with the fewest misses of a cache.
+		slices.Sort(s.found)
+		threads := s.found
+		s.found, virtual = nil, slices.Grow(virtual, len(threads))
+		for _, at := range threads {
+			if thread := s.objectAt(at); s.isVirtual(thread) {
+				virtual = append(virtual, thread)
+				s.addScopes(thread)
+			}
+			failure = cmp.Or(failure, s.Err())
+			s.Reset()
 		}
 	}
-	if !tracked {
+	if s.Fail(failure); !tracked {
 		s.Failf("jdk.trackAllThreads is off, so those that no executor started are on no list")
 	}
-	return virtual, s.Err()
+	slices.SortFunc(virtual, func(a, b oop) int { return cmp.Compare(a.at, b.at) })
+	return slices.Compact(virtual), s.Err()
 }
 
 // visit reports whether an object is new to the search.
-func (s *threadSearch) visit(object addr) bool {
-	isNew := !s.seen[object] && s.Err() == nil
-	s.seen[object] = true
-	return isNew
+func (s *threadSearch) visit(o oop) bool {
+	if o.at == 0 || s.seen[o.at] || s.Err() != nil {
+		return false
+	}
+	s.seen[o.at] = true
+	return true
 }
 
-func (s *threadSearch) addScopes(owner addr) {
+func (s *threadSearch) addScopes(owner oop) {
 	for scope := s.follow(owner, "headStackableScopes"); s.visit(scope); scope = s.follow(scope, "previous") {
 		s.addContainer(s.optional(scope, "flock"))
 	}
 }
 
-func (s *threadSearch) addContainer(container addr) {
+func (s *threadSearch) addContainer(container oop) {
 	for _, set := range []string{"threads", "virtualThreads"} {
-		s.threads = append(s.threads, s.members(s.optional(container, set))...)
+		s.found = append(s.found, s.members(s.optional(container, set))...)
 	}
 }
 
-// members returns what is new to the search in a set that a ConcurrentHashMap backs.
-func (s *threadSearch) members(set addr) (keys []addr) {
+// members returns the keys of a set that a ConcurrentHashMap backs, some perhaps twice.
+func (s *threadSearch) members(set oop) (keys []addr) {
+	if !s.visit(set) {
+		return nil
+	}
 	// While a map grows, some of its buckets are in the next table.
 	for _, table := range []string{"table", "nextTable"} {
 		buckets, size := s.array(s.follow(set, "map", table))
 		for bucket := buckets.start; bucket < buckets.end && s.Err() == nil; bucket += size {
-			node := s.referenceAt(bucket)
-			if first := s.optional(node, "first"); first != 0 {
+			node := s.objectAt(s.referenceAt(bucket))
+			if first := s.optional(node, "first"); first.at != 0 {
 				node = first // a bucket that has become a tree still has its list
 			}
-			for ; s.visit(node); node = s.follow(node, "next") {
-				if key := s.follow(node, "key"); s.visit(key) {
-					keys = append(keys, key)
-				}
-			}
+			keys = s.appendKeys(keys, node)
+		}
+	}
+	return keys
+}
+
+// appendKeys follows the list of one bucket.
+func (s *threadSearch) appendKeys(keys []addr, node oop) []addr {
+	// A list that comes round meets the node that was noted at the last power of two.
+	for n, noted := 1, addr(0); node.at != 0; n, node = n+1, s.follow(node, "next") {
+		if s.nodes++; node.at == noted || s.nodes > maxListLength {
+			s.Failf("the list at %v does not end", node.at)
+		}
+		if n&(n-1) == 0 {
+			noted = node.at
+		}
+		if key := s.reference(node, "key"); key != 0 {
+			keys = append(keys, key)
 		}
 	}
 	return keys

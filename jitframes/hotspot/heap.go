@@ -28,7 +28,30 @@ type heapFormat struct {
 	references, classes packing
 	// colours is nil unless the collector is ZGC.
 	colours *colours
+	header  headerFormat
 	err     error
+}
+
+// A headerFormat has the JVM's constants for the start of an object.
+type headerFormat struct {
+	markOffset, classOffset addr
+	// An object is being moved if its mark word has these bits under the mask.
+	lockMask, moving uint64
+	classShift       uint8
+}
+
+func (in reader) headerFormat(compact bool) headerFormat {
+	format := headerFormat{
+		markOffset: in.at(0, "oopDesc::_mark"),
+		lockMask:   uint64(in.constant("markWord::lock_mask_in_place")),
+		moving:     uint64(in.constant("markWord::marked_value")),
+	}
+	if compact {
+		format.classShift = uint8(in.constant("markWord::klass_shift"))
+	} else {
+		format.classOffset = in.at(0, "oopDesc::_metadata._klass")
+	}
+	return format
 }
 
 // ZGC keeps a colour in the low bits of a reference. One of a bad colour may
@@ -78,6 +101,7 @@ func (r *runtime) heap() heap {
 			references:       read("CompressedOops", "_narrow_oop"),
 			classes:          read("CompressedKlassPointers", "_narrow_klass"),
 			colours:          colours,
+			header:           in.headerFormat(r.flag("UseCompactObjectHeaders")),
 			err:              in.Err(),
 		}
 	})
@@ -86,40 +110,54 @@ func (r *runtime) heap() heap {
 	return h
 }
 
-// header returns an object's class, and where its header ends.
-func (h heap) header(object addr) (class, end addr) {
-	mark := h.U64(h.at(object, "oopDesc::_mark"))
-	if int64(mark)&h.constant("markWord::lock_mask_in_place") == h.constant("markWord::marked_value") {
-		h.Failf("the garbage collector is moving the object at %v", object)
-	}
-	if h.compactHeaders {
-		return h.classes.unpack(mark >> uint8(h.constant("markWord::klass_shift"))), object + wordSize
-	}
-	at := h.at(object, "oopDesc::_metadata._klass")
-	if h.narrowClasses {
-		return h.classes.unpack(uint64(h.U32(at))), at + narrowSize
-	}
-	return h.Word(at), at + wordSize
+// An oop is a Java object whose header has been read. The zero value is null.
+type oop struct {
+	at    addr
+	class *class
 }
 
-func (h heap) classOf(object addr) addr {
-	class, _ := h.header(object)
-	return class
+// objectAt reads a header. An object that cannot be read is null.
+func (h heap) objectAt(at addr) oop {
+	if at == 0 {
+		return oop{}
+	}
+	mark := h.U64(at + h.header.markOffset)
+	if mark&h.header.lockMask == h.header.moving {
+		h.Failf("the garbage collector is moving the object at %v", at)
+	}
+	var class addr
+	switch {
+	case h.compactHeaders:
+		class = h.classes.unpack(mark >> h.header.classShift)
+	case h.narrowClasses:
+		class = h.classes.unpack(uint64(h.U32(at + h.header.classOffset)))
+	default:
+		class = h.Word(at + h.header.classOffset)
+	}
+	if h.Err() != nil {
+		return oop{}
+	}
+	return oop{at, h.r.classAt(class)}
+}
+
+func (h heap) headerSize() addr {
+	switch {
+	case h.compactHeaders:
+		return wordSize
+	case h.narrowClasses:
+		return h.header.classOffset + narrowSize
+	}
+	return h.header.classOffset + wordSize
 }
 
 // hasField reports whether an object has a field of that name.
-func (h heap) hasField(object addr, name string) bool {
-	return object != 0 && h.fieldOffset(h.classOf(object), name) != 0
-}
-
-// place returns the address of an object's field.
-func (h heap) place(object addr, name string) addr {
-	return object + h.needField(h.classOf(object), name)
+func (h heap) hasField(o oop, name string) bool {
+	return o.at != 0 && h.fieldOffset(o.class, name) != 0
 }
 
 // static returns the address of a static field, which lies in the Class object.
-func (h heap) static(class addr, name string) addr {
-	return h.handle(h.at(class, "Klass::_java_mirror")) + h.needField(class, name)
+func (h heap) static(c *class, name string) addr {
+	return h.handle(h.at(c.addr, "Klass::_java_mirror")) + h.needField(c, name)
 }
 
 // handle reads one of the JVM's own references to an object.
@@ -150,56 +188,60 @@ func (h heap) wideReferenceAt(at addr) addr {
 	return reference >> h.colours.shift
 }
 
-// follow goes from an object through the named fields.
-func (h heap) follow(object addr, names ...string) addr {
-	for _, name := range names {
-		if object != 0 {
-			object = h.referenceAt(h.place(object, name))
-		}
+// reference reads a field that holds one, and leaves the object unread.
+func (h heap) reference(o oop, name string) addr {
+	if o.at == 0 {
+		return 0
 	}
-	return object
+	return h.referenceAt(o.at + h.needField(o.class, name))
+}
+
+// follow goes from an object through the named fields.
+func (h heap) follow(o oop, names ...string) oop {
+	for _, name := range names {
+		o = h.objectAt(h.reference(o, name))
+	}
+	return o
 }
 
 // optional follows a field that the object may not have.
-func (h heap) optional(object addr, name string) addr {
-	if !h.hasField(object, name) {
-		return 0
+func (h heap) optional(o oop, name string) oop {
+	if !h.hasField(o, name) {
+		return oop{}
 	}
-	return h.follow(object, name)
+	return h.follow(o, name)
 }
 
 // number reads an integer field of size bytes.
-func (h heap) number(object addr, name string, size int) uint64 {
-	if object == 0 {
+func (h heap) number(o oop, name string, size int) uint64 {
+	if o.at == 0 {
 		return 0
 	}
-	return h.Uint(h.place(object, name), size)
+	return h.Uint(o.at+h.needField(o.class, name), size)
 }
 
 // array returns where an array's elements lie, and the size of each.
-func (h heap) array(object addr) (elements span, size addr) {
-	if object == 0 {
+func (h heap) array(o oop) (elements span, size addr) {
+	if o.at == 0 {
 		return span{}, 1
 	}
-	class, length := h.header(object)
-	layout := h.int(class, "Klass::_layout_helper")
-	part := func(name string) addr {
-		return addr(layout >> uint8(h.constant("Klass::_lh_"+name+"_shift")) & h.constant("Klass::_lh_"+name+"_mask"))
-	}
-	start, size := object+part("header_size"), addr(1)<<part("log2_element_size")
-	count := addr(h.U32(length))
-	if int32(layout) >= 0 || size > wordSize || count > maxListLength {
-		h.Failf("there is no array at %v", object)
+	layout := h.layoutOf(o.class)
+	start, count := o.at+layout.size, addr(h.U32(o.at+h.headerSize()))
+	if layout.element == 0 || layout.element > wordSize || count > maxListLength {
+		h.Failf("there is no array at %v", o.at)
 		return span{}, 1
 	}
-	return span{start, start + count*size}, size
+	return span{start, start + count*layout.element}, layout.element
 }
 
 // string reads a java.lang.String, or as much of it as a name may have.
-func (h heap) string(object addr) string {
-	elements, _ := h.array(h.follow(object, "value"))
+func (h heap) string(o oop) string {
+	elements, _ := h.array(h.follow(o, "value"))
+	if elements.start == elements.end {
+		return ""
+	}
 	chars := h.Bytes(elements.start, int(min(elements.end-elements.start, maxNameSize)))
-	if h.number(object, "coder", 1) == utf16Coder {
+	if h.number(o, "coder", 1) == utf16Coder {
 		return target.UTF16(chars)
 	}
 	return target.Latin1(chars)

@@ -28,6 +28,8 @@ type runtime struct {
 	flags map[string]addr
 	// enter is nil until it has been found. The JVM never frees or moves that code.
 	enter *enterCode
+	// rehearsed is kept from a rehearsal to the next listing of virtual threads.
+	rehearsed *greenList
 
 	// The rest holds for one stop.
 	attempt    target.Memo[error]
@@ -40,6 +42,8 @@ type runtime struct {
 	sites      target.Cache[site, []unwind.Call]
 	format     target.Memo[*heapFormat]
 	fields     target.Cache[addr, fieldList]
+	classes    target.Cache[addr, *class]
+	frozen     target.Cache[addr, frozenSite]
 	threads    target.Memo[[]javaThread]
 }
 
