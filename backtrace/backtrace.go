@@ -1,7 +1,7 @@
 // Package backtrace reads the stacks of another process, live or from a core,
 // with native and script frames interleaved. It needs neither gdb nor cgo.
 //
-// What is unknown is left empty, an estimate has a Note, and a stack that is cut
+// What is unknown is left empty and has a Note, and a stack that is cut
 // short says why. Names and paths come from the target, so escape them before
 // they reach a terminal, as [Report.WriteText] does.
 package backtrace
@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/livestack"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
@@ -31,6 +32,9 @@ type Options struct {
 	// reads <string of length N>, and a regular expression's pattern, the data in a
 	// script's URL and the arguments of the command line read "...".
 	Values bool
+	// Interrupt stops a running process's threads together, even those whose
+	// system call may then fail or return early.
+	Interrupt bool
 	// Exe is a core's executable, if it is not where the core says.
 	Exe string
 	// Sysroot is a folder that holds the target's libraries and debug files
@@ -92,12 +96,9 @@ func ReadCore(path string, options Options) (*Report, error) {
 
 		e := engine.Open(dump, loaded)
 		defer e.Close()
-		if err := r.capture(e, dump.Threads(), &options); err != nil {
-			return err
-		}
-		r.name(e)
-		r.report.Warnings = slices.Concat(dump.Warnings(), r.report.Warnings)
-		return nil
+		r.capture(e, dump.Threads(), &options)
+		r.report.Warnings = dump.Warnings()
+		return r.name(e, &options)
 	})
 	if err != nil {
 		return nil, err
@@ -106,10 +107,11 @@ func ReadCore(path string, options Options) (*Report, error) {
 }
 
 // ReadProcess reads the stacks of a running process other than the caller's.
-// The process stands still only while they are walked, and then goes on.
+// A thread that sleeps in a system call is read without a stop, and one that
+// runs stands still only while it is walked. So the stacks are not all of one
+// moment, unless [Options.Interrupt] is set.
 //
-// As under any debugger, a few system calls, such as epoll_wait, return EINTR.
-// If the process is the caller's child, wait for it only afterwards: the pause
+// If the process is the caller's child, wait for it only afterwards: a stop
 // would end a wait that is under way.
 func ReadProcess(pid int, options Options) (*Report, error) {
 	r := newReport(&options)
@@ -125,21 +127,13 @@ func ReadProcess(pid int, options Options) (*Report, error) {
 		defer process.Close()
 		r.report.PID = process.PID()
 
+		reader := livestack.Watch(process, livestack.Options{Thread: options.Thread, Green: options.Green, Interrupt: options.Interrupt})
 		e := engine.Open(process, loaded)
 		defer e.Close()
-		e.Prepare()
-		err = process.WhileStopped(func(threads []target.Thread) error {
-			// The process has run on since it was first looked at.
-			return engine.Guard(func() error {
-				e.Invalidate()
-				e.Refresh()
-				return r.capture(e, threads, &options)
-			})
-		})
-		if err == nil {
-			r.name(e)
+		if err := reader.Read(e, &r.report); err != nil {
+			return err
 		}
-		return err
+		return r.name(e, &options)
 	})
 	if err != nil {
 		return nil, err
@@ -148,23 +142,23 @@ func ReadProcess(pid int, options Options) (*Report, error) {
 }
 
 // capture walks the threads that the options ask for.
-func (r *Report) capture(e *engine.Engine, threads []target.Thread, options *Options) error {
-	only := options.Thread
+func (r *Report) capture(e *engine.Engine, threads []target.Thread, options *Options) {
 	for _, thread := range threads {
-		if only == 0 || thread.ID == only {
+		if options.Thread == 0 || thread.ID == options.Thread {
 			r.report.Stacks = append(r.report.Stacks, e.Capture(thread, report.Selection{}))
 		}
-	}
-	if only != 0 && len(r.report.Stacks) == 0 {
-		return fmt.Errorf("process %d has no thread %d", r.report.PID, only)
 	}
 	if options.Green {
 		r.report.Green = e.CaptureGreen(report.Selection{})
 	}
-	return nil
 }
 
-func (r *Report) name(e *engine.Engine) {
+// name finishes the stacks that were captured.
+func (r *Report) name(e *engine.Engine, options *Options) error {
+	if options.Thread != 0 && len(r.report.Stacks) == 0 {
+		return fmt.Errorf("process %d has no thread %d", r.report.PID, options.Thread)
+	}
 	r.report.ChangeStacks(e.NameAll)
-	r.report.Warnings = e.Warnings(r.report.AllStacks())
+	r.report.Warnings = slices.Concat(r.report.Warnings, e.Warnings(r.report.AllStacks()))
+	return nil
 }

@@ -52,7 +52,7 @@ type Frame struct {
 	Internal bool
 	// Inlined means that the call has no machine frame apart from its caller's.
 	Inlined bool
-	// Note says in a few words what is unknown or estimated.
+	// Note says in a few words what is unknown.
 	Note string
 }
 

@@ -65,3 +65,15 @@ func checkTrace(r reporter, runtime string, frames []frame, trace string) {
 		r.Fatalf("script frames differ (-runtime +jitbt):\n%s", diff)
 	}
 }
+
+// checkOuterTrace is checkTrace for a stack that has grown since the trace was made. It returns the new frames.
+func checkOuterTrace(r reporter, runtime string, frames []frame, trace string) []frame {
+	top, unmatched := len(frames), len(parseErrorStack(trace))
+	for top > 0 && unmatched > 0 {
+		if top--; frames[top].script() {
+			unmatched--
+		}
+	}
+	checkTrace(r, runtime, frames[top:], trace)
+	return frames[:top]
+}

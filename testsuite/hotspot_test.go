@@ -107,14 +107,5 @@ func (s *script) javaStack(args []string) {
 			s.Fatalf("%v calls %v with no stub between them", f, frames[i-1])
 		}
 	}
-
-	trace := s.ReadFile(printedFile)
-	top, unmatched := len(frames), len(parseErrorStack(trace))
-	for top > 0 && unmatched > 0 {
-		if top--; frames[top].script() {
-			unmatched--
-		}
-	}
-	checkTrace(s, "hotspot", frames[top:], trace)
-	checkShape(s, frames[:top], s.ReadFile(args[0]))
+	checkShape(s, checkOuterTrace(s, "hotspot", frames, s.ReadFile(printedFile)), s.ReadFile(args[0]))
 }

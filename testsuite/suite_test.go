@@ -63,6 +63,7 @@ type script struct {
 	gdb       *session // the newest gdb
 	live      *session // the one that the gdb command started
 	lastWhole []frame  // what the stack command last accepted
+	launched  *launched
 }
 
 type scriptKey struct{}

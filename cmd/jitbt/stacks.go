@@ -26,7 +26,7 @@ func pidCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pid PID",
 		Short: "Print the stacks of a running process",
-		Long:  "Print the stacks of a running process, which is paused only while they are walked.\n\n" + exitHelp,
+		Long:  "Print the stacks of a running process, without disturbing its system calls.\n\n" + exitHelp,
 		Args:  needs("process id"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			pid, err := strconv.ParseInt(args[0], 10, 32)
@@ -39,6 +39,7 @@ func pidCommand() *cobra.Command {
 		},
 	}
 	flags.addTo(cmd)
+	cmd.Flags().BoolVar(&flags.options.Interrupt, "interrupt", false, "stop even the threads whose system call may then fail or return early")
 	return cmd
 }
 

@@ -22,6 +22,9 @@ func (e *Engine) Capture(thread target.Thread, selection report.Selection) repor
 	return stack
 }
 
+// Discard says that a captured stack will not be shown, so that its frames do not count towards the limit.
+func (e *Engine) Discard(stack report.Stack) { e.haul.frames -= len(stack.Frames) }
+
 // collect adds frames to a stack until the selection has enough.
 func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, selection report.Selection) error {
 	selected := 0

@@ -43,3 +43,6 @@ func (e *Engine) Status() string {
 	}
 	return text.String()
 }
+
+// HasDescriptors reports whether any descriptor is in use.
+func (e *Engine) HasDescriptors() bool { return len(e.described) > 0 }

@@ -25,6 +25,8 @@ type Space struct {
 	// Values lets runtimes read what the strings among a call's arguments hold, which
 	// may be passwords. Without it they read only lengths. Set it before any walk.
 	Values bool
+	// KeepUnloaded leaves a module's file open after it is unloaded, for frames that are yet to be named.
+	KeepUnloaded bool
 
 	mappings []target.Mapping
 	// mappedAt is the memory generation in which mappings were listed.
@@ -33,6 +35,7 @@ type Space struct {
 	// unlisted says why the list of modules ends early.
 	unlisted error
 	modules  []*Module // ascending
+	unloaded []*Module
 	version  int
 
 	downloads debuginfod.Client
@@ -82,7 +85,11 @@ func (s *Space) Refresh() {
 		}
 	}
 	for _, module := range old {
-		module.close()
+		if s.KeepUnloaded {
+			s.unloaded = append(s.unloaded, module)
+		} else {
+			module.close()
+		}
 	}
 	if !slices.Equal(modules, s.modules) {
 		s.modules = modules
@@ -112,10 +119,10 @@ func (s *Space) DoubtUnidentified() {
 
 // Close unmaps the files of all modules.
 func (s *Space) Close() {
-	for _, module := range s.modules {
+	for _, module := range slices.Concat(s.modules, s.unloaded) {
 		module.close()
 	}
-	s.modules = nil
+	s.modules, s.unloaded = nil, nil
 }
 
 // Version changes whenever the list of modules does.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -50,8 +51,7 @@ func TestThreads(t *testing.T) {
 	}
 	var asleep []target.Registers
 	for _, tid := range tids {
-		await(t, "a sleeping thread", func() bool { return procLine(procPath(tid, "syscall")) != "running" })
-		asleep = append(asleep, sleepingRegisters(p.Arch(), tid))
+		asleep = append(asleep, awaitSleep(t, p, tid).Sleeper().Regs)
 	}
 	var names []string
 	for i, thread := range pauseOnce(t, p) {
@@ -69,6 +69,55 @@ func TestThreads(t *testing.T) {
 	if want := []string{"subject", "first", "second) x"}; !slices.Equal(names, want) {
 		t.Errorf("got the threads %q, want %q", names, want)
 	}
+	s.finish(t)
+}
+
+func TestOnlyChosenThreadsStop(t *testing.T) {
+	s := start(t, "idle")
+	awaitStates(t, s.pid, "SSS")
+	must(t, open(t, s.pid).During(Pause{Threads: threadIDs(s.pid)[1:2]}, func(threads []target.Thread) error {
+		if got := states(s.pid); got != "StS" || len(threads) != 1 {
+			t.Errorf("got %d threads, and the states %s", len(threads), got)
+		}
+		return nil
+	}))
+	s.finish(t)
+}
+
+func TestGentlePauseSparesFragileCalls(t *testing.T) {
+	s := start(t, "polling")
+	p := open(t, s.pid)
+	awaitStates(t, s.pid, "SS")
+	poller := awaitSleep(t, p, threadIDs(s.pid)[1])
+	must(t, p.During(Pause{Gentle: true}, func([]target.Thread) error {
+		if got := states(s.pid); got != "tS" || !poller.StillAsleep() {
+			t.Errorf("got the states %s, or the thread in %s has woken", got, poller.FragileCall())
+		}
+		return nil
+	}))
+	if len(p.Disturbed()) != 0 {
+		t.Errorf("a gentle pause says %q", p.Disturbed())
+	}
+	pauseOnce(t, p)
+	if got := p.Disturbed(); len(got) != 1 || !strings.Contains(got[0], "epoll_wait") || poller.StillAsleep() {
+		t.Errorf("a full pause says %q, or has not woken the thread", got)
+	}
+}
+
+func TestSuspensionWaitsForThePause(t *testing.T) {
+	s := start(t, "idle")
+	awaitStates(t, s.pid, "SSS")
+	cmd := holder(s.pid)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // an orphaned group would ignore the signal
+	jitbt := launch(t, cmd)
+	must(t, jitbt.Process.Signal(unix.SIGTSTP))
+	await(t, "the signal to arrive", func() bool {
+		task, _ := readStatus(jitbt.pid)
+		return strings.Trim(task.get("ShdPnd"), "0") == "" && strings.Trim(states(jitbt.pid), "S") == ""
+	})
+	jitbt.input.Close()
+	await(t, "the suspension", func() bool { return strings.Trim(states(jitbt.pid), "T") == "" })
+	awaitStates(t, s.pid, "SSS")
 	s.finish(t)
 }
 
@@ -139,7 +188,7 @@ func intercept(t *testing.T, s *subject) *tracer {
 	must(t, err)
 	must(t, unix.Kill(s.pid, sigrtmin))
 	awaitStates(t, s.pid, "t")
-	tracer.do(func() { _, err = p.stopThreads(tracer) })
+	tracer.do(func() { _, err = p.stopThreads(tracer, Pause{}) })
 	must(t, err)
 	return tracer
 }
@@ -204,11 +253,11 @@ func TestUninterruptibleSleep(t *testing.T) {
 		if threads[0].Problem != "" || !strings.Contains(threads[1].Problem, "uninterruptible") {
 			t.Errorf("got the problems %q and %q", threads[0].Problem, threads[1].Problem)
 		}
-		if got := threads[1].Regs.Known(); got != target.SetOf(p.Arch().PC, p.Arch().SP) {
-			t.Errorf("the known registers are %b, want pc and sp", got)
+		if got := threads[1].Regs.Known(); !got.Has(p.Arch().PC) || !got.Has(p.Arch().SP) || got.Has(p.Arch().FP) {
+			t.Errorf("the known registers are %b, want pc and sp, and not the frame pointer", got)
 		}
-		if task, _ := readStatus(sleeper); task["TracerPid"] != "0" {
-			t.Errorf("the sleeper is still traced, by %s", task["TracerPid"])
+		if task, _ := readStatus(sleeper); task.get("TracerPid") != "0" {
+			t.Errorf("the sleeper is still traced, by %s", task.get("TracerPid"))
 		}
 	}
 	s.finish(t)

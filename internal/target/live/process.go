@@ -1,4 +1,5 @@
-// Package live reads a running process, and stops it for a moment with ptrace.
+// Package live reads a running process. It watches threads through /proc, and
+// stops them for a moment with ptrace.
 package live
 
 import (
@@ -14,8 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A Process is a running program. What is read from it outside WhileStopped
-// may be changing. It is not safe for concurrent use.
+// A Process is a running program. What is read from it outside a pause may
+// be changing. It is not safe for concurrent use.
 type Process struct {
 	pid  int
 	arch *target.Arch
@@ -26,6 +27,11 @@ type Process struct {
 	memory *os.File
 	// signatureMask is learned from a stopped thread.
 	signatureMask target.Addr
+
+	watches map[int]*Watch
+	copies  []stackCopy
+	// disturbed has a sentence for each system call that a stop may have cut short.
+	disturbed []string
 }
 
 var _ target.Process = (*Process)(nil)
@@ -40,7 +46,7 @@ func Open(pid int) (*Process, error) {
 	if err != nil {
 		return nil, refusal(pid, err)
 	}
-	p := &Process{pid: task.number("Tgid")}
+	p := &Process{pid: task.number("Tgid"), watches: map[int]*Watch{}}
 	if p.pid == os.Getpid() {
 		return nil, fmt.Errorf("process %d is this one, which cannot stop itself: run jitbt from another process", p.pid)
 	}
@@ -61,6 +67,17 @@ func (p *Process) checkIdentity() error {
 	}
 	return nil
 }
+
+// Refresh follows the process through an exec. It fails if the process has ended.
+func (p *Process) Refresh() error {
+	if err := p.checkIdentity(); err != nil {
+		return err
+	}
+	return p.openImage()
+}
+
+// Threads lists the ids of the threads, oldest first.
+func (p *Process) Threads() []int { return threadIDs(p.pid) }
 
 // openImage opens the program that the process runs now, which an exec changes.
 func (p *Process) openImage() error {
@@ -137,6 +154,14 @@ func (p *Process) Arch() *target.Arch { return p.arch }
 
 // ReadAt implements target.Process.
 func (p *Process) ReadAt(data []byte, addr target.Addr) error {
+	err := p.readMemory(data, addr)
+	for _, stack := range p.copies {
+		stack.overlay(data, addr)
+	}
+	return err
+}
+
+func (p *Process) readMemory(data []byte, addr target.Addr) error {
 	_, err := p.memory.ReadAt(data, int64(addr))
 	switch {
 	case err == io.EOF:
@@ -145,6 +170,21 @@ func (p *Process) ReadAt(data []byte, addr target.Addr) error {
 		return errors.New("not mapped")
 	}
 	return err
+}
+
+// ReadPages implements target.PageReader. It is several times as quick as ReadAt, but
+// may wait for a userfaultfd handler, so it is only for pages that ReadAt has just read.
+func (p *Process) ReadPages(data []byte, bases []target.Addr) int {
+	var runs []unix.RemoteIovec
+	for _, base := range bases {
+		if last := len(runs) - 1; last >= 0 && runs[last].Base+uintptr(runs[last].Len) == uintptr(base) {
+			runs[last].Len += target.PageSize
+		} else {
+			runs = append(runs, unix.RemoteIovec{Base: uintptr(base), Len: target.PageSize})
+		}
+	}
+	n, _ := unix.ProcessVMReadv(p.pid, []unix.Iovec{{Base: &data[0], Len: uint64(len(data))}}, runs, 0)
+	return max(n, 0) / target.PageSize
 }
 
 // Mappings implements target.Process.

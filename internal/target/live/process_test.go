@@ -127,22 +127,25 @@ func TestAnotherUser(t *testing.T) {
 	}
 }
 
+// set puts a line before any other with its key.
+func (s *status) set(key, value string) { *s = status("\n"+key+":\t"+value) + *s }
+
 func TestExplanations(t *testing.T) {
 	const allCapabilities, dockerCapabilities = "000001ffffffffff", "00000000a80425fb"
 	for want, change := range map[string]func(*circumstances){
-		"kernel thread, whose": func(c *circumstances) { c.task["Kthread"] = "1" },
+		"kernel thread, whose": func(c *circumstances) { c.task.set("Kthread", "1") },
 		"ptrace_scope is 1":    func(c *circumstances) { c.yamaScope = "1" },
-		"ptrace_scope is 3":    func(c *circumstances) { c.yamaScope, c.self["CapEff"] = "3", allCapabilities },
-		"seccomp":              func(c *circumstances) { c.yamaScope, c.self["CapEff"] = "1", allCapabilities },
-		"--cap-add=SYS_PTRACE": func(c *circumstances) { c.self["CapBnd"] = dockerCapabilities },
-		"another user (uid 0)": func(c *circumstances) { c.yamaScope, c.task["Uid"] = "1", "5\t0\t0\t0" },
-		"another group":        func(c *circumstances) { c.task["Gid"] = "6\t6\t6\t6" },
+		"ptrace_scope is 3":    func(c *circumstances) { c.yamaScope = "3"; c.self.set("CapEff", allCapabilities) },
+		"seccomp":              func(c *circumstances) { c.yamaScope = "1"; c.self.set("CapEff", allCapabilities) },
+		"--cap-add=SYS_PTRACE": func(c *circumstances) { c.self.set("CapBnd", dockerCapabilities) },
+		"another user (uid 0)": func(c *circumstances) { c.yamaScope = "1"; c.task.set("Uid", "5\t0\t0\t0") },
+		"another group":        func(c *circumstances) { c.task.set("Gid", "6\t6\t6\t6") },
 		"not dumpable":         func(c *circumstances) { c.undumpable = true },
 	} {
-		const ids = "5\t5\t5\t5"
+		const ids = "\nUid:\t5\t5\t5\t5\nGid:\t5\t5\t5\t5\n"
 		c := circumstances{
-			task: status{"State": "S (sleeping)", "VmSize": "8 kB", "Uid": ids, "Gid": ids},
-			self: status{"CapBnd": allCapabilities, "Uid": ids, "Gid": ids},
+			task: "\nState:\tS (sleeping)\nVmSize:\t8 kB" + ids,
+			self: "\nCapBnd:\t" + allCapabilities + ids,
 		}
 		change(&c)
 		if got := c.explain(unix.EPERM); !strings.Contains(got, want) {

@@ -20,8 +20,6 @@ func procLine(path string) string {
 	return strings.TrimSuffix(string(text), "\n")
 }
 
-func threadName(tid int) string { return procLine(procPath(tid, "comm")) }
-
 // threadIDs lists the threads from oldest to newest, so the main one is first.
 // A process that has gone has none.
 func threadIDs(pid int) []int {
@@ -38,48 +36,35 @@ func threadIDs(pid int) []int {
 	return tids
 }
 
-// A status holds the fields of a thread's "status" file.
-type status map[string]string
+// A status is the text of a file with a "key: value" on each line, such as a thread's "status".
+type status string
 
-func readStatus(tid int) (status, error) {
-	text, err := os.ReadFile(procPath(tid, "status"))
-	fields := status{}
-	for line := range strings.Lines(string(text)) {
-		key, value, _ := strings.Cut(line, ":")
-		fields[key] = strings.TrimSpace(value)
-	}
-	return fields, err
+func readStatus(tid int) (status, error) { return readFields(procPath(tid, "status")) }
+
+func readFields(path string) (status, error) {
+	text, err := os.ReadFile(path)
+	return status("\n" + string(text)), err
+}
+
+func (s status) get(key string) string {
+	_, rest, _ := strings.Cut(string(s), "\n"+key+":")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strings.TrimSpace(value)
 }
 
 func (s status) number(key string) int {
-	n, _ := strconv.Atoi(s[key])
+	n, _ := strconv.Atoi(s.get(key))
 	return n
 }
 
-func (s status) zombie() bool          { return strings.HasPrefix(s["State"], "Z") }
-func (s status) uninterruptible() bool { return strings.HasPrefix(s["State"], "D") }
+func (s status) zombie() bool          { return strings.HasPrefix(s.get("State"), "Z") }
+func (s status) uninterruptible() bool { return strings.HasPrefix(s.get("State"), "D") }
 
 // alive reports whether the thread has an address space, which it gives up
 // early in its exit. A kernel thread never has one.
-func (s status) alive() bool { return s["VmSize"] != "" }
+func (s status) alive() bool { return s.get("VmSize") != "" }
 
 func isAlive(tid int) bool {
 	task, _ := readStatus(tid)
 	return task.alive()
-}
-
-// sleepingRegisters returns the two registers that the kernel shows for a
-// thread that is blocked in it, or none.
-func sleepingRegisters(arch *target.Arch, tid int) (regs target.Registers) {
-	// "running", or the system call and its arguments, then sp and pc.
-	fields := strings.Fields(procLine(procPath(tid, "syscall")))
-	if len(fields) < 3 {
-		return regs
-	}
-	for i, reg := range []target.Reg{arch.SP, arch.PC} {
-		if value, err := strconv.ParseUint(fields[len(fields)-2+i], 0, 64); err == nil && value != 0 {
-			regs.Set(reg, target.Addr(value))
-		}
-	}
-	return regs
 }

@@ -30,7 +30,7 @@ func refusal(tid int, err error) error {
 	if info, err := os.Stat(procPath(tid, "mem")); err == nil {
 		facts.undumpable = int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid()
 	}
-	return fmt.Errorf("cannot attach to process %s: %s", task["Tgid"], facts.explain(err))
+	return fmt.Errorf("cannot attach to process %s: %s", task.get("Tgid"), facts.explain(err))
 }
 
 // circumstances are what the kernel weighs when one process would trace another.
@@ -44,10 +44,10 @@ func (c circumstances) explain(err error) string {
 	denied := errors.Is(err, fs.ErrPermission)
 	privileged := c.self.capabilities("CapEff")&(1<<unix.CAP_SYS_PTRACE) != 0
 	switch {
-	case c.task["Kthread"] == "1":
+	case c.task.get("Kthread") == "1":
 		return "it is a kernel thread, whose only stack is in " + procPath(c.task.number("Pid"), "stack")
 	case c.task.zombie() && c.task.number("Threads") <= 1:
-		return fmt.Sprintf("it has ended, and is a zombie until its parent, process %s, waits for it; look for a core instead", c.task["PPid"])
+		return fmt.Sprintf("it has ended, and is a zombie until its parent, process %s, waits for it; look for a core instead", c.task.get("PPid"))
 	case !c.task.alive() && !c.task.zombie():
 		return "it has no memory, so it is exiting or is a kernel thread"
 	case !denied && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESRCH)):
@@ -56,7 +56,7 @@ func (c circumstances) explain(err error) string {
 		return err.Error()
 	case c.task.number("TracerPid") != 0:
 		tracer, _ := readStatus(c.task.number("TracerPid"))
-		return fmt.Sprintf("process %s (%q) already traces it; detach that first, or if it is gdb, use jitbt bt there", tracer["Tgid"], tracer["Name"])
+		return fmt.Sprintf("process %s (%q) already traces it; detach that first, or if it is gdb, use jitbt bt there", tracer.get("Tgid"), tracer.get("Name"))
 	case c.yamaScope == "3":
 		return "kernel.yama.ptrace_scope is 3, which forbids all tracing until the next boot; use a core instead"
 	case privileged:
@@ -84,11 +84,11 @@ func (c circumstances) sameOwner(key string) bool {
 
 // ids returns the real, effective and saved ids under "Uid" or "Gid".
 func (s status) ids(key string) (ids [3]string) {
-	copy(ids[:], strings.Fields(s[key]))
+	copy(ids[:], strings.Fields(s.get(key)))
 	return ids
 }
 
 func (s status) capabilities(key string) uint64 {
-	set, _ := strconv.ParseUint(s[key], 16, 64)
+	set, _ := strconv.ParseUint(s.get(key), 16, 64)
 	return set
 }

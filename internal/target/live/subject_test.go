@@ -101,7 +101,7 @@ func states(pid int) string {
 	var letters strings.Builder
 	for _, tid := range threadIDs(pid) {
 		if task, err := readStatus(tid); err == nil {
-			letters.WriteString(task["State"][:1])
+			letters.WriteString(task.get("State")[:1])
 		}
 	}
 	return letters.String()
@@ -135,4 +135,11 @@ func wantError(t *testing.T, err error, want string) {
 	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got the error %v, want one with %q", err, want)
 	}
+}
+
+func awaitSleep(t *testing.T, p *Process, tid int) *Watch {
+	t.Helper()
+	w := p.Watch(tid)
+	await(t, "a sleeping thread", func() bool { return w.Look() && w.InCall() })
+	return w
 }

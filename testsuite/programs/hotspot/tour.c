@@ -1,6 +1,7 @@
 /* The native half of the scenes. Built with optimisation, so that values which
    outlive a call are in callee-saved registers. */
 #include <jni.h>
+#include <unistd.h>
 
 #define FRAME __attribute__((noipa))
 
@@ -33,4 +34,10 @@ JNIEXPORT void Java_Crash_fault(JNIEnv *env, jclass class) {
 JNIEXPORT void call_pointer(void (*function)(void), int mark) {
   function();
   sink = mark;
+}
+
+JNIEXPORT jint JNICALL Java_Blocked_bareWrite(JNIEnv *env, jclass class, jint size) {
+  static char zeros[4000000];
+  volatile jint written = write(1, zeros, size);
+  return written;
 }

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -56,6 +57,11 @@ static void *stuck(void *unused) {
   return idle(NULL);
 }
 
+static void *polling(void *unused) {
+  struct epoll_event event;
+  for (int poller = epoll_create1(0);;) epoll_wait(poller, &event, 1, -1);
+}
+
 static void *again(void *unused) {
   execl(arguments[0], arguments[0], "exec", "quietly", NULL);
   _exit(1);
@@ -76,6 +82,7 @@ int main(int argc, char **argv) {
   signal(SIGRTMIN, count);
   if (mode("idle")) start(idle, "first"), start(idle, "second) x");
   if (mode("storm")) start(storm, "storm");
+  if (mode("polling")) start(polling, "polling");
   if (mode("stuck")) start(stuck, "stuck");
   if (mode("relay"))
     for (int i = 0; i < 4; i++) start(relay, NULL);
