@@ -10,5 +10,6 @@
 // Ahead, Predict and Follow are another matter. They run x86-64 code on from one
 // stop, on a copy of its registers, and each works out more values than the one
 // before. The language runtimes use them between safepoints, along with a few
-// tests for single idioms: ExitAt, JumpAt, JustStored and OutOfLine.
+// tests for single idioms: ExitAt, JumpAt, JustStored and OutOfLine. A Flow looks
+// the other way, at how control can have come to an instruction.
 package machine

@@ -1,10 +1,6 @@
 package machine
 
-import (
-	"encoding/binary"
-
-	"github.com/jitbt/jitbt/internal/target"
-)
+import "github.com/jitbt/jitbt/internal/target"
 
 // An Instruction is what one x86-64 instruction does to the flow of control.
 type Instruction struct {
@@ -12,6 +8,10 @@ type Instruction struct {
 	// Target is where a direct jump or branch leads, and otherwise zero.
 	Target target.Addr
 	Calls  bool
+	// JumpsThrough is set for a jump through a register or memory.
+	JumpsThrough bool
+	// LoadsSP is set for a move from the stack to the stack pointer.
+	LoadsSP bool
 	// FallsThrough means that Next may run after it.
 	FallsThrough bool
 }
@@ -22,25 +22,10 @@ func InstructionAt(mem *target.Memory, pc target.Addr) (Instruction, bool) {
 	if !ok {
 		return Instruction{}, false
 	}
-	found := Instruction{PC: pc, Next: pc + target.Addr(in.size), Calls: in.isCall(), FallsThrough: in.fallsThrough()}
+	found := Instruction{PC: pc, Next: pc + target.Addr(in.size), Calls: in.isCall(), JumpsThrough: in.isIndirect(extJump), FallsThrough: in.fallsThrough()}
+	found.LoadsSP = in.op == opLoad && in.mod != modRegister && in.reg == target.RSP && in.rm == target.RSP
 	if in.isJump() || in.isBranch() {
 		found.Target = in.destination(pc)
 	}
 	return found, true
-}
-
-// MayJumpTo reports whether any bytes of x86-64 code read as a direct jump or branch
-// to an offset in it. It tries every byte, so data among the instructions hides none.
-func MayJumpTo(code []byte, offset int) bool {
-	const shortSize, longSize = 2, 5
-	for at, op := range code {
-		short := op == opJumpShort || op&^15 == opBranchShort
-		long := op == opJump || at > 0 && code[at-1] == escape && twoByte|int(op&^15) == opBranch
-		switch rest := code[at:]; {
-		case short && len(rest) >= shortSize && at+shortSize+int(int8(rest[1])) == offset,
-			long && len(rest) >= longSize && at+longSize+int(int32(binary.LittleEndian.Uint32(rest[1:]))) == offset:
-			return true
-		}
-	}
-	return false
 }

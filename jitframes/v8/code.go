@@ -3,6 +3,7 @@ package v8
 import (
 	"encoding/binary"
 
+	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -38,6 +39,7 @@ type codeState struct {
 	sites      target.Cache[site, siteCalls]
 	safepoints target.Cache[addr, []safepoint]   // by the code's start
 	positions  target.Cache[addr, positionTable] // likewise
+	flows      target.Cache[addr, *machine.Flow] // likewise
 	// By NativeModule.
 	newWasm   target.Cache[addr, []wasmCode]
 	wasmNames target.Cache[addr, wasmNames]

@@ -3,6 +3,7 @@ package v8
 import (
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -20,8 +21,13 @@ func (r *runtime) deoptIndex(c *code, at site) (index int, ok bool) {
 			}
 		}
 	}
+	// What follows a call may be another line's, so an interrupted instruction must be the call itself.
 	if !at.interrupted {
 		offset++
+	} else if here, decoded := machine.InstructionAt(r.mem, at.pc); decoded && here.Calls {
+		offset = int(here.Next - c.start)
+	} else {
+		return 0, false
 	}
 	read := func() []safepoint {
 		if points := readSafepoints(h.Reader, c.start+addr(c.size), r.layout.code.safepoints[c.kind]); h.Err() == nil {
@@ -34,8 +40,7 @@ func (r *runtime) deoptIndex(c *code, at site) (index int, ok bool) {
 		points = read() // so that each site meets any failure
 	}
 	i := slices.IndexFunc(points, func(p safepoint) bool { return p.returnTo == offset || p.trampoline == offset })
-	// What follows a call may be another line's, which a position table would know.
-	if i < 0 || at.interrupted && offset == points[i].returnTo && r.hasPositions(c) {
+	if i < 0 {
 		return 0, false
 	}
 	return points[i].deoptIndex, true

@@ -112,9 +112,9 @@ func (r *runtime) siteCalls(c *code, at site) (found siteCalls) {
 			found.args = nil // a value may be on its way to its slot
 		}
 	} else {
-		found.calls, found.unknown = r.positionedCalls(c, at.pc)
+		found = r.untranslatedCalls(c, at.pc)
 		if len(found.calls) > 0 {
-			found.calls[0].AddUnknown("inlined builtins", lost)
+			found.calls[0].AddUnknown("any inlined builtins", lost)
 			for i := range len(found.calls) - 1 {
 				found.calls[i].AddUnknown(closureName, lost)
 			}

@@ -2,6 +2,7 @@ package v8
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -20,7 +21,11 @@ func (r *runtime) stopCalls(f *frame) []unwind.Call {
 		return []unwind.Call{r.interpretedCall(f.fp)}
 	case !f.stop.unbuilt:
 		// The builtin's name says why the function has no line.
-		call := r.linelessCall(f.stop.function, unknownTier, errBetweenCodes)
+		call, unknown := r.function(f.stop.function).call(unknownTier), "line and inlined calls"
+		if strings.HasPrefix(f.builtin.name, "Baseline") || strings.HasPrefix(f.builtin.name, "Interpreter") {
+			unknown = "line"
+		}
+		call.AddUnknown(unknown, errBetweenCodes)
 		return append(unwind.InternalCall(runtimeName, f.builtin.name), call)
 	case f.inBuiltin():
 		return unwind.InternalCall(runtimeName, f.builtin.name)

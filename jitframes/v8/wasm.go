@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -64,9 +65,16 @@ func (r *runtime) wasmCodeCalls(c wasmCode, f *frame) []unwind.Call {
 	position, found := positions.at(offset)
 	var points []wasmPoint
 	err := read.Err()
-	// Only calls and instructions that may trap have entries.
-	if err == nil && (!found || f.interrupted && !slices.Contains(positions, positionEntry{offset, position})) {
-		err = errNoCodePosition
+	if err == nil {
+		// Only calls and instructions that may trap have entries.
+		if f.interrupted {
+			found = found && slices.Contains(positions, positionEntry{offset, position})
+		} else {
+			err = r.mem.Losing(func() { found = found && !r.isLeafCall(f.pc+1) })
+		}
+		if err == nil && !found {
+			err = errNoCodePosition
+		}
 	}
 	if err == nil {
 		points, err = l.wasmPoints(function, position, inlined)
@@ -85,6 +93,24 @@ func (r *runtime) wasmCodeCalls(c wasmCode, f *frame) []unwind.Call {
 	}
 	unwind.MarkInlined(calls)
 	return calls
+}
+
+// isLeafCall reports whether a return address is that of a barrier, or of a C function such as
+// the one for memory.copy. V8 never walks the stack there, so the entry before may be another instruction's.
+func (r *runtime) isLeafCall(returnAddress addr) bool {
+	const maxCleanUp = 12 // instructions, before the one that undoes the alignment for C
+	if role := r.calleeRole(returnAddress); role == needsNoFrame || role == buildsCaller {
+		return true
+	}
+	pc := returnAddress
+	for range maxCleanUp {
+		here, decoded := machine.InstructionAt(r.mem, pc)
+		if !decoded || here.LoadsSP || here.Calls || !here.FallsThrough {
+			return here.LoadsSP
+		}
+		pc = here.Next
+	}
+	return false
 }
 
 // A wasmPoint is an offset in a function's body, or -1 if that is unknown.
