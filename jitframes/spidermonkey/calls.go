@@ -35,12 +35,25 @@ func (v *view) calls(f frame, s site) []unwind.Call {
 		calls = append(calls, unwind.Call{Kind: f.label, Internal: true, Inlined: f.borrowed})
 	}
 	if f.code != nil && (f.label == "" || f.borrowed) {
-		calls = append(calls, v.scriptCalls(f, s)...)
+		calls = append(calls, v.certainCalls(f, s)...)
 	}
 	for i := range calls {
 		calls[i].Runtime = runtimeName
 	}
 	return calls
+}
+
+// certainCalls is scriptCalls, but for compiled code that was interrupted where a call returns. The
+// instruction there may be another line's, and have been reached by a jump, so the call's record is only a hint.
+func (v *view) certainCalls(f frame, s site) []unwind.Call {
+	calls := v.scriptCalls(f, s)
+	if !s.interrupted || f.resume != s.pc || f.code.class == interpreterCode {
+		return calls
+	}
+	f.resume = 0
+	certain := v.scriptCalls(f, s)
+	certain[0].AddNote(unwind.Hint(calls))
+	return certain
 }
 
 func (v *view) scriptCalls(f frame, s site) []unwind.Call {

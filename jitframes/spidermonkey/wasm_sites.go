@@ -44,9 +44,9 @@ func (c *wasmCode) trapRow(r *target.Reader, pc addr) (siteRow, bool) {
 
 func (c *wasmCode) rowAt(r *target.Reader, place wasmPlace) (siteRow, bool) {
 	if place.interrupted {
-		// The instruction after a call may trap, and then that is where the thread is.
-		if row, ok := c.trapRow(r, place.pc); ok {
-			return row, true
+		// The row of a call that returns here says nothing of this instruction, to which a jump may lead.
+		if row, ok := c.trapRow(r, place.pc); ok || !place.trapped {
+			return row, ok
 		}
 	}
 	if !place.trapped {
