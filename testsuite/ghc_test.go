@@ -21,6 +21,7 @@ func TestGHC(t *testing.T) {
 	t.Run("threaded", debianGHC.runs("ghc/modes", "threaded", "NAMES=source"))
 	t.Run("stripped", debianGHC.runs("ghc/stripped", "stripped"))
 	t.Run("O0", debianGHC.runs("ghc/unoptimised", "O0"))
+	t.Run("endless", debianGHC.runs("ghc/endless", "endless"))
 }
 
 func TestGDBHaskell(t *testing.T) { debianGHC.runs("ghc/moving", "g")(t) }
@@ -59,6 +60,7 @@ var ghcRecipes = map[string]string{
 	"stripped": `compile optimised -O2 -g -threaded -o threaded && strip threaded -o stripped`,
 	"O0":       `compile plain -O0 -o O0`,
 	"dynamic":  `compile shared -O2 -dynamic -o dynamic`,
+	"endless":  `ghc -v0 -O2 -g "$0/Endless.hs" modes.o -outputdir looping -o endless`,
 	"profiled": `compile counted -prof -o profiled`,
 }
 

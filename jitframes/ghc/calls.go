@@ -37,11 +37,6 @@ func (r *runtime) Calls(frame *unwind.Frame) []unwind.Call {
 	if kind == running {
 		pc = frame.LookupPC()
 	}
-	if frame.Via == unwind.ViaGuess {
-		call := r.callAt(pc)
-		call.AddNote("caller guessed")
-		return []unwind.Call{call}
-	}
 	return r.names.Get(r.space.Mem, pc, func() []unwind.Call { return []unwind.Call{r.callAt(pc)} })
 }
 

@@ -8,9 +8,6 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// maxOwnWords bounds the search for a frame above code that shows no way out.
-const maxOwnWords = 64
-
 var errNoFrame = errors.New("no Haskell frame is where this code will return")
 
 // unwindRunning finds the caller of code that was interrupted or has called C.
@@ -26,8 +23,8 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 		return err
 	}
 	var phase callPhase
-	if step.Mem.Losing(func() { phase = r.phaseOf(frame) }) != nil && phase == noSafeCall {
-		frame.Via = unwind.ViaGuess
+	if lost := step.Mem.Losing(func() { phase = r.phaseOf(frame) }); lost != nil && phase == noSafeCall {
+		return lost
 	}
 	if phase != noSafeCall {
 		if tso, err = r.callingTSO(step, phase, walk); err != nil {
@@ -45,10 +42,7 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 		}
 		step.Notef("this code runs in the Haskell thread at %v; its next instructions show its caller's frame", tso)
 		if lost := step.Mem.Losing(func() { sp, err = r.callerOfRunning(frame, top) }); lost != nil {
-			// The search passes over what it cannot read, and so may have skipped frames.
-			if frame.Via = unwind.ViaGuess; err != nil {
-				err = lost
-			}
+			return lost // the search passes over what it cannot read, and so may have skipped frames
 		}
 	} else {
 		step.Notef("the Haskell thread at %v is in a safe C call, and has this code's own frame on top", tso)
@@ -83,6 +77,7 @@ func (r *runtime) callerOfRunning(frame *unwind.Frame, top chunk) (target.Addr, 
 	// Without it and Hp, the checks for room are taken to pass.
 	regs.Forget(target.SetOf(regSpLim, regHp))
 	var doubtful target.Addr
+	endless := true
 	for future := range machine.Predict(r.space.Mem, regs) {
 		sp, live := future.Regs.Get(regSp)
 		pushed := now
@@ -98,7 +93,7 @@ func (r *runtime) callerOfRunning(frame *unwind.Frame, top chunk) (target.Addr, 
 			continue
 		}
 		sp, ok := r.skipUnmade(future, top, sp, pushed)
-		if !ok {
+		if endless = false; !ok {
 			continue
 		}
 		if sp = r.skipOwn(frame.PC, top, sp, now); r.isFinal(future) && r.reachesEnd(top, sp) {
@@ -111,11 +106,8 @@ func (r *runtime) callerOfRunning(frame *unwind.Frame, top chunk) (target.Addr, 
 		// If the stack is damaged, the walk will say where.
 		return doubtful, nil
 	}
-	for sp := now; sp < min(top.end, now+maxOwnWords*word); sp += word {
-		if r.reachesEnd(top, sp) {
-			frame.Via = unwind.ViaGuess
-			return sp, nil
-		}
+	if endless {
+		return r.callerOfEndless(regs, top, now)
 	}
 	return 0, errNoFrame
 }

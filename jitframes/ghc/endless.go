@@ -1,0 +1,47 @@
+package ghc
+
+import (
+	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// maxArgumentWords bounds the arguments and results that may lie above Sp, before a frame.
+const maxArgumentWords = 64
+
+// callerOfEndless finds the caller of code that never jumps away, such as an endless loop.
+//
+// GHC moves Sp only to make a frame or to leave. So such code has Sp where its
+// procedure was entered or last returned to, and nothing stale lies above: only
+// arguments, then the frame that was returned to, if any, and then the caller's.
+func (r *runtime) callerOfEndless(regs target.Registers, top chunk, now target.Addr) (target.Addr, error) {
+	for sp := now; sp < min(top.end, now+maxArgumentWords*word); sp += word {
+		if !r.reachesEnd(top, sp) {
+			continue
+		}
+		frame, err := r.frameAt(sp)
+		if err == nil && r.runsInto(frame.ret, sp, regs) {
+			sp = frame.end
+		}
+		return sp, err
+	}
+	return 0, errNoFrame
+}
+
+// runsInto reports whether the code at a return point, with Sp at its frame, comes to
+// the next jump of a stop with the same Sp as that. The frame is then the stopped code's own.
+func (r *runtime) runsInto(ret, sp target.Addr, stop target.Registers) bool {
+	for next := range machine.Follow(r.space.Mem, stop) {
+		want, _ := next.Regs.Get(regSp)
+		var regs target.Registers
+		regs.Set(target.RIP, ret)
+		regs.Set(target.RSP, next.SP())
+		regs.Set(regSp, sp)
+		for future := range machine.Follow(r.space.Mem, regs) {
+			if got, known := future.Regs.Get(regSp); future.PC == next.PC && known && got == want {
+				return true
+			}
+		}
+		break
+	}
+	return false
+}
