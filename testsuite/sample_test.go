@@ -32,6 +32,28 @@ func TestVersionsNodeRandomStops(t *testing.T) {
 	}
 }
 
+func TestNodeMarkedLines(t *testing.T) { checkNodeMarks(t, "20", true) }
+
+func TestVersionsNodeMarkedLines(t *testing.T) {
+	t.Parallel()
+	t.Run("24", func(t *testing.T) { checkNodeMarks(t, "24", true, "--no-maglev") })
+	t.Run("26", func(t *testing.T) { checkNodeMarks(t, "26", true, "--no-maglev") })
+	t.Run("24-maglev", func(t *testing.T) { checkNodeMarks(t, "24", false, "--no-turbofan") })
+	t.Run("26-maglev", func(t *testing.T) { checkNodeMarks(t, "26", false, "--no-turbofan") })
+}
+
+// checkNodeMarks wants no line to be wrong, and with allPlaced none to be unknown.
+func checkNodeMarks(t *testing.T, major string, allPlaced bool, flags ...string) {
+	t.Parallel()
+	checkScore(t, func(ctx context.Context, node, scratch string, stops int) (sampler.Score, error) {
+		score, err := sampler.NodeMarks(ctx, node, scratch, stops, flags...)
+		if marked, placed := score.Marked(); err == nil && (marked == 0 || allPlaced && placed < marked) {
+			t.Errorf("%d of %d marked instructions have their line", placed, marked)
+		}
+		return score, err
+	}, requireNode(t, major), 200)
+}
+
 func TestHaskellRandomStops(t *testing.T) { checkHaskellStops(t, debianGHC) }
 
 func TestVersionsHaskellRandomStops(t *testing.T) { checkHaskellStops(t, condaGHC) }

@@ -47,11 +47,9 @@ func checkGreen(got, clean *report.Stack) error {
 func emptyOr[T comparable](got, want T) bool { return got == want || got == *new(T) }
 
 var (
-	// An estimate may be wrong. Any other note excuses only what is left out.
-	estimate = regexp.MustCompile(`estimate|guess`)
-	vague    = regexp.MustCompile(`^<(unavailable|unknown|optimized out|string of length \d+)>$|^\[object Function]$`)
-	guess    = regexp.MustCompile(`guessed`)
-	gap      = regexp.MustCompile(`frames .* missing`)
+	vague = regexp.MustCompile(`^<(unavailable|unknown|optimized out|string of length \d+)>$|^\[object Function]$`)
+	guess = regexp.MustCompile(`guessed`)
+	gap   = regexp.MustCompile(`frames .* missing`)
 )
 
 func hasNote(frame *report.Frame, note *regexp.Regexp) bool {
@@ -84,11 +82,8 @@ func checkStack(got, clean *report.Stack, warned bool) error {
 }
 
 // checkCalls wants some of the clean script calls, in order, and a note if not all.
-// A runtime's own frame may go by a less exact kind.
+// A note excuses only what is left out. A runtime's own frame may go by a less exact kind.
 func checkCalls(got, clean []unwind.Call, excused bool) error {
-	if slices.ContainsFunc(clean, func(call unwind.Call) bool { return estimate.MatchString(call.Note) }) {
-		return nil // there is no truth to compare with
-	}
 	isOther := func(call unwind.Call) bool { return !call.IsScript() || call.Function == "" }
 	rest, missing := slices.DeleteFunc(slices.Clone(clean), isOther), 0
 	for _, call := range got {
@@ -97,7 +92,7 @@ func checkCalls(got, clean []unwind.Call, excused bool) error {
 		}
 		if at := slices.IndexFunc(rest, func(want unwind.Call) bool { return isPartOf(call, want) }); at >= 0 {
 			rest, missing = rest[at+1:], missing+at
-		} else if !estimate.MatchString(call.Note) {
+		} else {
 			return fmt.Errorf("wrong call: %s, not %s", report.Describe(&call), describe(rest))
 		}
 	}

@@ -51,6 +51,10 @@
 // A name that ends in _ may also call itself. Such frames must all be there, in
 // order, and a direct caller's line must be one that has its callee's name.
 //
+// A workload may also mark a line, by an xor with 0x2bad0000 plus its number. At
+// that instruction the innermost call must be the line's function at that line, or
+// say what is unknown. No note excuses a function or a line that is shown and false.
+//
 // # Haskell
 //
 // The program prints after each collection, as workloads/haskell/host.c does,

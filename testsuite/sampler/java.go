@@ -14,6 +14,7 @@ var javaWorkloads = [][]string{
 	{"Tree"},
 	// Calls between compiled and interpreted methods pass through adapters.
 	{"-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Tree::*Cold", "Tree"},
+	{"Marks"},
 	{"Library"},
 	{"Javac"},
 	{"Documents"},
@@ -33,9 +34,13 @@ func Java(ctx context.Context, home, scratch string, stops int) (Score, error) {
 	}
 	total := Score{}
 	for _, workload := range javaWorkloads {
+		spelled := "Tree.java"
+		if workload[0] == "Marks" {
+			spelled = "Marks.java"
+		}
 		score, err := Run(ctx, Options{
 			Command: slices.Concat([]string{filepath.Join(home, "bin/java"), "-cp", dir}, workload),
-			Java:    true, Spelled: filepath.Join(dir, "Tree.java"),
+			Java:    true, Spelled: filepath.Join(dir, spelled),
 			Stops: stops, Seed: 1, Gap: 20, Pause: 200 * time.Millisecond,
 		})
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,31 +12,39 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// checkNames holds the script frames to the call tree that their names spell
-// out. excused means that a frame is missing where jitbt says that it is unsure.
+// checkNames holds the script frames to the call tree that their names spell out. excused means
+// that a frame is missing, and that jitbt says so at that place. No note excuses a false frame or line.
 func checkNames(calls []unwind.Call, whole bool) (excused bool, err error) {
 	var callee, parent string
-	var direct, unsure bool
+	var direct, gap bool
 	for _, call := range calls {
 		name := call.Function
-		unsure = unsure || call.Note != "" && !strings.HasPrefix(call.Note, "line ")
+		gap = gap || hidesCalls(call)
 		expected := parent != "" && (name == parent || name == callee && strings.HasSuffix(name, "_"))
 		switch {
-		case !expected && !strings.Contains(name, "$"):
+		case !expected && !strings.Contains(name, "$") && !strings.HasPrefix(callee, name+"$"):
 			direct = false
 			continue
 		case !expected && parent != "":
-			return unsure, fmt.Errorf("%s is shown as called by %s", callee, name)
-		case expected && direct && call.Line > 0 && call.Note == "" && !strings.Contains(sourceLine(call), callee):
+			if !gap || !strings.HasPrefix(callee, name+"$") {
+				return false, fmt.Errorf("%s is shown as called by %s", callee, name)
+			}
+			err = fmt.Errorf("the calls between %s and %s are unknown", name, callee)
+		case expected && direct && call.Line > 0 && !hidesCalls(call) && !strings.Contains(sourceLine(call), callee):
 			return false, fmt.Errorf("%s does not call %s on line %d", name, callee, call.Line)
 		}
-		callee, parent, direct, unsure = name, name[:max(0, strings.LastIndex(name, "$"))], true, false
+		callee, parent, direct, gap = name, name[:max(0, strings.LastIndex(name, "$"))], true, false
 	}
 	if parent != "" && whole {
-		return unsure, fmt.Errorf("%s is shown without its caller", callee)
+		return gap, fmt.Errorf("%s is shown without its caller", callee)
 	}
-	return false, nil
+	return err != nil, err
 }
+
+var unknownCalls = regexp.MustCompile(`(inlined calls|function|method|name) unknown`)
+
+// hidesCalls reports whether a call says that it may stand for some that are not named.
+func hidesCalls(call unwind.Call) bool { return unknownCalls.MatchString(call.Note) }
 
 func scriptCalls(walk report.Stack) (calls []unwind.Call) {
 	for _, frame := range walk.Frames {
@@ -70,7 +79,8 @@ func (s Score) Notes() map[string]int {
 	for _, stop := range s[Right] {
 		calls := scriptCalls(stop.Walk)
 		if i := slices.IndexFunc(calls, func(call unwind.Call) bool { return call.Note != "" }); i >= 0 {
-			counts[calls[i].Kind+": "+calls[i].Note]++
+			unknown, _, _ := strings.Cut(calls[i].Note, "; nearest record")
+			counts[calls[i].Kind+": "+unknown]++
 		}
 	}
 	return counts

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -30,4 +31,17 @@ func Node(ctx context.Context, node, scratch string, stops int) (Score, error) {
 		total.add(score)
 	}
 	return total, nil
+}
+
+// NodeMarks stops once at each of so many instructions that one of node's optimising compilers has made of marks.js.
+func NodeMarks(ctx context.Context, node, scratch string, stops int, flags ...string) (Score, error) {
+	home, err := unpackWorkloads(scratch)
+	if err != nil {
+		return nil, err
+	}
+	files := []string{filepath.Join(home, "workloads/node.js"), filepath.Join(home, "workloads/marks.js")}
+	return Run(ctx, Options{
+		Command: slices.Concat([]string{node, "--no-sparkplug"}, flags, files),
+		Stops:   stops, Seed: 1, Gap: 1, Distinct: true, Pause: 20 * time.Millisecond,
+	})
 }

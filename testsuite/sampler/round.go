@@ -205,6 +205,9 @@ func (r *round) capture() *Stop {
 	if r.stg != nil {
 		stop.runs = r.stg.runs()
 	}
+	if r.engine.Space.IsGenerated(stop.pc) {
+		stop.mark = markOf(r.engine.Space.Mem, stop.pc)
+	}
 	if stop.calls = scriptCalls(stop.Walk); r.Java {
 		stop.calls = spelledMethods(stop.calls, r.Spelled)
 	}

@@ -40,6 +40,8 @@ type Stop struct {
 	runs        []run
 	// calls are the walk's script frames, as checkNames takes them.
 	calls []unwind.Call
+	// mark is the source line that the instruction at pc gives as its own, or zero.
+	mark int
 	// before and after are the code around pc, and stack is the memory from sp up.
 	before, after, stack []byte
 	// trail has the last pcs before this one.
@@ -93,7 +95,9 @@ func (s *Stop) judge(handMade map[target.Addr]bool) {
 		}
 		s.Truth = splice(s.Truth, s.runs, shown)
 	} else if s.Misnamed == nil {
-		excused, s.Misnamed = checkNames(s.calls, s.Walk.Stop == "")
+		if s.Misnamed = checkMark(s.calls, s.mark); s.Misnamed == nil {
+			excused, s.Misnamed = checkNames(s.calls, s.Walk.Stop == "")
+		}
 	}
 	agreed, guessed := 0, false
 	for ; agreed < min(len(frames), len(s.Truth)) && frames[agreed].PC == s.Truth[agreed]; agreed++ {

@@ -46,6 +46,9 @@ func main() {
 	for note, count := range score.Notes() {
 		fmt.Printf("right, but %d say %s\n", count, note)
 	}
+	if marked, placed := score.Marked(); marked > 0 {
+		fmt.Printf("%d stops at marked instructions, %d with the line\n", marked, placed)
+	}
 	fmt.Println(score)
 	if err != nil {
 		log.Fatal(err)
