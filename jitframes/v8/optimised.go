@@ -114,7 +114,11 @@ func (r *runtime) siteCalls(c *code, at site) (found siteCalls) {
 	} else {
 		found = r.untranslatedCalls(c, at.pc)
 		if len(found.calls) > 0 {
-			found.calls[0].AddUnknown("any inlined builtins", lost)
+			if lost != nil {
+				found.calls[0].AddUnknown("any inlined builtins", lost)
+			} else if r.mayInlineBuiltins(c) {
+				found.calls[0].AddNote("any inlined builtins unknown")
+			}
 			for i := range len(found.calls) - 1 {
 				found.calls[i].AddUnknown(closureName, lost)
 			}

@@ -137,3 +137,19 @@ func (r *runtime) onlyCallsHaveEntries(entries []addr) bool {
 	}
 	return true
 }
+
+// mayInlineBuiltins reports whether a builtin that V8's traces show, such as forEach, may be running
+// within some code. Positions leave those out, but the code refers to each so that it can rebuild its frame.
+func (r *runtime) mayInlineBuiltins(c *code) (may bool) {
+	const maxLiterals = 1 << 16
+	lost := r.mem.Losing(func() {
+		h := r.heap()
+		count := h.length(h.element(c.data, r.layout.code.deoptLiterals))
+		may = count > maxLiterals
+		for i := 0; i < count && !may && h.Err() == nil; i++ {
+			literal := h.literal(c, i)
+			may = isObject(literal) && literal.Plausible() && r.typeOf(literal) == r.layout.code.sharedType && r.isBuiltinFunction(literal) && r.isVisible(literal)
+		}
+	})
+	return may || lost != nil
+}
