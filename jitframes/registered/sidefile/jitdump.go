@@ -195,7 +195,10 @@ func (d *jitdump) lookup(pc target.Addr) (match, bool) {
 	}
 	f, call := found.value, unwind.Generated
 	call.Function = f.name
-	call.File, call.Line = f.lines.find(f.loadedAt + (pc - found.start) + d.evidence.shift())
+	var certain bool
+	if call.File, call.Line, certain = d.evidence.find(f.lines, f.loadedAt+(pc-found.start)); !certain {
+		call.AddNote("line unknown")
+	}
 	return match{call, found.start, f.code}, f.name != ""
 }
 

@@ -78,9 +78,16 @@ func (e *shiftEvidence) weigh(f *function, likeLLVM bool) {
 	}
 }
 
-func (e *shiftEvidence) shift() target.Addr {
-	if e.shifted && !e.unshifted {
-		return perfShift
+// find gives the place of addr in a table, and reports whether that is certain.
+// Until the file shows which kind its writer is, both readings must agree.
+func (e *shiftEvidence) find(t lineTable, addr target.Addr) (file string, line int, certain bool) {
+	file, line = t.find(addr)
+	if e.unshifted {
+		return file, line, true
 	}
-	return 0
+	shiftedFile, shiftedLine := t.find(addr + perfShift)
+	if e.shifted || shiftedFile == file && shiftedLine == line {
+		return shiftedFile, shiftedLine, true
+	}
+	return "", 0, false
 }
