@@ -69,7 +69,7 @@ func (p *Process) watchAll() {
 	for start := time.Now(); len(tids) > 0 && time.Since(start) < 2*longWatch; Nap(quietTime) {
 		tids = slices.DeleteFunc(tids, func(tid int) bool {
 			w := p.Watch(tid)
-			return !w.Look() || w.asleep || w.CanStop()
+			return !w.Look() || w.asleep || w.canStopNow()
 		})
 	}
 }
@@ -134,7 +134,7 @@ func (p *Process) permit(t *tracer, pause Pause, tid int, waited time.Duration) 
 	switch {
 	case !w.Look():
 		return exited, false
-	case !pause.Gentle || w.CanStop():
+	case !pause.Gentle || w.canStopNow():
 		return running, true
 	case pause.Threads == nil && !w.asleep && waited < sparePatience:
 		return running, false // it will soon have run for long enough, or gone to sleep
@@ -182,6 +182,7 @@ func (p *Process) describe(tids []int, phases map[int]phase) (threads []target.T
 			continue
 		}
 		w := p.Watch(tid)
+		w.closeProbe()
 		regs, err := p.readRegisters(tid)
 		if err == nil {
 			p.noteHarm(w, &regs)
@@ -206,7 +207,7 @@ func (p *Process) noteHarm(w *Watch, regs *target.Registers) {
 		return
 	}
 	result, _ := regs.Get(resultRegister)
-	if call, ok := parseSleep(procLine(w.path("syscall"))); ok && call.endedEarly(result) {
+	if call, ok := parseSleep(procLine(w.path("syscall"))); ok && call.endedEarly(result, w.asleep && w.sleep == call && !w.status.uninterruptible()) {
 		p.disturbed = append(p.disturbed, fmt.Sprintf("thread %d was stopped in %s, which returned early", w.ID, call.name()))
 	}
 }

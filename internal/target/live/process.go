@@ -214,5 +214,8 @@ func (p *Process) Files(path string, mapping *target.Mapping) (files []string) {
 
 // Close releases the files that p holds. The process is not affected.
 func (p *Process) Close() error {
+	for _, w := range p.watches {
+		w.closeProbe()
+	}
 	return errors.Join(p.identity.Close(), p.memory.Close())
 }

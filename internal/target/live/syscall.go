@@ -33,6 +33,7 @@ var callNames = map[int]string{
 	unix.SYS_ACCEPT: "accept", unix.SYS_ACCEPT4: "accept", unix.SYS_CLONE: "clone", unix.SYS_CLONE3: "clone",
 	unix.SYS_EPOLL_PWAIT: "epoll_wait", unix.SYS_EPOLL_PWAIT2: "epoll_wait", unix.SYS_RT_SIGTIMEDWAIT: "sigtimedwait",
 	unix.SYS_SEMOP: "semop", unix.SYS_SEMTIMEDOP: "semop", unix.SYS_IO_URING_ENTER: "io_uring_enter",
+	unix.SYS_GETRANDOM: "getrandom",
 }
 
 // noCall is the number of a sleep outside any system call, as in a page fault.
@@ -89,10 +90,26 @@ func (s *sleep) survivesStop(tid int) bool {
 }
 
 // endedEarly reports whether a call with this result looks cut short by a stop.
-func (s *sleep) endedEarly(result target.Addr) bool {
-	const count = 2 // the argument
-	writes := s.call == unix.SYS_WRITE || s.call == unix.SYS_SENDTO
-	return s.call != noCall && int64(result) == -int64(unix.EINTR) || writes && int64(result) > 0 && result < s.args[count]
+// woken says that the stop found it waiting.
+func (s *sleep) endedEarly(result target.Addr, woken bool) bool {
+	if int64(result) <= 0 {
+		return s.call != noCall && int64(result) == -int64(unix.EINTR)
+	}
+	switch s.call {
+	case unix.SYS_WRITE, unix.SYS_SENDTO:
+		return result < s.args[2]
+	case unix.SYS_SENDFILE:
+		return result < s.args[3]
+	case unix.SYS_GETRANDOM:
+		return result < s.args[1]
+	case unix.SYS_RECVFROM:
+		return result < s.args[2] && s.args[3]&unix.MSG_WAITALL != 0
+	case unix.SYS_RECVMSG:
+		return woken && s.args[2]&unix.MSG_WAITALL != 0
+	case unix.SYS_WRITEV, unix.SYS_SENDMSG, unix.SYS_SPLICE:
+		return woken
+	}
+	return false
 }
 
 // registers returns those that the sleep shows. A system call leaves its arguments in theirs.

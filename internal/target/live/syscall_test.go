@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -36,6 +37,29 @@ func TestSleepsAreParsed(t *testing.T) {
 	for _, line := range []string{"", "running", "1 0x2 0x3 0x4", "x 0x1 0x2", "-1 0x1 pc"} {
 		if got, ok := parseSleep(line); ok {
 			t.Errorf("got %+v for %q", got, line)
+		}
+	}
+}
+
+func TestCallsThatEndedEarly(t *testing.T) {
+	for _, test := range []struct {
+		sleep
+		result      int64
+		woken, want bool
+	}{
+		{sleep{call: unix.SYS_WRITE, args: [6]target.Addr{2: 9}}, 9, true, false},
+		{sleep{call: unix.SYS_SENDFILE, args: [6]target.Addr{3: 9}}, 5, false, true},
+		{sleep{call: unix.SYS_GETRANDOM, args: [6]target.Addr{1: 9}}, 5, false, true},
+		{sleep{call: unix.SYS_RECVFROM, args: [6]target.Addr{2: 9}}, 5, true, false},
+		{sleep{call: unix.SYS_RECVFROM, args: [6]target.Addr{2: 9, 3: unix.MSG_WAITALL}}, 5, true, true},
+		{sleep{call: unix.SYS_WRITEV}, 5, true, true},
+		{sleep{call: unix.SYS_WRITEV}, 5, false, false},
+		{sleep{call: unix.SYS_WRITEV}, -512, true, false}, // ERESTARTSYS
+		{sleep{call: unix.SYS_SEMOP}, -int64(unix.EINTR), true, true},
+		{sleep{call: noCall}, -int64(unix.EINTR), false, false},
+	} {
+		if got := test.endedEarly(target.Addr(test.result), test.woken); got != test.want {
+			t.Errorf("got %v for %+v", got, test)
 		}
 	}
 }

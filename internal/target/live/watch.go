@@ -9,7 +9,7 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// The kernel does not say whether a running thread is in a system call. It may
+// /proc does not say whether a running thread is in a system call. It may
 // be in the middle of a large write, between two waits for its reader. So it
 // counts as running its own code once it has been charged for user time, and
 // has gone for a while without a sleep.
@@ -24,6 +24,8 @@ const (
 	runsWatched           = 4
 	// tick is the unit of the times in "stat", USER_HZ.
 	tick = 10 * time.Millisecond
+	// largeTransfer is a mean size of reads and writes at which a stop may well meet one.
+	largeTransfer = 256 << 10
 )
 
 // A Watch follows one thread through /proc, which does not disturb it. Its
@@ -44,6 +46,8 @@ type Watch struct {
 	since time.Time
 	// first is from the first look that found the thread running, and woke from the first since it last slept.
 	first, woke, now *usage
+	// probe is open from when a stop of the running thread is due until that stop.
+	probe *userModeProbe
 }
 
 // A usage holds a thread's counters.
@@ -148,6 +152,34 @@ func (w *Watch) CanStop() bool {
 	// Some large transfers never sleep, and yet end at a stop, as a read of /dev/urandom does.
 	inBulk := system >= user && w.now.bytes-w.first.bytes > target.PageSize*(w.now.transfers-w.first.transfers)
 	return user > 0 && !inBulk && w.now.cpu-w.woke.cpu >= quiet
+}
+
+// canStopNow is the last check before a stop. Counters show only what a thread has
+// been doing, and it may since have begun a long transfer that never sleeps.
+func (w *Watch) canStopNow() bool {
+	if may := w.CanStop(); !may || w.asleep {
+		return may
+	}
+	if w.probe == nil {
+		w.probe = openUserModeProbe(w.ID)
+	}
+	if w.probe == nil {
+		return !w.now.livesOnTransfers()
+	}
+	return w.probe.inUserMode()
+}
+
+// livesOnTransfers reports whether large transfers may have taken a good part of the thread's life.
+func (u *usage) livesOnTransfers() bool {
+	const part = 20
+	return part*u.system > u.user && u.bytes > largeTransfer*max(u.transfers, 1)
+}
+
+func (w *Watch) closeProbe() {
+	if w.probe != nil {
+		w.probe.close()
+		w.probe = nil
+	}
 }
 
 // Ran returns the CPU time that the thread has had while it was watched.
