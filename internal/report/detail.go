@@ -63,6 +63,8 @@ var (
 	inlineURL = regexp.MustCompile(`(?s)((?:^|[ (])(?:data:(?:[\w.+-]+/[\w.+-]+)?(?:;[^,]*)?,|javascript:)).+`)
 	urlUser   = regexp.MustCompile(`://[^/?#]*@`)
 	urlQuery  = regexp.MustCompile(`(?s)(://[^?#]*[?#]).+`)
+	// A relative URL differs from a path only by what looks like a parameter.
+	relativeQuery = regexp.MustCompile(`(?s)(\w[?#])[\w.%&-]+=.*`)
 )
 
 // withoutURLData keeps of a URL what says where a script is.
@@ -72,6 +74,9 @@ func withoutURLData(name string) string {
 	}
 	if strings.Contains(name, "://") && strings.ContainsAny(name, "@?#") {
 		name = urlQuery.ReplaceAllString(urlUser.ReplaceAllString(name, "://"+omitted+"@"), "${1}"+omitted)
+	}
+	if strings.Contains(name, "=") {
+		name = relativeQuery.ReplaceAllString(name, "${1}"+omitted)
 	}
 	return name
 }

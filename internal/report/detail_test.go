@@ -19,6 +19,8 @@ func TestDataInNames(t *testing.T) {
 		{"f", "opt", "javascript:login('pw')", "f [opt] () at javascript:..."},
 		{"f", "opt", "https://me:p@w@example.com/a.js?token=pw", "f [opt] () at https://...@example.com/a.js?..."},
 		{"f", "opt", "https://example.com/#token=pw", "f [opt] () at https://example.com/#..."},
+		{"f", "opt", "/src/a.js?raw&token=pw", "f [opt] () at /src/a.js?..."},
+		{"f", "opt", "/srv/day=1/a.js", "f [opt] () at /srv/day=1/a.js"},
 		{"/a\\/pw/gi", "regexp", "", "/.../gi [regexp] ()"},
 		{"RegExp:pw", "jit", "", "RegExp:... [jit] ()"},
 		{"RegExp.> src: 'pw' flags: 'g'", "jit", "", "RegExp:... [jit] ()"},
