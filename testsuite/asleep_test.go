@@ -33,6 +33,8 @@ func TestVersionsAsleepV8(t *testing.T) { runScriptsOnNodes(t, "asleep_v8", "22"
 //		the trace in "printed", and WANT lists what lies above them.
 //	undisturbed
 //		Check that $TID has not run since asleep.
+//	sampling
+//		Skip the script unless perf events may sample the kernel.
 //	finish [-exit STATUS] [BYTES]
 //		End the program's input and read its output, which must be of that size.
 func init() {
@@ -40,6 +42,7 @@ func init() {
 	commands["asleep"] = (*script).asleep
 	commands["sleeper"] = (*script).sleeper
 	commands["undisturbed"] = (*script).undisturbed
+	commands["sampling"] = (*script).sampling
 	commands["finish"] = (*script).finish
 }
 
@@ -129,6 +132,15 @@ func (s *script) sleeper(args []string) {
 		frames = checkOuterTrace(s, runtimeOf(frames), frames, s.ReadFile(printedFile))
 	}
 	checkShape(s, frames, s.ReadFile(args[0]))
+}
+
+func (s *script) sampling([]string) {
+	attr := unix.PerfEventAttr{Type: unix.PERF_TYPE_SOFTWARE, Size: unix.PERF_ATTR_SIZE_VER0, Bits: unix.PerfBitDisabled}
+	fd, err := unix.PerfEventOpen(&attr, 0, -1, -1, unix.PERF_FLAG_FD_CLOEXEC)
+	if err != nil {
+		s.t.Skip("this machine does not allow perf events in the kernel: ", err)
+	}
+	unix.Close(fd)
 }
 
 func (s *script) finish(args []string) {

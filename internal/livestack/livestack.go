@@ -5,7 +5,7 @@
 // shows, and the reading counts if the thread has not woken meanwhile. Only a
 // thread that runs, or whose stack needs more registers, is stopped, and only
 // when that does no harm. One that cannot be stopped and keeps waking is read
-// from a copy of its stack.
+// from a copy of its stack, and one that is busy in the kernel from a snapshot.
 //
 // The other threads go on all the while, and may change a runtime's heap and
 // tables under a walk. So a stack that rests on those counts once two readings
@@ -133,7 +133,7 @@ func (r *Reader) readThreads() (err error) {
 
 // round reads each thread in the gentlest way that it allows just now, if any.
 func (r *Reader) round(pending []*thread) error {
-	var running, asleep, needRegisters []*thread
+	var running, asleep, needRegisters, busy []*thread
 	for _, t := range pending {
 		switch {
 		case t.contested && !t.triedAlone:
@@ -145,6 +145,8 @@ func (r *Reader) round(pending []*thread) error {
 			needRegisters = append(needRegisters, t)
 		case t.InCall():
 			asleep = append(asleep, t)
+		case t.Ran() > busyAfter:
+			busy = append(busy, t)
 		}
 	}
 	if err := r.readStopped(running); err != nil {
@@ -155,7 +157,15 @@ func (r *Reader) round(pending []*thread) error {
 			return err
 		}
 	}
-	return r.readSleepers(asleep)
+	if err := r.readSleepers(asleep); err != nil {
+		return err
+	}
+	for _, t := range busy {
+		if err := r.readBusy(t); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // catchUp drops what the engine has read, since the process has run on.

@@ -31,6 +31,8 @@ type thread struct {
 	looks    int
 	// wantsStop means that reading it asleep was not enough, and woke that it woke meanwhile.
 	wantsStop, woke bool
+	// busy means that some readings are of snapshots, which differ as the thread moves on.
+	busy bool
 	// contested means that other threads keep changing its frames, and
 	// triedAlone that they have been stopped for it once.
 	contested, triedAlone bool
@@ -51,7 +53,7 @@ func (t *thread) whyUnread() string {
 	switch {
 	case t.FragileCall() != "":
 		return fmt.Sprintf("the thread never sleeps for long enough to be read, and a stop could cut its %s short; --interrupt stops it", t.FragileCall())
-	case len(t.readings) > 0:
+	case len(t.readings) > 0 && !t.busy:
 		return "other threads keep changing this one's frames; --interrupt stops them all"
 	}
 	return "the thread may be in a system call that a stop would cut short; --interrupt stops it"

@@ -10,3 +10,12 @@ var (
 	olderRestarted []int
 	olderCallNames map[int]string
 )
+
+// sampledRegisters is by Linux's enum perf_event_arm_regs.
+var sampledRegisters = func() map[int]target.Reg {
+	regs := map[int]target.Reg{31: target.XSP, 32: target.XPC}
+	for reg := target.X0; reg <= target.X30; reg++ {
+		regs[int(reg)] = reg
+	}
+	return regs
+}()
