@@ -107,9 +107,28 @@ func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
 	err := r.unwindWhole(step, f)
 	// The frame's own copy is only brought up to date for a call. It is shown even if it has no caller.
 	if bcp, _ := step.Frame.Regs.Get(bcpRegister); r.methodAt(f.method).bytecode.contains(bcp) {
-		f.bcp = bcp
+		var reloads bool
+		if lost := r.mem.Losing(func() { reloads = r.reloadsBCP(f.pc) }); lost != nil {
+			f.bcp = 0
+		} else if !reloads {
+			f.bcp = bcp
+		}
 	}
 	return err
+}
+
+// reloadsBCP reports whether the code at pc is about to load the bytecode pointer from its
+// frame. Until then the register may have a callee's, which in a recursion is in the same method.
+func (r *runtime) reloadsBCP(pc addr) bool {
+	const load, store, maxInstructions = "\x4c\x8b\x6d\xc0", "\x4c\x89\x6d\xc0", 16 // mov r13, [rbp+bcpSlot], and back
+	for range maxInstructions {
+		here, decoded := machine.InstructionAt(r.mem, pc)
+		if loads := r.hasCode(pc, load); loads || !decoded || here.Calls || !here.FallsThrough || r.hasCode(pc, store) {
+			return loads
+		}
+		pc = here.Next
+	}
+	return false
 }
 
 // stopInEntry unwinds a method whose frame is not yet built, and reports whether it was one.

@@ -121,3 +121,19 @@ class GuardedLoad extends Scene {
     OUT.write(describe(new Throwable().getStackTrace())); lengthFrame(null);
   }
 }
+
+/** Prints and throws from the second of two interpreted calls of one method. */
+class Recursion extends Scene {
+  static void downFrame(boolean outermost) throws Exception {
+    if (outermost) {
+      downFrame(false);
+    } else {
+      OUT.write(describe(new Throwable().getStackTrace()));
+      throw new IllegalStateException();
+    }
+  }
+
+  void play() throws Exception {
+    downFrame(true);
+  }
+}
