@@ -11,11 +11,11 @@ import (
 
 // advanceJava is advance with the habits of HotSpot's generated code.
 func (s *shadow) advanceJava() (called bool, err error) {
-	const directCall, pushRAX, pushFlags, popFlags, nearby = 0xe8, 0x50, 0x9c, 0x9d, 16
+	const directCall, pushRAX, pushFlags, popFlags, rexWide, nearby = 0xe8, 0x50, 0x9c, 0x9d, 0x48, 16
 	code := s.bytes(s.pc(), longestInstruction)
 	direct, distance := code[0] == directCall, binary.LittleEndian.Uint32(code[1:])
 	// A deoptimisation handler calls the next instruction, and its blob pushes [rcx] for each new frame.
-	if direct && distance == 0 || bytes.HasPrefix(code, []byte{0xff, 0x31}) {
+	if direct && distance == 0 || bytes.HasPrefix(bytes.TrimPrefix(code, []byte{rexWide}), []byte{0xff, 0x31}) {
 		return false, errRoundOver
 	}
 	// Stepping these would leave the trap flag set, which kills the program.
