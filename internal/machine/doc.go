@@ -11,5 +11,6 @@
 // stop, on a copy of its registers, and each works out more values than the one
 // before. The language runtimes use them between safepoints, along with a few
 // tests for single idioms: ExitAt, JumpAt, JustStored and OutOfLine. A Flow looks
-// the other way, at how control can have come to an instruction.
+// the other way, at how control can have come to an instruction, and FramePointers
+// sizes a frame whose frame pointer is unknown.
 package machine

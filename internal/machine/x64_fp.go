@@ -12,8 +12,8 @@ const (
 	maxDepthsAtPC = 8
 	// maxRealignment is the most by which compilers align a frame.
 	maxRealignment = 4096
-	// maxFlowSteps bounds the work on one function.
-	maxFlowSteps = 1 << 17
+	// maxDepthSteps bounds the work on one function.
+	maxDepthSteps = 1 << 17
 	// coldPartReach is how far a function's cold part may go on after the last jump to it.
 	coldPartReach = 1024
 
@@ -33,7 +33,7 @@ type FramePointer struct {
 // depends on data, as after alloca. pc may lie in the function's cold part. end
 // is zero if unknown.
 func FramePointers(mem *target.Memory, pc target.Addr, interrupted bool, start, end target.Addr) []FramePointer {
-	f := flow{x: x64{mem}, start: start, end: end, reached: map[target.Addr][]depth{}}
+	f := depthSearch{x: x64{mem}, start: start, end: end, reached: map[target.Addr][]depth{}}
 	if end == 0 {
 		f.end = math.MaxUint64
 	}
@@ -103,8 +103,8 @@ func (d depth) probeEndAfter(in *instruction) place {
 	return place{}
 }
 
-// A flow holds the depths with which each instruction of a function can be reached.
-type flow struct {
+// A depthSearch holds the depths with which each instruction of a function can be reached.
+type depthSearch struct {
 	x          x64
 	start, end target.Addr
 	// The cold part is known only by the jumps to it.
@@ -117,10 +117,10 @@ type flow struct {
 	failed  bool
 }
 
-func (f *flow) isHot(pc target.Addr) bool { return f.start <= pc && pc < f.end }
+func (f *depthSearch) isHot(pc target.Addr) bool { return f.start <= pc && pc < f.end }
 
 // follow adds all that can be reached from pc.
-func (f *flow) follow(pc target.Addr, d depth) {
+func (f *depthSearch) follow(pc target.Addr, d depth) {
 	type branch struct {
 		pc target.Addr
 		depth
@@ -148,7 +148,7 @@ func (f *flow) follow(pc target.Addr, d depth) {
 }
 
 // reach records a depth at pc, and reports whether it is news.
-func (f *flow) reach(pc target.Addr, d *depth) bool {
+func (f *depthSearch) reach(pc target.Addr, d *depth) bool {
 	if !f.isHot(pc) && (pc < f.coldStart || pc >= f.coldEnd) {
 		return false
 	}
@@ -161,12 +161,12 @@ func (f *flow) reach(pc target.Addr, d *depth) bool {
 	}
 	f.reached[pc] = append(known, *d)
 	f.steps++
-	f.failed = f.failed || f.steps > maxFlowSteps
+	f.failed = f.failed || f.steps > maxDepthSteps
 	return !f.failed
 }
 
 // decode takes an instruction that always faults for a trap. One that it does not know hides the paths behind it.
-func (f *flow) decode(pc target.Addr) (instruction, bool) {
+func (f *depthSearch) decode(pc target.Addr) (instruction, bool) {
 	in, ok := f.x.at(pc)
 	switch {
 	case in.op == opHalt:
@@ -178,7 +178,7 @@ func (f *flow) decode(pc target.Addr) (instruction, bool) {
 	return in, ok
 }
 
-func (f *flow) noteCold(pc target.Addr) {
+func (f *depthSearch) noteCold(pc target.Addr) {
 	if f.coldEnd == 0 {
 		f.coldStart = pc
 	}
@@ -186,7 +186,7 @@ func (f *flow) noteCold(pc target.Addr) {
 }
 
 // noteBody keeps the depths that code may have which no direct jump leads to.
-func (f *flow) noteBody(in *instruction, d depth) {
+func (f *depthSearch) noteBody(in *instruction, d depth) {
 	switch {
 	case !d.fp.known():
 	case in.isIndirect(extJump) && !slices.Contains(f.atJumps, d):
@@ -197,7 +197,7 @@ func (f *flow) noteBody(in *instruction, d depth) {
 }
 
 // followOrphans adds the code that tables lead to: the cases of a switch, and handlers of exceptions.
-func (f *flow) followOrphans() {
+func (f *depthSearch) followOrphans() {
 	var orphans []target.Addr
 	followFrom := func(pc target.Addr) {
 		for i := 0; i < len(f.atJumps); i++ {
@@ -215,7 +215,7 @@ func (f *flow) followOrphans() {
 		}
 		pc += target.Addr(in.size)
 		f.steps++
-		f.failed = f.failed || f.steps > maxFlowSteps
+		f.failed = f.failed || f.steps > maxDepthSteps
 	}
 	// A later case may have jumped through a table with a new depth.
 	for _, pc := range orphans {
@@ -224,7 +224,7 @@ func (f *flow) followOrphans() {
 }
 
 // callEndingAt returns the call that a path has found before a return address, or zero.
-func (f *flow) callEndingAt(ret target.Addr) target.Addr {
+func (f *depthSearch) callEndingAt(ret target.Addr) target.Addr {
 	for pc := ret - 1; ret-pc <= maxInstruction; pc-- {
 		if in, ok := f.x.at(pc); ok && f.reached[pc] != nil && in.isCall() && pc+target.Addr(in.size) == ret {
 			return pc
