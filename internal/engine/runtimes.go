@@ -92,7 +92,7 @@ func (e *Engine) detect() {
 		described = append(described, description.Attach(e.Space))
 	}
 	e.detected, e.described, e.recognised = detected, described, recognised
-	e.guesser = guess.New(e.Walker, !e.options.NoGuess)
+	e.guesser = guess.New(e.Space, !e.options.NoGuess)
 	// An untested runtime yields to registered code, and takes the place of guesses.
 	tested := slices.DeleteFunc(slices.Clone(recognised), isUntested)
 	others := slices.DeleteFunc(slices.Clone(recognised), func(runtime unwind.Runtime) bool { return !isUntested(runtime) })

@@ -4,8 +4,8 @@
 // instructions and sees no register's value, so what it says of a pc holds for
 // every frame there. The _path files model an instruction, the _layout files read
 // a frame off a path, and the _idioms files know C libraries' code by its bytes.
-// For a guess at generated code there is more, which depends on where a call puts
-// its return address: see Pushing and Linking, and the _generated files.
+// The _effect files restate an instruction in terms that name no architecture, for
+// the analysis of generated code.
 //
 // Ahead, Predict and Follow are another matter. They run x86-64 code on from one
 // stop, on a copy of its registers, and each works out more values than the one

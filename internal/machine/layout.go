@@ -10,8 +10,6 @@ type Layout struct {
 	// Size, unless zero, is the distance from sp to the CFA. If a frame has
 	// another, the layout is not its own.
 	Size int64
-	// Popped is how many bytes of arguments the return takes off the stack.
-	Popped int64
 	// Saved has offsets from the CFA. It includes the pc unless ReturnIn is set.
 	Saved []Slot
 	// ReturnIn holds the one register that has the return address, if any has.

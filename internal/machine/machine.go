@@ -16,6 +16,15 @@ type Code interface {
 	// to its own place. Some may be no more than bytes that read so.
 	Addresses(code []byte, start target.Addr) []target.Addr
 
+	// Effect says what the instruction at pc does. Its Changes are appended to buffer.
+	Effect(pc target.Addr, buffer []Change) Effect
+	// MayBeginFrame reports whether the bytes at pc read as a prologue's first use of the stack.
+	MayBeginFrame(pc target.Addr) bool
+	// MayFollowTrap reports whether a thread may be stopped at pc by a trap that it has passed.
+	MayFollowTrap(pc target.Addr) bool
+	// Popped is how many bytes of arguments the call before ret is seen to take off the stack.
+	Popped(ret target.Addr) int64
+
 	// SignalContext reports whether pc is in a signal trampoline. If so it lists
 	// the interrupted registers, at offsets from the trampoline's sp.
 	SignalContext(pc target.Addr) ([]Slot, bool)

@@ -80,11 +80,7 @@ func (x x64) layoutAhead(pc target.Addr, interrupted bool) (Layout, bool) {
 		isTailCall := in.isIndirect(extJump) && (in.global || p.popped[target.RBP].plus(target.WordSize) == p.sp)
 		// A return with the sp of a call is the next function's: the call did not return.
 		if (in.isReturn() || isTailCall) && !p.sp.isAtOrBelow(p.called) {
-			layout, ok := p.unbuiltLayout()
-			if in.op == opReturnPop {
-				layout.Popped = in.value
-			}
-			return layout, ok
+			return p.unbuiltLayout()
 		}
 	}
 	return Layout{}, false

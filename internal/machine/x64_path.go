@@ -130,14 +130,6 @@ func (p *path) run(in *instruction) {
 	}
 }
 
-// size is that of the frame which a path from a function's start has built, or zero.
-func (p *path) size() int64 {
-	if p.sp.base != target.RSP {
-		return 0
-	}
-	return target.WordSize - p.sp.offset
-}
-
 // isAt reports whether a frame at pc is running in, the path's next instruction.
 func (p *path) isAt(in *instruction, pc target.Addr, interrupted bool) bool {
 	if interrupted {
@@ -183,4 +175,22 @@ func (x x64) explore(first path, low, high target.Addr) iter.Seq2[*path, *instru
 			}
 		}
 	}
+}
+
+// Popped is how many bytes of arguments the direct call before ret takes off the stack.
+// It knows only short callees that run straight to their return, as stubs do.
+func (x x64) Popped(ret target.Addr) int64 {
+	const longest = 64
+	pc, _ := x.CallBefore(ret)
+	for i := 0; pc != 0 && i < longest; i++ {
+		in, ok := x.at(pc)
+		if ok && in.op == opReturnPop {
+			return in.value
+		}
+		if !ok || !in.fallsThrough() {
+			break
+		}
+		pc += target.Addr(in.size)
+	}
+	return 0
 }

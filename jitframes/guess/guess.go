@@ -1,72 +1,76 @@
 // Package guess unwinds generated code that nothing describes.
 //
-// All that is known of such a frame is that its return address lies at or above
-// sp, among words that may look just like it:
+// The return address of such a frame lies among words that may look just like it:
 //
 //	CFA ->  return address
 //	        pushed registers     perhaps the caller's frame pointer
 //	        locals               if not yet written, what deeper calls left there:
 //	sp  ->                       stale return addresses, with whole chains above
 //
-// So the code is asked first: whether it made the frame pointer its own, and
-// what it takes off the stack on the way to a return. Only then is the stack
-// searched. A caller must follow a call that can lead to the frame's code, and
-// the walk from it must reach the outermost frame. Where two callers would do,
-// the stack stops. On arm64 only the code is asked (linked.go).
+// No test of a word tells those apart, so the stack is never searched. A caller is
+// accepted only where the instructions prove the frame's size or its frame pointer:
+// by the way to a return (ahead.go), or by the way from the function's entry
+// (behind.go). Otherwise the stack stops.
 package guess
 
 import (
 	"fmt"
 
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // New returns the runtime that owns all generated code, so it must come last
-// among the walker's. Unless enabled, it ends each stack with a reason.
-func New(walker *unwind.Walker, enabled bool) unwind.Runtime {
-	return &runtime{walker: walker, enabled: enabled}
+// among a walker's. Unless enabled, it ends each stack with a reason.
+func New(space *object.Space, enabled bool) unwind.Runtime {
+	return &runtime{space: space, enabled: enabled}
 }
 
 type runtime struct {
-	walker  *unwind.Walker
+	space   *object.Space
 	enabled bool
-	// solvers holds the one solver of the current stop.
-	solvers target.Memo[*solver]
+	// provers holds the one prover of the current stop.
+	provers target.Memo[*prover]
+}
+
+// A lastStep is what a walk's last guess learnt about its caller.
+type lastStep struct {
+	pc, sp target.Addr
+	popped int64
 }
 
 func (r *runtime) Info() unwind.Info { return unwind.Info{Name: unwind.Generated.Runtime} }
 
-func (r *runtime) Owns(pc target.Addr) bool { return r.walker.Space.IsGenerated(pc) }
+func (r *runtime) Owns(pc target.Addr) bool { return r.space.IsGenerated(pc) }
 
 func (r *runtime) Unwind(step *unwind.Step) error {
-	frame := step.Frame
+	frame, arch, last := step.Frame, step.Arch, unwind.State[lastStep](step)
 	frame.Via = ""
 	if !r.enabled {
 		return fmt.Errorf("nothing describes the generated code at %v, and guessing is off", frame.PC)
 	}
-	solver := r.solvers.Get(step.Mem, func() *solver { return newSolver(r.walker) })
-	if solver.inTrial {
-		return errReachedGuess
+	var popped int64
+	if last.pc == frame.PC && last.sp == frame.SP {
+		popped = last.popped
 	}
-	found, err := solver.callerOf(frame)
+	found, err := r.provers.Get(step.Mem, func() *prover { return newProver(r.space) }).callerOf(frame, popped)
 	if err != nil {
-		return fmt.Errorf("nothing describes the generated code at %v, and no guess holds: %w", frame.PC, err)
+		return fmt.Errorf("nothing describes the generated code at %v, and %w", frame.PC, err)
 	}
-	frame.Via, frame.CFA = unwind.ViaGuess, found.cfa
 	if step.Tracing() {
-		step.Notef("nothing describes this code; guessed from %s", found.evidence)
-		step.Notef("the return address follows a call, and the walk from it reaches the outermost frame")
+		if found.entry != 0 {
+			found.evidence += fmt.Sprintf(" at %v", found.entry)
+		}
+		step.Notef("nothing describes this code; %s", found.evidence)
 	}
-	step.Set(step.Arch.SP, found.sp)
-	if found.needsFP {
-		step.Set(step.Arch.FP, found.fp)
+	step.SetFrom(&found.Regs, found.Regs.Known())
+	if found.Slot != 0 {
+		step.SetSaved(arch.PC, found.pc, found.Slot)
 	}
-	if found.slot == 0 {
-		step.Set(step.Arch.PC, found.pc)
-		return nil
-	}
-	return step.Load(step.Arch.PC, found.slot)
+	frame.Via, frame.CFA = unwind.ViaGuess, found.sp
+	*last = lastStep{found.pc, found.sp, found.Popped}
+	return nil
 }
 
 func (r *runtime) Calls(frame *unwind.Frame) []unwind.Call {

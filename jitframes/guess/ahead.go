@@ -1,0 +1,176 @@
+package guess
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/guess/internal/flow"
+)
+
+// smallFunctionSize bounds a function that has a small frame.
+const smallFunctionSize = 2048
+
+type exitsKey struct {
+	flow.Site
+	popped int64
+	all    bool
+}
+
+type undoingKey struct {
+	flow.Site
+	exit *flow.Exit
+	// entry is zero for whichever prologue fits.
+	entry target.Addr
+}
+
+// An undoing says which entry's frame an exit takes down. Its zero value says none.
+type undoing struct {
+	entry    target.Addr
+	restored target.RegSet
+	// size, unless zero, is the frame's at most. It is less if callees have popped their arguments.
+	size int64
+}
+
+// byExits finds the caller to which the frame's code would return.
+//
+// With no call on the way, that is certain. But a call may never return, and then
+// what follows it is other code, with another frame. So after a call, the frame that
+// is taken down must be the very one that was built on the way here. A frame that
+// records its own size needs only that nothing but the call leads to the code that reads it.
+func (p *prover) byExits(frame *unwind.Frame, popped int64, all bool) (caller, error) {
+	exits := p.exitsOf(frame, popped, all)
+	if found, err := p.byCertainExits(frame, exits); !errors.Is(err, errUnproven) {
+		if err == nil && p.isContradicted(frame, found) {
+			return caller{}, errAmbiguous
+		}
+		return found, err
+	}
+	for _, exit := range exits {
+		found, err := p.evaluate(exit, &frame.Regs)
+		if errors.Is(err, errUnproven) {
+			continue
+		}
+		if undone := p.undoingFor(siteOf(frame), exit, found.pc); undone.entry != 0 {
+			if undone.size != 0 && int64(found.sp-frame.SP) > undone.size {
+				continue // a register that should point into the frame does not
+			}
+			found.Regs.Forget(p.arch.Preserved &^ undone.restored)
+			found.evidence, found.entry = "the way to its return takes down the frame that is built", undone.entry
+			return found, err
+		}
+		if exit.ReadsSize() && p.onlyCallLeadsTo(siteOf(frame)) {
+			found.Regs.Forget(p.arch.Preserved &^ exit.Reloaded())
+			found.evidence = "the code after its call reads the frame's size from the frame"
+			return found, err
+		}
+	}
+	return caller{}, errUnproven
+}
+
+func (p *prover) exitsOf(frame *unwind.Frame, popped int64, all bool) []*flow.Exit {
+	site := siteOf(frame)
+	if frame.Interrupted {
+		return p.code.Exits(site, 0, &frame.Regs, all)
+	}
+	return p.exits.Get(p.mem, exitsKey{site, popped, all}, func() []*flow.Exit {
+		return p.code.Exits(site, max(popped, p.code.Machine.Popped(site.PC)), nil, all)
+	})
+}
+
+// byCertainExits uses the exits that pass no call, which must agree.
+func (p *prover) byCertainExits(frame *unwind.Frame, exits []*flow.Exit) (agreed caller, verdict error) {
+	verdict = errUnproven
+	for _, exit := range exits {
+		if exit.PastCall {
+			continue
+		}
+		switch found, err := p.evaluate(exit, &frame.Regs); {
+		case errors.Is(err, errUnproven):
+		case errors.Is(verdict, errUnproven):
+			agreed, verdict = found, err
+		case found.pc != agreed.pc || found.sp != agreed.sp:
+			return caller{}, errAmbiguous
+		}
+	}
+	agreed.evidence = "its instructions go on to a return, with no call on the way"
+	return agreed, verdict
+}
+
+// isContradicted reports whether a proved exit leads to another caller than a certain one does.
+// A branch that is never taken may lead to any code, which may return.
+func (p *prover) isContradicted(frame *unwind.Frame, certain caller) bool {
+	return slices.ContainsFunc(p.exitsOf(frame, 0, true), func(exit *flow.Exit) bool {
+		found, err := p.evaluate(exit, &frame.Regs)
+		return err == nil && found.sp != certain.sp && p.undoingFor(siteOf(frame), exit, found.pc).entry != 0
+	})
+}
+
+// undoingFor looks for the entry whose frame an exit takes down: where the call before ret led, or a prologue.
+func (p *prover) undoingFor(site flow.Site, exit *flow.Exit, ret target.Addr) undoing {
+	for _, callee := range p.calleesOf(ret) {
+		if undone := p.undoings.Get(p.mem, undoingKey{site, exit, callee}, func() undoing {
+			return p.undoingOf(exit, callee, p.builtByCallee(callee, site, exit))
+		}); undone.entry != 0 {
+			return undone
+		}
+	}
+	if exit.CallsUnframed() {
+		return undoing{}
+	}
+	return p.undoings.Get(p.mem, undoingKey{site, exit, 0}, func() undoing {
+		for entry := range p.prologuesOf(site) {
+			if undone := p.undoingOf(exit, entry, p.builtBy(flow.Entry{PC: entry}, site).State); undone.isOneFunction(exit) {
+				return undone
+			}
+		}
+		return undoing{}
+	})
+}
+
+// isOneFunction reports whether a prologue and an exit lie together. A frame of a word or two
+// is built by any stray push and taken down by many functions, so it must lie closer.
+func (u undoing) isOneFunction(exit *flow.Exit) bool {
+	const smallFrame = 3 * target.WordSize
+	reach := target.Addr(flow.MaxFunctionSize)
+	if u.size != 0 && u.size <= smallFrame {
+		reach = smallFunctionSize
+	}
+	return u.entry != 0 && (exit.Released == 0 || exit.Released-u.entry < reach)
+}
+
+func (p *prover) undoingOf(exit *flow.Exit, entry target.Addr, built *flow.State) undoing {
+	if built == nil {
+		return undoing{}
+	}
+	restored, ok := exit.Undoes(built)
+	if !ok {
+		return undoing{}
+	}
+	undone := undoing{entry: entry, restored: restored}
+	if depth, fixed := built.Depth(); fixed {
+		if undone.size = depth; !p.arch.HasLR {
+			undone.size += target.WordSize
+		}
+	}
+	return undone
+}
+
+// builtByCallee allows for a native interpreter that jumps to generated code, which
+// shares its frame and jumps back.
+func (p *prover) builtByCallee(callee target.Addr, site flow.Site, exit *flow.Exit) *flow.State {
+	built := p.builtBy(called(callee), site).State
+	if built == nil && exit.Native && p.dispatchOf(callee) != nil {
+		return p.dispatchOf(callee).State
+	}
+	return built
+}
+
+// onlyCallLeadsTo reports whether the code at a return address is no padding, and no jump
+// nearby leads there. Then it is there only because the call returns.
+func (p *prover) onlyCallLeadsTo(site flow.Site) bool {
+	return !site.Interrupted && p.sequels.Get(p.mem, site.PC, func() bool {
+		return len(p.code.Machine.Effect(site.PC, nil).Changes) > 0 && !p.code.MayJumpTo(site.PC, target.PageSize)
+	})
+}
