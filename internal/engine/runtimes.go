@@ -34,7 +34,8 @@ type findings struct {
 	// problem says what is wrong with an embedded descriptor, or with the registry.
 	problem  error
 	registry *registry // nil unless the module is libjitbt
-	runtimes []unwind.Runtime
+	// Either may be nil.
+	language, stackMaps unwind.Runtime
 }
 
 func examine(space *object.Space, module *object.Module) *findings {
@@ -47,11 +48,7 @@ func examine(space *object.Space, module *object.Module) *findings {
 		found.registry.update(space.Mem)
 		return found // its constants hold the very marks by which runtimes are known
 	}
-	for _, detect := range []func(*object.Space, *object.Module) unwind.Runtime{detectLanguage, registered.DetectStackMaps} {
-		if runtime := detect(space, module); runtime != nil {
-			found.runtimes = append(found.runtimes, runtime)
-		}
-	}
+	found.language, found.stackMaps = detectLanguage(space, module), registered.DetectStackMaps(space, module)
 	return found
 }
 
@@ -74,29 +71,43 @@ func detectLanguage(space *object.Space, module *object.Module) unwind.Runtime {
 // detect lists the runtimes in the order in which they are asked about a pc.
 func (e *Engine) detect() {
 	detected := map[*object.Module]*findings{}
-	var loaded, embedded []*descriptor.Descriptor
+	var registeredByProgram, embedded []*descriptor.Descriptor
+	var languages, untested, stackMaps []unwind.Runtime
 	e.registries = nil
-	var described, recognised []unwind.Runtime
 	for _, module := range e.Space.Modules() {
 		found := e.detected[module]
 		if found == nil {
 			found = examine(e.Space, module)
 		}
-		detected[module] = found
-		embedded, recognised = append(embedded, found.descriptors...), append(recognised, found.runtimes...)
+		detected[module], embedded = found, append(embedded, found.descriptors...)
+		if isUntested(found.language) {
+			untested = append(untested, found.language)
+		} else if found.language != nil {
+			languages = append(languages, found.language)
+		}
+		if found.stackMaps != nil {
+			stackMaps = append(stackMaps, found.stackMaps)
+		}
 		if found.registry != nil {
-			e.registries, loaded = append(e.registries, found.registry), append(loaded, found.registry.descriptors...)
+			e.registries, registeredByProgram = append(e.registries, found.registry), append(registeredByProgram, found.registry.descriptors...)
 		}
 	}
-	for _, description := range slices.Concat(e.options.Descriptors, loaded, embedded) {
-		described = append(described, description.Attach(e.Space))
+	var loaded, bounded, anonymous []unwind.Runtime
+	for _, description := range e.options.Descriptors {
+		loaded = append(loaded, description.Attach(e.Space))
 	}
-	e.detected, e.described, e.recognised = detected, described, recognised
-	e.guesser = guess.New(e.Space, !e.options.NoGuess)
-	// An untested runtime yields to registered code, and takes the place of guesses.
-	tested := slices.DeleteFunc(slices.Clone(recognised), isUntested)
-	others := slices.DeleteFunc(slices.Clone(recognised), func(runtime unwind.Runtime) bool { return !isUntested(runtime) })
-	e.Walker.Runtimes = slices.Concat(described, tested, []unwind.Runtime{e.registered}, others, []unwind.Runtime{e.guesser})
+	for _, description := range slices.Concat(registeredByProgram, embedded) {
+		if description.ClaimsAnonymousCode(e.Space.Arch) {
+			anonymous = append(anonymous, description.Attach(e.Space))
+		} else {
+			bounded = append(bounded, description.Attach(e.Space))
+		}
+	}
+	e.detected, e.guesser = detected, guess.New(e.Space, !e.options.NoGuess)
+	e.described, e.recognised = slices.Concat(loaded, bounded, anonymous), slices.Concat(languages, untested, stackMaps)
+	// Only the user may overrule a language's runtime: a library cannot know what else is in the
+	// process. Those that claim all generated code come after those that know which is theirs.
+	e.Walker.Runtimes = slices.Concat(loaded, languages, bounded, stackMaps, []unwind.Runtime{e.registered}, untested, anonymous, []unwind.Runtime{e.guesser})
 	e.records = map[target.Addr]record{}
 }
 

@@ -2,7 +2,9 @@ package descriptor
 
 import (
 	"hash/crc64"
+	"iter"
 	"slices"
+	"sort"
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -23,17 +25,40 @@ func (r *runtime) Recipe(frame *unwind.Frame) (unwind.Recipe, target.Addr) {
 func (r *runtime) Stretches(yield func(unwind.Stretch) bool) {
 	for _, c := range r.codes {
 		for _, span := range r.spansOf(c) {
-			stretch := unwind.Stretch{Start: span.start, End: span.end, Uniform: c.anonymous}
-			stretch.Rows = func(yield func(target.Addr, *unwind.Recipe) bool) {
-				r.evaluator.reset()
-				r.evaluator.enterSite(site{c, span}, span.start)
-				recipe := r.newTranslator(site{c, span}, false).recipe()
-				yield(span.start, &recipe)
-			}
-			if !yield(stretch) {
-				return
+			for start, end := range r.byMapping(span) {
+				stretch := unwind.Stretch{Start: start, End: end, Uniform: c.anonymous}
+				stretch.Rows = func(yield func(target.Addr, *unwind.Recipe) bool) {
+					r.evaluator.reset()
+					r.evaluator.enterSite(site{c, span}, start)
+					recipe := r.newTranslator(site{c, span}, false).recipe()
+					yield(start, &recipe)
+				}
+				if !yield(stretch) {
+					return
+				}
 			}
 		}
+	}
+}
+
+// byMapping cuts a span where mappings start and end, as another runtime may own some of them.
+func (r *runtime) byMapping(whole span) iter.Seq2[target.Addr, target.Addr] {
+	return func(yield func(start, end target.Addr) bool) {
+		mappings, start := r.space.Mappings(), whole.start
+		first := sort.Search(len(mappings), func(i int) bool { return mappings[i].End > start })
+		for _, mapping := range mappings[first:] {
+			for _, cut := range [...]target.Addr{mapping.Start, mapping.End} {
+				if cut >= whole.end {
+					yield(start, whole.end)
+					return
+				}
+				if cut > start && !yield(start, cut) {
+					return
+				}
+				start = max(start, cut)
+			}
+		}
+		yield(start, whole.end)
 	}
 }
 

@@ -35,6 +35,11 @@ func (d *Descriptor) Attach(space *object.Space) unwind.Runtime {
 	return r
 }
 
+// ClaimsAnonymousCode reports whether the descriptor speaks for generated code wherever that lies.
+func (d *Descriptor) ClaimsAnonymousCode(arch *target.Arch) bool {
+	return d.Fits(arch) == nil && slices.ContainsFunc(d.readings[arch].description.codes, func(c *code) bool { return c.anonymous })
+}
+
 func (r *runtime) Info() unwind.Info {
 	faults := slices.Collect(maps.Values(r.faults))
 	for name, at := range r.symbols {
