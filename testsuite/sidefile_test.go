@@ -12,21 +12,33 @@ import (
 
 func TestGDBSideFiles(t *testing.T) { runScriptsWithORC(t, "sidefile") }
 
-// The scripts of this topic have two more commands:
+// The scripts of this topic have more commands:
 //
 //	perfmap VAR
-//		Set $VAR to the path of the process's perf map, which is removed at the end.
+//		Set $VAR to the path of the perf map of the launched process, or else of gdb's,
+//		which is removed at the end.
+//	needroot
+//		Skip the script unless it can act as other users.
 //	contain VAR PROGRAM...
 //		Start the program as process 1 of a container with its own /tmp, wait for
 //		its first line, and set $VAR to its id outside.
 func init() {
 	commands["perfmap"] = (*script).perfMap
+	commands["needroot"] = func(s *script, _ []string) {
+		if os.Geteuid() != 0 {
+			s.t.Skip("only root can act as other users")
+		}
+	}
 	commands["contain"] = (*script).contain
 }
 
 func (s *script) perfMap(args []string) {
 	s.usage(len(args) == 1, "perfmap VAR")
-	path := fmt.Sprintf("/tmp/perf-%d.map", s.gdb.pid())
+	pid := s.Getenv("PID")
+	if s.launched == nil {
+		pid = strconv.Itoa(s.gdb.pid())
+	}
+	path := fmt.Sprintf("/tmp/perf-%s.map", pid)
 	s.Defer(func() { os.Remove(path) })
 	s.Setenv(args[0], path)
 }

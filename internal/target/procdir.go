@@ -1,9 +1,15 @@
 package target
 
 import (
+	"encoding/binary"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // ProcDir is a live process's folder under /proc.
@@ -26,6 +32,49 @@ func (d ProcDir) Mappings() ([]Mapping, error) {
 		mappings = append(mappings, ParseMapping(start, end, fields[2], fields[1], fields[5]))
 	}
 	return mappings, nil
+}
+
+// Auxv returns an entry of the process's auxiliary vector, or zero.
+func (d ProcDir) Auxv(key uint64) Addr {
+	pairs, _ := os.ReadFile(string(d) + "/auxv")
+	for pair := range slices.Chunk(pairs, 2*WordSize) {
+		if len(pair) == 2*WordSize && binary.LittleEndian.Uint64(pair) == key {
+			return Addr(binary.LittleEndian.Uint64(pair[WordSize:]))
+		}
+	}
+	return 0
+}
+
+// OpenFlags lists the flags of each descriptor through which the process can write to a file.
+func (d ProcDir) OpenFlags(file os.FileInfo) (all []int) {
+	entries, _ := os.ReadDir(string(d) + "/fd")
+	for _, entry := range entries {
+		// Only the link is read of other files, since to look at one may wait for a server.
+		link := string(d) + "/fd/" + entry.Name()
+		if path, _ := os.Readlink(link); filepath.Base(path) != file.Name() {
+			continue
+		}
+		info, err := os.Stat(link)
+		fields := d.fields("fdinfo/"+entry.Name(), "flags:")
+		if err != nil || !os.SameFile(info, file) || len(fields) == 0 {
+			continue
+		}
+		if flags, _ := strconv.ParseInt(fields[0], 8, 0); flags&unix.O_ACCMODE != unix.O_RDONLY {
+			all = append(all, int(flags))
+		}
+	}
+	return all
+}
+
+// fields returns what follows key on the line of a file that starts with it.
+func (d ProcDir) fields(file, key string) []string {
+	text, _ := os.ReadFile(string(d) + "/" + file)
+	for line := range strings.Lines(string(text)) {
+		if fields := strings.Fields(line); len(fields) > 0 && fields[0] == key {
+			return fields[1:]
+		}
+	}
+	return nil
 }
 
 // Files lists the ways to a file as the process sees it. They hold for a file

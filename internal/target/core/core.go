@@ -172,6 +172,9 @@ func (p *Process) PID() int { return p.notes.pid }
 // Identity says which process this was, for target.IdentityOf.
 func (p *Process) Identity() target.Identity { return target.Identity{PID: p.notes.pid} }
 
+// User says whose process this was, for target.UsersOf.
+func (p *Process) User() (uint32, bool) { return p.notes.user, p.notes.pid != 0 }
+
 // SignatureMask implements target.Signer.
 func (p *Process) SignatureMask() target.Addr { return p.notes.signatureMask }
 

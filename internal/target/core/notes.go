@@ -30,7 +30,8 @@ const (
 	statusThread    = 32 // pr_pid
 	statusRegisters = 112
 
-	infoPID     = 24 // elf_prpsinfo.pr_pid
+	infoUser    = 16 // elf_prpsinfo.pr_uid
+	infoPID     = 24 // pr_pid
 	infoName    = 40 // pr_fname
 	infoCommand = 56 // pr_psargs
 	infoSize    = 136
@@ -68,6 +69,7 @@ type Signal struct {
 // notes is what a core says of its process, apart from memory.
 type notes struct {
 	pid           int
+	user          uint32
 	name, command string
 	// threads is in the core's order. Both writers put the signalled one first.
 	threads             []target.Thread
@@ -92,7 +94,7 @@ func (n *notes) add(arch *target.Arch, segment []byte) {
 		case kind == elf.NT_PRSTATUS && len(data) >= statusRegisters:
 			n.addThread(arch, data)
 		case kind == elf.NT_PRPSINFO && len(data) >= infoSize:
-			n.pid = int32At(data, infoPID)
+			n.pid, n.user = int32At(data, infoPID), uint32(int32At(data, infoUser))
 			n.name = unix.ByteSliceToString(data[infoName:infoCommand])
 			n.command = strings.TrimSpace(unix.ByteSliceToString(data[infoCommand:infoSize]))
 		case kind == noteSiginfo && len(data) >= siginfoSize && len(n.threads) == 1:

@@ -11,17 +11,18 @@ import (
 )
 
 const (
-	perfMapPath    = "/tmp/perf-%d.map"
+	perfMapName    = "perf-%d.map"
 	jitdumpName    = "jit-%d.dump"
 	jitdumpPattern = "jit-[0-9]*.dump"
 )
 
 // find looks for the files of the process. One that was found stays, even if it is deleted.
 func (n *Names) find() {
+	id := n.program.Identity
 	n.passedOver = nil
-	perfMap := fmt.Sprintf(perfMapPath, n.identity.PID)
-	if n.identity.Dir != "" {
-		for _, s := range sourcesByName(n.identity) {
+	perfMap := "/tmp/" + fmt.Sprintf(perfMapName, id.PID)
+	if id.Dir != "" {
+		for _, s := range sourcesByName(id) {
 			n.consider(s)
 		}
 	} else if len(n.named) == 0 && slices.ContainsFunc(n.space.Process.Files(perfMap, nil), exists) {
@@ -32,10 +33,14 @@ func (n *Names) find() {
 		if isDump, _ := filepath.Match(jitdumpPattern, filepath.Base(mapping.Path)); !isDump {
 			continue
 		}
-		paths := n.space.Process.Files(mapping.Path, &mapping)
-		if i := slices.IndexFunc(paths, exists); i >= 0 {
-			n.consider(&source{format: jitdumpFormat, name: mapping.Path, path: paths[i], origin: mapped})
-		} else if len(n.named) == 0 {
+		isFound := slices.ContainsFunc(n.space.Process.Files(mapping.Path, &mapping), func(path string) bool {
+			s := &source{format: jitdumpFormat, name: mapping.Path, location: location{path: path}, origin: atMappedPath}
+			if id.Dir != "" && path != mapping.Path && filepath.Base(filepath.Dir(path)) == "map_files" {
+				s.origin = mapped
+			}
+			return n.consider(s)
+		})
+		if !isFound && len(n.named) == 0 {
 			n.passedOver = append(n.passedOver, fmt.Sprintf(
 				"the jitdump %s is missing: name a copy with --jitdump", mapping.Path))
 		}
@@ -45,28 +50,36 @@ func (n *Names) find() {
 // sourcesByName lists where a live process would write. Only its own view will do:
 // outside a container, its id is another's.
 func sourcesByName(id target.Identity) []*source {
-	dir, perfMap, dump := string(id.Dir), fmt.Sprintf(perfMapPath, id.PID), fmt.Sprintf(jitdumpName, id.PID)
+	root, tmp := string(id.Dir)+"/root", "tmp"
+	if link, _ := os.Readlink(root + "/tmp"); filepath.IsAbs(link) {
+		tmp = "." + link
+	}
+	perfMap, dump := fmt.Sprintf(perfMapName, id.PID), fmt.Sprintf(jitdumpName, id.PID)
 	return []*source{
-		{format: perfMapFormat, name: perfMap, path: dir + "/root" + perfMap},
-		{format: jitdumpFormat, name: "/tmp/" + dump, path: dir + "/root/tmp/" + dump},
-		{format: jitdumpFormat, name: "./" + dump, path: dir + "/cwd/" + dump},
+		{format: perfMapFormat, name: "/tmp/" + perfMap, location: location{root, tmp + "/" + perfMap}},
+		{format: jitdumpFormat, name: "/tmp/" + dump, location: location{root, tmp + "/" + dump}},
+		{format: jitdumpFormat, name: "./" + dump, location: location{string(id.Dir) + "/cwd", dump}},
 	}
 }
 
-// consider takes up a file, if it exists and is new.
-func (n *Names) consider(candidate *source) {
-	info, err := os.Stat(candidate.path)
-	if err != nil || len(n.found) >= limits.SideFiles {
-		return
+// consider takes up a file if it is new, and reports whether it exists.
+func (n *Names) consider(candidate *source) bool {
+	info, err := candidate.stat()
+	if err != nil {
+		return false
 	}
 	for _, s := range n.sources() {
-		if other, err := os.Stat(s.path); s.path == candidate.path || err == nil && os.SameFile(info, other) {
-			s.origin = max(s.origin, candidate.origin)
-			return
+		if other, err := s.stat(); s.location == candidate.location || err == nil && os.SameFile(info, other) {
+			if candidate.origin > s.origin {
+				s.location, s.origin = candidate.location, candidate.origin
+			}
+			return true
 		}
 	}
-	candidate.leftovers = n.leftovers
-	n.found = append(n.found, candidate)
+	if len(n.found) < limits.SideFiles {
+		n.found = append(n.found, candidate)
+	}
+	return true
 }
 
 func exists(path string) bool {

@@ -15,7 +15,7 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-var jitdumpFormat = &format{name: "jitdump", maxSize: limits.Jitdump, newTable: func() table {
+var jitdumpFormat = &format{name: "jitdump", flag: "--jitdump", maxSize: limits.Jitdump, newTable: func() table {
 	return &jitdump{pending: map[target.Addr]lineTable{}, loaded: map[uint64]*function{}}
 }}
 

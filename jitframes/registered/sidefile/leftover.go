@@ -4,38 +4,54 @@ import (
 	"bytes"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// A Leftover is a side file as it was when its process ran another program. An exec
-// keeps the id and the start time, by which files are otherwise tied to a process.
-type Leftover struct {
+// A leftover is the start of a file, which another program wrote. The zero value is none.
+type leftover struct {
 	seen fs.FileInfo
+	size int64
 	tail []byte
+	// when completes "what the file ...".
+	when string
 }
 
-// Leftovers notes the files of a live process that has just made an exec.
-func Leftovers(id target.Identity) []Leftover {
-	var leftovers []Leftover
+func newLeftover(file *os.File, info fs.FileInfo, size int64, when string) leftover {
+	return leftover{info, size, tailOf(file, size), when}
+}
+
+// lengthIn returns how much of a file is still left over. If the new program has written
+// the same text anew and then more, that cannot be told from appending, and is lost.
+func (l leftover) lengthIn(file *os.File, info fs.FileInfo) int64 {
+	if !os.SameFile(info, l.seen) {
+		return 0
+	}
+	untouchedOrLonger := info.Size() > l.seen.Size() || info.ModTime().Equal(l.seen.ModTime())
+	if untouchedOrLonger && bytes.Equal(l.tail, tailOf(file, l.size)) {
+		return l.size
+	}
+	return 0
+}
+
+// An Exec has a process's side files as they were when it began to run another program.
+type Exec struct {
+	process target.Identity
+	at      time.Time
+	// loader is where the dynamic loader was put, which another exec chooses anew.
+	loader    target.Addr
+	leftovers []leftover
+}
+
+// NoteExec notes the files of a live process that has just made an exec.
+func NoteExec(id target.Identity) Exec {
+	exec := Exec{process: id, at: time.Now(), loader: id.Dir.Auxv(auxLoaderBase)}
 	for _, s := range sourcesByName(id) {
 		if file, info, err := s.open(); err == nil {
-			leftovers = append(leftovers, Leftover{info, tailOf(file, info.Size())})
+			exec.leftovers = append(exec.leftovers, newLeftover(file, info, info.Size(), "held before an exec"))
 			file.Close()
 		}
 	}
-	return leftovers
-}
-
-// staleLength returns how much of a file is left over. If the new program has written
-// the same text anew and then more, that cannot be told from appending, and is lost.
-func staleLength(leftovers []Leftover, file *os.File, info fs.FileInfo) int64 {
-	for _, old := range leftovers {
-		size := old.seen.Size()
-		untouchedOrLonger := info.Size() > size || info.ModTime().Equal(old.seen.ModTime())
-		if os.SameFile(info, old.seen) && untouchedOrLonger && bytes.Equal(old.tail, tailOf(file, size)) {
-			return size
-		}
-	}
-	return 0
+	return exec
 }

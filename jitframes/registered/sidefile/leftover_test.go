@@ -17,7 +17,7 @@ func TestLeftovers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
 			f.must(os.Chtimes(f.write(ownMap, old), time.Time{}, time.Now().Add(-time.Second)))
-			f.names = New(f.names.space, Files{Leftovers: Leftovers(f.identity)})
+			f.names = New(f.names.space, Files{Execs: []Exec{NoteExec(f.identity)}})
 			f.expect("", warning)
 			f.write(ownMap, test.text)
 			f.expect(test.want, test.warning)

@@ -9,7 +9,8 @@
 //
 // Both only grow, and neither says that code was freed, so the last word on an
 // address holds. Both outlive their process, so a file's name is no proof that
-// it is about this one.
+// it is about this one. And anyone can write to /tmp. So a file that the user has not
+// named must show whose it is (owner.go), and when it was written (age.go).
 package sidefile
 
 import (
@@ -21,10 +22,11 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// Files lists the side files that the user has named, and what is stale in those that are found.
+// Files lists the side files that the user has named, and the execs that have been seen.
 type Files struct {
 	PerfMaps, Jitdumps []string
-	Leftovers          []Leftover
+	// Execs has the latest first.
+	Execs []Exec
 }
 
 // Check fails unless each file can be read and starts as one of its kind.
@@ -40,21 +42,20 @@ func (f Files) Check() error {
 func (f Files) sources() []*source {
 	var sources []*source
 	for _, path := range f.PerfMaps {
-		sources = append(sources, &source{format: perfMapFormat, name: path, path: path, origin: named})
+		sources = append(sources, &source{format: perfMapFormat, name: path, location: location{path: path}, origin: named})
 	}
 	for _, path := range f.Jitdumps {
-		sources = append(sources, &source{format: jitdumpFormat, name: path, path: path, origin: named})
+		sources = append(sources, &source{format: jitdumpFormat, name: path, location: location{path: path}, origin: named})
 	}
 	return sources
 }
 
 // Names names the generated code of one process. It reads nothing until asked.
 type Names struct {
-	space    *object.Space
-	identity target.Identity
+	space *object.Space
 	// Of two sources that know an address, the later wins, and a named one over a found one.
 	found, named []*source
-	leftovers    []Leftover
+	program      program
 	// passedOver says which files were seen and not taken, and why.
 	passedOver []string
 
@@ -64,7 +65,7 @@ type Names struct {
 
 // New returns the names in files, and in those that the process is found to have.
 func New(space *object.Space, files Files) *Names {
-	return &Names{space: space, named: files.sources(), leftovers: files.Leftovers}
+	return &Names{space: space, named: files.sources(), program: program{space: space, execs: files.Execs}}
 }
 
 func (n *Names) sources() []*source { return slices.Concat(n.found, n.named) }
@@ -72,11 +73,11 @@ func (n *Names) sources() []*source { return slices.Concat(n.found, n.named) }
 // Prepare reads what the files hold so far, so that a live process need not
 // stand still for that.
 func (n *Names) Prepare() {
-	n.identity = target.IdentityOf(n.space.Process)
+	n.program.Identity = target.IdentityOf(n.space.Process)
 	n.find()
 	for _, s := range n.sources() {
-		s.update(n.identity)
-		s.checkArch(n.space.Arch)
+		s.update(&n.program)
+		s.checkHeader(&n.program)
 	}
 }
 
@@ -93,7 +94,7 @@ func (n *Names) Name(pc target.Addr) []unwind.Call {
 	return n.calls.Get(n.space.Mem, pc, func() []unwind.Call {
 		n.catchUp()
 		for _, s := range slices.Backward(n.sources()) {
-			if call, ok := s.lookup(pc, n.identity, n.space.Mem); ok {
+			if call, ok := s.lookup(pc, n.program.Identity, n.space.Mem); ok {
 				call.Function = object.Demangle(call.Function)
 				return []unwind.Call{call}
 			}

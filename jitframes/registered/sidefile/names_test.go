@@ -1,6 +1,7 @@
 package sidefile
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,13 +20,15 @@ type fixture struct {
 	identity target.Identity
 	mappings []target.Mapping
 	fill     string
+	user     int
 	names    *Names
 }
 
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{T: t, dir: t.TempDir(), fill: codeByte}
-	f.identity = target.Identity{PID: 7, Started: time.Now().Add(-time.Minute), Dir: target.ProcDir(f.dir)}
+	f.identity = target.Identity{PID: 7, Started: time.Now().Add(-time.Minute), Forked: true, Dir: target.ProcDir(f.dir)}
 	f.must(os.MkdirAll(f.path("/tmp"), 0o777))
+	f.runAs(os.Getuid())
 	f.names = New(object.NewSpace(f), Files{})
 	return f
 }
@@ -38,6 +41,13 @@ func (f *fixture) Files(path string, _ *target.Mapping) []string { return []stri
 func (f *fixture) ReadAt(p []byte, _ target.Addr) error {
 	copy(p, strings.Repeat(f.fill, len(p)))
 	return nil
+}
+
+func (f *fixture) User() (uint32, bool) { return uint32(f.user), true }
+
+func (f *fixture) runAs(user int) {
+	f.user = user
+	f.must(os.WriteFile(f.dir+"/status", fmt.Appendf(nil, "Uid:\t99\t%d\t99\t%[1]d\n", user), 0o666))
 }
 
 func (f *fixture) must(err error) {

@@ -13,7 +13,7 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-var perfMapFormat = &format{name: "perf map", maxSize: limits.PerfMap, newTable: func() table { return new(perfMap) }}
+var perfMapFormat = &format{name: "perf map", flag: "--perf-map", maxSize: limits.PerfMap, newTable: func() table { return new(perfMap) }}
 
 const (
 	byteOrderMark = "\ufeff"

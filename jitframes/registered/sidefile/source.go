@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
-	"time"
 
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
@@ -17,9 +16,9 @@ import (
 
 // A format is one kind of side file.
 type format struct {
-	name     string
-	maxSize  int64
-	newTable func() table
+	name, flag string
+	maxSize    int64
+	newTable   func() table
 }
 
 // A table is what has been read of a file.
@@ -49,24 +48,26 @@ type match struct {
 type origin int
 
 const (
-	byName origin = iota // it has the name that the process would give it
-	mapped               // the process has mapped a file of that path
-	named                // by the user
+	byName       origin = iota // it has the name that the process would give it
+	atMappedPath               // the process has mapped a file of that path
+	mapped                     // it is the very file that the process has mapped
+	named                      // by the user
 )
 
 const (
-	// clockSlack allows for the coarse clock that stamps files.
-	clockSlack = 50 * time.Millisecond
-	checkSize  = 64 << 10
-	tailSize   = 256
+	checkSize = 64 << 10
+	tailSize  = 256
 )
 
 // A source is one file, followed as it grows. It is not held open between stops.
 type source struct {
-	format     *format
-	name, path string // as the user knows it, and as we reach it
-	origin     origin
-	leftovers  []Leftover
+	format *format
+	name   string // as the user knows it
+	location
+	origin origin
+	// dated is the file whose age has been settled, and leftover is its part that is too old.
+	dated    fs.FileInfo
+	leftover leftover
 
 	table  table // nil while the file is not in use
 	seen   fs.FileInfo
@@ -79,25 +80,6 @@ type source struct {
 }
 
 func (s *source) String() string { return s.format.name + " " + s.name }
-
-func (s *source) open() (*os.File, fs.FileInfo, error) {
-	file, err := target.OpenRegular(s.path)
-	if err != nil {
-		if cause, ok := errors.AsType[*fs.PathError](err); ok {
-			err = cause.Err
-		}
-		return nil, nil, err
-	}
-	info, err := file.Stat()
-	if err == nil && info.Size() > s.format.maxSize {
-		err = fmt.Errorf("it is larger than the limit of %s", limits.Size(s.format.maxSize))
-	}
-	if err != nil {
-		file.Close()
-		return nil, nil, err
-	}
-	return file, info, nil
-}
 
 func (s *source) check() error {
 	file, _, err := s.open()
@@ -116,7 +98,7 @@ func (s *source) check() error {
 }
 
 // update reads what is new in the file.
-func (s *source) update(id target.Identity) {
+func (s *source) update(p *program) {
 	file, info, err := s.open()
 	if err != nil {
 		if s.table == nil || !errors.Is(err, fs.ErrNotExist) {
@@ -125,8 +107,14 @@ func (s *source) update(id target.Identity) {
 		return
 	}
 	defer file.Close()
-	if s.origin == byName && info.ModTime().Add(clockSlack).Before(id.Started) {
-		s.table, s.err = nil, errors.New("it is older than the process, so an earlier one with the same id wrote it")
+	if s.origin != named {
+		err = p.checkOwner(s, info)
+	}
+	if s.origin == byName && err == nil {
+		err = p.checkAge(s, file, info)
+	}
+	if err != nil {
+		s.table, s.err = nil, err
 		return
 	}
 	if errors.Is(s.err, limits.ErrNoRoom) && os.SameFile(info, s.seen) && info.Size() >= s.seen.Size() {
@@ -136,7 +124,7 @@ func (s *source) update(id target.Identity) {
 	if sameFile && info.Size() == s.seen.Size() && info.ModTime().Equal(s.seen.ModTime()) {
 		return
 	}
-	if stale := staleLength(s.leftovers, file, info); !sameFile || stale != s.stale || !bytes.Equal(s.tail, tailOf(file, s.offset)) {
+	if stale := s.leftover.lengthIn(file, info); !sameFile || stale != s.stale || !bytes.Equal(s.tail, tailOf(file, s.offset)) {
 		s.table, s.stale, s.offset, s.disproved = s.format.newTable(), stale, stale, false
 	}
 	done, err := s.table.read(io.NewSectionReader(file, s.offset, max(info.Size()-s.offset, 0)))
@@ -148,10 +136,14 @@ func (s *source) update(id target.Identity) {
 	}
 }
 
-// checkArch sets aside a file that a process of another architecture wrote.
-func (s *source) checkArch(arch *target.Arch) {
-	if s.table != nil && s.table.arch() != nil && s.table.arch() != arch {
-		s.err = fmt.Errorf("it is for %s, and the process is %s", s.table.arch().Name, arch.Name)
+// checkHeader sets aside a file that says that it is not this process's.
+func (s *source) checkHeader(p *program) {
+	switch {
+	case s.table == nil:
+	case s.table.arch() != nil && s.table.arch() != p.space.Arch:
+		s.err = fmt.Errorf("it is for %s, and the process is %s", s.table.arch().Name, p.space.Arch.Name)
+	case s.origin == byName && s.isAnothers(p.Identity):
+		s.err = refusal{fmt.Errorf("it was written by process %d", s.table.writer())}
 	}
 }
 
@@ -173,11 +165,13 @@ func (s *source) lookup(pc target.Addr, id target.Identity, mem *target.Memory) 
 	return found.call, ok
 }
 
-// needsProof reports whether the file may well be another process's.
+// needsProof reports whether the file may well be about other code than the process holds.
+// Code may have been freed since, and a forked child has its parent's jitdump mapped.
 func (s *source) needsProof(id target.Identity) bool {
-	if s.origin == mapped {
-		return id.Dir == "" // the path may have been used again since the core was written
-	}
+	return s.format == jitdumpFormat && (s.origin != named || s.isAnothers(id))
+}
+
+func (s *source) isAnothers(id target.Identity) bool {
 	writer := s.table.writer()
 	return writer != 0 && id.PID != 0 && writer != id.PID
 }
@@ -196,12 +190,15 @@ func (m match) isIn(mem *target.Memory) bool {
 }
 
 func (s *source) warnings() []string {
+	if _, ok := errors.AsType[refusal](s.err); ok {
+		return []string{fmt.Sprintf("the %v is not used: %v; to use it all the same, name it with %s", s, s.err, s.format.flag)}
+	}
 	if s.err != nil {
 		return []string{fmt.Sprintf("the %v is not used: %v", s, s.err)}
 	}
 	var warnings []string
 	if s.stale > 0 {
-		warnings = append(warnings, fmt.Sprintf("what the %v held before an exec is not used", s))
+		warnings = append(warnings, fmt.Sprintf("what the %v %s is not used", s, s.leftover.when))
 	}
 	if s.table != nil && s.table.flaw() != "" {
 		warnings = append(warnings, fmt.Sprintf("in the %v, %s", s, s.table.flaw()))

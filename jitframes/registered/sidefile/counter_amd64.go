@@ -1,0 +1,3 @@
+package sidefile
+
+func timeStampCounter() uint64

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package sidefile
+
+func timeStampCounter() uint64 { return 0 }
