@@ -2,7 +2,6 @@ package target
 
 import (
 	"bytes"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -23,6 +22,9 @@ type Identity struct {
 	Forked bool
 	// Dir is set for a live process on this machine.
 	Dir ProcDir
+	// Loader is the dynamic loader's address, and Heap one in the heap. They are set by a
+	// process that tells of itself, since Dir gives them only to its debuggers.
+	Loader, Heap Addr
 }
 
 // IdentityOf asks a process that has an Identity method.
@@ -38,7 +40,7 @@ func (d ProcDir) Identity() Identity {
 	const flagsField, forkedWithoutExec = 6, 0x40 // PF_FORKNOEXEC
 	id := Identity{Dir: d, Started: d.started()}
 	id.Forked = d.statNumber(flagsField)&forkedWithoutExec != 0
-	status, _ := os.ReadFile(string(d) + "/status")
+	status, _ := d.read("status")
 	for line := range strings.Lines(string(status)) {
 		// NStgid comes second, and ends with the id in the innermost namespace.
 		if fields := strings.Fields(line); len(fields) > 1 && (fields[0] == "Tgid:" || fields[0] == "NStgid:") {
@@ -50,7 +52,7 @@ func (d ProcDir) Identity() Identity {
 
 // stat returns the fields of "stat" that follow the command's name.
 func (d ProcDir) stat() []string {
-	stat, _ := os.ReadFile(string(d) + "/stat")
+	stat, _ := d.read("stat")
 	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 }
 
@@ -70,7 +72,7 @@ func (d ProcDir) HeapStart() Addr {
 // LaterThreadStarted returns when one of the threads but the first started, or the zero
 // time. An exec ends all such threads, so the last one came before that.
 func (d ProcDir) LaterThreadStarted() time.Time {
-	tasks, err := os.Open(string(d) + "/task")
+	tasks, err := d.open("task")
 	if err != nil {
 		return time.Time{}
 	}
@@ -87,7 +89,7 @@ func (d ProcDir) LaterThreadStarted() time.Time {
 // IsStarting reports whether a stopped process has the stack pointer that an exec gave it.
 func (d ProcDir) IsStarting() bool {
 	const firstSPField = 25
-	text, _ := os.ReadFile(string(d) + "/syscall")
+	text, _ := d.read("syscall")
 	call, fields := strings.Fields(string(text)), d.stat()
 	if len(call) < 2 || len(fields) <= firstSPField {
 		return false

@@ -22,13 +22,16 @@ var kernelFileSystems = []uint32{
 // a regular file is opened, as opening a FIFO blocks and opening a device can act on it.
 func OpenRegular(path string) (*os.File, error) {
 	// O_PATH holds the file without opening it, so it cannot be swapped after the check.
-	held, err := os.OpenFile(path, unix.O_PATH, 0)
+	held, err := hold(path, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer held.Close()
 	if !isRegular(held) {
 		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	if Broker != nil {
+		return Broker(path, unix.O_RDONLY)
 	}
 	// Without O_NONBLOCK, opening waits for whoever has a lease on the file.
 	const flags = unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NONBLOCK | unix.O_NOCTTY

@@ -17,11 +17,15 @@ type ProcDir string
 
 // Mappings reads the process's "maps" file.
 func (d ProcDir) Mappings() ([]Mapping, error) {
-	text, err := os.ReadFile(string(d) + "/maps")
+	text, err := d.read("maps")
 	if err != nil {
 		return nil, err
 	}
-	var mappings []Mapping
+	return ParseMappings(text), nil
+}
+
+// ParseMappings reads the text of a "maps" file.
+func ParseMappings(text []byte) (mappings []Mapping) {
 	for line := range strings.Lines(string(text)) {
 		// start-end permissions offset device inode path
 		fields := strings.SplitN(line, " ", 6)
@@ -31,12 +35,12 @@ func (d ProcDir) Mappings() ([]Mapping, error) {
 		start, end, _ := strings.Cut(fields[0], "-")
 		mappings = append(mappings, ParseMapping(start, end, fields[2], fields[1], fields[5]))
 	}
-	return mappings, nil
+	return mappings
 }
 
 // Auxv returns an entry of the process's auxiliary vector, or zero.
 func (d ProcDir) Auxv(key uint64) Addr {
-	pairs, _ := os.ReadFile(string(d) + "/auxv")
+	pairs, _ := d.read("auxv")
 	for pair := range slices.Chunk(pairs, 2*WordSize) {
 		if len(pair) == 2*WordSize && binary.LittleEndian.Uint64(pair) == key {
 			return Addr(binary.LittleEndian.Uint64(pair[WordSize:]))
@@ -47,14 +51,19 @@ func (d ProcDir) Auxv(key uint64) Addr {
 
 // OpenFlags lists the flags of each descriptor through which the process can write to a file.
 func (d ProcDir) OpenFlags(file os.FileInfo) (all []int) {
-	entries, _ := os.ReadDir(string(d) + "/fd")
+	folder, err := d.open("fd")
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	entries, _ := folder.ReadDir(0)
 	for _, entry := range entries {
 		// Only the link is read of other files, since to look at one may wait for a server.
-		link := string(d) + "/fd/" + entry.Name()
-		if path, _ := os.Readlink(link); filepath.Base(path) != file.Name() {
+		link := "fd/" + entry.Name()
+		if path, _ := d.link(link); filepath.Base(path) != file.Name() {
 			continue
 		}
-		info, err := os.Stat(link)
+		info, err := Stat(string(d) + "/" + link)
 		fields := d.fields("fdinfo/"+entry.Name(), "flags:")
 		if err != nil || !os.SameFile(info, file) || len(fields) == 0 {
 			continue
@@ -68,7 +77,7 @@ func (d ProcDir) OpenFlags(file os.FileInfo) (all []int) {
 
 // fields returns what follows key on the line of a file that starts with it.
 func (d ProcDir) fields(file, key string) []string {
-	text, _ := os.ReadFile(string(d) + "/" + file)
+	text, _ := d.read(file)
 	for line := range strings.Lines(string(text)) {
 		if fields := strings.Fields(line); len(fields) > 0 && fields[0] == key {
 			return fields[1:]
@@ -84,7 +93,7 @@ func (d ProcDir) Files(path string, mapping *Mapping) []string {
 	if mapping == nil {
 		return files
 	}
-	if exe, _ := os.Readlink(string(d) + "/exe"); FilePath(exe) == path {
+	if exe, _ := d.link("exe"); FilePath(exe) == path {
 		// Unlike map_files, this needs no privilege.
 		return append([]string{string(d) + "/exe"}, files...)
 	}
