@@ -38,8 +38,10 @@ GO_TEST := $(WITH_PLUGIN) JITBT_REQUIRE=1 RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOF
 SONAME := libjitbt.so.1
 # The linker runs in another folder, and gets its script by descriptor since Go cannot quote every path.
 EXPORTS := --version-script=/dev/fd/9
-# capi/goruntime.c says what --wrap is for. Go's DWARF is left out (-w), as it has gdb look for a script.
-LIBRARY_FLAGS := -Wl,-soname,$(SONAME),--wrap=pthread_create,--wrap=sigaction,-z,now,$(EXPORTS)
+CFLAGS ?= -O2 -g
+# capi/image.c takes the helper from the build folder. The library outlasts dlclose, as its children and handlers do.
+LIBRARY_FLAGS := -std=gnu17 -D_GNU_SOURCE -Wall -shared -fPIC -I$(OUT) -ffile-prefix-map="$$PWD"=. \
+	-Wl,-soname,$(SONAME),-z,defs,-z,relro,-z,now,-z,nodelete,--build-id,--version-script=capi/exports.map
 # The command as this machine can run it.
 JITBT := $(if $(CROSS),GOARCH= CGO_ENABLED=0 go run ./cmd/jitbt,$(OUT)/jitbt)
 SOURCES := Makefile go.mod go.sum backtrace capi cmd dwarfcfi gdbplugin internal jitframes packaging python
@@ -58,13 +60,13 @@ all: library ## build the command, the gdb plugin and the C library into build/,
 	@packaging/compile-shim $(OUT)
 	$(JITBT) manual >$(OUT)/jitbt.1
 	for shell in bash zsh fish; do $(JITBT) completion $$shell >$(OUT)/jitbt.$$shell || exit; done
-	CGO_ENABLED=1 packaging/notices ./cmd/jitbt ./gdbplugin ./capi >$(OUT)/jitbt-notices.txt
+	CGO_ENABLED=1 packaging/notices ./cmd/jitbt ./gdbplugin ./capi/helper >$(OUT)/jitbt-notices.txt
 	@echo $(ARCH) >$(STAMP)
 
-library: setup-all ## build only the C library, its header and its pkg-config file
+library: setup-all ## build only the C library, its helper, its header and its pkg-config file
 	@rm -f $(STAMP)
-	CGO_ENABLED=1 go build -buildmode=c-shared -ldflags='-w -extldflags $(LIBRARY_FLAGS)' -o $(OUT)/$(SONAME) ./capi 9<capi/exports.map
-	@rm -f $(OUT)/libjitbt.so.h
+	CGO_ENABLED=0 go build -ldflags=-s -o $(OUT)/jitbt-helper ./capi/helper
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LIBRARY_FLAGS) $(LDFLAGS) -o $(OUT)/$(SONAME) capi/*.c
 	ln -sf $(SONAME) $(OUT)/libjitbt.so
 	install -m 644 capi/jitbt.h $(OUT)
 	@packaging/pkg-config "$$(realpath $(OUT))" >$(OUT)/jitbt.pc

@@ -1,11 +1,13 @@
-/* All that the capture loop knows of the CPU. The header for each one gives:
+/* All that the library knows of the CPU. The header for each one gives:
  *
  *   REG_FP, REG_SP, REG_PC, REG_COUNT   registers, by their numbers in internal/target
  *   BRIEF_FP_BITS, BRIEF_GAP_BITS       the widths of a brief rule's fields (rule.h)
  *   bare_address                        a return address without its signature
  *   WAY_IN                              defines a function that saves its caller's registers,
  *                                       and calls capture_from with them
- *   entry_frame, unpack_entry           what it saves, and how to make registers of that */
+ *   entry_frame, unpack_entry           what it saves, and how to make registers of that
+ *   AUDIT_ARCH_OWN, EM_OWN              its numbers in seccomp and in ELF
+ *   system_call                         one with up to five arguments; a sixth is 0 */
 #pragma once
 #include <stdint.h>
 

@@ -22,3 +22,13 @@ static inline reg_set unpack_entry(const entry_frame *entry, uintptr_t *regs) {
   regs[R12] = entry->r12, regs[R13] = entry->r13, regs[R14] = entry->r14, regs[R15] = entry->r15;
   return REG_BIT(RBX) | REG_BIT(REG_FP) | REG_BIT(R12) | REG_BIT(R13) | REG_BIT(R14) | REG_BIT(R15);
 }
+
+#define AUDIT_ARCH_OWN AUDIT_ARCH_X86_64
+#define EM_OWN EM_X86_64
+
+static inline __attribute__((always_inline)) long system_call(long number, long a, long b, long c, long d, long e) {
+  register long fourth __asm__("r10") = d, fifth __asm__("r8") = e, sixth __asm__("r9") = 0;
+  __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
+                   : "rcx", "r11", "memory");
+  return number;
+}

@@ -32,3 +32,13 @@ static inline reg_set unpack_entry(const entry_frame *entry, uintptr_t *regs) {
   regs[REG_FP] = entry->fp;
   return REG_BIT(REG_FP + 1) - REG_BIT(FIRST_PRESERVED);
 }
+
+#define AUDIT_ARCH_OWN AUDIT_ARCH_AARCH64
+#define EM_OWN EM_AARCH64
+
+static inline __attribute__((always_inline)) long system_call(long number, long a, long b, long c, long d, long e) {
+  register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
+  register long x3 __asm__("x3") = d, x4 __asm__("x4") = e, x5 __asm__("x5") = 0;
+  __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5) : "memory");
+  return x0;
+}

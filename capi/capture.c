@@ -6,26 +6,19 @@
  * whole capture anew and makes rules on its way. */
 #include "capture.h"
 
-#include "_cgo_export.h"
-#include "host.h"
+#include "error.h"
+#include "job.h"
 
 #define UNLIKELY(condition) __builtin_expect(condition, 0)
-
-/* A prepared region has a rule for any address in it, also for one that is only litter on a damaged stack. */
-static bool holds_warily(capture *c, uintptr_t pc, const rule_guard *guard) {
-  guard_checks checks = {.wary = true, .readable_page = c->checks.readable_page};
-  return guard_holds(pc, guard, &checks);
-}
 
 /* Rule 0, which leaves a frame to the engine, also stands for a miss. */
 static __attribute__((noinline)) const frame_rule *rule_at(capture *c, uintptr_t pc, bool interrupted) {
   rule_site site;
   uint32_t epoch = rule_epoch();
-  c->checks.wary |= interrupted;
   if (find_site(pc, interrupted, &site) && guard_holds(pc, &site.guard, &c->checks)) {
     if (site.guard.kind == GUARD_LIBRARY) c->salt = salt_of(&site.guard);
     if (site.guard.kind != GUARD_CODE && !interrupted) remember_brief(pc, &site, epoch);
-  } else if (find_prepared(pc, interrupted, !c->may_ask, &site, &epoch) && holds_warily(c, pc, &site.guard)) {
+  } else if (find_prepared(pc, interrupted, !c->may_ask, &site, &epoch) && guard_holds(pc, &site.guard, &c->checks)) {
     remember_site(pc, interrupted, &site, epoch);
   } else {
     return &frame_rules[0];
@@ -110,7 +103,8 @@ static bool fp_is_restored(const frame_state *frame, const frame_rule *rule) {
 
 static step_result follow_terms(capture *c, frame_state *frame, const frame_rule *rule) {
   uintptr_t cfa, values[REG_COUNT];
-  if (rule->kind == RULE_OUTERMOST || !evaluate(c, frame, rule->cfa, &cfa)) return NO_CALLER;
+  if (rule->kind == RULE_OUTERMOST) return NO_CALLER;
+  if (!evaluate(c, frame, rule->cfa, &cfa)) return DAMAGED;
   frame->regs[REG_CFA] = cfa += rule->cfa_addend;
   frame->known |= REG_BIT(REG_CFA);
 
@@ -125,7 +119,7 @@ static step_result follow_terms(capture *c, frame_state *frame, const frame_rule
   frame->known = (frame->known & kept) | found | (~wanted & REG_BIT(REG_SP));
   frame->interrupted = rule->kind == RULE_SIGNAL;
   if (!frame->interrupted) frame->regs[REG_PC] = bare_address(frame->regs[REG_PC]);
-  return is_known(frame, REG_PC) && is_known(frame, REG_SP) ? FOUND_CALLER : NO_CALLER;
+  return is_known(frame, REG_PC) && is_known(frame, REG_SP) ? FOUND_CALLER : DAMAGED;
 }
 
 /* Turns frame into its caller, if it has one that can be believed. */
@@ -152,7 +146,8 @@ static inline bool follow_rules(capture *c, frame_state *frame) {
       }
       c->pcs[c->count++] = pc;
       step_result result = follow_rule(c, frame, rule);
-      if (result != FOUND_CALLER) return result == NO_CALLER;
+      if (result == DAMAGED && c->may_ask) fail("the trace is cut short: a frame's caller cannot be read (corrupt stack?)");
+      if (result != FOUND_CALLER) return result != NEEDS_ENGINE;
     }
   }
   return true;
@@ -164,31 +159,34 @@ static inline void first_frame(const entry_frame *entry, frame_state *frame) {
   frame->interrupted = false;
 }
 
-static void run_capture_job(void *job) { goCapture(job); }
+/* found addresses are in pcs already, and stand if the engine cannot be asked. */
+static __attribute__((noinline)) size_t ask_engine(uintptr_t *pcs, size_t max, size_t found, const frame_state *frame) {
+  job job = {
+      .request = {ASK_CAPTURE, .count = max, .known = frame->known,
+                  .thread_pointer = (uintptr_t)__builtin_thread_pointer()},
+      .answer = {pcs, .borrowed = true},
+  };
+  for (int reg = 0; reg < REG_COUNT; reg++) job.request.regs[reg] = is_known(frame, reg) ? frame->regs[reg] : 0;
+  bool done = run_job(&job);
+  size_t count = job.answer.filled / sizeof *pcs;
+  return done || count > found ? count : found;
+}
 
 __attribute__((used, visibility("hidden"))) size_t capture_from(uintptr_t *pcs, size_t max, bool may_ask, const entry_frame *entry) {
   /* Field by field, as clearing the arrays would take as long as a short capture. */
   capture c;
   c.pcs = pcs, c.count = 0, c.max = max, c.may_ask = may_ask, c.salt = 0;
-  c.checks.count = 0, c.checks.readable_page = 0, c.checks.wary = !may_ask;
+  c.checks.count = 0, c.checks.readable_count = 0;
   c.turn_count = 0, c.carried.started = false;
   c.window = first_window((uintptr_t)&entry->return_address, may_ask);
   frame_state frame;
   first_frame(entry, &frame);
   if (follow_rules(&c, &frame) || !may_ask) return c.count;
 
-  capture_job job = {.thread_pointer = (uintptr_t)__builtin_thread_pointer(), .pcs = pcs, .max = max};
-  first_frame(entry, &job.frame);
-  return host_run(run_capture_job, &job) ? job.count : c.count;
+  first_frame(entry, &frame);
+  return ask_engine(pcs, max, c.count, &frame);
 }
 
 /* C cannot read its caller's registers. They are only copied, so none needs restoring. */
 WAY_IN(jitbt_capture, 1);
 WAY_IN(jitbt_capture_prepared, 0);
-
-static void run_prepare_job(void *unused) { goPrepare(); }
-
-int jitbt_prepare(void) {
-  first_window((uintptr_t)__builtin_frame_address(0), true);
-  return host_run(run_prepare_job, NULL) ? 0 : -1;
-}

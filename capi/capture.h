@@ -3,13 +3,7 @@
 #include "rule.h"
 #include "stack.h"
 
-/* A capture for the engine to do. */
-typedef struct {
-  frame_state frame; /* the first */
-  uintptr_t thread_pointer;
-  uintptr_t *pcs;
-  size_t count, max;
-} capture_job;
+#pragma GCC visibility push(hidden)
 
 /* How often a stack may fail to rise, as where it changes to another. */
 enum { MAX_TURNS = 32 };
@@ -34,7 +28,9 @@ typedef struct {
   } carried;
 } capture;
 
-typedef enum { FOUND_CALLER, NO_CALLER, NEEDS_ENGINE } step_result;
+typedef enum { FOUND_CALLER, NO_CALLER, DAMAGED, NEEDS_ENGINE } step_result;
 
 /* Turns frame into its caller by a program. */
-__attribute__((visibility("hidden"))) step_result run_program(capture *c, frame_state *frame, const frame_rule *rule);
+step_result run_program(capture *c, frame_state *frame, const frame_rule *rule);
+
+#pragma GCC visibility pop

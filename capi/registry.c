@@ -1,11 +1,13 @@
 /* What a JIT has told the library. It is kept in plain C memory, where the engine
- * reads it alike from inside, under gdb and in a core (jitframes/registered/registry.go).
+ * reads it alike from the helper, under gdb and in a core (jitframes/registered/registry.go).
  * A process may be stopped at any instruction, so each change shows by a single store. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "_cgo_export.h"
-#include "host.h"
+#include "error.h"
+#include "jitbt.h"
+#include "job.h"
+#include "lock.h"
 #include "rule.h"
 
 enum { REGISTRY_VERSION = 1, LEVELS = 16 };
@@ -70,11 +72,11 @@ static range *new_range(uintptr_t start, uintptr_t end, const char *function, co
 
 int jitbt_name_code(const void *code, size_t size, const char *function, const char *file, int line) {
   uintptr_t start = (uintptr_t)code, end = start + size;
-  if (end <= start) return host_fail("the range of code is empty or wraps around");
-  if (!function) return host_fail("the function's name is NULL");
+  if (end <= start) return fail("the range of code is empty or wraps around");
+  if (!function) return fail("the function's name is NULL");
   range *fresh = new_range(start, end, function, file ? file : "", line);
-  if (!fresh) return host_fail("out of memory");
-  if (!host_lock()) {
+  if (!fresh) return fail("out of memory");
+  if (!lock()) {
     free(fresh);
     return -1;
   }
@@ -84,25 +86,26 @@ int jitbt_name_code(const void *code, size_t size, const char *function, const c
     fresh->next[level] = *links[level];
     PUBLISH(links[level], fresh);
   }
-  host_unlock();
+  unlock();
   return 0;
 }
 
 int jitbt_forget_code(const void *code, size_t size) {
   uintptr_t start = (uintptr_t)code, end = start + size;
-  if (end < start) return host_fail("the range of code wraps around");
+  if (end < start) return fail("the range of code wraps around");
   if (size == 0) return 0;
-  if (!host_lock()) return -1;
+  if (!lock()) return -1;
   range **links[LEVELS];
   clear(start, end, links);
   rules_forget(start, end);
-  host_unlock();
+  unlock();
   return 0;
 }
 
-static void add_descriptor(void *data) {
-  descriptor *fresh = data;
-  if (!goCheckDescriptor((char *)fresh->name, (char *)fresh->text, fresh->size)) return;
+static bool add_descriptor(descriptor *fresh) {
+  job check = {.request = {ASK_CHECK_DESCRIPTOR, .address = (uintptr_t)fresh->text, .count = fresh->size,
+                           .name = (uintptr_t)fresh->name}};
+  if (!run_job(&check) || !lock()) return false;
   fresh->next = jitbt_registry.descriptors;
   PUBLISH(&jitbt_registry.descriptors, fresh);
   for (descriptor **link = &fresh->next, *old; (old = *link); link = &old->next) {
@@ -114,15 +117,17 @@ static void add_descriptor(void *data) {
   }
   PUBLISH(&jitbt_registry.descriptor_changes, jitbt_registry.descriptor_changes + 1);
   rules_forget(0, UINTPTR_MAX);
+  unlock();
+  return true;
 }
 
 int jitbt_load_descriptor(const char *name, const char *text, size_t size) {
-  if (!name || !text) return host_fail("the descriptor's name or text is NULL");
+  if (!name || !text) return fail("the descriptor's name or text is NULL");
   descriptor *fresh = size < PTRDIFF_MAX ? malloc(sizeof *fresh + size + strlen(name) + 1) : NULL;
-  if (!fresh) return host_fail("out of memory");
+  if (!fresh) return fail("out of memory");
   char *room = (char *)(fresh + 1);
   *fresh = (descriptor){.name = strcpy(room + size, name), .text = memcpy(room, text, size), .size = size};
-  if (host_run(add_descriptor, fresh)) return 0;
+  if (add_descriptor(fresh)) return 0;
   free(fresh);
   return -1;
 }

@@ -91,7 +91,9 @@ enum guard_kind {
 typedef struct {
   uintptr_t witness;
   uint64_t digest;
-  uint32_t size, kind;
+  uint32_t size;
+  uint16_t kind;
+  uint16_t paired; /* the aligned pairs of pages that it lies in were all code, so each may be checked as one */
 } rule_guard;
 
 typedef struct {
@@ -152,8 +154,11 @@ bool find_prepared(uintptr_t pc, bool interrupted, bool last_resort, rule_site *
 void remember_site(uintptr_t pc, bool interrupted, const rule_site *site, uint32_t epoch);
 void remember_brief(uintptr_t pc, const rule_site *site, uint32_t epoch);
 
-/* The next two are called under the engine's lock. */
+/* The next three are called under the library's lock. */
 
+/* Finds or adds the rule that equals a given one, whose program it copies. The number is 0
+ * if the table is full. Returns false if memory has run out. */
+bool intern_rule(const frame_rule *rule, uint16_t *number);
 /* Returns true if nothing reads an earlier table any more. */
 bool publish_prepared(prepared_table *table);
 /* The range from 0 to UINTPTR_MAX ends the epoch. */
@@ -161,19 +166,20 @@ void rules_forget(uintptr_t start, uintptr_t end);
 
 /* The guard that code at pc needs, as far as the loader can tell. */
 enum guard_kind guard_kind_at(uintptr_t pc);
+/* helper/rule_guard.go has its twin. */
 uint64_t witness_digest(const void *bytes, size_t size);
 
 /* What one capture has checked already. */
-enum { RECENT_CHECKS = 4 };
+enum { RECENT_CHECKS = 4, RECENT_PAGES = 8 };
 typedef struct {
   struct {
     uintptr_t witness;
     uint64_t digest;
   } held[RECENT_CHECKS];
-  uintptr_t readable_page;
-  /* Whether a return address may lead into code that has been unmapped, as after a crash. */
-  bool wary;
-  unsigned count;
+  struct {
+    uintptr_t start, size;
+  } readable[RECENT_PAGES];
+  unsigned count, readable_count;
 } guard_checks;
 
 bool guard_holds(uintptr_t pc, const rule_guard *guard, guard_checks *checks);

@@ -4,7 +4,6 @@
 
 #include "rule.h"
 
-frame_rule frame_rules[MAX_RULES];
 uint64_t briefs[1 << BRIEFS_BITS];
 
 static atomic_uint current_epoch = 1;

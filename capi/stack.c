@@ -1,12 +1,9 @@
-#define _GNU_SOURCE
 #include "stack.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include "host.h"
+#include "system.h"
 
 /* Without a limit on the main stack, its reported bounds take in the heap. */
 enum { MAX_STACK_BYTES = 1 << 30 };
@@ -22,7 +19,9 @@ static void find_own_stack(void) {
   own_stack.asked = true;
   int saved_errno = errno;
   pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+  int error = pthread_getattr_np(pthread_self(), &attributes);
+  if (error == EMFILE || error == ENFILE || error == ENOMEM) own_stack.asked = false;
+  if (error == 0) {
     void *low;
     size_t size;
     pthread_attr_getstack(&attributes, &low, &size);
@@ -53,10 +52,7 @@ stack_window move_window(stack_window window, uintptr_t addr) {
 }
 
 /* The kernel reads the new mask before it rejects the operation, so this changes nothing. */
-bool page_is_readable(uintptr_t page) {
+bool word_is_readable(uintptr_t addr) {
   enum { NO_OPERATION = -1, MASK_BYTES = 8 };
-  int saved_errno = errno;
-  bool readable = page != 0 && syscall(SYS_rt_sigprocmask, NO_OPERATION, page, NULL, MASK_BYTES) != 0 && errno == EINVAL;
-  errno = saved_errno;
-  return readable;
+  return addr != 0 && SYSTEM(rt_sigprocmask, NO_OPERATION, addr, NULL, MASK_BYTES) == -EINVAL;
 }

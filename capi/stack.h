@@ -36,6 +36,8 @@ static inline bool read_word(stack_window *window, uintptr_t addr, uintptr_t *wo
   return true;
 }
 
-bool page_is_readable(uintptr_t page);
+/* Asks the kernel. */
+bool word_is_readable(uintptr_t addr);
+static inline bool page_is_readable(uintptr_t page) { return word_is_readable(page); }
 
 #pragma GCC visibility pop

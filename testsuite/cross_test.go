@@ -25,7 +25,7 @@ func TestCrossBuild(t *testing.T) {
 		build.Env = append(os.Environ(), "GOARCH=arm64", "CGO_ENABLED=1", "CC="+armCompiler, "MAKEFLAGS=")
 		mustRun(t, build)
 	}
-	for _, name := range []string{"jitbt", "libjitbt-gdb.so", "libjitbt.so"} {
+	for _, name := range []string{"jitbt", "libjitbt-gdb.so", "libjitbt.so", "jitbt-helper"} {
 		file, err := elf.Open(filepath.Join(built, name))
 		if err != nil {
 			t.Fatal(err)

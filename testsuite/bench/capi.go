@@ -76,7 +76,7 @@ func benchCapture(w *workspace) ([]comparison, error) {
 
 func benchPrint(w *workspace) ([]comparison, error) {
 	const program, depth = "./capi_print", 20
-	if err := w.buildWithLibrary("cc -o capi_print programs/capi_print.c"); err != nil {
+	if err := w.buildWithLibrary(`cc -I"$shared" -o capi_print programs/capi_print.c`); err != nil {
 		return nil, err
 	}
 	listing, err := w.run(program, "addresses")

@@ -1,4 +1,4 @@
-/* What a program relies on, and a Go runtime in its process could break. */
+/* What a program relies on, and a library with a Go runtime behind it could break. */
 #include "trace.h"
 
 #include <errno.h>
@@ -48,7 +48,7 @@ FRAME void own_handlers(void) {
 static volatile int strays;
 FRAME void count_stray(void) { strays++; }
 
-// Go preempts its own threads with SIGURG.
+// Go preempts its threads with SIGURG.
 FRAME void no_stray_signals(void) {
   handle(SIGURG, count_stray, 0);
   OK(jitbt_prepare());
@@ -71,7 +71,7 @@ FRAME void own_mask_and_stack(void) {
   CHECK(memcmp(&before, &after, sizeof after) == 0 && new.ss_sp == old.ss_sp && new.ss_flags == 0);
 }
 
-// A thread of Go's that left these unblocked would take them, and die or drop them.
+// A thread of the library's that left these unblocked would take them, and die or drop them.
 FRAME void waited_signals(void) {
   use_library();
   int signals[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGCHLD, SIGUSR1, SIGPIPE};
@@ -97,24 +97,23 @@ FRAME void die_of_pipe(void) {
 
 static struct trace before_fork;
 
-// Each call may fail, but must return, and say nothing false.
 FRAME void call_everything(void) {
-  struct trace t[3];
-  take(t, (capturer *[]){libgcc_capture, jitbt_capture, jitbt_capture_prepared}, COUNT(t));
-  CHECK(t[1].count > 0 && is_prefix(&t[1], &t[0]) && is_prefix(&t[2], &t[0]));
-  CHECK(jitbt_resolve(before_fork.pcs, before_fork.count, ignore, NULL) == 0 || *jitbt_error());
-  CHECK(jitbt_print(before_fork.pcs, 0, 1) == 0 || *jitbt_error());
-  CHECK(jitbt_load_descriptor("empty.toml", "", 0) == -1 && *jitbt_error());
-  CHECK(jitbt_name_code(&before_fork, 1, "f", NULL, 0) == 0 || *jitbt_error());
-  CHECK(jitbt_forget_code(&before_fork, 1) == 0 || *jitbt_error());
-  CHECK(jitbt_prepare() == 0 || *jitbt_error());
+  use_library();
+  CHECK(jitbt_load_descriptor("empty.toml", "", 0) == -1 && strstr(jitbt_error(), "empty.toml"));
+  OK(jitbt_name_code(&before_fork, 1, "f", NULL, 0));
+  OK(jitbt_forget_code(&before_fork, 1));
 }
 
 FRAME void fork_at_once(void) { CHECK(status_of(call_everything) == 0); }
 
+FRAME void prepare_again(void) {
+  OK(jitbt_prepare());
+  agree_prepared();
+}
+
 FRAME void fork_prepared(void) {
   OK(jitbt_prepare());
-  CHECK(status_of(agree) == 0 && status_of(agree_prepared) == 0);
+  CHECK(status_of(agree) == 0 && status_of(agree_prepared) == 0 && status_of(prepare_again) == 0);
 }
 
 static _Atomic int stopping;

@@ -26,7 +26,6 @@ FRAME void library(void) { ((caller *)dlsym(dlopen("./small.so", RTLD_NOW), "ent
 
 FRAME void generated(void) {
   static struct eh_frame record;
-  ways[1] = jitbt_capture;  // the prepared twin asks the kernel whether generated code is still mapped
   emit_registered(map_code(), 24, &record)(capture_twice);
 }
 

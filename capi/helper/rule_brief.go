@@ -1,22 +1,19 @@
 package main
 
-// #include "rule.h"
-import "C"
-
 import (
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// The fields of a brief rule, which rule.h explains. A test cannot import C.
+// The fields of a brief rule, which ../rule.h explains.
 const (
-	briefNone      = C.BRIEF_NONE
-	briefOutermost = C.BRIEF_OUTERMOST
-	briefFromFP    = C.BRIEF_FROM_FP
-	briefFPWords   = C.BRIEF_FP_WORDS
-	briefGapWords  = C.BRIEF_GAP_WORDS
-	briefGapShift  = C.BRIEF_GAP_SHIFT
-	briefSizeShift = C.BRIEF_SIZE_SHIFT
+	briefNone      = 0
+	briefFPWords   = 1<<briefFPBits - 1
+	briefFromFP    = 1 << briefFPBits
+	briefOutermost = briefFromFP << 1
+	briefGapShift  = briefFPBits + 2
+	briefGapWords  = 1<<briefGapBits - 1
+	briefSizeShift = briefGapShift + briefGapBits
 )
 
 // briefOf returns the brief form of a recipe, or briefNone.
@@ -25,25 +22,25 @@ func briefOf(recipe *unwind.Recipe) uint32 {
 		return briefOutermost
 	}
 	cfa := recipe.CFA
-	if recipe.Kind != unwind.Called || recipe.Recovered.Has(C.REG_SP) ||
+	if recipe.Kind != unwind.Called || recipe.Recovered.Has(regSP) ||
 		cfa.Load || recipe.CFAAddend != 0 || cfa.Offset >= 1<<(32-briefSizeShift) {
 		return briefNone
 	}
-	depth, ok := savedDepth(recipe, C.REG_PC)
+	depth, ok := savedDepth(recipe, regPC)
 	gap := depth - 1
 	if !ok || gap > briefGapWords {
 		return briefNone
 	}
 	brief := uint32(cfa.Offset)<<briefSizeShift | uint32(gap)<<briefGapShift
-	if cfa.Base == C.REG_FP {
+	if cfa.Base == regFP {
 		brief |= briefFromFP
-	} else if cfa.Base != C.REG_SP {
+	} else if cfa.Base != regSP {
 		return briefNone
 	}
-	if recipe.Kept.Has(C.REG_FP) {
+	if recipe.Kept.Has(regFP) {
 		return brief
 	}
-	if depth, ok = savedDepth(recipe, C.REG_FP); !ok || depth <= gap || depth-gap > briefFPWords {
+	if depth, ok = savedDepth(recipe, regFP); !ok || depth <= gap || depth-gap > briefFPWords {
 		return briefNone
 	}
 	return brief | uint32(depth-gap)

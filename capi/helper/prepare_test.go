@@ -25,7 +25,7 @@ func regionsAreDisjoint(t *rapid.T) {
 			r.guard.kind = guardUniform
 		}
 		if i > 0 {
-			r.first_row = given[i-1].first_row + 1
+			r.firstRow = given[i-1].firstRow + 1
 		}
 	}
 	got := disjoint(slices.Clone(given))
@@ -35,7 +35,7 @@ func regionsAreDisjoint(t *rapid.T) {
 			t.Fatalf("the loop cannot search %+v", got)
 		}
 		// Rows count from a region's start, so only a uniform one may be cut.
-		if from := given[r.first_row]; r != from && (!isUniform(from) || r.start < from.start || r.end > from.end) {
+		if from := given[r.firstRow]; r != from && (!isUniform(from) || r.start < from.start || r.end > from.end) {
 			t.Fatalf("%+v was made of %+v", r, from)
 		}
 	}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unsafe"
+
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// inC has expressions of the library's, and what the helper takes them to be.
+var inC = map[string]any{
+	"sizeof(request)": unsafe.Sizeof(request{}), "offsetof(request, regs)": unsafe.Offsetof(request{}.regs),
+	"offsetof(request, user)": unsafe.Offsetof(request{}.user), "offsetof(request, vdso)": unsafe.Offsetof(request{}.vdso),
+	"sizeof(message_head)": unsafe.Sizeof(messageHead{}), "sizeof(instruction)": unsafe.Sizeof(instruction{}),
+	"sizeof(frame_rule)": unsafe.Sizeof(frameRule{}), "offsetof(frame_rule, cfa)": unsafe.Offsetof(frameRule{}.cfa),
+	"sizeof(learned_site)": unsafe.Sizeof(learnedSite{}), "offsetof(learned_site, site.rule)": unsafe.Offsetof(learnedSite{}.rule),
+	"sizeof(prepared_region)": unsafe.Sizeof(region{}), "offsetof(prepared_region, row_count)": unsafe.Offsetof(region{}.rowCount),
+	"sizeof(prepared_row)": unsafe.Sizeof(row{}),
+	"sizeof(jitbt_call)":   unsafe.Sizeof(listedCall{}), "offsetof(jitbt_call, inlined)": unsafe.Offsetof(listedCall{}.inlined),
+
+	"ASK_CAPTURE": askCapture, "ASK_PREPARE": askPrepare, "ASK_RESOLVE": askResolve, "ASK_DESCRIBE": askDescribe,
+	"ASK_CHECK_DESCRIPTOR": askCheckDescriptor,
+
+	"WANT_MEMORY": wantMemory, "WANT_FILE": wantFile, "WANT_GUARD_KIND": wantGuardKind, "SAY_ALIVE": sayAlive,
+	"SAY_RULE": sayRule, "SAY_SITES": saySites, "SAY_ANSWER": sayAnswer, "SAY_DATA": sayData, "SAY_TABLE": sayTable,
+	"SAY_LAYER": sayLayer, "SAY_KEEP_LAYER": sayKeepLayer, "SAY_DONE": sayDone,
+	"MESSAGE_MARK": messageMark, "MAX_BODY": maxBody, "HELPER_SOCKET": helperSocket, "HELPER_IMAGE": helperImage,
+
+	"REG_FP": regFP, "REG_SP": regSP, "REG_PC": regPC, "REG_CFA": regCFA, "MAX_RULES": maxRules,
+	"RULE_STEP": ruleStep, "RULE_SIGNAL": ruleSignal, "RULE_OUTERMOST": ruleOutermost, "RULE_PROGRAM": ruleProgram,
+	"GUARD_NONE": guardNone, "GUARD_LIBRARY": guardLibrary, "GUARD_CODE": guardCode, "GUARD_GENERATED": guardGenerated,
+	"BRIEF_FP_WORDS": briefFPWords, "BRIEF_FROM_FP": briefFromFP, "BRIEF_OUTERMOST": briefOutermost,
+	"BRIEF_GAP_SHIFT": briefGapShift, "BRIEF_GAP_WORDS": briefGapWords, "BRIEF_SIZE_SHIFT": briefSizeShift,
+
+	"MAX_CARRIED": unwind.MaxCarried, "CARRIED_FOR_FRAME": unwind.CarriedForFrame,
+	"CARRIED_NOTHING": unwind.CarriedNothing, "CARRIED_EARLIER": unwind.CarriedEarlier,
+	"OP_FAIL": unwind.OpFail, "OP_CONSTANT": unwind.OpConstant, "OP_OFFSET": unwind.OpOffset,
+	"OP_INTERRUPTED": unwind.OpInterrupted, "OP_GET": unwind.OpGet, "OP_SET": unwind.OpSet,
+	"OP_GET_CARRIED": unwind.OpGetCarried, "OP_SET_CARRIED": unwind.OpSetCarried, "OP_ENTER": unwind.OpEnter,
+	"OP_LOAD": unwind.OpLoad, "OP_SKIP": unwind.OpSkip, "OP_SKIP_IF_ZERO": unwind.OpSkipIfZero,
+	"OP_KEEP": unwind.OpKeep, "OP_CALLED": unwind.OpCalled, "OP_OUTERMOST": unwind.OpOutermost,
+	"OP_ADD": unwind.OpAdd, "OP_SUBTRACT": unwind.OpSubtract, "OP_MULTIPLY": unwind.OpMultiply,
+	"OP_DIVIDE": unwind.OpDivide, "OP_MODULO": unwind.OpModulo, "OP_AND": unwind.OpAnd, "OP_OR": unwind.OpOr,
+	"OP_XOR": unwind.OpXor, "OP_SHIFT_LEFT": unwind.OpShiftLeft, "OP_SHIFT_RIGHT": unwind.OpShiftRight,
+	"OP_SHIFT_RIGHT_SIGNED": unwind.OpShiftRightSigned, "OP_EQUAL": unwind.OpEqual, "OP_LESS": unwind.OpLess,
+}
+
+func TestLibraryAgrees(t *testing.T) {
+	var checks strings.Builder
+	check := func(expression string, value any) {
+		fmt.Fprintf(&checks, "if (%s != %#xu) failed = puts(%[1]q);\n", expression, value)
+	}
+	for expression, value := range inC {
+		check(expression, value)
+	}
+	const text = "Forty bytes, with none of them in order."
+	for size := range len(text) + 1 {
+		check(fmt.Sprintf("witness_digest(%q, %d)", text, size), witnessDigest([]byte(text[:size])))
+	}
+	program := filepath.Join(t.TempDir(), "check")
+	compile := exec.Command("cc", "-D_GNU_SOURCE", "-I..", "-o", program, "../rule_guard.c", "../stack.c", "../load_serial.c", "-xc", "-")
+	compile.Stdin = strings.NewReader(`#include <stdio.h>
+		#include "jitbt.h"
+		#include "protocol.h"
+		int main(void) { int failed = 0; ` + checks.String() + ` return failed != 0; }`)
+	if output, err := compile.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	if output, err := exec.Command(program).CombinedOutput(); err != nil {
+		t.Errorf("the library and the helper disagree (%v) on:\n%s", err, output)
+	}
+}
