@@ -85,7 +85,7 @@ func (m *Module) isLoaded() bool {
 	return !ok || mapping.Path == "" || mapping.Path == m.Path && mapping.Offset+uint64(addr-mapping.Start) == last.Off
 }
 
-// hasCodeAsData recognises a file that is mapped whole, as libjitbt maps every library
+// hasCodeAsData recognises a file that is mapped whole, as a symbolizer maps the libraries
 // of its own process. Loading gives code a mapping to itself, or with the headers alone.
 func (m *Module) hasCodeAsData() bool {
 	i := slices.IndexFunc(m.header.loads, func(load elf.Prog64) bool { return elf.ProgFlag(load.Flags)&elf.PF_X != 0 })

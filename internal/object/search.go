@@ -172,7 +172,7 @@ func (f *File) findSupplement(source *File) *File {
 
 // realDir returns the absolute directory of the file that path leads to.
 func realDir(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
+	if real, err := target.RealPath(path); err == nil {
 		path = real
 	}
 	dir, _ := filepath.Abs(filepath.Dir(path))

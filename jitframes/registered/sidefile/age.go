@@ -2,6 +2,7 @@ package sidefile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -42,7 +43,7 @@ func (p *program) started() span {
 	if p.Forked {
 		return *p.start
 	}
-	if loaded, ok := loadTime(p.space, p.Dir); ok && loaded.latest.After(p.Started) {
+	if loaded, ok := loadTime(p.space, cmp.Or(p.Loader, p.Dir.Auxv(auxLoaderBase))); ok && loaded.latest.After(p.Started) {
 		p.start.latest = loaded.latest
 		if loaded.earliest.After(p.Started) {
 			p.start.earliest = loaded.earliest
@@ -110,7 +111,7 @@ func (p *program) hasWritten(file *os.File, info fs.FileInfo) bool {
 	if info.Size() == 0 || slices.ContainsFunc(p.Dir.OpenFlags(info), func(flags int) bool { return flags&unix.O_CLOEXEC != 0 }) {
 		return true
 	}
-	heap, ok := p.space.Mapping(p.Dir.HeapStart())
+	heap, ok := p.space.Mapping(cmp.Or(p.Heap, p.Dir.HeapStart()))
 	data, _ := p.space.Mem.Bytes(heap.Start, int(min(heap.End-heap.Start, heapSearchSize)))
 	line := lastLine(file, info)
 	entry, _ := parseLine(line)

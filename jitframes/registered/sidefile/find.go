@@ -83,6 +83,6 @@ func (n *Names) consider(candidate *source) bool {
 }
 
 func exists(path string) bool {
-	_, err := os.Stat(path)
+	_, err := target.Stat(path)
 	return err == nil
 }

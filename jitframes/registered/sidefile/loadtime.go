@@ -19,11 +19,11 @@ const (
 
 // loadTime says when a live process's dynamic loader began to run. The first thing that
 // glibc's does on x86-64 is to store the CPU's time-stamp counter, for LD_DEBUG=statistics.
-func loadTime(space *object.Space, dir target.ProcDir) (span, bool) {
+func loadTime(space *object.Space, loader target.Addr) (span, bool) {
 	if space.Arch != target.AMD64 || target.Host != target.AMD64 {
 		return span{}, false
 	}
-	then, err := space.Mem.Uint(loaderStamp(space, dir.Auxv(auxLoaderBase)), target.WordSize)
+	then, err := space.Mem.Uint(loaderStamp(space, loader), target.WordSize)
 	if err != nil || then == 0 {
 		return span{}, false
 	}

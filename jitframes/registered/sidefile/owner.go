@@ -24,9 +24,11 @@ type location struct {
 func (s *source) stat() (fs.FileInfo, error) {
 	switch {
 	case s.origin >= mapped:
-		return os.Stat(s.path)
+		return target.Stat(s.path)
 	case s.root == "":
-		return os.Lstat(s.path)
+		return target.Lstat(s.path)
+	case target.Broker != nil: // the process itself follows the links, within its own root
+		return target.Lstat(s.root + string(filepath.Separator) + s.path)
 	}
 	root, err := os.OpenRoot(s.root)
 	if err != nil {
