@@ -53,6 +53,7 @@ typedef struct jitbt_call {
   int line;
   const char *module; /* the program's or library's path; NULL for generated code */
   int inlined;        /* nonzero if inlined into the next call, which has the same index */
+  const char *note;   /* says what is unknown, such as the calls that are inlined here */
 } jitbt_call;
 
 /* Calls each for every call that the captured addresses stand for, innermost

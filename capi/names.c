@@ -23,7 +23,7 @@ static int list_calls(const job *job, int (*each)(const jitbt_call *, void *), v
   for (size_t i = 0; is_whole(answer) && i < job->call_count && i < answer->size / sizeof(jitbt_call) && result == 0; i++) {
     jitbt_call call = ((jitbt_call *)answer->bytes)[i];
     call.function = string_at(answer, call.function), call.file = string_at(answer, call.file);
-    call.module = string_at(answer, call.module);
+    call.module = string_at(answer, call.module), call.note = string_at(answer, call.note);
     result = each(&call, data);
   }
   return result;

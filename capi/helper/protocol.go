@@ -127,6 +127,7 @@ type listedCall struct {
 	line, _        int32
 	module         uint64
 	inlined, _     int32
+	note           uint64
 }
 
 // bytesOf returns the memory of items, which hold no pointers.

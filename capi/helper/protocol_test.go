@@ -20,7 +20,7 @@ var inC = map[string]any{
 	"sizeof(learned_site)": unsafe.Sizeof(learnedSite{}), "offsetof(learned_site, site.rule)": unsafe.Offsetof(learnedSite{}.rule),
 	"sizeof(prepared_region)": unsafe.Sizeof(region{}), "offsetof(prepared_region, row_count)": unsafe.Offsetof(region{}.rowCount),
 	"sizeof(prepared_row)": unsafe.Sizeof(row{}),
-	"sizeof(jitbt_call)":   unsafe.Sizeof(listedCall{}), "offsetof(jitbt_call, inlined)": unsafe.Offsetof(listedCall{}.inlined),
+	"sizeof(jitbt_call)":   unsafe.Sizeof(listedCall{}), "offsetof(jitbt_call, note)": unsafe.Offsetof(listedCall{}.note),
 
 	"ASK_CAPTURE": askCapture, "ASK_PREPARE": askPrepare, "ASK_RESOLVE": askResolve, "ASK_DESCRIBE": askDescribe,
 	"ASK_CHECK_DESCRIPTOR": askCheckDescriptor,
