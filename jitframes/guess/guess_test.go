@@ -163,6 +163,9 @@ func TestX64Proved(t *testing.T) {
 		"callee pops":      {code: "sub rsp, 24; push rax; push rdx; call 1f; here: add rsp, 24; ret; 1: ret 16", size: 48},
 		"jump table":       {code: "sub rsp, 40; jmp rax; 1: ud2; call rdi; here: add rsp, 40; ret", size: 48},
 		"switch in a loop": {code: "entry: sub rsp, 40; 1: jmp rax; ud2; call rdi; here: jmp 1b", size: 48, direct: true},
+		"jump table, before another": {
+			code: "sub rsp, 40; jz 1f; jmp rax; call rdi; here: add rsp, 40; ret; 1: call rdx; sub rsp, 64; jmp rax", size: 48,
+		},
 		"return by a jump": {code: "sub rsp, 40; call rdi; here: add rsp, 40; pop rcx; jmp rcx", size: 48},
 		"past a call that never returns": {
 			code: "sub rsp, 40; call rdi; here: jz 1f; call rsi; call rsi; add rsp, 40; ret; 1: call rdx; ret", size: 48,

@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"math"
+
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -16,9 +18,12 @@ type Dispatch struct {
 }
 
 // dispatch returns the unknown jump that has the most on the stack, or nil.
-func (s *search) dispatch() (deepest *end) {
+func (s *search) dispatch() *end { return s.dispatchWithin(0, math.MaxUint64) }
+
+func (s *search) dispatchWithin(low, high target.Addr) (deepest *end) {
 	for _, end := range s.sortedEnds() {
-		if end.control == machine.Jump && end.layout == nil && (deepest == nil || end.sp().offset < deepest.sp().offset) {
+		isUnknownJump := end.control == machine.Jump && end.layout == nil
+		if isUnknownJump && low <= end.pc && end.pc < high && (deepest == nil || end.sp().offset < deepest.sp().offset) {
 			deepest = end
 		}
 	}

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -42,7 +43,8 @@ func (c *Code) searchThroughTables(entry Entry, site Site) (s *search, dispatch 
 			continue
 		}
 		if dispatch == nil {
-			dispatch = s.dispatch()
+			// One that lies further on may be the next function's.
+			dispatch = cmp.Or(s.dispatchWithin(entry.PC, site.PC), s.dispatch())
 		}
 		// A jump with no frame may be a tail call.
 		if dispatch == nil || dispatch.sp() == initialValue(c.Arch.SP) || s.gap <= entry.PC || site.PC-entry.PC > MaxFunctionSize || s.heads[s.gap] != nil {
