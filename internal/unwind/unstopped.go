@@ -22,10 +22,16 @@ func unwindUnstopped(runtime Runtime, step *Step) error {
 	switch {
 	case errors.Is(err, ErrDeclined):
 		regs.Forget(^known)
-	case err != nil && !errors.Is(err, ErrOutermost) && !regs.Known().Has(fp):
+	case err != nil && !errors.Is(err, ErrOutermost) && !regs.Known().Has(fp) && !isRealFault(err):
 		return step.lacking(fp) // the runtime would blame the stack
 	}
 	return err
+}
+
+// isRealFault reports whether a read has failed at an address that did not come from taking an unknown register for zero.
+func isRealFault(err error) bool {
+	fault, ok := errors.AsType[*target.ReadError](err)
+	return ok && int64(fault.Addr) >= target.PageSize
 }
 
 // FindFP gives a frame of a thread that was not stopped its frame pointer, if
