@@ -57,6 +57,14 @@ const (
 	Registrations   = 1 << 20 // Entries in a list of registered code
 )
 
+// Guessing.
+const (
+	GuessedFunction  = 1 << 16 // Distance from a pc back to its function's prologue
+	GuessSteps       = 1 << 16 // Instructions followed from one place
+	InterpreterFrame = 1 << 11 // Frame of an interpreter that generated code shares
+	AllGuessSteps    = 1 << 24 // Instructions followed for all stacks together
+)
+
 // Descriptors.
 const (
 	Descriptor      = 1 << 20 // Descriptor, or a module's section of them

@@ -1,13 +1,14 @@
 package guess
 
 import (
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/guess/internal/flow"
 )
 
 // maxInterpreterFrame bounds the frame of an interpreter that generated code shares.
-const maxInterpreterFrame = 2048
+const maxInterpreterFrame = limits.InterpreterFrame
 
 // byInterpreter finds the caller of code that is one of a threaded interpreter's handlers, as PHP's is.
 //

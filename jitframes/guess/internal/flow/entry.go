@@ -5,12 +5,13 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
 // MaxFunctionSize bounds how far before a site its function is looked for.
-const MaxFunctionSize = 64 << 10
+const MaxFunctionSize = limits.GuessedFunction
 
 // An Entry is a place where a function starts.
 type Entry struct {

@@ -4,12 +4,13 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
 // These bound the instructions that one search runs, and all together: some seconds' worth.
-const maxSteps, maxTotalSteps = 1 << 16, 1 << 24
+const maxSteps, maxTotalSteps = limits.GuessSteps, limits.AllGuessSteps
 
 // storesPerStep is how many stores are compared in about the time of one instruction.
 const storesPerStep = 8
