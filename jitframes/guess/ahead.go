@@ -1,6 +1,7 @@
 package guess
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 
@@ -125,8 +126,27 @@ func (p *prover) undoingFor(site flow.Site, exit *flow.Exit, ret target.Addr) un
 				return undone
 			}
 		}
+		if start := p.firstCodeBefore(site); start != 0 {
+			return p.undoingOf(exit, start, p.builtBy(flow.Entry{PC: start}, site).State)
+		}
 		return undoing{}
 	})
+}
+
+// firstCodeBefore finds the start of a function that has no prologue and has stopped at a
+// trap, if only unused memory lies before it. It returns zero otherwise.
+func (p *prover) firstCodeBefore(site flow.Site) target.Addr {
+	const alignment, reach = 16, 256
+	if !site.Interrupted || !p.code.Machine.MayFollowTrap(site.PC) {
+		return 0
+	}
+	for start := (site.PC - 1) &^ (alignment - 1); site.PC-start < reach; start -= alignment {
+		before, _ := p.mem.Bytes(start-alignment, alignment)
+		if !p.space.IsGenerated(start-1) || bytes.Equal(before, make([]byte, alignment)) {
+			return start
+		}
+	}
+	return 0
 }
 
 // isOneFunction reports whether a prologue and an exit lie together. A frame of a word or two

@@ -119,6 +119,7 @@ func checkShapes(t *testing.T, arch *target.Arch, shapes map[string]shape) {
 func TestX64Proved(t *testing.T) {
 	const rbx, rbp = target.RBX, target.RBP
 	checkShapes(t, target.AMD64, map[string]shape{
+		"a trap with no frame": {code: "mov eax, 1; int3; stop: ret", size: 8},
 		"fixed size": {
 			code: "push rbx; sub rsp, 512; call rdi; here: add rsp, 512; pop rbx; ret", size: 528,
 			words: words{cfa - 16: 7}, caller: registers{rbx: 7, rbp: outer},
