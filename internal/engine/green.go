@@ -22,51 +22,75 @@ func (e *Engine) HasGreenThreads() bool {
 
 // CaptureGreen is Capture for all the threads that runtimes schedule themselves.
 func (e *Engine) CaptureGreen(selection report.Selection) *report.Green {
-	green := new(report.Green)
+	return e.ReadGreen(selection).Report()
+}
+
+// A GreenReading is the part of CaptureGreen that needs the process to stand still.
+type GreenReading struct {
+	lists  []greenList
+	stacks map[*unwind.Frames]report.Stack
+	stop   string
+}
+
+type greenList struct {
+	runtime string
+	threads []unwind.GreenThread
+}
+
+// ReadGreen lists the green threads and walks their stacks.
+func (e *Engine) ReadGreen(selection report.Selection) *GreenReading {
+	g := &GreenReading{stacks: map[*unwind.Frames]report.Stack{}}
 	for _, runtime := range e.recognised {
 		scheduler, ok := runtime.(unwind.Scheduler)
 		if !ok {
 			continue
 		}
-		var threads []unwind.GreenThread
+		list := greenList{runtime: runtime.Info().Name}
 		err := Guard(func() (err error) {
-			threads, err = scheduler.GreenThreads(e.Walker)
+			list.threads, err = scheduler.GreenThreads(e.Walker)
 			return err
 		})
-		name := runtime.Info().Name
 		if err != nil {
-			green.Stop = cmp.Or(green.Stop, name+": "+err.Error())
+			g.stop = cmp.Or(g.stop, list.runtime+": "+err.Error())
 		}
-		green.Stacks = e.appendGreen(green.Stacks, name, threads, selection)
-	}
-	return green
-}
-
-// appendGreen captures the threads of one runtime, in the order of their ids.
-func (e *Engine) appendGreen(stacks []report.Stack, runtime string, threads []unwind.GreenThread, selection report.Selection) []report.Stack {
-	type entry struct{ id, index int }
-	order := make([]entry, len(threads))
-	for i := range threads {
-		order[i] = entry{threads[i].ID, i}
-	}
-	slices.SortFunc(order, func(a, b entry) int { return cmp.Compare(a.id, b.id) })
-	stacks = slices.Grow(stacks, len(threads))
-	captured := map[*unwind.Frames]int{}
-	for _, entry := range order {
-		thread := &threads[entry.index]
-		var stack report.Stack
-		if i, found := captured[thread.Frames]; found {
-			stack = stacks[i] // the frames take no more room, and NameAll limits how many are shown
-		} else if thread.Frames != nil {
-			captured[thread.Frames] = len(stacks)
-			if err := e.collect(&stack, *thread.Frames, selection); err != nil {
+		g.lists = append(g.lists, list)
+		for i := range list.threads {
+			// A shared stack takes no more room, and NameAll limits how many frames are shown.
+			frames := list.threads[i].Frames
+			if _, walked := g.stacks[frames]; walked || frames == nil {
+				continue
+			}
+			var stack report.Stack
+			if err := e.collect(&stack, *frames, selection); err != nil {
 				stack.Stop = err.Error()
 			}
+			g.stacks[frames] = stack
 		}
-		stack.ID, stack.Name, stack.Runtime, stack.Status = thread.ID, thread.Name, runtime, &thread.Status
-		stacks = append(stacks, stack)
 	}
-	return stacks
+	return g
+}
+
+// DiscardGreen is Discard for a whole reading.
+func (e *Engine) DiscardGreen(g *GreenReading) {
+	for _, stack := range g.stacks {
+		e.Discard(stack)
+	}
+}
+
+// Report lists each runtime's threads in the order of their ids.
+func (g *GreenReading) Report() *report.Green {
+	green := &report.Green{Stop: g.stop}
+	for _, list := range g.lists {
+		slices.SortFunc(list.threads, func(a, b unwind.GreenThread) int { return cmp.Compare(a.ID, b.ID) })
+		green.Stacks = slices.Grow(green.Stacks, len(list.threads))
+		for i := range list.threads {
+			thread := &list.threads[i]
+			stack := g.stacks[thread.Frames]
+			stack.ID, stack.Name, stack.Runtime, stack.Status = thread.ID, thread.Name, list.runtime, &thread.Status
+			green.Stacks = append(green.Stacks, stack)
+		}
+	}
+	return green
 }
 
 // RehearseGreen lists the green threads of a running process, so that

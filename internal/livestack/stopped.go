@@ -2,6 +2,7 @@ package livestack
 
 import (
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/jitbt/jitbt/internal/engine"
@@ -41,7 +42,9 @@ func (r *Reader) readStopped(threads []*thread) error {
 			if pass == 0 {
 				r.catchUp()
 			} else {
+				// What a stopped thread has on its stack stays mapped, and a long list takes milliseconds.
 				r.engine.Invalidate()
+				r.engine.Space.KeepMappings()
 			}
 			unsettled := stopped[:0]
 			for _, state := range stopped {
@@ -118,10 +121,12 @@ func (r *Reader) readAllStopped(pick func(id int) *thread, also func(spared []*l
 // readWithGreen reads the green threads, and the OS threads at the same moment.
 func (r *Reader) readWithGreen() error {
 	r.engine.RehearseGreen()
-	return r.readAllStopped(r.want, func(spared []*live.Watch) {
+	runtime.GC() // so that none falls in the pause
+	var green *engine.GreenReading
+	err := r.readAllStopped(r.want, func(spared []*live.Watch) {
 		for readings := 1; ; readings++ {
 			start := time.Now()
-			r.report.Green = r.engine.CaptureGreen(report.Selection{})
+			green = r.engine.ReadGreen(report.Selection{})
 			awake := firstAwake(spared)
 			if awake == nil {
 				return
@@ -131,15 +136,17 @@ func (r *Reader) readWithGreen() error {
 					"thread %d was not stopped and ran on, so the green threads may not be of one moment; --interrupt stops it", awake.ID))
 				return
 			}
-			for _, stack := range r.report.Green.Stacks {
-				r.engine.Discard(stack)
-			}
+			r.engine.DiscardGreen(green)
 			for _, w := range spared {
 				w.Look()
 			}
 			r.engine.Invalidate()
 		}
 	})
+	if err == nil {
+		r.report.Green = green.Report()
+	}
+	return err
 }
 
 // firstAwake returns a thread that has run since the last look at it, or nil.

@@ -173,6 +173,9 @@ func (s *Space) Mappings() []target.Mapping {
 	return s.mappings
 }
 
+// KeepMappings has the last list hold for the memory's new generation too.
+func (s *Space) KeepMappings() { s.mappedAt = s.Mem.Generation() }
+
 // Mapping returns the mapping that holds addr.
 func (s *Space) Mapping(addr target.Addr) (target.Mapping, bool) {
 	mappings := s.Mappings()

@@ -1,8 +1,9 @@
 package target
 
 import (
-	"maps"
+	"runtime"
 	"slices"
+	"sync"
 )
 
 // Long work on a live process is done twice, to keep its pause short. A rehearsal
@@ -65,36 +66,62 @@ func (m *Memory) Unchanged(f Footprint) bool {
 
 // A PageReader is a Process that can read many pages at once.
 type PageReader interface {
-	// ReadPages fills data with the pages at bases, and returns how many it has read before the first failure.
+	// ReadPages fills data with the pages at bases, and returns how many it has read before the first
+	// failure. Several goroutines may call it at once.
 	ReadPages(data []byte, bases []Addr) int
 }
 
-// Reload is Invalidate at the end of a rehearsal.
+// Reload is Invalidate at the end of a rehearsal. It uses all CPUs, as the process needs none.
 func (m *Memory) Reload(process PageReader) {
 	if !m.Rehearsing() {
 		m.Invalidate()
 		return
 	}
-	changed, fresh := map[Addr]bool{uncached: true}, make([]byte, pagesAtOnce*PageSize)
-	for bases := slices.Sorted(maps.Keys(m.pages)); len(bases) > 0; {
-		some := bases[:min(len(bases), pagesAtOnce)]
-		// What could not be read is not tried again, as that might wait for a thread that is stopped.
-		if lost := slices.IndexFunc(some, func(base Addr) bool { return m.pages[base] == nil }); lost >= 0 {
-			some = some[:lost]
+	changed := map[Addr]bool{uncached: true}
+	bases := make([]Addr, 0, len(m.pages))
+	for base, data := range m.pages {
+		if data != nil {
+			bases = append(bases, base)
+		} else {
+			// It is not tried again here, as that might wait for a thread that is stopped.
+			changed[base] = true
+			delete(m.pages, base)
 		}
-		n := process.ReadPages(fresh, some)
-		for i, base := range some[:n] {
-			if now := (*page)(fresh[i*PageSize:]); *now != *m.pages[base] {
-				m.pages[base], changed[base] = new(*now), true
+	}
+	slices.Sort(bases)
+	parts := slices.Collect(slices.Chunk(bases, max(pagesAtOnce, len(bases)/runtime.GOMAXPROCS(0)+1)))
+	changes := make([]map[Addr]*page, len(parts))
+	var workers sync.WaitGroup
+	for i, part := range parts {
+		workers.Go(func() { changes[i] = m.changesAt(process, part) })
+	}
+	workers.Wait()
+	for _, some := range changes {
+		for base, data := range some {
+			if m.pages[base], changed[base] = data, true; data == nil {
+				delete(m.pages, base)
 			}
 		}
-		if n == 0 {
-			delete(m.pages, bases[0])
-			changed[bases[0]], n = true, 1
-		}
-		bases = bases[n:]
 	}
 	clear(m.recent[:])
 	m.rehearsal.changed = changed
 	m.generation++
+}
+
+// changesAt returns those of the cached pages at bases that differ now, with nil for one that cannot be read.
+func (m *Memory) changesAt(process PageReader, bases []Addr) map[Addr]*page {
+	changes, fresh := map[Addr]*page{}, make([]byte, pagesAtOnce*PageSize)
+	for len(bases) > 0 {
+		n := process.ReadPages(fresh, bases[:min(len(bases), pagesAtOnce)])
+		for i, base := range bases[:n] {
+			if now := (*page)(fresh[i*PageSize:]); *now != *m.pages[base] {
+				changes[base] = new(*now)
+			}
+		}
+		if n == 0 {
+			changes[bases[0]], n = nil, 1
+		}
+		bases = bases[n:]
+	}
+	return changes
 }
