@@ -158,6 +158,7 @@ func (r *Report) name(e *engine.Engine, options *Options) error {
 	if options.Thread != 0 && len(r.report.Stacks) == 0 {
 		return fmt.Errorf("process %d has no thread %d", r.report.PID, options.Thread)
 	}
+	r.report.NoRuntime = !e.HasRuntime()
 	r.report.ChangeStacks(e.NameAll)
 	r.report.Warnings = slices.Concat(r.report.Warnings, e.Warnings(r.report.AllStacks()))
 	return nil

@@ -16,7 +16,7 @@ func (s *session) backtrace(r *request) (piece, error) {
 		stacks[i] = e.Capture(thread.thread(), r.Selection)
 		stacks[i].Label = thread.label()
 	}
-	found := &report.Report{Stacks: stacks}
+	found := &report.Report{Stacks: stacks, NoRuntime: !e.HasRuntime()}
 	if r.Green && r.Running {
 		// A running thread may resume or move any of them in the middle of its walk.
 		found.Green = &report.Green{Stop: `they cannot be read while a thread is running; use "interrupt -a" first`}

@@ -79,7 +79,7 @@ func (e *Engine) DiscardGreen(g *GreenReading) {
 
 // Report lists each runtime's threads in the order of their ids.
 func (g *GreenReading) Report() *report.Green {
-	green := &report.Green{Stop: g.stop}
+	green := &report.Green{HasScheduler: len(g.lists) > 0, Stop: g.stop}
 	for _, list := range g.lists {
 		slices.SortFunc(list.threads, func(a, b unwind.GreenThread) int { return cmp.Compare(a.ID, b.ID) })
 		green.Stacks = slices.Grow(green.Stacks, len(list.threads))

@@ -44,5 +44,8 @@ func (e *Engine) Status() string {
 	return text.String()
 }
 
+// HasRuntime reports whether any known runtime or descriptor was found.
+func (e *Engine) HasRuntime() bool { return len(e.found()) > 0 }
+
 // HasDescriptors reports whether any descriptor is in use.
 func (e *Engine) HasDescriptors() bool { return len(e.described) > 0 }

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/jitbt/jitbt/internal/object/debuginfod"
 	"github.com/jitbt/jitbt/internal/target"
@@ -85,12 +86,17 @@ func (f *File) openFirst(paths []string, belongs func(*File) bool) *File {
 			} else if err == nil {
 				f.debug.err = earlier
 				return file
-			} else if !errors.Is(err, fs.ErrNotExist) {
+			} else if !isAbsent(err) {
 				f.debug.err = err
 			}
 		}
 	}
 	return nil
+}
+
+// isAbsent reports whether there is no file. A sandbox may have a dead process's folder in /proc for its root.
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESRCH) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // isStripped tells a module from a debug file of the same name and build.

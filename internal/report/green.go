@@ -11,6 +11,8 @@ import (
 
 // Green holds the threads that runtimes schedule themselves.
 type Green struct {
+	// HasScheduler means that a runtime was found which may have green threads.
+	HasScheduler bool
 	Stacks []Stack
 	// Stop says why some threads may be missing.
 	Stop string
@@ -52,6 +54,8 @@ func (w *textWriter) green(green *Green) {
 	}
 	if green.Stop != "" {
 		fmt.Fprintf(w, "\n%s\n", w.alarm.paint("Green threads may be missing: "+Escape(green.Stop)))
+	} else if len(green.Stacks) == 0 && !green.HasScheduler {
+		fmt.Fprintln(w, "\nNo green threads: no known runtime that has them was found.")
 	} else if len(green.Stacks) == 0 {
 		fmt.Fprintln(w, "\nNo green threads.")
 	}

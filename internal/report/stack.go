@@ -15,6 +15,8 @@ type Report struct {
 	Signal   *Signal
 	Warnings []string
 	Stacks   []Stack
+	// NoRuntime means that no known runtime or descriptor was found in the process.
+	NoRuntime bool
 	// Green is nil unless green threads were asked for.
 	Green *Green
 }

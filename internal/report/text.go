@@ -13,13 +13,14 @@ type textWriter struct {
 	*bufio.Writer
 	*palette
 	Options
-	lines rowCache
+	lines     rowCache
+	noRuntime bool
 }
 
 // WriteText writes a report's stacks in the layout of gdb's bt. Warnings are
 // left to the caller.
 func WriteText(out io.Writer, report *Report, options Options) error {
-	w := &textWriter{Writer: bufio.NewWriterSize(out, bufferSize), palette: &plain, Options: options}
+	w := &textWriter{Writer: bufio.NewWriterSize(out, bufferSize), palette: &plain, Options: options, noRuntime: report.NoRuntime}
 	if options.Colour {
 		w.palette = &coloured
 	}
@@ -84,6 +85,8 @@ func (w *textWriter) threads(heading string, stack *Stack) {
 		fmt.Fprintln(w, w.alarm.paint("Backtrace stopped: "+Escape(stack.Stop)))
 	case stack.mounted():
 		fmt.Fprintf(w, "(%s)\n", framesElsewhere)
+	case len(rows) == 0 && w.noRuntime:
+		fmt.Fprintln(w, "No script frames: no known runtime was found.")
 	case len(rows) == 0:
 		fmt.Fprintln(w, "No script frames.")
 	}

@@ -49,10 +49,20 @@ type function struct {
 
 // sharedOf returns the SharedFunctionInfo of a JSFunction.
 func (h heap) sharedOf(closure addr) addr {
-	if !h.isFunction(closure) {
+	switch {
+	case h.isFunction(closure):
+	case isObject(closure) && h.isAbsent(closure):
+		h.Failf("the process has no memory at %v; a forked child lacks V8's heap", closure)
+	default:
 		h.Failf("%v is not a function", closure)
 	}
 	return h.field(closure, h.layout.names.shared.inFunction)
+}
+
+// isAbsent reports whether an address lies in no mapping. V8 has the kernel leave its own out of a fork.
+func (r *runtime) isAbsent(at addr) bool {
+	_, mapped := r.space.Mapping(at)
+	return !mapped && len(r.space.Mappings()) > 0
 }
 
 // function describes a callee: a JSFunction, or else a SharedFunctionInfo, which

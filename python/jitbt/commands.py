@@ -199,7 +199,22 @@ class Version(Command):
         return f"jitbt {self.session.request('version')}\n"
 
 
+class Help(Command):
+    """List these commands, or describe one.
+    Usage: jitbt help [COMMAND]"""
+
+    name = "help"
+
+    def run(self, words: list[str]) -> str:
+        if len(words) > 1 or words and words[0] not in [command.name for command in COMMANDS]:
+            raise self.refuse(words[-1])
+        return gdb.execute(" ".join(["help jitbt", *words]), to_string=True)
+
+
+COMMANDS = Backtrace, Status, Explain, Load, Version, Help
+
+
 def register(session: Session) -> None:
     Prefix()
-    for command in Backtrace, Status, Explain, Load, Version:
+    for command in COMMANDS:
         command(session)
