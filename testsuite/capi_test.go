@@ -10,7 +10,7 @@ import (
 // $FLAGS keeps every call in the source on the stack, with no frame pointer.
 func TestCAPI(t *testing.T) {
 	runScripts(t, "capi", "CAPI="+filepath.Join(programsDir, "capi"), "ROOT="+absolute(".."),
-		"INSTALL="+filepath.Join(programsDir, "install"), // for needroot
+		"INSTALL="+filepath.Join(programsDir, "install"), // for needoverlay
 		"CPATH="+buildDir, "LIBRARY_PATH="+buildDir, "LD_RUN_PATH="+buildDir,
 		"FLAGS=@"+filepath.Join(programsDir, "capi", "flags"))
 }

@@ -12,7 +12,7 @@ import (
 // $INSTALL, the folder of their programs. Builds use this machine's Go with its caches.
 // They have one command of their own:
 //
-//	needroot
+//	needoverlay
 //		Skip the rest of the script unless programs/install/overlaid can run.
 func TestInstall(t *testing.T) {
 	require(t, "go")
@@ -28,7 +28,7 @@ func TestInstall(t *testing.T) {
 }
 
 func init() {
-	commands["needroot"] = func(s *script, _ []string) {
+	commands["needoverlay"] = func(s *script, _ []string) {
 		if os.Geteuid() != 0 || s.Exec(filepath.Join(s.Getenv("INSTALL"), "overlaid"), "true") != nil {
 			s.t.Skip("the rest needs root, with mount namespaces and overlays")
 		}
