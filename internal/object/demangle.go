@@ -2,6 +2,7 @@ package object
 
 import (
 	"math/bits"
+	"strconv"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
@@ -27,7 +28,41 @@ func demangleWith(raw string, options ...demangle.Option) string {
 	if java, ok := javaName(name); ok {
 		return java
 	}
-	return demangle.Filter(name, append(options, maxLength)...)
+	options = append(options, maxLength)
+	if guarded, hash := guardUnderscores(name); hash != "" {
+		// The hash stays only if the demangler does not take the name for Rust.
+		if rust := demangle.Filter(guarded, options...); !strings.Contains(rust, hash) {
+			return rust
+		}
+	}
+	return demangle.Filter(name, options...)
+}
+
+// guardUnderscores doubles the underscore that starts any part of a symbol in Rust's
+// legacy mangling. The demangler drops one, as is right only in the v0 mangling.
+// It returns the symbol's hash too, or "" for any other symbol.
+func guardUnderscores(name string) (guarded, hash string) {
+	const hashSize = len("h0123456789abcdef")
+	rest, ok := strings.CutPrefix(name, "_ZN")
+	if !ok || !strings.Contains(rest, "17h") {
+		return "", ""
+	}
+	text, part := []byte("_ZN"), ""
+	for !strings.HasPrefix(rest, "E") {
+		after := strings.TrimLeft(rest, "0123456789")
+		size, err := strconv.Atoi(rest[:len(rest)-len(after)])
+		if err != nil || size > len(after) {
+			return "", ""
+		}
+		if part, rest = after[:size], after[size:]; strings.HasPrefix(part, "_") {
+			part = "_" + part
+		}
+		text = append(strconv.AppendInt(text, int64(len(part)), 10), part...)
+	}
+	if len(part) != hashSize || part[0] != 'h' {
+		return "", ""
+	}
+	return string(text) + rest, part
 }
 
 // nestsTooDeep finds the names over which the demangler takes seconds. It prints in a time
