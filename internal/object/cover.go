@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"debug/elf"
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -177,6 +178,22 @@ func (f *File) symbolAt(addr target.Addr) (Symbol, bool) {
 		return m.nearest.symbol(), true
 	}
 	return Symbol{}, false
+}
+
+// namesAt yields the raw names of all the functions that start where the one at addr does.
+func (f *File) namesAt(addr target.Addr) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		symbol, ok := f.symbolAt(addr)
+		if !ok {
+			return
+		}
+		x, start := f.index, uint64(symbol.Addr)
+		for number := x.buckets[x.bucketOf(start)].head; number != 0; number = x.links[number] {
+			if e := x.entry(number); e.value() == start && e.kind() == elf.STT_FUNC && !yield(string(e.name())) {
+				return
+			}
+		}
+	}
 }
 
 // labelReaches reports whether addr belongs to a label without a size, given

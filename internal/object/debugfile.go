@@ -15,9 +15,10 @@ import (
 // companions are the other ELF files that describe a File, each nil if there is
 // none or it has not been needed yet.
 type companions struct {
-	separate   *File // the debug file
-	supplement *File // what dwz moved out of the DWARF
-	mini       *File // MiniDebugInfo
+	separate   *File   // the debug file
+	supplement *File   // what dwz moved out of the DWARF
+	mini       *File   // MiniDebugInfo
+	split      []*File // .dwo and .dwp files
 	info       *debuginfo.Info
 	prefetcher prefetcher
 	downloads  debuginfod.Client // for a file that is no module of a Space
@@ -28,7 +29,7 @@ type companions struct {
 }
 
 func (c *companions) files() []*File {
-	return slices.DeleteFunc([]*File{c.separate, c.supplement, c.mini}, func(f *File) bool { return f == nil })
+	return slices.DeleteFunc(append([]*File{c.separate, c.supplement, c.mini}, c.split...), func(f *File) bool { return f == nil })
 }
 
 // DebugErr says why debug information that names asked for so far was not
@@ -78,7 +79,7 @@ func (f *File) dwarf() *debuginfo.Info {
 		}
 	}
 	supplement := sync.OnceValue(func() *File {
-		f.debug.supplement = f.findSupplement(source)
+		f.debug.supplement = f.findAnySupplement(source)
 		return f.debug.supplement
 	})
 	f.debug.info = debuginfo.New(source.sectionPrefix, func(name string, size int) []byte {
@@ -88,6 +89,7 @@ func (f *File) dwarf() *debuginfo.Info {
 		return supplement().sectionPrefix(name, size)
 	})
 	f.debug.info.Limit(limits.DWARFRatio*len(source.data) + limits.DWARFExcess)
+	f.findSplitUnits(source)
 	return f.debug.info
 }
 

@@ -54,8 +54,8 @@ func placesInText(f *File) (places []Location) {
 }
 
 func TestHaskellNames(t *testing.T) {
-	fromSource := []Location{{}, {"Data.Shape.area", "Shape.hs", 7}, {Function: "Data.Shape.area"},
-		{"Data.Shape.hidden", "Shape.hs", 4}, {"Data.Shape.parsed", "Shape.y", 42}, {Function: "Data.Shape.parsed"},
+	fromSource := []Location{{}, {Function: "Data.Shape.area", File: "Shape.hs", Line: 7}, {Function: "Data.Shape.area"},
+		{Function: "Data.Shape.hidden", File: "Shape.hs", Line: 4}, {Function: "Data.Shape.parsed", File: "Shape.y", Line: 42}, {Function: "Data.Shape.parsed"},
 		{Function: "SSL_get_info"}, {Function: "label"}}
 	for flags, want := range map[string][]Location{
 		"": {{}, {Function: "Data.Shape.$warea"}, {Function: "Data.Shape.$wparsed"}, {Function: "Data.Shape.area"},

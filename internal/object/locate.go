@@ -1,6 +1,11 @@
 package object
 
 import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
 	"github.com/ianlancetaylor/demangle"
 
 	"github.com/jitbt/jitbt/internal/object/debuginfo"
@@ -12,6 +17,8 @@ type Location struct {
 	Function string
 	File     string
 	Line     int
+	// Note says what is in doubt.
+	Note string
 }
 
 // Locate names the calls at addr, innermost first. It returns at least one, and
@@ -22,25 +29,77 @@ func (f *File) Locate(addr target.Addr) []Location {
 	if name := f.pltName(uint64(addr)); name != "" {
 		return []Location{{Function: Demangle(name) + "@plt"}}
 	}
-	var calls []debuginfo.Location
+	var code debuginfo.Code
 	if info := f.dwarf(); info != nil {
 		if p, ok := info.LocateHaskell(uint64(addr)); ok {
-			return []Location{{f.procedureName(p, addr), p.File, p.Line}}
+			return []Location{{Function: f.procedureName(p, addr), File: p.File, Line: p.Line}}
 		}
-		calls = info.Locate(uint64(addr))
+		code = info.CodeAt(uint64(addr))
 	}
+	calls := code.Calls
 	if len(calls) == 0 {
 		calls = []debuginfo.Location{{}}
 	}
 	locations := make([]Location, len(calls))
 	for i, call := range calls {
-		locations[i] = Location{functionName(call), call.File, call.Line}
+		locations[i] = Location{Function: functionName(call), File: call.File, Line: call.Line}
 	}
-	// Assembly may have lines without a function.
-	if outermost := &locations[len(calls)-1]; outermost.Function == "" {
+	outermost := &locations[len(calls)-1]
+	switch {
+	case outermost.Function == "": // assembly, or a build with line tables only
 		outermost.Function = f.symbolName(addr)
+		if outermost.Line != 0 && !code.Assembly && len(calls) == 1 && f.hasRivalNames(addr) {
+			outermost.File, outermost.Line, code.Folded = "", 0, true
+		}
+	case code.Unscoped && calls[len(calls)-1].LinkageName == "":
+		outermost.Function = f.scopedName(addr, outermost.Function)
+	}
+	switch {
+	case code.Folded:
+		outermost.Note = "or another function with the same code"
+	case code.InlinesUnknown && outermost.Line != 0:
+		outermost.Note = fmt.Sprintf("line unknown; nearest record: %s:%d", filepath.Base(outermost.File), outermost.Line)
+	}
+	if code.InlinesUnknown {
+		outermost.File, outermost.Line = "", 0
 	}
 	return locations
+}
+
+// hasRivalNames reports whether the symbols at addr may be of different functions, so
+// that a line cannot be paired with one. Variants of a constructor are one function,
+// and so are read, __read and read.localalias.
+func (f *File) hasRivalNames(addr target.Addr) bool {
+	first := ""
+	for raw := range f.namesAt(addr) {
+		raw, _, _ = strings.Cut(raw, ".localalias")
+		name := strings.TrimLeft(demangleWith(raw, demangle.NoParams, demangle.NoTemplateParams), "_")
+		if first = cmp.Or(first, name); name != first {
+			return true
+		}
+	}
+	return false
+}
+
+// scopedName completes a function's bare name from the one symbol at addr that has it.
+func (f *File) scopedName(addr target.Addr, bare string) string {
+	stem, scoped := bare, ""
+	if !strings.HasPrefix(bare, "operator") {
+		stem, _, _ = strings.Cut(bare, "<")
+	}
+	for raw := range f.namesAt(addr) {
+		name := demangleWith(raw, demangle.NoParams)
+		plain := demangleWith(raw, demangle.NoParams, demangle.NoTemplateParams, demangle.NoEnclosingParams)
+		// Rust numbers its closures in DWARF, and not in every kind of symbol.
+		isClosure := strings.HasPrefix(stem, "{closure") && strings.Contains(name, "{closure")
+		if !isClosure && !strings.HasSuffix(strings.TrimSuffix(plain, "::<>"), "::"+stem) {
+			continue
+		}
+		if scoped = cmp.Or(scoped, name); name != scoped {
+			return bare
+		}
+	}
+	return cmp.Or(scoped, bare)
 }
 
 // functionName uses a linkage name only if it is mangled. Others are aliases

@@ -63,6 +63,7 @@ func (c Call) At(locations []object.Location) (calls []Call) {
 	for _, at := range locations {
 		c.Function, c.File, c.Line = at.Function, at.File, at.Line
 		calls = append(calls, c)
+		calls[len(calls)-1].AddNote(at.Note)
 	}
 	MarkInlined(calls)
 	return calls

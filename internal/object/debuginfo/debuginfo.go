@@ -51,30 +51,67 @@ func (info *Info) Limit(bytes int) { info.file.budget.Limit = bytes }
 // Err says which limit was met. From then on nothing is located.
 func (info *Info) Err() error { return info.file.budget.Err() }
 
-// Locate returns the calls at a link-time address, innermost first: any that
-// were inlined, then the function that holds them. It returns nil if it knows
-// neither a function nor a line.
-func (info *Info) Locate(addr uint64) []Location {
-	u := info.unitFor(addr)
-	if u == nil {
-		return nil
+// Code is what the debug information says of one address.
+type Code struct {
+	// Calls are innermost first: any that were inlined, then the function that holds
+	// them. They are nil if neither a function nor a line is known.
+	Calls []Location
+	// Folded means that other functions have the same code, so that the calls may be theirs.
+	Folded bool
+	// Unscoped means that the function's Name may lack its namespaces and classes.
+	Unscoped bool
+	// Assembly means that the source is not compiled, so nothing in it is inlined or folded.
+	Assembly bool
+	// InlinesUnknown means that the line may be that of a function which was inlined
+	// here: the split unit that would say so was not found.
+	InlinesUnknown bool
+}
+
+// The values of DW_AT_language that matter here.
+const (
+	languageC89      = 0x01
+	languageC        = 0x02
+	languageC99      = 0x0c
+	languageC11      = 0x1d
+	languageAssembly = 0x8001
+)
+
+// Locate returns the Calls of CodeAt.
+func (info *Info) Locate(addr uint64) []Location { return info.CodeAt(addr).Calls }
+
+// CodeAt describes a link-time address.
+func (info *Info) CodeAt(addr uint64) (code Code) {
+	linked := info.unitFor(addr)
+	if linked == nil {
+		return code
 	}
-	lines := u.lineTable()
-	at := lines.rowAt(addr).position
-	var locations []Location
-	for _, c := range slices.Backward(u.callsAt(addr)) {
+	lines, u := linked.lineTable(), linked.described()
+	calls := u.callsAt(addr)
+	var at position
+	at, code.Folded = lines.positionOf(addr, u, calls)
+	code.Folded = code.Folded || info.isSharedByUnits(addr, linked, calls)
+	for _, c := range slices.Backward(calls) {
 		location := lines.location(at)
 		location.Name, location.LinkageName = u.namesOf(c)
-		locations = append(locations, location)
+		code.Calls = append(code.Calls, location)
 		at = c.site
 	}
 	if info.Err() != nil {
-		return nil
+		return Code{}
 	}
-	if locations == nil && at.line != 0 {
-		return []Location{lines.location(at)}
+	if calls == nil && at.line != 0 {
+		code.Calls = []Location{lines.location(at)}
 	}
-	return locations
+	switch u.root.language.n {
+	case languageAssembly:
+		code.Assembly = true
+	case languageC89, languageC, languageC99, languageC11:
+	default:
+		code.Unscoped = calls != nil && !u.outlined().hasTypes
+	}
+	// With -fsplit-dwarf-inlining, a skeleton lists the inlined calls itself.
+	code.InlinesUnknown = u.isSkeleton() && len(u.outlined().functions.items) == 0
+	return code
 }
 
 func (info *Info) listedUnits() *index[uint64] {

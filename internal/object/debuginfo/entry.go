@@ -4,7 +4,12 @@ import "debug/dwarf"
 
 const (
 	attrMIPSLinkageName dwarf.Attr = 0x2007 // what compilers write before DWARF 4
-	attrGNUAddrBase     dwarf.Attr = 0x2133 // split DWARF before version 5
+
+	// Split DWARF before version 5.
+	attrGNUDwoName    dwarf.Attr = 0x2130
+	attrGNUDwoID      dwarf.Attr = 0x2131
+	attrGNURangesBase dwarf.Attr = 0x2132
+	attrGNUAddrBase   dwarf.Attr = 0x2133
 )
 
 // matters reports whether the attributes of such entries are looked at to name an address.
@@ -30,15 +35,18 @@ type entry struct {
 	tag         dwarf.Tag // 0 ends a list of children
 	hasChildren bool
 
-	name, linkageName  value
-	origin             value // the abstract instance or declaration that says more
-	low, high, ranges  value
-	callFile, callLine value
+	name, linkageName value
+	origin            value // the abstract instance or declaration that says more
+	low, high, ranges value
+	file, line        value // of the call if it is inlined, and otherwise of the declaration
 
 	// Only the root of a unit has these.
 	lines, directory, language             value
 	addrBase, strOffsetsBase, rnglistsBase value
+	splitName, splitID                     value
 }
+
+func (e *entry) isInlined() bool { return e.tag == dwarf.TagInlinedSubroutine }
 
 func (e *entry) set(attr dwarf.Attr, v value) {
 	switch attr {
@@ -54,10 +62,18 @@ func (e *entry) set(attr dwarf.Attr, v value) {
 		e.high = v
 	case dwarf.AttrRanges:
 		e.ranges = v
-	case dwarf.AttrCallFile:
-		e.callFile = v
-	case dwarf.AttrCallLine:
-		e.callLine = v
+	case dwarf.AttrCallFile, dwarf.AttrDeclFile:
+		if (attr == dwarf.AttrCallFile) == e.isInlined() {
+			e.file = v
+		}
+	case dwarf.AttrCallLine, dwarf.AttrDeclLine:
+		if (attr == dwarf.AttrCallLine) == e.isInlined() {
+			e.line = v
+		}
+	case dwarf.AttrDwoName, attrGNUDwoName:
+		e.splitName = v
+	case attrGNUDwoID:
+		e.splitID = v
 	case dwarf.AttrStmtList:
 		e.lines = v
 	case dwarf.AttrLanguage:
@@ -68,7 +84,7 @@ func (e *entry) set(attr dwarf.Attr, v value) {
 		e.addrBase = v
 	case dwarf.AttrStrOffsetsBase:
 		e.strOffsetsBase = v
-	case dwarf.AttrRnglistsBase:
+	case dwarf.AttrRnglistsBase, attrGNURangesBase:
 		e.rnglistsBase = v
 	}
 }

@@ -13,7 +13,7 @@ const maxRereads = 16
 
 // About how many bytes it takes to keep one of each.
 const (
-	unitCost  = 512
+	unitCost  = 576
 	callCost  = 128
 	fieldCost = 24
 	rowCost   = 16
@@ -24,6 +24,8 @@ const (
 type file struct {
 	sections   Sections
 	supplement *file
+	findSplit  SplitFinder
+	isSplit    bool // a .dwo file, or one unit's part of a .dwp
 	// budget is for all that is kept. Once it has refused, a table may lack any part.
 	budget *limits.Budget
 

@@ -152,7 +152,7 @@ func (u *unit) text(section string, v value) string {
 		if u.file.supplement != nil {
 			return u.file.supplement.stringAt(".debug_str", v.n)
 		}
-	case formStrx, formStrx1, formStrx2, formStrx3, formStrx4:
+	case formStrx, formStrx1, formStrx2, formStrx3, formStrx4, formGNUStrIndex:
 		if offset, ok := u.file.word(".debug_str_offsets", u.root.strOffsetsBase.n, v.n, u.offsetSize); ok {
 			return u.file.stringAt(".debug_str", offset)
 		}
@@ -172,6 +172,9 @@ func (u *unit) address(v value) uint64 {
 }
 
 func (u *unit) addressAt(index uint64) uint64 {
+	if u.skeleton != nil {
+		u = u.skeleton
+	}
 	addr, _ := u.file.word(".debug_addr", u.root.addrBase.n, index, u.addrSize)
 	return addr
 }

@@ -2,6 +2,7 @@ package debuginfo
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"sort"
 
@@ -45,6 +46,17 @@ func (x *index[T]) find(addr uint64) (value T, ok bool) {
 		}
 	}
 	return value, false
+}
+
+// all yields the value of each span that contains addr, in find's order.
+func (x *index[T]) all(addr uint64) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for i := x.after(addr) - 1; i >= 0 && x.items[i].reach > addr; i-- {
+			if x.items[i].contains(addr) && !yield(x.items[i].value) {
+				return
+			}
+		}
+	}
 }
 
 // last returns the last item to start at or below addr, wherever it ends.

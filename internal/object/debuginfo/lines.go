@@ -33,12 +33,24 @@ type row struct {
 
 type lineTable struct {
 	paths     pathTable
-	sequences index[[]row]
+	sequences index[sequence]
+}
+
+// A sequence is the rows of one stretch of code.
+type sequence struct {
+	rows []row
+	// opening is the first position, which a later row at the same address may have replaced.
+	opening position
 }
 
 // rowAt returns the row that covers addr, or a zero one.
 func (t *lineTable) rowAt(addr uint64) row {
-	rows, _ := t.sequences.find(addr)
+	s, _ := t.sequences.find(addr)
+	return s.rowAt(addr)
+}
+
+func (s sequence) rowAt(addr uint64) row {
+	rows := s.rows
 	after := sort.Search(len(rows), func(i int) bool { return rows[i].addr > addr })
 	if after == 0 {
 		return row{}
@@ -101,7 +113,11 @@ func (t *lineTable) run(c *cursor, coding lineCoding, budget *limits.Budget) {
 	initial := row{position: position{file: 1, line: 1}}
 	state := initial
 	rows := make([]row, 0, 1024) // of the current sequence
+	var opening position
 	for c.more() && budget.Err() == nil {
+		if opening.line == 0 && len(rows) > 0 {
+			opening = rows[0].position
+		}
 		switch op := c.uint(1); {
 		case op >= coding.opcodeBase:
 			op -= coding.opcodeBase
@@ -126,9 +142,9 @@ func (t *lineTable) run(c *cursor, coding lineCoding, budget *limits.Budget) {
 				state.addr = operands.uint(operands.left())
 			case extendedEndSequence:
 				if len(rows) > 0 && budget.Spend(len(rows)*rowCost) {
-					t.sequences.add(budget, slices.Clone(rows), span{rows[0].addr, state.addr})
+					t.sequences.add(budget, sequence{slices.Clone(rows), opening}, span{rows[0].addr, state.addr})
 				}
-				rows, state = rows[:0], initial
+				rows, state, opening = rows[:0], initial, position{}
 			}
 		default:
 			for range coding.operandCounts[op-1] {

@@ -15,6 +15,8 @@ type outline struct {
 	functions index[*call]
 	// scopes maps a function or type to the namespace or type that declares it.
 	scopes map[uint64]uint64
+	// hasTypes is false for a build with line tables only, whose names lack their scopes.
+	hasTypes bool
 }
 
 // A call is a function's code, on its own or inlined.
@@ -79,7 +81,7 @@ func (u *unit) readOutline() *outline {
 func (o *outline) add(u *unit, e *entry, around nesting) (inside nesting) {
 	switch {
 	case isScope(e.tag):
-		inside.scope = e.offset
+		inside.scope, o.hasTypes = e.offset, o.hasTypes || e.tag != dwarf.TagNamespace
 	case e.tag == dwarf.TagSubprogram:
 		if spans := u.ranges(e); len(spans) > 0 && u.file.budget.Spend(callCost) {
 			inside.call = &call{offset: e.offset}
@@ -88,13 +90,14 @@ func (o *outline) add(u *unit, e *entry, around nesting) (inside nesting) {
 	case e.tag == dwarf.TagInlinedSubroutine:
 		if around.call != nil && u.file.budget.Spend(callCost) {
 			inside.call = &call{offset: e.offset, spans: u.ranges(e)}
-			if e.callFile.present() {
-				inside.call.site = position{uint32(e.callFile.n), uint32(e.callLine.n)}
+			if e.file.present() {
+				inside.call.site = position{uint32(e.file.n), uint32(e.line.n)}
 			}
 			around.call.inlined = append(around.call.inlined, inside.call)
 		}
 		return inside
 	default:
+		o.hasTypes = o.hasTypes || e.tag == dwarf.TagBaseType || e.tag == dwarf.TagImportedUnit
 		return nesting{call: around.call}
 	}
 	if around.scope != 0 && !e.linkageName.present() && u.file.budget.Spend(mapCost) {
@@ -110,6 +113,9 @@ type declaration struct {
 	// The last origin stands where the source declared it.
 	unit   *unit
 	offset uint64
+	// at is where the source defines it, in one of fileUnit's files.
+	at       position
+	fileUnit *unit
 }
 
 func (u *unit) declarationOf(offset uint64) (d declaration) {
@@ -124,6 +130,12 @@ func (u *unit) declarationOf(offset uint64) (d declaration) {
 		}
 		if d.linkageName == "" {
 			d.linkageName = u.text(".debug_info", e.linkageName)
+		}
+		if d.at.line == 0 && !e.isInlined() {
+			d.at.line = uint32(e.line.n)
+		}
+		if d.fileUnit == nil && e.file.present() && !e.isInlined() {
+			d.fileUnit, d.at.file = u, uint32(e.file.n)
 		}
 		u, offset = u.follow(e.origin)
 	}

@@ -28,6 +28,8 @@ func (u *unit) ranges(e *entry) (spans []span) {
 		} else if e.high.present() {
 			spans = []span{{low, low + e.high.n}}
 		}
+	case u.version < 5 && u.skeleton != nil:
+		u.skeleton.file.readList(".debug_ranges", u.skeleton.root.rnglistsBase.n+offset, func(c *cursor) { spans = u.readRanges(c) })
 	case u.version < 5:
 		u.file.readList(".debug_ranges", offset, func(c *cursor) { spans = u.readRanges(c) })
 	default:

@@ -5,6 +5,7 @@ const (
 	unitCompile  = 1
 	unitPartial  = 3
 	unitSkeleton = 4
+	unitSplit    = 5
 )
 
 // A unit is the entries of one compilation.
@@ -17,10 +18,13 @@ type unit struct {
 	root    entry
 
 	abbrevOffset uint64
+	splitID      uint64 // pairs a skeleton with its split unit
+	skeleton     *unit  // of a split unit
 
 	// Each is nil until first needed.
 	lines   *lineTable
 	outline *outline
+	split   *unit
 }
 
 // readUnit reads a unit's header and root, or returns nil.
@@ -34,8 +38,8 @@ func readUnit(f *file, offset uint64) *unit {
 		u.addrSize, u.abbrevOffset = c.uint(1), c.uint(offsetSize)
 		switch kind {
 		case unitCompile, unitPartial:
-		case unitSkeleton:
-			c.uint(8) // the id of the split unit
+		case unitSkeleton, unitSplit:
+			u.splitID = c.uint(8)
 		default:
 			return nil
 		}
@@ -46,6 +50,12 @@ func readUnit(f *file, offset uint64) *unit {
 	u.entries, u.abbrevs = c, f.abbrevTable(abbrevKey{offset: u.abbrevOffset, encoding: u.encoding})
 	if !u.readEntry(&c, &u.root) {
 		return nil
+	}
+	if u.root.splitID.present() {
+		u.splitID = u.root.splitID.n
+	}
+	if f.isSplit {
+		u.assumeBases()
 	}
 	return u
 }
