@@ -8,6 +8,7 @@ package backtrace
 
 import (
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/engine"
@@ -40,9 +41,13 @@ type Options struct {
 	// Sysroot is a folder that holds the target's libraries and debug files
 	// under their own paths.
 	Sysroot string
-	// DebugServers are the debuginfod servers to ask for debug files, as the words of
-	// DEBUGINFOD_URLS: http, https and file URLs, and "ima:" tags. After "ima:enforcing",
-	// a file must be signed by a key in the folders of DEBUGINFOD_IMA_CERT_PATH.
+	// Search names folders that hold a core's executable, libraries and debug files, at
+	// any depth and under any name. They are found by build id.
+	Search []string
+	// DebugServers are the debuginfod servers to ask for debug files, and for a core's
+	// executable and libraries, as the words of DEBUGINFOD_URLS: http, https and file URLs,
+	// and "ima:" tags. After "ima:enforcing", a file must be signed by a key in the folders
+	// of DEBUGINFOD_IMA_CERT_PATH.
 	DebugServers []string
 	// Descriptors names files that describe the frames of a JIT.
 	Descriptors []string
@@ -65,6 +70,10 @@ func (o *Options) load() (engine.Options, error) {
 		NoGuess:   o.NoGuess,
 		Values:    o.Values,
 	}
+	var err error
+	if loaded.Debug.Finder, err = object.NewFinder(o.Search, loaded.Debug); err != nil {
+		return loaded, err
+	}
 	for _, path := range o.Descriptors {
 		description, err := descriptor.Load(path)
 		if err != nil {
@@ -75,16 +84,31 @@ func (o *Options) load() (engine.Options, error) {
 	return loaded, loaded.SideFiles.Check()
 }
 
-// ReadCore reads the stacks in a core file, which may be compressed with zstd
-// or xz. The thread that got the fatal signal comes first.
+// ReadCore reads the stacks in a core file, which may be compressed with zstd,
+// xz, lz4 or gzip. The thread that got the fatal signal comes first.
 func ReadCore(path string, options Options) (*Report, error) {
+	return readCore(func(o core.Options) (*core.Process, error) { return core.Open(path, o) }, options)
+}
+
+// ReadCoreFrom is [ReadCore] for a core that comes as a stream, such as standard input.
+// Unless that is a regular file, it is copied to a temporary one. Files that would be
+// looked for beside the core are looked for in the current folder.
+func ReadCoreFrom(stream io.Reader, options Options) (*Report, error) {
+	return readCore(func(o core.Options) (*core.Process, error) { return core.Read(stream, o) }, options)
+}
+
+func readCore(open func(core.Options) (*core.Process, error), options Options) (*Report, error) {
 	r := newReport(&options)
 	err := engine.Guard(func() error {
 		loaded, err := options.load()
 		if err != nil {
 			return err
 		}
-		dump, err := core.Open(path, core.Options{Exe: options.Exe, Sysroot: options.Sysroot, Progress: options.Progress})
+		places := core.Options{Exe: options.Exe, Sysroot: options.Sysroot, Progress: options.Progress}
+		if len(options.Search) > 0 || len(options.DebugServers) > 0 {
+			places.Find = loaded.Debug.Finder.Executables
+		}
+		dump, err := open(places)
 		if err != nil {
 			return err
 		}
@@ -97,8 +121,9 @@ func ReadCore(path string, options Options) (*Report, error) {
 		e := engine.Open(dump, loaded)
 		defer e.Close()
 		r.capture(e, dump.Threads(), &options)
-		r.report.Warnings = dump.Warnings()
-		return r.name(e, &options)
+		err = r.name(e, &options)
+		r.report.Warnings = e.CoreWarnings(dump.Warnings(), r.report.AllStacks())
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -133,7 +158,10 @@ func ReadProcess(pid int, options Options) (*Report, error) {
 		if err := reader.Read(e, &r.report); err != nil {
 			return err
 		}
-		return r.name(e, &options)
+		r.report.Command = process.Command()
+		err = r.name(e, &options)
+		r.report.Warnings = slices.Concat(r.report.Warnings, e.Warnings(r.report.AllStacks()))
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -160,6 +188,6 @@ func (r *Report) name(e *engine.Engine, options *Options) error {
 	}
 	r.report.NoRuntime = !e.HasRuntime()
 	r.report.ChangeStacks(e.NameAll)
-	r.report.Warnings = slices.Concat(r.report.Warnings, e.Warnings(r.report.AllStacks()))
+	r.report.Modules = e.Modules()
 	return nil
 }

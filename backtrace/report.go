@@ -73,6 +73,25 @@ func (r *Report) Signal() int {
 // Warnings lists, one sentence each, what may have cost frames or names.
 func (r *Report) Warnings() []string { return slices.Clone(r.report.Warnings) }
 
+// A Module is an ELF file that the process had loaded.
+type Module struct {
+	// Path is as the process knew it.
+	Path string
+	// BuildID is in hexadecimal, and empty if unknown.
+	BuildID string
+	// Found means that this machine has the file.
+	Found bool
+}
+
+// Modules lists the executable and the libraries, in the order of their addresses.
+func (r *Report) Modules() []Module {
+	modules := make([]Module, len(r.report.Modules))
+	for i, module := range r.report.Modules {
+		modules[i] = Module(module)
+	}
+	return modules
+}
+
 // Threads lists the OS threads that were read.
 func (r *Report) Threads() []Thread {
 	threads := make([]Thread, len(r.report.Stacks))

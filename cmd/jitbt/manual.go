@@ -12,10 +12,10 @@ import (
 // environment is what the manual says of variables, which no command defines.
 var environment = []struct{ name, meaning string }{
 	{"DEBUGINFOD_IMA_CERT_PATH", "Folders of certificates, to verify the files of servers that follow ima:enforcing."},
-	{"DEBUGINFOD_URLS", "Servers to ask for debug files that this machine lacks. Without it no network is used."},
+	{"DEBUGINFOD_URLS", "Servers to ask for debug files, and a core's executable and libraries, that this machine lacks. Without it no network is used."},
 	{"JITBT_AUTOLOAD", "If 0, gdb does not load the plugin of the Debian package by itself."},
 	{"NO_COLOR", "Turns off colour, which only a terminal gets."},
-	{"TMPDIR", "Where a compressed core is unpacked."},
+	{"TMPDIR", "Where a compressed core is unpacked, and one from a pipe is kept."},
 }
 
 // manualCommand is for the build, which makes the man page with it.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/jitbt/jitbt/backtrace"
 	"github.com/jitbt/jitbt/internal/object/debuginfod"
@@ -48,17 +49,24 @@ func coreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "core CORE",
 		Short: "Print the stacks in a core file",
-		Long:  "Print the stacks in a core file, which may be compressed with zstd or xz.\n\n" + exitHelp,
+		Long:  "Print the stacks in a core file, which may be compressed with zstd, xz, lz4 or gzip.\nIf CORE is -, it is read from standard input.\n\n" + exitHelp,
 		Args:  needs("core file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return flags.show(cmd, func(options backtrace.Options) (*backtrace.Report, error) {
-				return backtrace.ReadCore(args[0], options)
+				if args[0] != "-" {
+					return backtrace.ReadCore(args[0], options)
+				}
+				if file, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+					return nil, usageError(cmd, "standard input is a terminal, not a core")
+				}
+				return backtrace.ReadCoreFrom(cmd.InOrStdin(), options)
 			})
 		},
 	}
 	flags.addTo(cmd)
 	cmd.Flags().StringVar(&flags.options.Exe, "exe", "", "the executable `FILE`, if it is not where the core says")
 	cmd.Flags().StringVar(&flags.options.Sysroot, "sysroot", "", "look for libraries and debug files under `DIR`")
+	cmd.Flags().StringArrayVar(&flags.options.Search, "search", nil, "find files and debug files by build id anywhere below `DIR`; may be repeated")
 	return cmd
 }
 

@@ -39,6 +39,9 @@ func (e *Engine) Notices() []string {
 	for _, warning := range e.sideFiles.Warnings() {
 		notices = append(notices, report.Escape(warning))
 	}
+	for _, problem := range e.Space.Debug.Finder.Problems() {
+		notices = append(notices, report.Escape(problem))
+	}
 	if err := e.Space.SkippedServer(); err != nil {
 		notices = append(notices, report.Escape(err.Error()))
 	}
@@ -58,24 +61,25 @@ func (e *Engine) Warnings(stacks []report.Stack) []string {
 		}
 	}
 	for _, module := range e.Space.Modules() {
-		for _, err := range []error{module.FileErr(), module.DebugErr()} {
-			if err != nil && needed[module] {
-				warnings = append(warnings, err.Error())
-			}
+		if needed[module] && module.FileErr() != nil {
+			warnings = append(warnings, whyMissing(module))
+		}
+		if err := module.DebugErr(); err != nil && needed[module] {
+			warnings = append(warnings, err.Error())
 		}
 	}
-	return warnings
+	return distinct(warnings)
 }
 
-// missingFiles lists, one sentence each, the modules whose file was needed and not found.
-func (e *Engine) missingFiles() []string {
+// MissingFiles lists, one sentence each, the modules whose file was needed and not found.
+func (e *Engine) MissingFiles() []string {
 	var notices []string
 	for _, module := range e.Space.Modules() {
-		if err := module.FileErr(); err != nil {
-			notices = append(notices, report.Escape(err.Error()))
+		if module.FileErr() != nil {
+			notices = append(notices, report.Escape(whyMissing(module)))
 		}
 	}
-	return notices
+	return distinct(notices)
 }
 
 // RoutineSignals maps each signal that a runtime takes in normal work to the runtime's name.

@@ -38,7 +38,7 @@ func (e *Engine) Status() string {
 	for _, notice := range e.Unsupported() {
 		fmt.Fprintf(&text, "Unsupported: %s\n", notice)
 	}
-	for _, notice := range e.missingFiles() {
+	for _, notice := range e.MissingFiles() {
 		fmt.Fprintf(&text, "Missing: %s\n", notice)
 	}
 	return text.String()

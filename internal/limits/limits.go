@@ -15,6 +15,7 @@ const (
 	Mappings      = 1 << 20 // Mappings in a core
 	Notes         = 1 << 22 // Notes in a core
 	Note          = 1 << 26 // One note
+	CommandLine   = 1 << 16 // Command line of a running process
 	Read          = 1 << 26 // One object in the target's memory
 )
 
@@ -22,6 +23,8 @@ const (
 const (
 	Window          = 1 << 28 // Window of a zstd or xz stream
 	UnpackedCore    = 1 << 40 // Unpacked core
+	UnpackedRatio   = 1024    // Unpacked core, as a multiple of its packed size
+	UnpackedExcess  = 1 << 36 // Unpacked core beyond that multiple
 	CoreRatio       = 256     // Disk for a core, as a multiple of its packed size
 	CoreExcess      = 1 << 31 // Disk for a core beyond that multiple
 	DiskReserve     = 1 << 26 // Disk that is left free

@@ -59,6 +59,9 @@ func (f *File) localDebugFile() *File {
 		if f.debug.separate = f.findByBuildID(f.buildID()); f.debug.separate == nil {
 			f.debug.separate = f.findByDebugLink()
 		}
+		if f.debug.separate == nil && f.findSection(".symtab") == nil {
+			f.debug.separate = f.findInFolders(f.buildID(), func(file indexed) bool { return file.hasNames })
+		}
 	}
 	return f.debug.separate
 }

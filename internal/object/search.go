@@ -31,6 +31,8 @@ type DebugOptions struct {
 	Dirs []string
 	// Servers are the words of DEBUGINFOD_URLS. Without any, nothing is downloaded.
 	Servers []string
+	// Finder, if set, has debug files that are in none of the usual places.
+	Finder *Finder `json:"-"`
 	// Progress, if set, follows downloads. Modules may call it in parallel.
 	Progress target.Progress
 }
@@ -123,7 +125,20 @@ func (f *File) findByBuildID(id []byte) *File {
 	for _, dir := range f.Debug.dirs() {
 		paths = append(paths, fmt.Sprintf("%s/.build-id/%x/%x.debug", dir, id[:1], id[1:]))
 	}
-	return f.openFirst(paths, hasBuildID(id))
+	if file := f.openFirst(paths, hasBuildID(id)); file != nil {
+		return file
+	}
+	return f.findInFolders(id, func(file indexed) bool { return file.hasDWARF })
+}
+
+// findInFolders opens a file of a build that the Finder has.
+func (f *File) findInFolders(id []byte, isGood func(indexed) bool) *File {
+	for _, path := range f.Debug.Finder.local(id, isGood) {
+		if file, err := openIf(path, hasBuildID(id)); err == nil {
+			return file
+		}
+	}
+	return nil
 }
 
 // findByDebugLink follows .gnu_debuglink: a file's name, padding, and its CRC-32.
@@ -192,7 +207,7 @@ func (f *File) download(id []byte) *File {
 	}
 	client, name := &f.debug.downloads, f.Path
 	if f.module != nil {
-		client, name = &f.module.space.downloads, f.module.Path
+		client, name = f.module.space.client(), f.module.Path
 	}
 	path, err := client.Fetch(debuginfod.Request{
 		BuildID: id, Servers: f.Debug.Servers,
@@ -216,4 +231,12 @@ func (f *File) download(id []byte) *File {
 }
 
 // SkippedServer says why a debuginfod server was not asked for a debug file that names needed.
-func (s *Space) SkippedServer() error { return s.downloads.Skipped() }
+func (s *Space) SkippedServer() error { return s.client().Skipped() }
+
+// client is the Finder's if there is one, so that a server which is down is waited for once.
+func (s *Space) client() *debuginfod.Client {
+	if s.Debug.Finder != nil {
+		return &s.Debug.Finder.downloads
+	}
+	return &s.downloads
+}

@@ -98,13 +98,14 @@ func (d Detail) command(report *Report) string {
 			}
 		}
 	}
-	for i := 1; i < len(words); i++ {
-		ending, isScript := "/"+strings.TrimPrefix(words[i], "./"), false
-		for file := range scripts {
-			file = "/" + withoutURLData(file)
-			isScript = isScript || strings.HasSuffix(file, ending)
+	endings := map[string]bool{}
+	for file := range scripts {
+		for rest, more := withoutURLData(file), true; more; _, rest, more = strings.Cut(rest, "/") {
+			endings[rest] = true
 		}
-		if !isScript {
+	}
+	for i := 1; i < len(words); i++ {
+		if !endings[strings.TrimPrefix(words[i], "./")] && !endings[words[i]] {
 			words[i] = omitted
 		}
 	}

@@ -24,6 +24,7 @@ type (
 		Command  string      `json:"command,omitempty"`
 		Signal   *jsonSignal `json:"signal,omitempty"`
 		Warnings []string    `json:"warnings,omitempty"`
+		Modules  []Module    `json:"modules,omitempty"`
 	}
 	jsonSignal struct {
 		Number  int    `json:"number"`
@@ -62,7 +63,7 @@ type (
 // since the text of a deep stack is many times the size of the stack.
 func WriteJSON(w io.Writer, report *Report, options Options) error {
 	out := bufio.NewWriterSize(w, bufferSize)
-	process := jsonProcess{Format: jsonFormat, PID: report.PID, Command: options.Detail.command(report), Warnings: report.Warnings}
+	process := jsonProcess{Format: jsonFormat, PID: report.PID, Command: options.Detail.command(report), Warnings: report.Warnings, Modules: report.Modules}
 	if signal := report.Signal; signal != nil {
 		process.Signal = &jsonSignal{Number: signal.Number, Name: signal.Name}
 		if signal.HasAddr {

@@ -14,11 +14,21 @@ type Report struct {
 	// Signal is the one that ended the process. It struck the first stack's thread.
 	Signal   *Signal
 	Warnings []string
+	Modules  []Module
 	Stacks   []Stack
 	// NoRuntime means that no known runtime or descriptor was found in the process.
 	NoRuntime bool
 	// Green is nil unless green threads were asked for.
 	Green *Green
+}
+
+// A Module is an ELF file that the process had loaded.
+type Module struct {
+	Path string `json:"path"`
+	// BuildID is in hexadecimal.
+	BuildID string `json:"build_id,omitempty"`
+	// Found means that this machine has the file.
+	Found bool `json:"found"`
 }
 
 // A Signal is a fatal signal.

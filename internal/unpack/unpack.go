@@ -1,14 +1,18 @@
-// Package unpack opens zstd and xz streams within the limits on memory. A stream
+// Package unpack opens zstd, xz, lz4 and gzip streams within the limits on memory. A stream
 // names the size of its window, which a decoder allocates before it gives a byte.
 package unpack
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 	"github.com/therootcompany/xz"
 
 	"github.com/jitbt/jitbt/internal/limits"
@@ -21,17 +25,48 @@ var errWindow = fmt.Errorf("its window is over the limit of %s", limits.Size(lim
 
 // A Format is a way of compressing.
 type Format struct {
-	Magic string
+	magic string
 	open  func(packed io.Reader, window int) (io.Reader, error)
 	// windows is how many times its window a decoder allocates.
 	windows int
 }
 
-// The formats. Neither decoder has a goroutine, or anything to close.
+// The formats. No decoder has a goroutine, or anything to close.
 var (
 	Zstd = Format{"\x28\xb5\x2f\xfd", openZstd, 2}
 	XZ   = Format{"\xfd7zXZ\x00", openXZ, 1}
+
+	formats = []Format{
+		Zstd, XZ,
+		{"\x04\x22\x4d\x18", openLZ4, 2},
+		{"\x02\x21\x4c\x18", openLZ4, 2}, // of "lz4 -l"
+		{"\x1f\x8b\x08", openGzip, 0},
+	}
 )
+
+// StartSize is how much of a file Identify needs.
+const StartSize = 4096
+
+// Identify returns the format of a file that starts with these bytes, if it is compressed.
+func Identify(start []byte) (Format, bool) {
+	// zstd and lz4 share frames that a decoder skips. pzstd starts with one.
+	const skippable, variants, frameHeader = 0x184d2a50, 0xf, 8
+	skipped := false
+	for len(start) >= frameHeader && binary.LittleEndian.Uint32(start)&^variants == skippable {
+		size := frameHeader + uint64(binary.LittleEndian.Uint32(start[4:]))
+		start, skipped = start[min(size, uint64(len(start))):], true
+	}
+	for _, format := range formats {
+		if bytes.HasPrefix(start, []byte(format.magic)) {
+			return format, true
+		}
+	}
+	return Zstd, skipped
+}
+
+func openLZ4(packed io.Reader, _ int) (io.Reader, error) { return lz4.NewReader(packed), nil }
+
+func openGzip(packed io.Reader, _ int) (io.Reader, error) { return gzip.NewReader(packed) }
 
 func openZstd(packed io.Reader, window int) (io.Reader, error) {
 	// To save memory the decoder would move its whole window after each megabyte.

@@ -1,5 +1,5 @@
-// Package debuginfod downloads debug files by build id, into the cache that gdb
-// and elfutils also use.
+// Package debuginfod downloads debug files and executables by build id, into the cache
+// that gdb and elfutils also use.
 package debuginfod
 
 import (
@@ -40,6 +40,8 @@ func (c *Client) Skipped() error {
 // A Request asks for the debug file of one build.
 type Request struct {
 	BuildID []byte
+	// Executable asks for the executable or library itself instead.
+	Executable bool
 	// Servers are the words of DEBUGINFOD_URLS.
 	Servers []string
 	// Verify must accept a download before it enters the cache.
@@ -49,6 +51,14 @@ type Request struct {
 	Job      string
 }
 
+// kind is the file's name in a URL and in the cache.
+func (r *Request) kind() string {
+	if r.Executable {
+		return "executable"
+	}
+	return "debuginfo"
+}
+
 // Fetch returns the path of the file in the cache, asking the servers in turn
 // if it is not there.
 func (c *Client) Fetch(r Request) (string, error) {
@@ -56,7 +66,7 @@ func (c *Client) Fetch(r Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(s.cache, hex.EncodeToString(r.BuildID), "debuginfo")
+	path := filepath.Join(s.cache, hex.EncodeToString(r.BuildID), r.kind())
 	cached, err := os.Stat(path)
 	isFile := err == nil && cached.Size() > 0 // an empty one records a miss
 	if isFile && r.Verify(path) == nil {
@@ -117,7 +127,7 @@ func (c *Client) download(server server, keys func() []crypto.PublicKey, r Reque
 	silence.restart()
 	defer silence.stop()
 
-	answer, err := server.ask(ctx, r.BuildID, s)
+	answer, err := server.ask(ctx, &r, s)
 	if errors.As(err, new(unreachableError)) {
 		c.unreachable.Store(server.String(), err)
 	}
@@ -148,7 +158,7 @@ func store(path string, body io.Reader, verify func(path string) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	partial, err := os.CreateTemp(filepath.Dir(path), "debuginfo.*")
+	partial, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func serve(t *testing.T) (url, cache string, requests *atomic.Int32) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
 		switch strings.TrimSuffix(r.URL.Path, "/buildid/abcd/debuginfo") {
-		case "/good":
+		case "/good", "/program/buildid/abcd/executable":
 			io.WriteString(w, content)
 		case "/private":
 			io.WriteString(w, r.Header.Get("X-Content"))
@@ -113,5 +113,17 @@ func TestSendsHeaders(t *testing.T) {
 	t.Setenv("DEBUGINFOD_HEADERS_FILE", path)
 	if _, err := new(Client).Fetch(request(url + "/private")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestExecutablesAreApartFromDebugFiles(t *testing.T) {
+	url, cache, _ := serve(t)
+	r := request(url + "/program")
+	if _, err := new(Client).Fetch(r); !errors.Is(err, ErrNotFound) {
+		t.Errorf("the debug file gives %v", err)
+	}
+	r.Executable = true
+	if path, err := new(Client).Fetch(r); err != nil || path != filepath.Join(cache, "abcd", "executable") {
+		t.Errorf("got %q, %v", path, err)
 	}
 }

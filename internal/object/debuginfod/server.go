@@ -57,7 +57,7 @@ func (s server) String() string {
 
 func (s server) isFolder() bool { return s.url != nil && s.url.Scheme == "file" }
 
-// An answer is a debug file that a server has begun to send.
+// An answer is a file that a server has begun to send.
 type answer struct {
 	body      io.ReadCloser
 	size      int64  // 0 if unknown
@@ -68,11 +68,11 @@ type answer struct {
 type unreachableError struct{ error }
 
 // ask fails with ErrNotFound if the server says that it lacks the build.
-func (s server) ask(ctx context.Context, buildID []byte, config settings) (answer, error) {
+func (s server) ask(ctx context.Context, r *Request, config settings) (answer, error) {
 	if s.url == nil {
 		return answer{}, errors.New("it is not a URL")
 	}
-	file := s.url.JoinPath("buildid", fmt.Sprintf("%x", buildID), "debuginfo")
+	file := s.url.JoinPath("buildid", fmt.Sprintf("%x", r.BuildID), r.kind())
 	if s.isFolder() {
 		return openFile(file)
 	}

@@ -14,6 +14,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,6 +28,8 @@ type Options struct {
 	Exe string
 	// Sysroot is a folder that stands for the root of the process's machine.
 	Sysroot string
+	// Find yields further files that may have a build id, for one that is in none of the usual places.
+	Find func(buildID []byte, path string) iter.Seq[string]
 	// Progress is told how far the unpacking of a compressed core has come.
 	Progress target.Progress
 }
@@ -54,7 +57,7 @@ type Process struct {
 	warnings []string
 }
 
-// Open reads a core, which may be compressed with zstd or xz.
+// Open reads a core, which may be compressed with zstd, xz, lz4 or gzip.
 func Open(path string, options Options) (*Process, error) {
 	if err := options.check(); err != nil {
 		return nil, err
@@ -67,14 +70,18 @@ func Open(path string, options Options) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{options: options, folder: filepath.Dir(path), core: core}
-	if err = p.unpack(); err == nil {
-		err = p.parse()
-	}
-	if err != nil {
+	if err := p.load(); err != nil {
 		p.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return p, nil
+}
+
+func (p *Process) load() error {
+	if err := p.unpack(); err != nil {
+		return err
+	}
+	return p.parse()
 }
 
 func (o Options) check() error {

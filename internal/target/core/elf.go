@@ -84,7 +84,7 @@ func readCoreHeader(core *source) (*header, *target.Arch, error) {
 	case len(data) == 0:
 		return nil, nil, errors.New("not a core: the file is empty")
 	case !bytes.HasPrefix(data, []byte(elf.ELFMAG)):
-		return nil, nil, errors.New("not a core: the file is neither ELF nor a core compressed with zstd or xz")
+		return nil, nil, errors.New("not a core: the file is neither ELF nor a core compressed with zstd, xz, lz4 or gzip")
 	case len(data) < headerSize:
 		return nil, nil, errCutHeaders
 	}

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -14,9 +16,23 @@ import (
 // maxLinks is the most symbolic links that Linux follows in one path.
 const maxLinks = 40
 
-// Files lists where this machine may keep a file of the process: the given
-// executable, the sysroot, the path itself, and the core's own folder.
+// Files lists where this machine may keep a file of the process: the usual places,
+// and if none of them has it, where Options.Find does.
 func (p *Process) Files(path string, mapping *target.Mapping) []string {
+	files := p.usualPlaces(path, mapping)
+	if p.options.Find == nil || mapping == nil {
+		return files
+	}
+	if file := p.fileAt(mapping.Start); file != nil && file.image.buildID != nil {
+		if _, err := p.contents(file.image); err == nil && !slices.Contains(files, file.image.path) {
+			files = append(files, file.image.path)
+		}
+	}
+	return files
+}
+
+// usualPlaces lists the given executable, the sysroot, the path itself, and the core's own folder.
+func (p *Process) usualPlaces(path string, mapping *target.Mapping) []string {
 	if mapping != nil && p.placed[mapping.Start] != nil {
 		return []string{p.placed[mapping.Start].placedFrom}
 	}
@@ -79,12 +95,48 @@ func (p *Process) contents(im *image) (*source, error) {
 // A standIn is the result of looking for a file of the process on this machine.
 type standIn struct {
 	file *source
+	path string // of file
 	err  error
 }
 
 // findFile opens the file of a mapping, provided that it is the one that was loaded.
 func (p *Process) findFile(first *target.Mapping, isSame func(*source) bool) standIn {
-	return openFirst(first.Path, p.Files(first.Path, first), func(_ string, file *source) bool { return isSame(file) })
+	try := func(paths ...string) standIn {
+		return openFirst(first.Path, paths, func(_ string, file *source) bool { return isSame(file) })
+	}
+	usual := try(p.usualPlaces(first.Path, first)...)
+	if mapped := p.fileAt(first.Start); usual.err != nil && p.options.Find != nil && mapped != nil {
+		for path := range p.otherPlaces(mapped.image) {
+			if found := try(path); found.err == nil {
+				return found
+			}
+		}
+	}
+	return usual
+}
+
+// otherPlaces yields what Options.Find has for an image. A data file has no build id, but
+// moves with its neighbours, as the JVM's archive of classes does with libjvm.so.
+func (p *Process) otherPlaces(im *image) iter.Seq[string] {
+	if im.header != nil {
+		return p.options.Find(im.buildID, im.first.Path)
+	}
+	folder, name := filepath.Split(im.first.Path)
+	var paths []string
+	for _, file := range p.files {
+		if file.Offset != 0 || file.image.buildID == nil || filepath.Dir(file.Path) != filepath.Clean(folder) {
+			continue
+		}
+		if _, err := p.contents(file.image); err == nil {
+			paths = append(paths, filepath.Join(filepath.Dir(file.image.path), name))
+		}
+	}
+	return slices.Values(slices.Compact(paths))
+}
+
+// ReadOmitted is ReadAt for memory that the core leaves to a file. It reports whether it has filled buffer.
+func (p *Process) ReadOmitted(buffer []byte, addr target.Addr) bool {
+	return p.fileAt(addr) != nil && !p.holds(addr) && p.ReadAt(buffer, addr) == nil
 }
 
 // openFirst opens the first of paths that is the file which the process calls name.
@@ -96,7 +148,7 @@ func openFirst(name string, paths []string, isSame func(path string, file *sourc
 		case err != nil:
 			problem = err
 		case isSame(path, file):
-			return standIn{file: file}
+			return standIn{file: file, path: path}
 		default:
 			file.close()
 			problem = otherBuild(path)

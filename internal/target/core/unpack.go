@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -23,30 +22,36 @@ const (
 
 func overLimit(what string) error { return fmt.Errorf("%s; unpack it yourself first", what) }
 
-// unpack replaces a compressed core by its contents, kept in a temporary file
-// that has no name and so cannot be left behind.
+// scratchFile returns a temporary file that has no name, and so cannot be left behind.
+func scratchFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "jitbt-core-")
+	if err != nil {
+		return nil, scratchError(err)
+	}
+	if err = os.Remove(file.Name()); err != nil {
+		file.Close()
+		return nil, scratchError(err)
+	}
+	return file, nil
+}
+
+// unpack replaces a compressed core by its contents.
 func (p *Process) unpack() error {
-	formats := []unpack.Format{unpack.Zstd, unpack.XZ}
-	start := string(p.core.bytes(0, headerSize))
-	i := slices.IndexFunc(formats, func(f unpack.Format) bool { return strings.HasPrefix(start, f.Magic) })
-	if i < 0 {
+	format, packed := unpack.Identify(p.core.bytes(0, unpack.StartSize))
+	if !packed {
 		return nil
 	}
 	u := &unpacking{packed: p.core.part(0, p.core.size), progress: p.options.Progress}
 	var err error
-	if u.stream, err = formats[i].Open(u.packed); err != nil {
+	if u.stream, err = format.Open(u.packed); err != nil {
 		return overLimit(err.Error())
 	}
-	defer u.report(u.packed.Size())
+	defer u.finish()
 
-	if u.file, err = os.CreateTemp("", "jitbt-core-"); err != nil {
-		return scratchError(err)
+	if u.file, err = scratchFile(); err != nil {
+		return err
 	}
-	if err = os.Remove(u.file.Name()); err != nil {
-		err = scratchError(err)
-	} else {
-		err = u.run()
-	}
+	err = u.run()
 	if u.broken != nil && u.broken != io.EOF {
 		p.warnf("%s", describeBreak(u.broken))
 	}
@@ -57,7 +62,7 @@ func (p *Process) unpack() error {
 
 // An unpacking copies a stream into a file, as far as it is read.
 type unpacking struct {
-	packed   *io.SectionReader
+	packed   *io.SectionReader // that stream comes from; nil if stream is only copied
 	stream   io.Reader
 	progress target.Progress
 	file     *os.File
@@ -74,14 +79,21 @@ func (u *unpacking) run() error {
 	switch {
 	case u.err != nil:
 		return u.err
+	case u.packed == nil && err != nil:
+		return err
 	case u.size == 0 && u.broken == io.EOF:
 		return errors.New("the compressed file is empty or cut short")
 	case u.size == 0 && u.broken != nil:
 		return errors.New(describeBreak(u.broken))
 	case err != nil:
 		return err
+	case u.packed == nil && header.fileSize() > limits.UnpackedCore:
+		return fmt.Errorf("the core has more than the limit of %s for a pipe; save it to a file first", limits.Size(limits.UnpackedCore))
 	case header.fileSize() > limits.UnpackedCore:
 		return overLimit("the core unpacks to more than the limit of " + limits.Size(limits.UnpackedCore))
+	case u.packed != nil && header.fileSize() > uint64(limits.UnpackedRatio*u.packed.Size()+limits.UnpackedExcess):
+		// Zeros take no disk, but a few megabytes of them would take many minutes.
+		return overLimit(fmt.Sprintf("the core unpacks to more than the limit of %d times its size and %s", limits.UnpackedRatio, limits.Size(limits.UnpackedExcess)))
 	}
 	// Asking for one byte more has the stream's checksum checked.
 	u.extend(int64(header.fileSize()) + 1)
@@ -102,14 +114,12 @@ func (u *unpacking) extend(size int64) {
 		u.block.Reset()
 		_, u.broken = io.CopyN(&u.block, u.stream, blockSize)
 		u.err = u.store(u.block.Bytes())
-		// The decoder may take its last byte well before it gives its last.
-		taken, _ := u.packed.Seek(0, io.SeekCurrent)
-		u.report(min(taken, u.packed.Size()-1))
+		u.report()
 	}
 }
 
 func (u *unpacking) store(block []byte) error {
-	if allowed := limits.CoreRatio*u.packed.Size() + limits.CoreExcess; u.written > allowed {
+	if u.packed != nil && u.written > limits.CoreRatio*u.packed.Size()+limits.CoreExcess {
 		return overLimit(fmt.Sprintf("the core needs more disk than the limit of %d times its size and %s", limits.CoreRatio, limits.Size(limits.CoreExcess)))
 	}
 	var disk unix.Statfs_t
@@ -124,9 +134,25 @@ func (u *unpacking) store(block []byte) error {
 	return nil
 }
 
-func (u *unpacking) report(done int64) {
-	if u.progress != nil {
-		u.progress(unpackJob, done, u.packed.Size())
+func (u *unpacking) report() {
+	switch {
+	case u.progress == nil:
+	case u.packed == nil:
+		u.progress(copyJob, u.size, 0)
+	default:
+		// The decoder may take its last byte well before it gives its last.
+		taken, _ := u.packed.Seek(0, io.SeekCurrent)
+		u.progress(unpackJob, min(taken, u.packed.Size()-1), u.packed.Size())
+	}
+}
+
+func (u *unpacking) finish() {
+	switch {
+	case u.progress == nil:
+	case u.packed == nil:
+		u.progress(copyJob, u.size, u.size)
+	default:
+		u.progress(unpackJob, u.packed.Size(), u.packed.Size())
 	}
 }
 

@@ -3,6 +3,7 @@ package core
 import (
 	"bytes"
 	"encoding/binary"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -11,14 +12,17 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/iotest"
 
 	"github.com/jitbt/jitbt/internal/limits"
 )
 
 func compress(t *testing.T, tool string, data []byte) []byte {
 	t.Helper()
+	flags := strings.Fields(tool)
+	tool, flags = flags[0], flags[1:]
 	need(t, tool)
-	command := exec.Command(tool, "-1")
+	command := exec.Command(tool, append([]string{"-1", "-c"}, flags...)...)
 	command.Stdin = bytes.NewReader(data)
 	packed, err := command.Output()
 	must(t, err)
@@ -36,7 +40,7 @@ func TestCompressedCores(t *testing.T) {
 	b.regions = append(b.regions, region{heapBase, slices.Concat(noise, make([]byte, 2*blockSize))})
 	whole := b.bytes()
 
-	for _, tool := range []string{"zstd", "xz"} {
+	for _, tool := range []string{"zstd", "xz", "pzstd", "gzip", "lz4 -B4", "lz4 -B4 -BD"} {
 		t.Run(tool, func(t *testing.T) {
 			packed, scratch := compress(t, tool, whole), t.TempDir()
 			t.Setenv("TMPDIR", scratch)
@@ -50,6 +54,9 @@ func TestCompressedCores(t *testing.T) {
 			}
 			if left, _ := os.ReadDir(scratch); len(left) > 0 {
 				t.Errorf("left behind: %v", left)
+			}
+			if p, err := Read(bytes.NewReader(packed), Options{}); err != nil || !bytes.Equal(p.bytes(), whole) {
+				t.Errorf("as a stream, the core unpacks wrongly: %v", err)
 			}
 
 			p = openBytes(t, packed[:len(packed)/2], Options{})
@@ -70,6 +77,50 @@ func TestCompressedWrongFiles(t *testing.T) {
 	for want, data := range map[string][]byte{"not a core": []byte("hello"), "more than the limit": huge} {
 		_, err := Open(write(t, filepath.Join(t.TempDir(), "core"), compress(t, "zstd", data)), Options{})
 		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestSmallCoreThatDeclaresTooMuch(t *testing.T) {
+	const firstLoadSize = headerSize + segmentSize + 32 // its p_filesz
+	for _, size := range []uint64{limits.UnpackedCore / 2, 5 * limits.UnpackedCore} {
+		huge := crashed("/app").bytes()
+		binary.LittleEndian.PutUint64(huge[firstLoadSize:], size)
+		for _, tool := range []string{"zstd", "xz", "gzip", "lz4", "lz4 -l"} {
+			packed := compress(t, tool, huge)
+			_, fromFile := Open(write(t, filepath.Join(t.TempDir(), "core"), packed), Options{})
+			_, fromStream := Read(bytes.NewReader(packed), Options{})
+			for _, err := range []error{fromFile, fromStream} {
+				if err == nil || !strings.Contains(err.Error(), "more than the limit") {
+					t.Errorf("%d bytes by %s: got %v", size, tool, err)
+				}
+			}
+		}
+	}
+}
+
+func TestStreams(t *testing.T) {
+	whole := crashed("/absent/app").bytes()
+	file, err := os.Open(write(t, filepath.Join(t.TempDir(), "core"), whole))
+	must(t, err)
+	defer file.Close()
+	for _, stream := range []io.Reader{iotest.OneByteReader(bytes.NewReader(whole)), file} {
+		p, err := Read(stream, Options{})
+		must(t, err)
+		if !bytes.Equal(p.bytes(), whole) {
+			t.Errorf("a %T gives other bytes", stream)
+		}
+		p.Close()
+	}
+	must(t, file.Close()) // it is still the caller's
+
+	for want, stream := range map[string]io.Reader{
+		"empty":      strings.NewReader(""),
+		"not a core": rand.NewChaCha8([32]byte{}), // which has no end
+		"timeout":    io.MultiReader(bytes.NewReader(whole[:2*page]), iotest.ErrReader(iotest.ErrTimeout)),
+	} {
+		if _, err := Read(stream, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
