@@ -24,6 +24,12 @@ func (s *session) backtrace(r *request) (piece, error) {
 		found.Green = e.CaptureGreen(r.Selection)
 	}
 	found.ChangeStacks(e.NameAll)
+	if s.inferior.core != nil {
+		s.notices = append(s.notices, e.MissingFiles()...)
+	}
+	if r.JSON {
+		found.Modules = e.Modules()
+	}
 	write := report.WriteJSON
 	if !r.JSON {
 		write = report.WriteText

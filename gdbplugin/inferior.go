@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/target/core"
 )
@@ -25,7 +26,10 @@ type inferior struct {
 	facts facts
 	// coreMappings last until gdb's files change. Asking again for each thread would be quadratic.
 	coreMappings []target.Mapping
-	// headless stands in for gdb where that cannot read a core; see openHeadless.
+	// core is our own reading of gdb's core, for the files that gdb lacks; see openCore.
+	core   *core.Process
+	finder *object.Finder
+	// headless is core where gdb cannot read that; see openHeadless.
 	headless *core.Process
 	// misplaced means that gdb has left the program of such a core where it was linked.
 	misplaced bool
@@ -38,6 +42,10 @@ func (i *inferior) Arch() *target.Arch { return i.arch }
 func (i *inferior) ReadAt(p []byte, addr target.Addr) error {
 	if i.headless != nil {
 		return i.headless.ReadAt(p, addr)
+	}
+	// gdb gives zeros for a file that it lacks.
+	if i.core != nil && i.core.ReadOmitted(p, addr) {
+		return nil
 	}
 	if len(p) > 0 && !i.host.read(p, addr) {
 		return errUnreadable
@@ -83,6 +91,9 @@ func (i *inferior) Mappings() ([]target.Mapping, error) {
 	if i.facts.PID != 0 {
 		return i.procDir().Mappings()
 	}
+	if i.core == nil {
+		i.core = i.openCore()
+	}
 	if i.openHeadless(); i.headless != nil {
 		var err error
 		i.coreMappings, err = i.headless.Mappings()
@@ -117,5 +128,9 @@ func (i *inferior) Files(path string, mapping *target.Mapping) []string {
 			files = append(files, objfile)
 		}
 	}
-	return append(files, string(i.facts.Sysroot)+path, path)
+	files = append(files, string(i.facts.Sysroot)+path, path)
+	if i.core != nil {
+		files = append(files, i.core.Files(path, mapping)...)
+	}
+	return files
 }

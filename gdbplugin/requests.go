@@ -20,6 +20,7 @@ type request struct {
 	Arch               string
 	Registers          gdbRegisters
 	Debug              object.DebugOptions
+	Search             []rawText
 	Guess              bool
 	Path               rawText
 	PerfMaps, Jitdumps []rawText
@@ -50,6 +51,7 @@ func (s *session) serve(r *request) (any, error) {
 		return engine.Version, nil
 	case "open":
 		s.settings.Debug, s.settings.NoGuess = r.Debug, !r.Guess
+		s.useFolders(texts(r.Search))
 		// gdb may show them whatever its setting is, as for "bt -frame-arguments all".
 		s.settings.Values = true
 		s.settings.SideFiles.PerfMaps, s.settings.SideFiles.Jitdumps = texts(r.PerfMaps), texts(r.Jitdumps)

@@ -30,8 +30,8 @@ func (s *session) reopen(arch *target.Arch) {
 	if s.opened != nil {
 		s.opened.Close()
 	}
-	if s.inferior != nil && s.inferior.headless != nil {
-		s.inferior.headless.Close()
+	if s.inferior != nil {
+		s.inferior.close()
 	}
 	*s = session{host: s.host, arch: arch, settings: s.settings, notices: s.notices}
 }
@@ -40,7 +40,7 @@ func (s *session) reopen(arch *target.Arch) {
 func (s *session) engine() *engine.Engine {
 	switch {
 	case s.opened == nil:
-		s.inferior = &inferior{host: s.host, arch: s.arch}
+		s.inferior = &inferior{host: s.host, arch: s.arch, finder: s.settings.Debug.Finder}
 		s.opened = engine.Open(s.inferior, s.settings.Options)
 	case s.modulesChanged:
 		s.inferior.coreMappings = nil

@@ -64,7 +64,7 @@ class Command(gdb.Command):
 
 class Backtrace(Command):
     """Print the whole stack, native and script frames together, much faster than "bt".
-    Usage: jitbt bt [N | -N] [--all] [--green] [--script] [--json] [--values]
+    Usage: jitbt bt [N | -N] [--all] [--green] [--script] [--json] [--values] [--search DIR]
 
       N, -N      only the innermost, or outermost, N calls
       --all      every thread
@@ -72,12 +72,14 @@ class Backtrace(Command):
       --script   script frames only
       --json     JSON, for programs to read
       --values   accepted as by "jitbt pid", but changes nothing
+      --search   from now on, find a core's files by build id anywhere below DIR
 
     "set print frame-arguments" decides what is shown of arguments, in JSON too."""
 
     name = "bt"
 
     def run(self, words: list[str]) -> str:
+        words = self._take_folders(words)
         flags = {word for word in words if word in ("--all", "--green", "--script", "--json", "--values")}
         counts = [self.number(word) for word in words if word not in flags]
         if len(counts) > 1 or counts == [0]:
@@ -101,6 +103,22 @@ class Backtrace(Command):
             gdb.write(printable(piece["text"]))
             piece = self.session.request("more")
         return str(piece["text"])
+
+    def _take_folders(self, words: list[str]) -> list[str]:
+        """Heed each --search, and return the other words."""
+        others, rest = [], iter(words)
+        for word in rest:
+            flag, equals, value = word.partition("=")
+            if flag != "--search":
+                others.append(word)
+                continue
+            folder = os.path.expanduser(value if equals else next(rest, ""))
+            if not os.path.isdir(folder):
+                raise gdb.error(f'--search needs a folder, and "{folder}" is none')
+            path = os.fsencode(os.path.abspath(folder))
+            self.session.search = [*(old for old in self.session.search if old != path), path]
+            self.session.start_over()
+        return others
 
     def _describe(self, thread: gdb.InferiorThread) -> dict[str, Any]:
         """The thread must be the selected one, as its registers come from the newest frame."""

@@ -43,6 +43,7 @@ class Session:
         self.native_pcs: set[int] = set()
         self.has_claimed = False
         self.guess = True
+        self.search: list[bytes] = []
         self.side_files = SideFiles()
         # Where Ctrl-C strikes, gdb goes on believing that the frame has no caller.
         self.may_be_interrupted = False
@@ -101,6 +102,7 @@ class Session:
                 registers=[register.name for register in architecture.registers()],
                 debug=self._debug_options,
                 guess=self.guess,
+                search=self.search,
                 **self.side_files.of(process),
             )
             self.registers, self.pc, self.sp, self.why_unsupported = [], None, None, ""
