@@ -13,7 +13,7 @@ import (
 type Green struct {
 	// HasScheduler means that a runtime was found which may have green threads.
 	HasScheduler bool
-	Stacks []Stack
+	Stacks       []Stack
 	// Stop says why some threads may be missing.
 	Stop string
 }
