@@ -43,6 +43,8 @@ type rule struct {
 	unwind.Rule
 	err    error
 	origin string
+	// listed means that it comes from an object on gdb's list.
+	listed bool
 }
 
 // New returns the registered code of a process.
@@ -60,25 +62,32 @@ func (c *Code) Owns(pc target.Addr) bool { return !c.isNative(pc) && c.rule(pc) 
 
 func (c *Code) isNative(pc target.Addr) bool { return c.space.ModuleOfCode(pc) != nil }
 
-// rule returns nil if nothing is registered for pc at this stop.
+// rule returns nil if nothing that gives a caller is registered for pc at this stop.
 func (c *Code) rule(pc target.Addr) *rule {
 	return c.rules.Get(c.space.Mem, pc, func() *rule {
 		if entry, ok := c.gdbList.objectAt(pc).entry(pc); ok {
-			return newRule(entry, pc, "an object on gdb's JIT list")
+			if found := c.newRule(entry, pc, "an object on gdb's JIT list"); found != nil {
+				found.listed = true
+				return found
+			}
 		}
 		if entry, ok := c.libgcc.entry(pc); ok {
-			return newRule(entry, pc, "an .eh_frame that is registered with libgcc")
+			return c.newRule(entry, pc, "an .eh_frame that is registered with libgcc")
 		}
 		return nil
 	})
 }
 
-func newRule(entry dwarfcfi.Entry, pc target.Addr, origin string) *rule {
+// newRule returns nil for an entry that does not say where the caller is. LuaJIT
+// registers such entries, only to name the routine that handles its exceptions.
+func (c *Code) newRule(entry dwarfcfi.Entry, pc target.Addr, origin string) *rule {
 	found, err := unwind.NewRule(entry, pc, 0)
 	if err != nil {
 		err = fmt.Errorf("damaged unwind information for %v in %s: %w", pc, origin, err)
+	} else if !found.IsComplete(c.space.Arch) {
+		return nil
 	}
-	return &rule{found, err, origin}
+	return &rule{Rule: found, err: err, origin: origin}
 }
 
 // Unwind implements unwind.Runtime.
@@ -127,9 +136,12 @@ func (c *Code) KnownToGDB(pc target.Addr) bool {
 	if c.isNative(pc) {
 		return false
 	}
-	found := c.gdbList.objectAt(pc)
-	_, described := found.entry(pc)
-	return described && found.watched
+	listed := c.gdbList.objectAt(pc)
+	if _, described := listed.entry(pc); !described || !listed.watched {
+		return false
+	}
+	found := c.rule(pc)
+	return found != nil && found.listed
 }
 
 // Status says what is registered, a line for each channel that is in use.
