@@ -14,6 +14,8 @@ type Mapping struct {
 	Offset     uint64 // of Start within the file
 	Path       string // empty for anonymous memory; VDSO for the kernel's image
 	Executable bool
+	// Inaccessible marks memory that a running process may not read, write or execute.
+	Inaccessible bool
 	// Reserved marks addresses that a core's process had set aside, but could not use.
 	Reserved bool
 	// Presumed means that the target does not say what is here: perhaps nothing, perhaps code.
@@ -37,6 +39,7 @@ func ParseMapping(start, end, offset, permissions, name string) Mapping {
 	return Mapping{
 		Start: Addr(hex(start)), End: Addr(hex(end)), Offset: hex(offset),
 		Path: FilePath(strings.TrimSpace(name)), Executable: strings.Contains(permissions, "x"),
+		Inaccessible: strings.HasPrefix(permissions, "---"),
 	}
 }
 
