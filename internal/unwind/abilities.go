@@ -39,3 +39,9 @@ type AddressNamer interface {
 	// CallsAt is Calls for a frame that is gone, and so was never unwound.
 	CallsAt(frame *Frame) []Call
 }
+
+// A Patcher is a Runtime that takes away the right to execute its code while it changes it.
+type Patcher interface {
+	// IsPatching reports whether pc, which is not executable, is in such code.
+	IsPatching(pc target.Addr) bool
+}

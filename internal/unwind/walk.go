@@ -36,6 +36,14 @@ func (w *Walker) Hosts(pc target.Addr) bool {
 	})
 }
 
+// isPatched reports whether pc is in code that its runtime has made writable for a moment.
+func (w *Walker) isPatched(pc target.Addr) bool {
+	return slices.ContainsFunc(w.Runtimes, func(runtime Runtime) bool {
+		patcher, ok := runtime.(Patcher)
+		return ok && patcher.IsPatching(pc)
+	})
+}
+
 // A Walk goes through one stack, innermost frame first. It has no depth limit.
 type Walk struct {
 	// Trace, if set, is filled anew by each Next.
@@ -170,7 +178,7 @@ func (w *Walk) checkCaller() error {
 		frame.CFA = caller.SP
 	}
 	// A signal may be the very result of a jump to a bad address.
-	if !caller.Interrupted && !space.IsCode(caller.LookupPC()) {
+	if !caller.Interrupted && !space.IsCode(caller.LookupPC()) && !w.walker.isPatched(caller.LookupPC()) {
 		if _, ok := looseTrampoline(space, caller.PC); !ok {
 			return fmt.Errorf("the return address %v is not code (corrupt stack?)", caller.PC)
 		}

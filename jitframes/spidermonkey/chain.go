@@ -159,9 +159,8 @@ func (v *view) chainLinkOf(f frame, s site) (link, error) {
 		return link{}, r.Err()
 	}
 	code := v.blockAt(l.pc)
-	_, generated := v.codeFloor(l.pc)
 	switch {
-	case !generated:
+	case code == nil && !v.isExecutable(l.pc):
 		return link{}, damaged(f.header, "its return address %v is not in JIT code", l.pc)
 	case l.fp <= f.header:
 		return link{}, damaged(f.header, "its caller's frame pointer %v is not above it", l.fp)

@@ -42,7 +42,7 @@ func (v *view) chainedStub(code *block, s site) (frame, link, bool) {
 		f.label, l.keepsAll = labelEntry, true
 		return f, l, true
 	}
-	if _, generated := v.codeFloor(pc); !ok || !generated || fp < s.sp {
+	if !ok || !v.isGenerated(pc) || fp < s.sp {
 		return f, l, false
 	}
 	if _, follows := machine.For(target.AMD64, v.mem).CallBefore(pc); !follows && !returns {

@@ -93,6 +93,9 @@ func (v *view) blockAt(pc addr) *block {
 	return b
 }
 
+// isGenerated reports whether pc is in generated code, even if that is being patched.
+func (v *view) isGenerated(pc addr) bool { return v.isExecutable(pc) || v.blockAt(pc) != nil }
+
 // findBlock searches down from pc for the nearest block: a place whose preceding
 // word points to an object that points back at it.
 func (v *view) findBlock(pc, floor addr) *block {

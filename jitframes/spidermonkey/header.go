@@ -81,7 +81,7 @@ func damaged(at addr, format string, args ...any) error {
 func (v *view) checkReturn(h header) error {
 	b := v.blockAt(h.returnTo)
 	if b == nil {
-		if _, generated := v.codeFloor(h.returnTo); generated && h.caller == wasmFrame {
+		if v.isExecutable(h.returnTo) && h.caller == wasmFrame {
 			return nil
 		}
 		return damaged(h.at, "its return address %v is not in readable JIT code", h.returnTo)

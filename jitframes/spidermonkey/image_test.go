@@ -66,7 +66,8 @@ func (m *image) read(into []byte, at addr) error {
 
 func (m *image) isMapped(at addr) bool          { return engineBase <= at && at < imageEnd }
 func (m *image) inEngine(at addr) bool          { return engineBase <= at && at < codeBase }
-func (m *image) codeFloor(at addr) (addr, bool) { return codeBase, codeBase <= at && at < heapBase }
+func (m *image) isExecutable(at addr) bool      { return codeBase <= at && at < heapBase }
+func (m *image) codeFloor(at addr) (addr, bool) { return codeBase, m.isExecutable(at) }
 
 func (m *image) write(at addr, data ...byte) {
 	for i, b := range data {

@@ -25,12 +25,27 @@ func (p *process) isMapped(at addr) bool {
 
 func (p *process) inEngine(at addr) bool { return p.engine.Contains(at) }
 
+func (p *process) isExecutable(at addr) bool { return p.space.IsGenerated(at) }
+
 func (p *process) codeFloor(at addr) (addr, bool) {
-	if !p.space.IsGenerated(at) {
+	if !p.isExecutable(at) && !p.mayBePatched(at) {
 		return 0, false
 	}
-	start, _ := p.extent(at, func(m target.Mapping) bool { return m.Executable })
+	// The pages that are being patched may be any part of a block.
+	start, _ := p.extent(at, func(m target.Mapping) bool { return m.Executable || p.isWritableCode(m) })
 	return start, true
+}
+
+// mayBePatched reports whether an address may be in code that is writable, and so not executable.
+func (p *process) mayBePatched(at addr) bool {
+	mapping, ok := p.space.Mapping(at)
+	return ok && p.isWritableCode(mapping)
+}
+
+// isWritableCode also holds for data that adjoins the reservation, so only a block proves code.
+func (p *process) isWritableCode(m target.Mapping) bool {
+	isData := m.Path == "" && !m.Executable && !m.Reserved && !m.Inaccessible && !m.Presumed
+	return isData && m.End-m.Start <= maxCodeSize && p.inReservation(m.Start)
 }
 
 func (p *process) inReservation(at addr) bool {

@@ -79,8 +79,17 @@ func (r *runtime) Info() unwind.Info {
 
 // Owns claims WebAssembly too, so that nothing else guesses at its frames.
 func (r *runtime) Owns(pc addr) bool {
-	if r.layout == nil || !r.process.space.IsGenerated(pc) {
+	if r.layout == nil {
 		return false
 	}
+	if !r.process.isExecutable(pc) {
+		return r.IsPatching(pc)
+	}
 	return r.process.inReservation(pc) || r.view().wasmAt(pc) != nil || r.view().blockAt(pc) != nil
+}
+
+// IsPatching implements unwind.Patcher. Outside Firefox, code is never writable and executable at once.
+func (r *runtime) IsPatching(pc addr) bool {
+	return r.layout != nil && r.process.space.Module(pc) == nil &&
+		r.process.mayBePatched(pc) && r.view().blockAt(pc) != nil
 }

@@ -146,7 +146,7 @@ func (v *view) framelessLink(f frame) (link, error) {
 	l := link{slot: f.header, played: f.played, keepsAll: f.label == labelEntry || f.label == labelRegExp}
 	l.pc, _ = f.played.Get(target.RIP)
 	l.fp, _ = f.played.Get(target.RBP)
-	if _, generated := v.codeFloor(l.pc); !generated && !(l.keepsAll && v.inEngine(l.pc)) {
+	if !v.isGenerated(l.pc) && !(l.keepsAll && v.inEngine(l.pc)) {
 		r := v.mem.Reader()
 		if r.Word(l.slot); r.Err() != nil {
 			return link{}, r.Err()

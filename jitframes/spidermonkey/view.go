@@ -12,6 +12,8 @@ type addressSpace interface {
 	isMapped(at addr) bool
 	// inEngine reports whether an address is in the engine's own module.
 	inEngine(at addr) bool
+	// isExecutable reports whether an address is in executable memory of no module.
+	isExecutable(at addr) bool
 	// codeFloor reports whether an address is in memory that may hold generated
 	// code, and where that memory begins.
 	codeFloor(at addr) (addr, bool)

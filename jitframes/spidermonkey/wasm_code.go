@@ -82,7 +82,7 @@ func (v *view) wasmAt(pc addr) *wasmCode {
 	return v.wasm.code.Get(v.mem, pc, func() *wasmCode {
 		code := v.lookUpWasm(pc)
 		// Programs without WebAssembly never pay for the search.
-		if _, generated := v.codeFloor(pc); code == nil && generated && !v.wasm.searched && v.blockAt(pc) == nil {
+		if code == nil && v.isExecutable(pc) && !v.wasm.searched && v.blockAt(pc) == nil {
 			v.findWasmStatics()
 			code = v.lookUpWasm(pc)
 		}
@@ -117,7 +117,7 @@ func (v *view) isThunks(at addr) bool {
 	if base%codeAlignment != 0 || !isPointer(base) || r.Word(at+thunksLength) > maxCodeSize {
 		return false
 	}
-	_, generated := v.codeFloor(base)
+	generated := v.isExecutable(base)
 	first := r.Word(at + thunksRanges)
 	begin, ret, end := r.U32(first+rangeBegin), r.U32(first+rangeReturn), r.U32(first+rangeEnd)
 	return generated && begin < ret && ret < end && addr(end) < r.Word(at+thunksLength) && r.U8(base+addr(ret)) == opRet[0]

@@ -93,7 +93,7 @@ func (v *view) wasmReturnOf(place wasmPlace, at *unwind.Frame) (wasmReturn, erro
 }
 
 func (v *view) checkWasmReturn(code *wasmCode, at *unwind.Frame, ret wasmReturn) error {
-	_, fits := v.codeFloor(ret.pc)
+	fits := v.isGenerated(ret.pc)
 	if code.kind == wasmNativeEntry {
 		fits = v.inEngine(ret.pc)
 	} else if fits {
