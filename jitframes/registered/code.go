@@ -35,7 +35,9 @@ type Code struct {
 	libgcc  *libgcc
 	gdbList *gdbList
 	rules   target.Cache[target.Addr, *rule]
-	names   target.Cache[target.Addr, []unwind.Call]
+	// ruleless holds whether an entry without a rule is registered for a pc.
+	ruleless target.Cache[target.Addr, bool]
+	names    target.Cache[target.Addr, []unwind.Call]
 }
 
 // A rule is the call frame information for one pc.
@@ -58,7 +60,9 @@ func (c *Code) Info() unwind.Info {
 }
 
 // Owns reports whether call frame information is registered for pc.
-func (c *Code) Owns(pc target.Addr) bool { return !c.isNative(pc) && c.rule(pc) != nil }
+func (c *Code) Owns(pc target.Addr) bool {
+	return !c.isNative(pc) && (c.rule(pc) != nil || c.isRuleless(pc))
+}
 
 func (c *Code) isNative(pc target.Addr) bool { return c.space.ModuleOfCode(pc) != nil }
 
@@ -94,6 +98,9 @@ func (c *Code) newRule(entry dwarfcfi.Entry, pc target.Addr, origin string) *rul
 func (c *Code) Unwind(step *unwind.Step) error {
 	found := c.rule(step.Frame.LookupPC())
 	if found == nil {
+		if c.isRuleless(step.Frame.LookupPC()) {
+			return c.unwindTrace(step)
+		}
 		return unwind.ErrDeclined
 	}
 	if found.err != nil {
