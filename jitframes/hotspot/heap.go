@@ -4,8 +4,6 @@ import "github.com/jitbt/jitbt/internal/target"
 
 const (
 	narrowSize = 4
-	// colourBits is how many bits of a null reference ZGC may set.
-	colourBits = 16
 	// maxListLength bounds arrays and the list of threads.
 	maxListLength = 1 << 24
 	// utf16Coder marks a String of two bytes for each character.
@@ -52,22 +50,6 @@ func (in reader) headerFormat(compact bool) headerFormat {
 		format.classOffset = in.at(0, "oopDesc::_metadata._klass")
 	}
 	return format
-}
-
-// ZGC keeps a colour in the low bits of a reference. One of a bad colour may
-// point to where its object used to be.
-type colours struct {
-	bad   addr
-	shift uint8
-}
-
-func (r *runtime) readColours(in reader) *colours {
-	const globals = "ZGlobalsForVMStructs::"
-	if in.has("XGlobalsForVMStructs::_instance_p") && !r.flag("ZGenerational") {
-		in.Failf("ZGC is supported only with generations")
-	}
-	value := func(name string) addr { return in.Word(in.pointer(in.pointer(0, globals+"_instance_p"), globals+name)) }
-	return &colours{value("_ZPointerLoadBadMask"), uint8(value("_ZPointerLoadShift"))}
 }
 
 // A packing turns 32 bits into an address.
@@ -183,7 +165,7 @@ func (h heap) wideReferenceAt(at addr) addr {
 	case reference>>colourBits == 0:
 		return 0
 	case reference&h.colours.bad != 0:
-		h.Failf("ZGC may have moved what %v refers to", at)
+		return h.remap(reference)
 	}
 	return reference >> h.colours.shift
 }
