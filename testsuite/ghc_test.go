@@ -34,6 +34,13 @@ func TestVersionsGHC(t *testing.T) {
 	t.Run("profiled", debianGHC.runs("ghc/profiled", "profiled"))
 }
 
+// conda-forge has no recent GHC, but its pandoc was built by 9.10.
+func TestVersionsPandoc(t *testing.T) {
+	pandoc := sampler.Installed("pandoc-3.12", "bin/pandoc")
+	require(t, pandoc)
+	runScripts(t, "ghc/pandoc", "PANDOC="+pandoc)
+}
+
 // The commands for scripts that have a build of programs/ghc as $MODES:
 //
 //	stopat LOCATION ARG...

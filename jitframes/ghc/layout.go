@@ -71,6 +71,7 @@ const (
 	// baseRegInCapability is where in a Capability BaseReg points.
 	baseRegInCapability = 24
 	baseCurrentTSO      = 0x368
+	baseCurrentNursery  = 0x378
 	baseRunningTask     = 0x3a0
 	baseSuspendedCalls  = 0x3d0
 

@@ -18,16 +18,20 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 		return err
 	}
 	frame.CFA = resting
-	tso, err := r.currentTSO(frame)
+	base, err := r.baseOf(frame)
+	if err != nil {
+		return err
+	}
+	tso, err := step.Mem.Word(base + baseCurrentTSO)
 	if err != nil {
 		return err
 	}
 	var phase callPhase
-	if lost := step.Mem.Losing(func() { phase = r.phaseOf(frame) }); lost != nil && phase == noSafeCall {
+	if lost := step.Mem.Losing(func() { phase = r.phaseOf(frame, base) }); lost != nil && phase == noSafeCall {
 		return lost
 	}
 	if phase != noSafeCall {
-		if tso, err = r.callingTSO(step, phase, walk); err != nil {
+		if tso, err = r.callingTSO(step, base, phase, walk); err != nil {
 			return err
 		}
 	}
@@ -41,7 +45,7 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 			return err
 		}
 		step.Notef("this code runs in the Haskell thread at %v; its next instructions show its caller's frame", tso)
-		if lost := step.Mem.Losing(func() { sp, err = r.callerOfRunning(frame, top) }); lost != nil {
+		if lost := step.Mem.Losing(func() { sp, err = r.callerOfRunning(frame, base, top) }); lost != nil {
 			return lost // the search passes over what it cannot read, and so may have skipped frames
 		}
 	} else {
@@ -59,15 +63,18 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 		// The thread has finished, and has put its result in the place of its stop frame.
 		return r.returnToC(step, resting+stgRunSize, true)
 	}
-	return r.returnTo(step, walk, sp)
+	err = r.returnTo(step, walk, sp)
+	step.Set(regBase, base)
+	return err
 }
 
 // callerOfRunning finds the newest frame that running code has not made for itself.
 //
 // Sp says little in the midst of code, which writes frames before it moves Sp
 // and pops its own frame late. But Sp is at a frame whenever code jumps away.
-func (r *runtime) callerOfRunning(frame *unwind.Frame, top chunk) (target.Addr, error) {
+func (r *runtime) callerOfRunning(frame *unwind.Frame, base target.Addr, top chunk) (target.Addr, error) {
 	regs := frame.Regs
+	regs.Set(regBase, base)
 	now, _ := regs.Get(regSp)
 	if !top.holds(now) {
 		now = top.savedSp

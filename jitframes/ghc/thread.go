@@ -3,7 +3,6 @@ package ghc
 import (
 	"errors"
 
-	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -11,33 +10,21 @@ import (
 // maxInCalls bounds a list of InCalls.
 const maxInCalls = 1 << 17
 
-// A callPhase says how far code has come in a safe call, which is always
-// suspendThread, the C function and resumeThread in a row. Its value counts
-// the calls that are still to be made.
-type callPhase int
-
-const (
-	resuming callPhase = iota
-	inCFunction
-	suspending
-	noSafeCall
-)
-
 var errResuming = errors.New("the Haskell thread is coming back from a C call, and the runtime does not name it at this instruction")
 
-// phaseOf looks ahead for the end of a safe call, where BaseReg is replaced by resumeThread's result.
-func (r *runtime) phaseOf(frame *unwind.Frame) callPhase {
-	regs, phase := frame.Regs, resuming
-	regs.Forget(target.SetOf(target.RAX))
-	for future := range machine.Ahead(r.space.Mem, regs) {
-		if !future.Regs.Known().Has(regBase) {
-			return phase
-		}
-		if phase++; future.Event != machine.Calls || phase == noSafeCall {
-			break
-		}
+// baseOf returns the BaseReg of running code. r13 may hold something else in a
+// safe call, or be lost in C code that has no call frame information.
+func (r *runtime) baseOf(frame *unwind.Frame) (target.Addr, error) {
+	base, known := frame.Regs.Get(regBase)
+	var valid bool
+	if lost := r.space.Mem.Losing(func() { valid = known && r.isCapability(base-baseRegInCapability) }); valid {
+		return base, nil
+	} else if found, ok := r.baseOfTask(frame); ok {
+		return found, nil
+	} else if lost != nil {
+		return 0, lost
 	}
-	return noSafeCall
+	return 0, errors.New("neither r13 nor the runtime's record of this OS thread leads to the Haskell thread")
 }
 
 // currentTSO returns the thread that a frame's capability is running.
@@ -57,9 +44,9 @@ func (r *runtime) runsThread(frame *unwind.Frame) bool {
 
 // callingTSO returns the thread of a frame that is in a safe call. Its
 // capability may by now run other threads, even for other OS threads.
-func (r *runtime) callingTSO(step *unwind.Step, phase callPhase, walk *walkState) (target.Addr, error) {
+func (r *runtime) callingTSO(step *unwind.Step, base target.Addr, phase callPhase, walk *walkState) (target.Addr, error) {
 	frame, read := step.Frame, r.space.Mem.Reader()
-	call := r.newestInCall(read, frame)
+	call := r.newestInCall(read, frame, base)
 	if phase == inCFunction {
 		// Callbacks may have added InCalls, of which the walk has passed the suspended ones.
 		if walk.inCall != 0 {
@@ -76,7 +63,7 @@ func (r *runtime) callingTSO(step *unwind.Step, phase callPhase, walk *walkState
 		walk.inCall = call
 		return tso, read.Err()
 	}
-	if tso, err := r.currentTSO(frame); tso != 0 || err != nil {
+	if tso, err := r.space.Mem.Word(base + baseCurrentTSO); tso != 0 || err != nil {
 		return tso, err
 	}
 	return r.resumedTSO(step)
@@ -95,8 +82,7 @@ func (r *runtime) resumedTSO(step *unwind.Step) (target.Addr, error) {
 
 // newestInCall finds the Task of a frame's OS thread, which either holds the
 // frame's capability or has a call suspended on it, and returns its newest InCall.
-func (r *runtime) newestInCall(read *target.Reader, frame *unwind.Frame) target.Addr {
-	base, _ := frame.Regs.Get(regBase)
+func (r *runtime) newestInCall(read *target.Reader, frame *unwind.Frame, base target.Addr) target.Addr {
 	self, _ := frame.Regs.Get(r.space.Arch.TLS)
 	isOurs := func(task target.Addr) bool {
 		return task != 0 && (!r.threaded || read.Word(task+taskThread) == self)

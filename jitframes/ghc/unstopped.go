@@ -1,17 +1,27 @@
 package ghc
 
-import "github.com/jitbt/jitbt/internal/unwind"
+import (
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
 
 // maxThreadLocals bounds the search below the thread pointer.
 const maxThreadLocals = 16 << 10
 
-// FindRegisters finds BaseReg under C code that has not saved it. The runtime
-// keeps the OS thread's Task in a variable, which is thread-local if there are
-// threads, and a Task names its Capability just before its newest InCall.
+// FindRegisters finds BaseReg under C code that has not saved it.
 func (r *runtime) FindRegisters(frame *unwind.Frame) {
 	if frame.Interrupted || frame.Regs.Known().Has(regBase) || r.info.Unsupported != "" {
 		return
 	}
+	if base, ok := r.baseOfTask(frame); ok {
+		frame.Regs.Set(regBase, base)
+	}
+}
+
+// baseOfTask finds BaseReg without r13. The runtime keeps the OS thread's Task in
+// a variable, which is thread-local if there are threads, and a Task names its
+// Capability just before its newest InCall.
+func (r *runtime) baseOfTask(frame *unwind.Frame) (target.Addr, bool) {
 	self, _ := frame.Regs.Get(r.space.Arch.TLS)
 	from, to := r.variables()
 	if r.threaded {
@@ -24,8 +34,8 @@ func (r *runtime) FindRegisters(frame *unwind.Frame) {
 		}
 		at := r.inCallField(read, task)
 		if capability := read.Word(at - word); at > task && r.isCapability(capability) {
-			frame.Regs.Set(regBase, capability+baseRegInCapability)
-			return
+			return capability + baseRegInCapability, true
 		}
 	}
+	return 0, false
 }
