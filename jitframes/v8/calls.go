@@ -64,7 +64,7 @@ func (r *runtime) scriptCall(f *frame, callee addr) []unwind.Call {
 	switch {
 	case roleOf(f.builtin.name) == interprets:
 		return []unwind.Call{r.interpretedCall(f.fp)}
-	case strings.Contains(f.builtin.name, "JSToWasm"):
+	case strings.Contains(f.builtin.name, "JSToWasm"), f.builtin.name == "WasmPromising":
 		// Its function is the export, which the WebAssembly frame above stands for.
 	case !f.inBuiltin() && r.function(callee).isWasmExport():
 		return unwind.InternalCall(runtimeName, string(jsToWasmCode))

@@ -55,6 +55,7 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 		return unwind.ErrDeclined
 	}
 	at.Data, at.Start = f, f.builtin.start
+	noteRoot(step, f)
 	done, err := r.unwindStop(step, f)
 	if !done {
 		err = r.unwindComplete(step, f)
@@ -85,7 +86,7 @@ func (r *runtime) builtinOf(f *frame, resumesAt addr) builtin {
 
 // unwindComplete finds the caller of a frame that is fully built at f.fp.
 func (r *runtime) unwindComplete(step *unwind.Step, f *frame) (err error) {
-	if f.fp < step.Frame.SP || f.fp%wordSize != 0 {
+	if f.fp < step.Frame.SP && !r.hasLeftStack(f.fp, step.Frame.SP) || f.fp%wordSize != 0 {
 		return fmt.Errorf("the V8 frame at %v has no frame pointer: rbp is %v (corrupt stack?)", step.Frame.PC, f.fp)
 	}
 	if f.kind, err = r.kindAt(f.fp); err != nil {
@@ -101,6 +102,12 @@ func (r *runtime) unwindComplete(step *unwind.Step, f *frame) (err error) {
 	}
 	if f.kind == regexpFrame {
 		restoreFromRegexp(step, f.fp)
+	}
+	r.placeOnJSPIStack(step, f)
+	if f.kind.switchesStacks() {
+		if ret, err := r.mem.Word(f.fp + returnSlot); err == nil && ret == 0 {
+			return r.returnToParentStack(step, f)
+		}
 	}
 	if err := step.Load(target.RBP, f.fp+callerFPSlot); err != nil {
 		return err

@@ -24,6 +24,8 @@ type runtime struct {
 
 	names namesState
 	codes codeState
+	// activeStack is nil until activeStackOffset has searched.
+	activeStack *addr
 }
 
 // Detect returns the runtime of the V8 in module, or nil if it holds none.
