@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -23,6 +24,25 @@ func (g gdbRegisters) names(arch *target.Arch) []string {
 		names[arch.TLS] = qemuTLSRegister
 	}
 	return names
+}
+
+// x64LowHalves has gdb's names for the low 32 bits of the registers that calls preserve.
+var x64LowHalves = map[target.Reg]string{
+	target.RBX: "ebx", target.RBP: "ebp", target.R12: "r12d", target.R13: "r13d", target.R14: "r14d", target.R15: "r15d",
+}
+
+// lowHalves gives such a name, or none, for each register that we track. gdb asks
+// an unwinder for a part of a register, and does not work it out from the whole.
+func lowHalves(arch *target.Arch) []string {
+	halves := make([]string, len(arch.Names))
+	for reg := range arch.Preserved.All() {
+		if arch == target.AMD64 {
+			halves[reg] = x64LowHalves[reg]
+		} else if number, ok := strings.CutPrefix(arch.Names[reg], "x"); ok {
+			halves[reg] = "w" + number
+		}
+	}
+	return halves
 }
 
 // constants lists those that are the same in every frame, and without which gdb

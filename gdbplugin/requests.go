@@ -28,7 +28,7 @@ type request struct {
 	PID int
 	// For "escape".
 	Text rawText
-	// For "explain" and "stop".
+	// For "explain", "stop" and "changes-stack".
 	Frame place
 	// For "frame-arguments": gdb's setting.
 	Setting string
@@ -87,6 +87,8 @@ func (s *session) serve(r *request) (any, error) {
 		return backtraceText.next()
 	case "explain":
 		return s.explain(r.Frame)
+	case "changes-stack":
+		return s.changesStack(r.Frame), nil
 	case "stop":
 		return s.whyStopped(r.Frame), nil
 	}
@@ -118,5 +120,8 @@ func (s *session) open(gdbName string, registers gdbRegisters) any {
 		return nil
 	}
 	s.registers = registers
-	return map[string]any{"names": registers.names(arch), "constants": registers.constants(), "pc": arch.PC, "sp": arch.SP}
+	return map[string]any{
+		"names": registers.names(arch), "halves": lowHalves(arch), "constants": registers.constants(),
+		"pc": arch.PC, "sp": arch.SP,
+	}
 }

@@ -32,6 +32,18 @@ def calls_in(session: Session, frame: gdb.Frame) -> list[dict[str, Any]]:
     return list(_parse(text)) if text else []
 
 
+def _why_inner(session: Session, frame: gdb.Frame) -> str | None:
+    """gdb takes a frame that lies below its callee for damage, though a change of stacks has the same look."""
+    try:
+        if not session.request("changes-stack", frame=session.place(frame)):
+            return None
+    except gdb.error:
+        return None
+    if session.harmless(frame.name) == "main" and not gdb.parameter("backtrace past-main"):
+        return ""
+    return 'gdb cannot go on from a stack at a lower address; "jitbt bt" shows the rest'
+
+
 class Shown(FrameDecorator):
     """A line of a filtered backtrace."""
 
@@ -51,6 +63,8 @@ class Shown(FrameDecorator):
             text = self._session.request("stop", frame=self._session.place(frame))
         except gdb.error:
             text = None
+        if text is None and reason == gdb.FRAME_UNWIND_INNER_ID:
+            text = _why_inner(self._session, frame)
         if text is None:
             unreadable = reason == gdb.FRAME_UNWIND_MEMORY_ERROR
             text = "cannot access memory" if unreadable else gdb.frame_stop_reason_string(reason)

@@ -50,11 +50,14 @@ class Session:
         self.why_unsupported = ""
         # Empty while the architecture is unsupported.
         self.registers: list[gdb.RegisterDescriptor | None] = []
+        # The low 32 bits of some of those, such as ebp.
+        self.halves: list[gdb.RegisterDescriptor | None] = []
         self.pc: gdb.RegisterDescriptor | None = None
         self.sp: gdb.RegisterDescriptor | None = None
         # The registers that every frame shares with the newest.
         self.constants: list[str] = []
         self.word: gdb.Type
+        self.half_word: gdb.Type
         self._opened_for: object = None
         self._debug_options: object = None
         self._frame_arguments: object = None
@@ -108,9 +111,11 @@ class Session:
             self.registers, self.pc, self.sp, self.why_unsupported = [], None, None, ""
             if layout:
                 self.registers = [architecture.registers().find(name) for name in layout["names"]]
+                self.halves = [architecture.registers().find(name) if name else None for name in layout["halves"]]
                 self.pc, self.sp = self.registers[layout["pc"]], self.registers[layout["sp"]]
                 self.constants = layout["constants"]
                 self.word = architecture.integer_type(64, False)
+                self.half_word = architecture.integer_type(32, False)
             else:
                 self.why_unsupported = f"the {architecture.name()} architecture is not supported"
             self._opened_for = identity

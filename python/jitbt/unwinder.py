@@ -110,7 +110,11 @@ class Unwinder(gdb.unwinder.Unwinder):
         for index in self._indexes[known]:
             register = session.registers[index]
             if register is not None:
-                info.add_saved_register(register, gdb.Value(values[index]).cast(word))
-        for name, value in self._constants.items():
-            info.add_saved_register(name, value)
+                value = gdb.Value(values[index]).cast(word)
+                info.add_saved_register(register, value)
+                half = session.halves[index]
+                if half is not None:
+                    info.add_saved_register(half, value.cast(session.half_word))
+        for name, constant in self._constants.items():
+            info.add_saved_register(name, constant)
         return info
