@@ -1,8 +1,15 @@
 package main
 
-import "regexp"
+import (
+	"regexp"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
 
 const entryLine = `Entry point: ` + hexColumn
+
+// Holds implements elfmatch.Dump, since gdb fills in from files what a core lacks.
+func (i *inferior) Holds(addr target.Addr) bool { return i.core == nil || i.core.Holds(addr) }
 
 // openHeadless reads the core itself if that lists no files, as qemu's do. gdb
 // then gives zeros for their headers.

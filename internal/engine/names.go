@@ -16,6 +16,9 @@ var (
 	unknownCalls = []unwind.Call{{}}
 )
 
+// unverifiedNote marks a call whose name and line come from a file that may be another build.
+const unverifiedNote = "unverified file"
+
 // minWorkers lets downloads overlap on a small machine.
 const minWorkers = 8
 
@@ -77,6 +80,11 @@ func nativeCalls(module *object.Module, pc target.Addr) []unwind.Call {
 	})
 	if err != nil {
 		return []unwind.Call{{Note: err.Error()}}
+	}
+	if module.Unverified() {
+		for i := range calls {
+			calls[i].AddNote(unverifiedNote)
+		}
 	}
 	return calls
 }

@@ -1,23 +1,20 @@
 package object
 
 import (
-	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 
+	"github.com/jitbt/jitbt/internal/elfmatch"
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-const (
-	maxNoteBytes = 64 << 10 // searched for a build id, in all
-	noteBuildID  = 3        // NT_GNU_BUILD_ID
-)
+const maxNoteBytes = 64 << 10 // searched for a build id, in all
 
 var (
+	errNotHeld      = errors.New("not in the core")
 	errNotELF       = errors.New("not a 64-bit little-endian ELF file")
 	errManySegments = fmt.Errorf("it has more than the limit of %d segments", limits.Segments)
 )
@@ -40,8 +37,17 @@ func decode(read func(offset uint64, size int) ([]byte, error), offset uint64, v
 	return err
 }
 
-// readHeader reads the start of a file, or of its image in memory.
+// readHeader reads the header of a file, with its build id.
 func readHeader(read func(offset uint64, size int) ([]byte, error)) (*header, error) {
+	h, err := readSegments(read)
+	if err == nil {
+		h.readBuildID(func(note elf.Prog64, size int) ([]byte, error) { return read(note.Off, size) })
+	}
+	return h, err
+}
+
+// readSegments reads the ELF header and the program headers.
+func readSegments(read func(offset uint64, size int) ([]byte, error)) (*header, error) {
 	h := new(header)
 	if err := decode(read, 0, &h.Header64); err != nil {
 		return nil, err
@@ -58,31 +64,29 @@ func readHeader(read func(offset uint64, size int) ([]byte, error)) (*header, er
 	if err := decode(read, h.Phoff, h.segments); err != nil {
 		return nil, err
 	}
-	unsearched := uint64(maxNoteBytes)
 	for _, segment := range h.segments {
-		switch elf.ProgType(segment.Type) {
-		case elf.PT_LOAD:
+		if elf.ProgType(segment.Type) == elf.PT_LOAD {
 			h.loads = append(h.loads, segment)
-		case elf.PT_NOTE:
-			size := min(segment.Filesz, unsearched)
-			unsearched -= size
-			notes, _ := read(segment.Off, int(size))
-			if id := findBuildID(notes, segment.Align); id != nil {
-				h.buildID = id
-			}
 		}
 	}
 	return h, nil
 }
 
-func findBuildID(notes []byte, align uint64) []byte {
-	for note := range target.Notes(notes, align) {
-		if note.Type == noteBuildID && note.Owner == "GNU" && len(note.Data) <= target.PageSize {
-			return bytes.Clone(note.Data)
+func (h *header) readBuildID(read func(note elf.Prog64, size int) ([]byte, error)) {
+	unsearched := uint64(maxNoteBytes)
+	for _, segment := range h.segments {
+		if elf.ProgType(segment.Type) == elf.PT_NOTE {
+			size := min(segment.Filesz, unsearched)
+			unsearched -= size
+			notes, _ := read(segment, int(size))
+			if id := findBuildID(notes, segment.Align); id != nil {
+				h.buildID = id
+			}
 		}
 	}
-	return nil
 }
+
+func findBuildID(notes []byte, align uint64) []byte { return elfmatch.BuildID(notes, align) }
 
 // extent returns the link-time addresses of the file's first byte and of the
 // end of its last segment.
@@ -110,13 +114,4 @@ func (h *header) find(kind elf.ProgType) *elf.Prog64 {
 		}
 	}
 	return nil
-}
-
-// sameBuild compares build ids. Without one, the segments' places and sizes
-// are the best witness.
-func (h *header) sameBuild(file *header) bool {
-	if h.buildID != nil {
-		return bytes.Equal(h.buildID, file.buildID)
-	}
-	return h.Entry == file.Entry && slices.Equal(h.loads, file.loads)
 }

@@ -33,6 +33,10 @@ type Module struct {
 	outer *Module
 	// doubted means that another build may have taken the module's place.
 	doubted bool
+	// unverified means that nothing vouches for the file.
+	unverified bool
+	// replaced means that another build was found where the file was looked for.
+	replaced bool
 
 	file    *File // nil until first needed; see contents
 	fileErr error
@@ -43,11 +47,13 @@ type Module struct {
 // findModule returns the module that starts at a mapping, or nil if none does.
 func findModule(space *Space, mapping target.Mapping) *Module {
 	m := &Module{Path: mapping.Path, Start: mapping.Start, space: space, mapping: mapping}
-	header, err := readHeader(m.readImage)
-	if unreadable := new(target.ReadError); errors.As(err, &unreadable) {
-		// Some cores leave out even the first page of a file.
+	header, err := m.loadedHeader()
+	if unreadable := new(target.ReadError); errors.Is(err, errNotHeld) || errors.As(err, &unreadable) {
+		// Some cores leave out even the first page of a file, and BOLT moves the program headers out of it.
 		if file := m.File(); file != nil {
-			header, err = file.header, nil
+			header, err = m.headerFromFile(file), nil
+		} else if header = m.headerFromMappings(); header != nil {
+			err = nil
 		}
 	}
 	if err != nil || header.machine != space.Arch.Machine {
@@ -111,8 +117,9 @@ func (m *Module) isStillAt(mapping target.Mapping) bool {
 	if mapping.Path != m.Path || m.doubted {
 		return false
 	}
-	now, err := readHeader(m.readImage)
-	return err == nil && bytes.Equal(now.buildID, m.header.buildID)
+	now, err := m.loadedHeader()
+	// What a core lacks does not change.
+	return errors.Is(err, errNotHeld) || err == nil && bytes.Equal(now.buildID, m.header.buildID)
 }
 
 func (m *Module) close() {
@@ -200,8 +207,10 @@ func (m *Module) open() (*File, error) {
 	problem := fmt.Errorf("%s is not on this machine", m.Path)
 	for _, path := range m.space.Process.Files(m.Path, &m.mapping) {
 		file, err := Open(path)
-		if err == nil && m.header != nil && !m.header.sameBuild(file.header) {
+		if err == nil && !m.accepts(file) {
 			file.Close()
+			m.space.sawOtherBuild = true
+			m.replaced = true
 			err = fmt.Errorf("%s is not the build that was loaded, so it is not used", path)
 		}
 		if err == nil {

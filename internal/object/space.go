@@ -37,13 +37,16 @@ type Space struct {
 	modules  []*Module // ascending
 	unloaded []*Module
 	version  int
+	// sawOtherBuild means that some module is replaced.
+	sawOtherBuild bool
 
 	downloads debuginfod.Client
 }
 
 // NewSpace lists the modules of a process.
 func NewSpace(process target.Process) *Space {
-	s := &Space{Process: process, Arch: process.Arch(), Mem: target.NewMemory(process.ReadAt)}
+	s := &Space{Process: process, Arch: process.Arch()}
+	s.Mem = target.NewMemory(s.readAt)
 	s.Mem.Mapped = func(addr target.Addr) bool {
 		mapping, mapped := s.Mapping(addr)
 		return mapped && !mapping.Reserved && !mapping.Presumed
@@ -62,7 +65,7 @@ func (s *Space) Refresh() {
 		old[module.Start] = module
 	}
 	var modules []*Module
-	for _, mapping := range s.mappings {
+	for _, mapping := range s.withMovedStarts() {
 		if mapping.Path == "" || mapping.Offset != 0 {
 			continue
 		}

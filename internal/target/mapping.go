@@ -51,7 +51,9 @@ func SegmentMapping(path string, addr Addr, offset, size uint64) Mapping {
 
 // FilePath turns the kernel's name for a mapping into a Mapping's Path.
 func FilePath(name string) string {
-	if name != VDSO && !strings.HasPrefix(name, "/") {
+	// A core may have relative paths. What is no file reads "[heap]", "anon_inode:[...]" or the like.
+	head, _, _ := strings.Cut(name, "/")
+	if name != VDSO && strings.ContainsAny(head, "[:") || name == "/anon_hugepage (deleted)" {
 		return ""
 	}
 	// The kernel escapes a newline and nothing else, and gcore copies that.

@@ -49,6 +49,13 @@ func readHeader(file *source) (*header, bool) {
 	return h, ok && h.Phnum <= limits.Segments && h.readSegments(file) == nil
 }
 
+// decodeSegments decodes the program headers of a module, and reports whether table has them all.
+func (h *header) decodeSegments(table []byte) bool {
+	h.segments = make([]elf.Prog64, h.Phnum)
+	_, err := binary.Decode(table, binary.LittleEndian, h.segments)
+	return err == nil
+}
+
 func (h *header) readSegments(file *source) error {
 	// The true count of a long table is at the very end of a core, which a cut
 	// loses. Both writers put contents straight after the table, so end it there.
@@ -132,15 +139,15 @@ func (h *header) loads() []elf.Prog64 {
 	return loads
 }
 
-// buildID finds the build id near the start of a note segment of h's file.
-func (h *header) buildID(file *source) []byte {
+// buildID finds the build id near the start of a note segment.
+func (h *header) buildID(read func(note elf.Prog64, size uint64) []byte) []byte {
 	for _, segment := range h.segments {
 		if elf.ProgType(segment.Type) != elf.PT_NOTE {
 			continue
 		}
-		for note := range target.Notes(file.bytes(segment.Off, min(segment.Filesz, target.PageSize)), segment.Align) {
+		for note := range target.Notes(read(segment, min(segment.Filesz, target.PageSize)), segment.Align) {
 			if note.Type == noteBuildID && note.Owner == "GNU" {
-				return note.Data
+				return bytes.Clone(note.Data)
 			}
 		}
 	}

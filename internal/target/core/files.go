@@ -87,7 +87,7 @@ func (p *Process) contents(im *image) (*source, error) {
 		return p.dataContents(p.dataFiles[im.first.Path])
 	}
 	if im.standIn == (standIn{}) {
-		im.standIn = p.findFile(&im.first, func(file *source) bool { return im.isBuild(describe(file)) })
+		im.standIn = p.findFile(&im.first, func(file *source) bool { return p.isBuild(im, file) })
 	}
 	return im.file, im.err
 }
@@ -118,7 +118,7 @@ func (p *Process) findFile(first *target.Mapping, isSame func(*source) bool) sta
 // otherPlaces yields what Options.Find has for an image. A data file has no build id, but
 // moves with its neighbours, as the JVM's archive of classes does with libjvm.so.
 func (p *Process) otherPlaces(im *image) iter.Seq[string] {
-	if im.header != nil {
+	if im.header != nil || im.buildID != nil {
 		return p.options.Find(im.buildID, im.first.Path)
 	}
 	folder, name := filepath.Split(im.first.Path)

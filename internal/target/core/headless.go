@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"debug/elf"
 
+	"github.com/jitbt/jitbt/internal/elfmatch"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -76,23 +77,11 @@ func (p *Process) fits(im *image) bool {
 			agrees = bytes.Equal(both())
 		case elf.PT_DYNAMIC:
 			inCore, inFile := both()
-			agrees = len(inCore) > 0 && sameDynamic(inCore, inFile, bias)
+			agrees = len(inCore) > 0 && elfmatch.SameDynamic(inCore, inFile, bias)
 		case elf.PT_GNU_RELRO:
 			agrees = !isFixed || im.hasSamePointers(both())
 		}
 		if !agrees {
-			return false
-		}
-	}
-	return true
-}
-
-// sameDynamic compares dynamic sections, which hold the places and sizes of much
-// of a file. The linker adds the bias to some entries, and fills in one.
-func sameDynamic(inCore, inFile []byte, bias target.Addr) bool {
-	for i := 0; (i+2)*target.WordSize <= len(inCore); i += 2 {
-		tag, moved := wordAt(inFile, i), wordAt(inCore, i+1)-wordAt(inFile, i+1)
-		if tag != wordAt(inCore, i) || moved != 0 && moved != bias && elf.DynTag(tag) != elf.DT_DEBUG {
 			return false
 		}
 	}

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"bytes"
 	"debug/elf"
 	"slices"
 
@@ -21,6 +20,8 @@ type image struct {
 	placedFrom string
 
 	standIn
+	// stored describes the stand-in, once that has been read from.
+	stored *image
 }
 
 // bias returns what loading added to the addresses in the file.
@@ -66,14 +67,26 @@ func describe(file *source) *image {
 	if !ok {
 		return nil
 	}
-	return &image{header: header, loads: header.loads(), buildID: header.buildID(file)}
+	id := header.buildID(func(note elf.Prog64, size uint64) []byte { return file.bytes(note.Off, size) })
+	return &image{header: header, loads: header.loads(), buildID: id}
 }
 
-// isBuild reports whether file describes the one that was loaded. Without a build id,
-// the segments' places and sizes are the best witness.
-func (im *image) isBuild(file *image) bool {
-	if file != nil && im.buildID != nil {
-		return bytes.Equal(im.buildID, file.buildID)
+// storedAt returns the offset in the stand-in of what the process mapped from an offset of its
+// own file. patchelf keeps the build id and the addresses, but may shift the offsets.
+func (im *image) storedAt(segment *elf.Prog64, offset uint64) (uint64, bool) {
+	if im.stored == nil {
+		if im.stored = describe(im.file); im.stored == nil {
+			return 0, false
+		}
 	}
-	return file != nil && im.header.Entry == file.header.Entry && slices.Equal(im.loads, file.loads)
+	addr := segment.Vaddr + offset - segment.Off
+	if slices.Contains(im.stored.loads, *segment) {
+		return offset, true
+	}
+	for _, load := range im.stored.loads {
+		if addr-load.Vaddr < load.Filesz {
+			return load.Off + addr - load.Vaddr, true
+		}
+	}
+	return 0, false
 }

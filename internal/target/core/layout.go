@@ -1,7 +1,6 @@
 package core
 
 import (
-	"bytes"
 	"cmp"
 	"debug/elf"
 	"fmt"
@@ -24,6 +23,7 @@ type fileMapping struct {
 // layOut joins the core's segments and its list of files into one address space.
 func (p *Process) layOut() error {
 	files := p.notes.files
+	p.placed = map[target.Addr]*image{}
 	if files == nil {
 		files = p.recoverFiles()
 	}
@@ -32,16 +32,6 @@ func (p *Process) layOut() error {
 	}
 	if err := limits.Afford(max(len(files), len(p.segments)) * mappingCost); err != nil {
 		return fmt.Errorf("cannot list its mappings: %w", err)
-	}
-	slices.SortFunc(files, func(a, b target.Mapping) int { return cmp.Compare(a.Start, b.Start) })
-	if p.findImages(files); p.imagesErr != nil {
-		return p.imagesErr
-	}
-	for i, file := range p.files {
-		// gcore writes no segment, and so no permissions, for what it leaves out.
-		if file.segment != nil && p.segmentAt(file.Start) == nil {
-			files[i].Executable = hasFlag(file.segment, elf.PF_X)
-		}
 	}
 	segments := make([]target.Mapping, len(p.segments))
 	for i, s := range p.segments {
@@ -52,10 +42,25 @@ func (p *Process) layOut() error {
 			Reserved: s.Flags == 0 && s.Filesz == 0, Lost: isSection || p.unplaced > 0 && s.Filesz == 0,
 		}
 	}
-	p.mappings = target.CoreMappings(files, segments, p.notes.vdso)
-	if file := p.fileAt(p.notes.entry); file != nil {
-		p.program = file.image
+	byStart := func(a, b target.Mapping) int { return cmp.Compare(a.Start, b.Start) }
+	slices.SortFunc(files, byStart)
+	files = p.withMovedStarts(files, segments)
+	slices.SortFunc(files, byStart)
+	p.findImages(files)
+	if p.program = p.findProgram(); p.imagesErr == nil && p.borrowHeaders() {
+		p.findImages(files)
+		p.program = p.findProgram()
 	}
+	if p.imagesErr != nil {
+		return p.imagesErr
+	}
+	for i, file := range p.files {
+		// gcore writes no segment, and so no permissions, for what it leaves out.
+		if file.segment != nil && p.segmentAt(file.Start) == nil {
+			files[i].Executable = hasFlag(file.segment, elf.PF_X)
+		}
+	}
+	p.mappings = target.CoreMappings(files, segments, p.notes.vdso)
 	return nil
 }
 
@@ -67,7 +72,7 @@ func (p *Process) findImages(mappings []target.Mapping) {
 	for i, mapping := range mappings {
 		// In a small file, later segments start in the first page too.
 		if last := latest[mapping.Path]; mapping.Offset == 0 && (last == nil || last.loadedAs(mapping) == nil) {
-			latest[mapping.Path] = p.readImage(mapping)
+			latest[mapping.Path] = p.readImage(mappings[i:])
 		}
 		p.files[i] = fileMapping{Mapping: mapping, image: latest[mapping.Path]}
 	}
@@ -84,13 +89,13 @@ func (p *Process) findImages(mappings []target.Mapping) {
 	}
 }
 
-// readImage sets p.imagesErr if there are too many to keep.
-func (p *Process) readImage(first target.Mapping) *image {
+// readImage reads the image that starts with mappings[0]. It sets p.imagesErr if there are too many to keep.
+func (p *Process) readImage(mappings []target.Mapping) *image {
+	first := mappings[0]
 	if im := p.placed[first.Start]; im != nil {
 		return im
 	}
-	start := p.dumpedBytes(first.Start, target.PageSize)
-	im := describe(&source{bytes.NewReader(start), uint64(len(start))})
+	im := p.heldImage(mappings)
 	if im == nil || p.imagesErr != nil {
 		return &image{first: first}
 	}

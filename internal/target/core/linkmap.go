@@ -28,10 +28,9 @@ const (
 // linker's list their names.
 func (p *Process) recoverFiles() []target.Mapping {
 	var program *image
-	p.placed = map[target.Addr]*image{}
 	byBias := map[target.Addr]*image{}
 	for _, segment := range p.segments {
-		im := p.readImage(target.Mapping{Start: target.Addr(segment.Vaddr)})
+		im := p.readImage([]target.Mapping{{Start: target.Addr(segment.Vaddr)}})
 		if len(im.loads) == 0 {
 			continue
 		}

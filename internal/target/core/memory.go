@@ -96,8 +96,12 @@ func (p *Process) spliced(addr target.Addr) (*io.SectionReader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w, and %w", errAbsent, err)
 	}
-	part := contents.part(file.Offset+uint64(addr-file.Start), uint64(target.PageSize-addr%target.PageSize))
-	if part.Size() == 0 {
+	offset, isStored := file.Offset+uint64(addr-file.Start), true
+	if file.segment != nil {
+		offset, isStored = file.image.storedAt(file.segment, offset)
+	}
+	part := contents.part(offset, uint64(target.PageSize-addr%target.PageSize))
+	if !isStored || part.Size() == 0 {
 		return nil, errAbsent
 	}
 	return part, nil
