@@ -5,14 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define JITBT_ABI 2
+#define JITBT_ABI 3
 #define JITBT_MAX_REGS 34
 
 /* A callback reports success by setting *done, since ctypes makes up a return
  * value when the Python function raises. */
 typedef void (*jitbt_read_fn)(uint64_t addr, void *buffer, size_t size, int *done);
-/* Points *json at the target's description, which lasts until the next call. */
-typedef void (*jitbt_query_fn)(const char **json);
+/* Points *json at a description of the target, or of gdb's files, which lasts until the next call. */
+typedef void (*jitbt_query_fn)(int of_files, const char **json);
 
 /* One frame's registers; bit i of known says whether value[i] is. As the answer
  * of jitbt_unwind, the caller's registers and the frame's own id. */
@@ -32,4 +32,4 @@ enum {
 };
 
 int jitbt_host_read(jitbt_read_fn read, uint64_t addr, void *buffer, size_t size);
-const char *jitbt_host_query(jitbt_query_fn query);
+const char *jitbt_host_query(jitbt_query_fn query, int of_files);

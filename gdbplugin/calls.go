@@ -16,16 +16,23 @@ type shownCall struct {
 	Text string `json:"text"`
 	// Hosted means that the native frame that holds the call is to follow it.
 	Hosted bool `json:"hosted,omitempty"`
+	// Misnamed marks a frame that gdb has made from another build's file. If it is an inlined one, it is not shown.
+	Misnamed bool `json:"misnamed,omitempty"`
 }
 
 // calls lists what runtimes have in gdb's frame.
 func (s *session) calls(level int, pc target.Addr) (shown []shownCall) {
 	frame := s.stack.claimed[level]
 	if frame == nil || frame.PC != pc {
+		if s.arch != nil && s.lacksFile(pc-1) {
+			unknown := s.show(&unwind.Call{}, false)
+			unknown.Misnamed = true
+			return []shownCall{unknown}
+		}
 		return nil
 	}
 	calls := s.opened.RuntimeCalls(&frame.Frame)
-	if calls == nil && s.isBlind() && !frame.Signal {
+	if calls == nil && (s.isBlind() || s.lacksFile(frame.LookupPC())) && !frame.Signal {
 		calls = s.nativeCalls(&frame.Frame)
 	}
 	for _, call := range calls {
@@ -48,7 +55,7 @@ func (s *session) show(call *unwind.Call, hosted bool) shownCall {
 	return shown
 }
 
-// nativeCalls names a frame for a gdb that is blind.
+// nativeCalls names a frame for which gdb has no right file.
 func (s *session) nativeCalls(frame *unwind.Frame) []unwind.Call {
 	return s.opened.Resolve([]target.Addr{frame.LookupPC() + 1}).Frames[0].Calls
 }

@@ -7,8 +7,8 @@ int jitbt_host_read(jitbt_read_fn read, uint64_t addr, void *buffer, size_t size
   return done;
 }
 
-const char *jitbt_host_query(jitbt_query_fn query) {
+const char *jitbt_host_query(jitbt_query_fn query, int of_files) {
   const char *json = NULL;
-  query(&json);
+  query(of_files, &json);
   return json;
 }

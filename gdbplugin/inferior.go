@@ -15,8 +15,8 @@ import (
 
 // host holds the shim's callbacks.
 type host struct {
-	read  func(p []byte, addr target.Addr) bool
-	query func() []byte
+	read              func(p []byte, addr target.Addr) bool
+	query, queryFiles func() []byte
 }
 
 // An inferior is gdb's process as a target.Process: live, remote or a core.

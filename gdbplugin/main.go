@@ -52,7 +52,8 @@ func jitbtGoStart(read C.jitbt_read_fn, query C.jitbt_query_fn) C.int {
 		read: func(p []byte, addr target.Addr) bool {
 			return C.jitbt_host_read(read, C.uint64_t(addr), unsafe.Pointer(unsafe.SliceData(p)), C.size_t(len(p))) != 0
 		},
-		query: func() []byte { return []byte(C.GoString(C.jitbt_host_query(query))) },
+		query:      func() []byte { return []byte(C.GoString(C.jitbt_host_query(query, 0))) },
+		queryFiles: func() []byte { return []byte(C.GoString(C.jitbt_host_query(query, 1))) },
 	}
 	return C.JITBT_ABI
 }

@@ -73,7 +73,7 @@ func (s *session) serve(r *request) (any, error) {
 	case "notices":
 		return s.takeNotices(), nil
 	case "active":
-		return s.arch != nil && (s.engine().StackNeedsHelp(s.stack.top) || s.isBlind()), nil
+		return s.arch != nil && (s.engine().StackNeedsHelp(s.stack.top) || s.isBlind() || s.stackLacksFile()), nil
 	}
 	if s.arch == nil {
 		return nil, errors.New("this process is not supported")

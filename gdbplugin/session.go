@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -21,6 +22,10 @@ type session struct {
 	// strayAt is the memory generation in which a stray pc last caused a refresh.
 	strayAt uint64
 	stack   stack
+	// fileProblems is for that version of the modules, and nil until it is needed.
+	fileProblems map[*object.Module]string
+	problemsAt   int
+	toldOf       map[*object.Module]bool
 	// notices wait for the shim to show them.
 	notices []string
 }
@@ -33,7 +38,7 @@ func (s *session) reopen(arch *target.Arch) {
 	if s.inferior != nil {
 		s.inferior.close()
 	}
-	*s = session{host: s.host, arch: arch, settings: s.settings, notices: s.notices}
+	*s = session{host: s.host, arch: arch, settings: s.settings, notices: s.notices, toldOf: map[*object.Module]bool{}}
 }
 
 // engine returns the engine, with its list of modules up to date.
@@ -43,7 +48,7 @@ func (s *session) engine() *engine.Engine {
 		s.inferior = &inferior{host: s.host, arch: s.arch, finder: s.settings.Debug.Finder}
 		s.opened = engine.Open(s.inferior, s.settings.Options)
 	case s.modulesChanged:
-		s.inferior.coreMappings = nil
+		s.inferior.coreMappings, s.fileProblems = nil, nil
 		if s.moduleUnloaded {
 			s.opened.Space.DoubtUnidentified()
 		}

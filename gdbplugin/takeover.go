@@ -17,7 +17,7 @@ func (s *session) isBlind() bool { return s.inferior != nil && s.inferior.mispla
 // native frame at pc. Without a mask gdb leaves signatures in return addresses,
 // and without call frame information it reads no more than a prologue.
 func (s *session) losesWay(pc target.Addr) bool {
-	if s.isBlind() {
+	if s.isBlind() || s.lacksFile(pc) {
 		return true
 	}
 	if !s.arch.SignsReturns {

@@ -189,6 +189,8 @@ class Filter:
                 calls = calls_in(session, base.inferior_frame())
             except gdb.error:
                 calls = []
+            if calls and calls[0].get("misnamed") and base.inferior_frame().type() == gdb.INLINE_FRAME:
+                continue
             is_native = not calls or calls[-1].get("hosted")
             for index, call in enumerate(calls, 1):
                 yield RuntimeCall(base, session, call, index == len(calls) and not is_native)

@@ -74,3 +74,17 @@ def describe() -> dict[str, Any]:
         "executable": _file_of(process.progspace),
         "objfiles": [_file_of(objfile) for objfile in gdb.objfiles()],
     }
+
+
+def describe_files() -> dict[str, Any]:
+    """The gdbFiles of gdbplugin/wrongfile.go."""
+
+    def describe_one(objfile: Any) -> dict[str, Any]:
+        name = raw(lambda: objfile.filename)
+        is_program = name == raw(lambda: objfile.progspace.filename)
+        return {"name": name, "path": _local(name), "buildid": objfile.build_id or "", "isprogram": is_program}
+
+    return {
+        "programtext": next((line for line in _output("info files").split(b"\n") if line.endswith(b" is .text")), b""),
+        "objfiles": [describe_one(objfile) for objfile in gdb.objfiles() if objfile.owner is None],
+    }

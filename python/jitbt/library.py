@@ -15,7 +15,7 @@ import gdb
 
 from . import inferior
 
-ABI = 2
+ABI = 3
 MAX_REGS = 34
 DECLINED, NATIVE, CLAIMED, LOST = range(4)
 
@@ -26,7 +26,7 @@ GO_NEEDS = (
 )
 
 READ = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_size_t, ctypes.POINTER(ctypes.c_int))
-QUERY = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_char_p))
+QUERY = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.POINTER(ctypes.c_char_p))
 
 
 def to_json(message: dict[str, Any]) -> bytes:
@@ -103,9 +103,9 @@ class Library:
             ctypes.memmove(buffer, data.tobytes(), size)
             done[0] = 1
 
-    def _query(self, answer: Any) -> None:
+    def _query(self, of_files: int, answer: Any) -> None:
         if self.interruption is None:
-            self._facts = to_json(inferior.describe())
+            self._facts = to_json(inferior.describe_files() if of_files else inferior.describe())
             answer[0] = self._facts
 
     def _catch(self, event: Any) -> None:

@@ -1,0 +1,5 @@
+package testsuite
+
+import "testing"
+
+func TestGDBWrongFile(t *testing.T) { runScripts(t, "wrongfile") }
