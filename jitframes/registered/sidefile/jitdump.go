@@ -47,7 +47,7 @@ const (
 	recordLength = 4
 	recordSize   = 16
 
-	loadVMA     = 24 // LLVM leaves it zero
+	loadVMA     = 24 // LLVM's event listener leaves it zero
 	loadAddress = 32
 	loadLength  = 40
 	loadIndex   = 48

@@ -65,9 +65,19 @@ func (t lineTable) find(addr target.Addr) (file string, line int) {
 const perfShift = 0x40
 
 // shiftEvidence works out whether a file's writer adds perfShift, which the file does not say.
-type shiftEvidence struct{ shifted, unshifted bool }
+type shiftEvidence struct {
+	shifted, unshifted bool
+	// LLVM gives each function's first byte a line. So all its tables start at
+	// exactly perfShift, which is the only mark of those that ORC writes.
+	startsAtShift, startsLater bool
+}
 
 func (e *shiftEvidence) weigh(f *function, likeLLVM bool) {
+	for first := range f.lines.places() {
+		atShift := first.addr-f.loadedAt == perfShift
+		e.startsAtShift, e.startsLater = e.startsAtShift || atShift, e.startsLater || !atShift
+		break
+	}
 	for p := range f.lines.places() {
 		switch offset := p.addr - f.loadedAt; {
 		case offset < perfShift:
@@ -86,7 +96,7 @@ func (e *shiftEvidence) find(t lineTable, addr target.Addr) (file string, line i
 		return file, line, true
 	}
 	shiftedFile, shiftedLine := t.find(addr + perfShift)
-	if e.shifted || shiftedFile == file && shiftedLine == line {
+	if e.shifted || e.startsAtShift && !e.startsLater || shiftedFile == file && shiftedLine == line {
 		return shiftedFile, shiftedLine, true
 	}
 	return "", 0, false
