@@ -29,13 +29,18 @@ func (x x64) layoutSincePadding(ret target.Addr) (Layout, bool) {
 		if !x.followsPadding(start) {
 			continue
 		}
-		p, ok := x.pathTo(ret, false, start, ret)
-		if ok && p.sp.base == target.RSP && -p.sp.offset%target.StackAlignment == target.WordSize &&
-			p.sp == x.firstBlockSP(start) && (!p.called.known() || p.called == p.sp) && x.callsReturn(start, ret) {
+		if p, ok := x.pathAsFunction(start, ret); ok {
 			return p.builtLayout()
 		}
 	}
 	return Layout{}, false
+}
+
+// pathAsFunction finds a path from start to ret that keeps to the ABI, as one within a function would.
+func (x x64) pathAsFunction(start, ret target.Addr) (*path, bool) {
+	p, ok := x.pathTo(ret, false, start, ret)
+	return p, ok && p.sp.base == target.RSP && -p.sp.offset%target.StackAlignment == target.WordSize &&
+		p.sp == x.firstBlockSP(start) && (!p.called.known() || p.called == p.sp) && x.callsReturn(start, ret)
 }
 
 // followsPadding reports whether a nop ends at addr. One of a single byte could
