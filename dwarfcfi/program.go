@@ -1,6 +1,7 @@
 package dwarfcfi
 
 import (
+	"bytes"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -53,6 +54,12 @@ const (
 	cfaARM64NegateRAState        = 0x2d // on SPARC, DW_CFA_GNU_window_save
 	cfaGNUArgsSize               = 0x2e
 	cfaGNUNegativeOffsetExtended = 0x2f
+)
+
+const (
+	arm64SP = 31
+	// spPlusVectors starts an expression with DW_OP_breg31 0; DW_OP_bregx 46 0.
+	spPlusVectors = "\x8f\x00\x92\x2e\x00"
 )
 
 // Row returns the rules in force at pc, or [ErrNoEntry] if pc is outside the
@@ -198,6 +205,10 @@ func (p *program) step() {
 		p.cfa.Kind, p.cfa.Reg = InRegister, c.register()
 	case cfaDefCFAOffset:
 		p.cfa.Offset = int64(c.uleb())
+		// gcc ends an SVE frame this way, and means an offset from sp.
+		if p.cfa.Kind == ValueExpression && p.isARM64() && bytes.HasPrefix(p.cfa.Expression, []byte(spPlusVectors)) {
+			p.cfa.Kind, p.cfa.Reg = InRegister, arm64SP
+		}
 	case cfaDefCFAOffsetSF:
 		p.cfa.Offset = c.sleb() * factor
 	case cfaDefCFAExpression:

@@ -16,7 +16,8 @@ import (
 // Misleads reports whether a module's call frame information is wrong for a frame that stops at pc.
 func Misleads(space *object.Space, module *object.Module, pc target.Addr) bool {
 	entry, err := module.FrameEntry(pc)
-	return err == nil && correction(space, module, entry, &Frame{PC: pc, Interrupted: true}) != nil
+	return err == nil && (correction(space, module, entry, &Frame{PC: pc, Interrupted: true}) != nil ||
+		followsVectors(space.Arch, entry, uint64(pc-module.Bias)))
 }
 
 // correction returns what the instructions say of a frame, if that contradicts entry.

@@ -85,10 +85,16 @@ func findRule(space *object.Space, module *object.Module, frame *Frame) nativeRu
 	if found := correction(space, module, entry, frame); found != nil {
 		return nativeRule{found.apply, found.recipe}
 	}
-	pc := frame.LookupPC()
+	if rule.needsVectorLength(space.Arch) {
+		return scalableRule(space, &rule)
+	}
+	pc, via := frame.LookupPC(), ViaCFI
+	if frame.Interrupted && followsVectors(space.Arch, entry, uint64(pc-module.Bias)) {
+		via = ViaCode // so that gdb is not left to its own reading
+	}
 	described := nativeRule{
 		apply: func(step *Step) error {
-			step.Frame.Via = ViaCFI
+			step.Frame.Via = via
 			return rule.Apply(step)
 		},
 		recipe: func() (Recipe, target.Addr) { return rule.Recipe(space.Arch, pc) },
@@ -111,6 +117,9 @@ func findRuleWithoutCFI(space *object.Space, module *object.Module, frame *Frame
 	rule := nativeRule{apply: func(step *Step) error { return unwindFreshCall(space, step) }}
 	if found, ok := findCodeRule(space, frame); ok {
 		rule = nativeRule{found.apply, found.recipe}
+	}
+	if !frame.Interrupted && functionAt(space, frame.LookupPC()).Size == 0 {
+		rule = orNoReturn(space, rule)
 	}
 	return unlessNewThread(code, frame.LookupPC(), rule)
 }
