@@ -180,7 +180,7 @@ func (w *Walk) checkCaller() error {
 	// A signal may be the very result of a jump to a bad address.
 	if !caller.Interrupted && !space.IsCode(caller.LookupPC()) && !w.walker.isPatched(caller.LookupPC()) {
 		if _, ok := looseTrampoline(space, caller.PC); !ok {
-			return fmt.Errorf("the return address %v is not code (corrupt stack?)", caller.PC)
+			return whyNotCode(space, caller.PC)
 		}
 	}
 	if caller.SP > frame.SP || caller.SP == frame.SP && frame.SecondCFA > w.calleeSecondCFA {

@@ -89,15 +89,15 @@ func leave(step *unwind.Step, link addr) error {
 	return step.Return(link + returnSlot)
 }
 
-func checkFP(f *frame) error {
+func checkFP(step *unwind.Step, f *frame) error {
 	if f.fp < f.sp || f.fp%wordSize != 0 {
-		return fmt.Errorf("the Java frame at %v has no valid frame pointer (corrupt stack?)", f.pc)
+		return step.BadFP("Java", f.fp)
 	}
 	return nil
 }
 
 func (r *runtime) unwindInterpreted(step *unwind.Step, f *frame) error {
-	if err := checkFP(f); err != nil {
+	if err := checkFP(step, f); err != nil {
 		return err
 	}
 	if err := r.readInterpreted(f); err != nil {
@@ -110,7 +110,7 @@ func (r *runtime) unwindInterpreted(step *unwind.Step, f *frame) error {
 }
 
 func (r *runtime) unwindCallStub(step *unwind.Step, f *frame) error {
-	if err := checkFP(f); err != nil {
+	if err := checkFP(step, f); err != nil {
 		return err
 	}
 	for register, slot := range callStubSaves {
@@ -128,7 +128,7 @@ func leaveEntered(step *unwind.Step, f *frame) error {
 	case pushSize:
 		return leave(step, f.sp)
 	}
-	if err := checkFP(f); err != nil {
+	if err := checkFP(step, f); err != nil {
 		return err
 	}
 	return leave(step, f.fp)

@@ -1,7 +1,6 @@
 package v8
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -87,7 +86,7 @@ func (r *runtime) builtinOf(f *frame, resumesAt addr) builtin {
 // unwindComplete finds the caller of a frame that is fully built at f.fp.
 func (r *runtime) unwindComplete(step *unwind.Step, f *frame) (err error) {
 	if f.fp < step.Frame.SP && !r.hasLeftStack(f.fp, step.Frame.SP) || f.fp%wordSize != 0 {
-		return fmt.Errorf("the V8 frame at %v has no frame pointer: rbp is %v (corrupt stack?)", step.Frame.PC, f.fp)
+		return step.BadFP("V8", f.fp)
 	}
 	if f.kind, err = r.kindAt(f.fp); err != nil {
 		return err
