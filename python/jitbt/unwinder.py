@@ -110,11 +110,12 @@ class Unwinder(gdb.unwinder.Unwinder):
         for index in self._indexes[known]:
             register = session.registers[index]
             if register is not None:
-                value = gdb.Value(values[index]).cast(word)
-                info.add_saved_register(register, value)
+                # Making a value from bytes is quicker than making one and casting it.
+                contents = values[index].to_bytes(8, "little")
+                info.add_saved_register(register, gdb.Value(contents, word))
                 half = session.halves[index]
                 if half is not None:
-                    info.add_saved_register(half, value.cast(session.half_word))
+                    info.add_saved_register(half, gdb.Value(contents[:4], session.half_word))
         for name, constant in self._constants.items():
             info.add_saved_register(name, constant)
         return info
