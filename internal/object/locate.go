@@ -68,12 +68,14 @@ func (f *File) Locate(addr target.Addr) []Location {
 
 // hasRivalNames reports whether the symbols at addr may be of different functions, so
 // that a line cannot be paired with one. Variants of a constructor are one function,
-// and so are read, __read and read.localalias.
+// and so are read, __GI_read and read.localalias.
 func (f *File) hasRivalNames(addr target.Addr) bool {
 	first := ""
 	for raw := range f.namesAt(addr) {
 		raw, _, _ = strings.Cut(raw, ".localalias")
 		name := strings.TrimLeft(demangleWith(raw, demangle.NoParams, demangle.NoTemplateParams), "_")
+		// glibc has these prefixes for the hidden names of a function.
+		name = strings.TrimLeft(strings.TrimPrefix(strings.TrimPrefix(name, "GI_"), "EI_"), "_")
 		if first = cmp.Or(first, name); name != first {
 			return true
 		}
@@ -105,6 +107,9 @@ func (f *File) scopedName(addr target.Addr, bare string) string {
 // functionName uses a linkage name only if it is mangled. Others are aliases
 // that the source does not show, such as glibc's __GI_raise.
 func functionName(call debuginfo.Location) string {
+	if call.LinkageName == "" {
+		return call.Name
+	}
 	name := demangleWith(call.LinkageName, demangle.NoParams)
 	if name == call.LinkageName && call.Name != "" {
 		return call.Name

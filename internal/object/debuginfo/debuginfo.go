@@ -81,7 +81,11 @@ func (info *Info) Locate(addr uint64) []Location { return info.CodeAt(addr).Call
 
 // CodeAt describes a link-time address.
 func (info *Info) CodeAt(addr uint64) (code Code) {
-	linked := info.unitFor(addr)
+	offsets, count := info.unitsFor(addr)
+	if count == 0 {
+		return code
+	}
+	linked := info.file.unitAt(offsets[0])
 	if linked == nil {
 		return code
 	}
@@ -89,7 +93,7 @@ func (info *Info) CodeAt(addr uint64) (code Code) {
 	calls := u.callsAt(addr)
 	var at position
 	at, code.Folded = lines.positionOf(addr, u, calls)
-	code.Folded = code.Folded || info.isSharedByUnits(addr, linked, calls)
+	code.Folded = code.Folded || count > 1 && calls != nil && info.hasOtherFunction(offsets[1], addr, u, calls[0])
 	for _, c := range slices.Backward(calls) {
 		location := lines.location(at)
 		location.Name, location.LinkageName = u.namesOf(c)
@@ -121,17 +125,25 @@ func (info *Info) listedUnits() *index[uint64] {
 	return info.listed
 }
 
-func (info *Info) unitFor(addr uint64) *unit {
-	offset, ok := info.listedUnits().find(addr)
-	if !ok {
-		if info.unlisted == nil {
-			info.unlisted = info.indexUnlisted()
-		}
-		if offset, ok = info.unlisted.find(addr); !ok {
-			return nil
-		}
+// unitsFor returns the offsets of the first two units that cover addr, and how many it found.
+func (info *Info) unitsFor(addr uint64) (offsets [2]uint64, count int) {
+	if offsets, count = firstUnits(info.listedUnits(), addr); count > 0 {
+		return offsets, count
 	}
-	return info.file.unitAt(offset)
+	if info.unlisted == nil {
+		info.unlisted = info.indexUnlisted()
+	}
+	return firstUnits(info.unlisted, addr)
+}
+
+func firstUnits(units *index[uint64], addr uint64) (offsets [2]uint64, count int) {
+	for offset := range units.all(addr) {
+		if count > 0 && offset != offsets[0] {
+			return [2]uint64{offsets[0], offset}, 2
+		}
+		offsets[0], count = offset, 1
+	}
+	return offsets, count
 }
 
 // indexUnlisted asks the units themselves, since clang writes no .debug_aranges

@@ -65,31 +65,23 @@ func (d declaration) path() string {
 	return u.lineTable().paths.path(d.at.file)
 }
 
-// isSharedByUnits reports whether another unit has a different function at addr. Most
-// often it has the same one: an inline function, of which the linker kept one copy.
-func (info *Info) isSharedByUnits(addr uint64, own *unit, calls []*call) bool {
-	if len(calls) == 0 {
-		return false
-	}
-	units := info.listed
-	if _, ok := units.find(addr); !ok {
-		units = info.unlisted
-	}
-	name, linkageName := own.described().namesOf(calls[0])
-	// An inline function can be in thousands of units, and has a linkage name in each.
+// hasOtherFunction reports whether the unit at an offset has a function at addr that is not u's own.
+func (info *Info) hasOtherFunction(offset, addr uint64, u *unit, own *call) bool {
+	name, linkageName := u.namesOf(own)
+	// Most often it is the same inline function, of which the linker kept one copy. Such
+	// a function has a linkage name, and is not worth reading a second unit for.
 	if linkageName != "" {
 		return false
 	}
-	for offset := range units.all(addr) {
-		if other := info.file.unitAt(offset); other != nil && other != own {
-			other = other.described()
-			theirs, ok := other.outlined().functions.find(addr)
-			if !ok {
-				return false
-			}
-			theirName, _ := other.namesOf(theirs)
-			return theirName != name
-		}
+	other := info.file.unitAt(offset)
+	if other == nil {
+		return false
 	}
-	return false
+	other = other.described()
+	theirs, ok := other.outlined().functions.find(addr)
+	if !ok {
+		return false
+	}
+	theirName, _ := other.namesOf(theirs)
+	return theirName != name
 }
