@@ -6,14 +6,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/jitbt/jitbt/internal/elfmatch"
 )
 
 // maxNamed is the most missing or unchecked files that warnings name.
 const maxNamed = 5
 
-// checkBuildIDs warns of files with code whose build id the core has lost.
+// checkBuildIDs warns of files with code whose first page the core has lost.
 func (p *Process) checkBuildIDs() {
 	unchecked := map[string]bool{}
 	for _, file := range p.files {
@@ -21,7 +19,7 @@ func (p *Process) checkBuildIDs() {
 		isCode := file.image == p.program || segment != nil && hasFlag(segment, elf.PF_X)
 		// A JIT may map its code from a memfd, which no machine has, and maps its jitdump as if it were code.
 		isJITs := strings.HasPrefix(file.Path, "/memfd:") || strings.HasSuffix(file.Path, ".dump")
-		if isCode && !isJITs && p.lacksBuildID(file.image) {
+		if isCode && !isJITs && !p.holds(file.image.first.Start) {
 			unchecked[filepath.Base(file.Path)] = true
 		}
 	}
@@ -30,16 +28,6 @@ func (p *Process) checkBuildIDs() {
 	} else if len(names) > 0 {
 		p.warnf("the core lacks the build ids of these files, so a very similar build could pass for one: %s", strings.Join(names, ", "))
 	}
-}
-
-// lacksBuildID reports whether the core has lost the first page of a file, or the notes that patchelf moved out of it.
-func (p *Process) lacksBuildID(im *image) bool {
-	if !p.holds(im.first.Start) {
-		return true
-	}
-	return im.buildID == nil && len(im.loads) > 0 && slices.ContainsFunc(im.header.segments, func(s elf.Prog64) bool {
-		return elf.ProgType(s.Type) == elf.PT_NOTE && !p.holds(im.bias()+elfmatch.NoteAddress(s, im.loads))
-	})
 }
 
 // checkProgram warns if the executable is missing or replaced.
