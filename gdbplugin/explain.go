@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/jitbt/jitbt/internal/report"
@@ -9,7 +10,7 @@ import (
 
 // walkTo makes a fresh walk that stands at gdb's frame, or nil.
 func (s *session) walkTo(at place, trace *unwind.Trace) *unwind.Walk {
-	walk := s.engine().Walker.Start(s.stack.top, true)
+	walk := s.engine().Walker.StartAcrossGaps(s.stack.top, true)
 	walk.Trace = trace
 	if frame := s.stack.claimed[at.Level]; frame != nil {
 		at.secondCFA = frame.SecondCFA
@@ -37,7 +38,7 @@ func (s *session) whyStopped(at place) any {
 			return ""
 		}
 	} else if walk := s.walkTo(at, nil); walk != nil {
-		stop = walk.Err()
+		stop = cmp.Or(walk.Err(), walk.Gap())
 	}
 	if stop == nil {
 		return nil

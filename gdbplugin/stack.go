@@ -46,7 +46,7 @@ type claimedFrame struct {
 // isOurs reports whether gdb is to take the frame's caller from us.
 func (f *claimedFrame) isOurs() bool {
 	lacksCFI := (f.Via == unwind.ViaCode || f.Via == unwind.ViaFramePointer) && !f.Signal && !f.last
-	return f.Runtime != nil || lacksCFI || f.needed || errors.Is(f.stop, unwind.ErrNotRecovered)
+	return f.Runtime != nil || lacksCFI || f.needed || f.Via == unwind.ViaGap || errors.Is(f.stop, unwind.ErrNotRecovered)
 }
 
 // unknownCFA lies amid addresses that no process can map.
@@ -55,6 +55,9 @@ const unknownCFA = 1 << 62
 // cfaForGDB returns the address from which gdb reckons a native frame's
 // variables. Where it is not known, reading them must fail.
 func (f *claimedFrame) cfaForGDB() target.Addr {
+	if f.Via == unwind.ViaGap {
+		return f.SP + target.WordSize // gdb goes on only to a frame that lies above this one
+	}
 	if f.Runtime == nil && f.CFA == 0 {
 		return unknownCFA
 	}
@@ -74,7 +77,7 @@ func (f *claimedFrame) callerForGDB() *target.Registers {
 // resume starts again from a frame that only gdb could reach, as it can
 // beyond a call that it made itself.
 func (s *stack) resume(regs target.Registers) {
-	s.walk, s.walked = s.engine().Walker.Start(regs, false), 0
+	s.walk, s.walked = s.engine().Walker.StartAcrossGaps(regs, false), 0
 }
 
 // follow moves on to gdb's frame. It returns nil if the walk does not come by it.
@@ -83,7 +86,7 @@ func (s *stack) follow(at place) *claimedFrame {
 		return callee
 	}
 	if s.walk == nil {
-		s.walk = s.engine().Walker.Start(s.top, true)
+		s.walk = s.engine().Walker.StartAcrossGaps(s.top, true)
 	}
 	if !seek(s.walk, &s.walked, at) {
 		return nil

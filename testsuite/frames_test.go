@@ -96,7 +96,7 @@ type thread struct {
 }
 
 var (
-	internalLabel = regexp.MustCompile(`^<<(.+)>>$`)
+	internalLabel = regexp.MustCompile(`^<<(.+)>>(?: \[frames may be missing here\])?$`)
 	scriptLabel   = regexp.MustCompile(`^(.+) \[([\w-]+)((?:, [^\]]+)?)\]$`)
 )
 

@@ -11,6 +11,9 @@ import (
 // RuntimeCalls lists the calls in a frame that a runtime owns. It returns nil
 // for a frame that is named as native code.
 func (e *Engine) RuntimeCalls(frame *unwind.Frame) []unwind.Call {
+	if frame.Via == unwind.ViaGap {
+		return e.gapCalls(frame)
+	}
 	if frame.Runtime == nil {
 		return nil
 	}

@@ -15,9 +15,12 @@ import (
 // that needs the process to stand still, and leaves the rest to NameAll.
 func (e *Engine) Capture(thread target.Thread, selection report.Selection) report.Stack {
 	stack := report.Stack{ID: thread.ID, Name: thread.Name}
-	if err := e.collect(&stack, e.Walker.Start(thread.Regs, true).Frames, selection); err != nil {
+	walk := e.Walker.StartAcrossGaps(thread.Regs, true)
+	if err := e.collect(&stack, walk.Frames, selection); err != nil {
 		// Even a thread with a problem may have enough registers for a whole walk.
 		stack.Stop = cmp.Or(thread.Problem, err.Error())
+	} else if stack.More && hasGap(&stack) {
+		stack.Stop = cmp.Or(walk.Gap(), walk.Err()).Error()
 	}
 	return stack
 }

@@ -59,6 +59,7 @@ type Walk struct {
 	turns map[[3]target.Addr]bool
 	// calleeSecondCFA is the SecondCFA of the frame before this one.
 	calleeSecondCFA target.Addr
+	gaps            gaps
 }
 
 // Start begins a walk at the frame that has regs. If interrupted is false, its
@@ -91,6 +92,9 @@ func (w *Walk) Next() bool {
 	if w.stop = w.unwind(); w.stop == nil {
 		w.stop = w.checkCaller()
 	}
+	if w.gaps.allowed {
+		w.crossGap()
+	}
 	return true
 }
 
@@ -106,8 +110,11 @@ func (w *Walk) Caller() *Frame {
 }
 
 // Err says why the stack is cut short at this frame. It is nil if the frame has
-// a caller, or is rightly the outermost.
+// a caller, or is rightly the outermost of a stack without a gap.
 func (w *Walk) Err() error {
+	if w.stop != nil && w.gaps.first != nil {
+		return w.gaps.explain(w.stop)
+	}
 	if errors.Is(w.stop, ErrOutermost) {
 		return nil
 	}

@@ -29,7 +29,7 @@
 // Native code enters through JSEntry, whose Entry frame saves the registers that
 // C preserves, as script code preserves none. Script code leaves through an Exit
 // frame, or calls C directly. Either way rbp is kept, so no isolate is needed,
-// and a worker's stack is like any other.
+// and a worker's stack is like any other. Only a gap calls for the isolate (gap.go).
 //
 // # Layouts
 //

@@ -47,6 +47,8 @@ def _why_inner(session: Session, frame: gdb.Frame) -> str | None:
 class Shown(FrameDecorator):
     """A line of a filtered backtrace."""
 
+    follows_gap = False
+
     def __init__(self, base: FrameDecorator, session: Session, ends_frame: bool = True) -> None:
         super().__init__(base)
         self._session = session
@@ -57,7 +59,9 @@ class Shown(FrameDecorator):
         # printed the frame, which is the place for it.
         frame = self.inferior_frame()
         reason = frame.unwind_stop_reason()
-        if reason in QUIET_STOPS or not self._ends_frame:
+        is_quiet = reason in QUIET_STOPS
+        # A stack with a gap is not whole, even if it reaches main.
+        if not self._ends_frame or (is_quiet and not (self.follows_gap and frame.older() is None)):
             return
         try:
             text = self._session.request("stop", frame=self._session.place(frame))
@@ -65,7 +69,7 @@ class Shown(FrameDecorator):
             text = None
         if text is None and reason == gdb.FRAME_UNWIND_INNER_ID:
             text = _why_inner(self._session, frame)
-        if text is None:
+        if text is None and not is_quiet:
             unreadable = reason == gdb.FRAME_UNWIND_MEMORY_ERROR
             text = "cannot access memory" if unreadable else gdb.frame_stop_reason_string(reason)
         if text:
@@ -184,6 +188,7 @@ class Filter:
     def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
         session = self._session
         session.may_be_interrupted = True
+        follows_gap = False
         for base in _until_error(session, frames):
             try:
                 calls = calls_in(session, base.inferior_frame())
@@ -193,9 +198,14 @@ class Filter:
                 continue
             is_native = not calls or calls[-1].get("hosted")
             for index, call in enumerate(calls, 1):
-                yield RuntimeCall(base, session, call, index == len(calls) and not is_native)
+                follows_gap = follows_gap or call["title"].startswith("<<gap>>")
+                shown = RuntimeCall(base, session, call, index == len(calls) and not is_native)
+                shown.follows_gap = follows_gap
+                yield shown
             if is_native:
-                yield NativeFrame(base, session)
+                native = NativeFrame(base, session)
+                native.follows_gap = follows_gap
+                yield native
         session.may_be_interrupted = False
         session.give_notices()
 
