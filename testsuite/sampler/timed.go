@@ -45,17 +45,19 @@ func (s *sampler) runToWholeFrame() error {
 	const tries = 1000
 	s.refresh()
 	code := s.engine.Space
+	mayHavePushed := true
 	for range tries {
-		kind := classify(s.bytes(s.pc(), longestInstruction))
+		kind, sp, followsPush := classify(s.bytes(s.pc(), longestInstruction)), s.sp(), mayHavePushed
 		if _, err := s.step(); err != nil {
 			return err
 		}
+		mayHavePushed = kind != call && s.sp() < sp
 		// A second mapping of the builtins will not do, as they may call with no frame.
 		if mapping, _ := code.Mapping(s.pc()); kind != ret || !code.IsGenerated(s.pc()) || strings.HasPrefix(mapping.Path, "/") {
 			continue
 		}
-		// V8 also enters a function by returning to it.
-		if _, ok := machine.For(code.Arch, code.Mem).CallBefore(s.pc()); ok {
+		// V8 also enters a function by pushing its address and returning, and its header may read as a call.
+		if _, ok := machine.For(code.Arch, code.Mem).CallBefore(s.pc()); ok && !followsPush {
 			return nil
 		}
 	}
