@@ -188,6 +188,9 @@ func (c *comparison) compareReadOnly() Verdict {
 // changedBytes passes over the fields of an ELF header that describe sections, which strip changes.
 func changedBytes(held, stored []byte, hasHeader bool) (changed int) {
 	const shoff, flags, shentsize = 40, 48, 58
+	if bytes.Equal(held, stored) {
+		return 0
+	}
 	for i := range stored {
 		ofSections := hasHeader && (shoff <= i && i < flags || shentsize <= i && i < headerSize)
 		if held[i] != stored[i] && !ofSections {

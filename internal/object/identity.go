@@ -137,6 +137,10 @@ func (m *Module) accepts(file *File) bool {
 	} else if h != nil && (h.Entry != file.header.Entry || !slices.Equal(h.loads, file.header.loads)) {
 		return false
 	}
+	if m.header != nil && file.Path != m.Path && target.IsMappedFile(file.Path) {
+		m.unverified = false
+		return true
+	}
 	verdict := elfmatch.Compare(elfmatch.File{
 		Header64: file.header.Header64, Segments: file.header.segments,
 		Read: func(offset, size uint64) []byte {

@@ -99,3 +99,9 @@ func (d ProcDir) Files(path string, mapping *Mapping) []string {
 	}
 	return append([]string{fmt.Sprintf("%s/map_files/%x-%x", d, uint64(mapping.Start), uint64(mapping.End))}, files...)
 }
+
+// IsMappedFile reports whether a path from Files is the kernel's link to a mapping's own file.
+func IsMappedFile(path string) bool {
+	matched, _ := filepath.Match("/proc/*/map_files/*", path)
+	return matched
+}
