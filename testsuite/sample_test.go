@@ -47,7 +47,9 @@ func checkNodeMarks(t *testing.T, major string, allPlaced bool, flags ...string)
 	t.Parallel()
 	checkScore(t, func(ctx context.Context, node, scratch string, stops int) (sampler.Score, error) {
 		score, err := sampler.NodeMarks(ctx, node, scratch, stops, flags...)
-		if marked, placed := score.Marked(); err == nil && (marked == 0 || allPlaced && placed < marked) {
+		// Where V8 peels that loop, its head has no entry of its own, so the table leaves its line open. It must still not be wrong.
+		const loopHead = 43
+		if marked, placed := score.Marked(loopHead); err == nil && (marked == 0 || allPlaced && placed < marked) {
 			t.Errorf("%d of %d marked instructions have their line", placed, marked)
 		}
 		return score, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/machine"
@@ -65,11 +66,11 @@ func checkMark(calls []unwind.Call, line int) error {
 	return fmt.Errorf("%s is at line %d, but %s is shown at line %d", owner, line, call.Function, call.Line)
 }
 
-// Marked counts the stops at marked instructions, and those of them at which jitbt gives the marked line.
-func (s Score) Marked() (stops, placed int) {
+// Marked counts the stops at marked instructions, but for some lines, and those of them at which jitbt gives the marked line.
+func (s Score) Marked(except ...int) (stops, placed int) {
 	for _, outcome := range s {
 		for _, stop := range outcome {
-			if stop.mark == 0 {
+			if stop.mark == 0 || slices.Contains(except, stop.mark) {
 				continue
 			}
 			if stops++; len(stop.calls) > 0 && stop.calls[0].Line == stop.mark {
