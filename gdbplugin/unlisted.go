@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"debug/elf"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -12,9 +11,6 @@ import (
 
 // start, end and name of a section in "info files", and its file unless that is the program
 const fileSectionLine = `(?m)^\s*` + hexColumn + ` - \S+ is (\S+)(?: in (.*))?$`
-
-// Without a list, mappings are presumed to lie between these.
-const lowestMapping, highestMapping = 1 << 16, 1 << 48
 
 // presumedMappings stands in for the list that some stubs, such as qemu's before
 // version 8.1, cannot give. It has the files that gdb has placed, and between them
@@ -32,18 +28,7 @@ func (f *facts) presumedMappings() []target.Mapping {
 	if known == nil {
 		return nil
 	}
-	slices.SortFunc(known, func(a, b target.Mapping) int { return cmp.Compare(a.Start, b.Start) })
-	var mappings []target.Mapping
-	end := target.Addr(lowestMapping)
-	for _, next := range append(known, target.Mapping{Start: highestMapping}) {
-		if end < next.Start {
-			mappings = append(mappings, target.Mapping{Start: end, End: next.Start, Executable: true, Presumed: true})
-		}
-		if next.End > end {
-			mappings, end = append(mappings, next), next.End
-		}
-	}
-	return mappings
+	return target.PresumedAround(known)
 }
 
 // placeFile returns the mappings of a file that has a section at addr.

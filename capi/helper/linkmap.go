@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
@@ -20,9 +19,6 @@ const (
 	linkNext     = 24
 	linkPrevious = 32
 )
-
-// Without a list, mappings are presumed to lie between these.
-const lowestMapping, highestMapping = 1 << 16, 1 << 48
 
 // loadedMappings stands in for /proc, as in a chroot. It has the files that the loader lists,
 // and between them memory that may be anything.
@@ -49,18 +45,7 @@ func loadedMappings(mem *target.Memory, r *request) ([]target.Mapping, error) {
 	if len(known) == 0 {
 		return nil, errors.New("neither /proc nor the loader lists the program's files")
 	}
-	slices.SortFunc(known, func(a, b target.Mapping) int { return cmp.Compare(a.Start, b.Start) })
-	var mappings []target.Mapping
-	end := target.Addr(lowestMapping)
-	for _, next := range append(known, target.Mapping{Start: highestMapping}) {
-		if end < next.Start {
-			mappings = append(mappings, target.Mapping{Start: end, End: next.Start, Executable: true, Presumed: true})
-		}
-		if next.End > end {
-			mappings, end = append(mappings, next), next.End
-		}
-	}
-	return mappings, nil
+	return target.PresumedAround(known), nil
 }
 
 // segments returns the mappings of the file whose ELF header is at start.

@@ -80,3 +80,22 @@ func CoreMappings(files, segments []Mapping, vdso Addr) []Mapping {
 	slices.SortFunc(mappings, byStart)
 	return mappings
 }
+
+// Without a list, mappings are presumed to lie between these.
+const lowestMapping, highestMapping = 1 << 16, 1 << 48
+
+// PresumedAround returns the known mappings, and between them memory that may be anything.
+func PresumedAround(known []Mapping) []Mapping {
+	slices.SortFunc(known, func(a, b Mapping) int { return cmp.Compare(a.Start, b.Start) })
+	var mappings []Mapping
+	end := Addr(lowestMapping)
+	for _, next := range append(known, Mapping{Start: highestMapping}) {
+		if end < next.Start {
+			mappings = append(mappings, Mapping{Start: end, End: next.Start, Executable: true, Presumed: true})
+		}
+		if next.End > end {
+			mappings, end = append(mappings, next), next.End
+		}
+	}
+	return mappings
+}
