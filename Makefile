@@ -96,7 +96,7 @@ test: setup-test all ## run the unit and end-to-end tests
 	$(GO_TEST) -skip '^TestVersions' $(TESTFLAGS) ./...
 
 test-versions: setup-test setup-test-versions all ## test gdb 18, and other versions of the runtimes (needs micromamba)
-	JITBT_GDB="$(JITBT_TOOLS)/gdb-18/bin/gdb" $(GO_TEST) $(TESTFLAGS) ./testsuite ./testsuite/faults -run '^Test(GDB|Versions)'
+	JITBT_GDB="$(JITBT_TOOLS)/gdb-18/bin/gdb" $(GO_TEST) $(TESTFLAGS) ./testsuite/... -run '^Test(GDB|Versions)'
 
 fuzz: setup-test ## run each fuzz target for FUZZTIME (5m), or those that match ONLY=pattern
 	scripts/fuzz $(or $(FUZZTIME),5m) $(call quote,$(ONLY))

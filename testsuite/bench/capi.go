@@ -16,9 +16,9 @@ func init() {
 }
 
 // buildWithLibrary runs shell commands in which cc compiles against the C library, with a frame for
-// every call. $shared is the folder of the test suite's programs.
+// every call. $shared is the folder of the test suite.
 func (w *workspace) buildWithLibrary(commands string) error {
-	shared, err := filepath.Abs("testsuite/programs")
+	shared, err := filepath.Abs("testsuite")
 	if err != nil {
 		return err
 	}
@@ -58,10 +58,10 @@ func benchCapture(w *workspace) ([]comparison, error) {
 		}
 	}
 	err := w.buildWithLibrary(`
-		cc -o linked "$shared/forms/host.c" programs/capi_capture.c
-		cc -o host "$shared/forms/host.c"
+		cc -o linked "$shared/descriptor/programs/host.c" programs/capi_capture.c
+		cc -o host "$shared/descriptor/programs/host.c"
 		cc -o capture.so -shared -fPIC programs/capi_capture.c
-		cc -o orc_host "$shared/registered/orc_host.c" $(llvm-config-14 --cflags --ldflags --libs)
+		cc -o orc_host "$shared/registered/programs/orc_host.c" $(llvm-config-14 --cflags --ldflags --libs)
 		clang-14 $flags -S -emit-llvm programs/capi_capture.c`)
 	return []comparison{
 		beside("libgcc", 20, "the program", atMostTimes(1)),
@@ -76,7 +76,7 @@ func benchCapture(w *workspace) ([]comparison, error) {
 
 func benchPrint(w *workspace) ([]comparison, error) {
 	const program, depth = "./capi_print", 20
-	if err := w.buildWithLibrary(`cc -I"$shared" -o capi_print programs/capi_print.c`); err != nil {
+	if err := w.buildWithLibrary(`cc -I"$shared/capi/programs" -o capi_print programs/capi_print.c`); err != nil {
 		return nil, err
 	}
 	listing, err := w.run(program, "addresses")

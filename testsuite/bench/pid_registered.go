@@ -30,7 +30,7 @@ func benchRegistered(w *workspace) ([]comparison, error) {
 // startORC runs the test suite's ORC host until it waits in generated code. The
 // host ends when its input does, which is when we exit.
 func (w *workspace) startORC(functions int) (pid string, err error) {
-	sources, err := filepath.Abs("testsuite/programs/registered")
+	sources, err := filepath.Abs("testsuite/registered/programs")
 	if err != nil {
 		return "", err
 	}

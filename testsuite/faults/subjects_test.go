@@ -54,8 +54,8 @@ type subject struct {
 
 // shorthands begin each script. part prints one file of a test script.
 const shorthands = `
-	P=$TOP/testsuite/programs W=$TOP/testsuite/sampler/workloads
-	part() { sed -n "/^-- $2 --\$/,/^-- /{/^-- /!p}" "$TOP/testsuite/testdata/$1.txtar" >$2; }
+	T=$TOP/testsuite W=$TOP/testsuite/sampler/workloads
+	part() { sed -n "/^-- $2 --\$/,/^-- /{/^-- /!p}" "$T/$1.txtar" >$2; }
 `
 
 var atRandom = sampler.Itinerary{Pause: 40 * time.Millisecond, Steps: 1}
@@ -83,11 +83,11 @@ func busyScripts(command, format string) (subjects []subject) {
 func spiderMonkey(shell string) suite {
 	js := shell + " --ion-offthread-compile=off "
 	return suite{[]string{shell}, append(busyScripts(shell+` %s -f "$W/rounds.js"`, ` -f "$W/%s"`),
-		subject{command: js + `-f "$P/arguments.js" -e 'drive(5000)'`, stops: 1},
-		subject{command: js + `-f "$P/arguments.js" -e 'drive(0)'`, stops: 1},
-		subject{command: js + `--no-ion -f "$P/arguments.js" -e 'drive(300)'`, stops: 1, slow: true},
-		subject{command: js + `-e ROUNDS=2000 "$P/ways.js"`, stops: 1, slow: true},
-		subject{command: js + `-e WARM=3000 -f "$W/wasm_modules.js" -f "$P/wasm.js"`, stops: 2, slow: true},
+		subject{command: js + `-f "$T/spidermonkey/programs/arguments.js" -e 'drive(5000)'`, stops: 1},
+		subject{command: js + `-f "$T/spidermonkey/programs/arguments.js" -e 'drive(0)'`, stops: 1},
+		subject{command: js + `--no-ion -f "$T/spidermonkey/programs/arguments.js" -e 'drive(300)'`, stops: 1, slow: true},
+		subject{command: js + `-e ROUNDS=2000 "$T/spidermonkey/programs/ways.js"`, stops: 1, slow: true},
+		subject{command: js + `-e WARM=3000 -f "$W/wasm_modules.js" -f "$T/spidermonkey/programs/wasm.js"`, stops: 2, slow: true},
 	)}
 }
 
@@ -97,7 +97,7 @@ func firefox(version string) suite {
 }
 
 func node(path string) suite {
-	tour := `'` + path + `' --allow-natives-syntax --no-liftoff "$P/v8/tour.js" `
+	tour := `'` + path + `' --allow-natives-syntax --no-liftoff "$T/v8/programs/tour.js" `
 	return suite{[]string{path}, append(busyScripts(`'`+path+`' "$W/node.js" %s`, ` "$W/%s"`),
 		subject{command: `'` + path + `' "$W/node.js" "$W/streams.js"`, Itinerary: atRandom, slow: true},
 		subject{command: tour + "inlining inlined_builtins values wasm", stops: 1},
@@ -110,15 +110,15 @@ func java(major string) suite {
 	java := `'` + home + `/bin/java' -XX:-UsePerfData -Xmx64m --enable-preview -cp . `
 	javac := `LC_ALL=C.UTF-8 '` + home + `/bin/javac' -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -encoding UTF-8 --enable-preview -source ` + major + ` -d . `
 	tour := java + `-XX:+UseG1GC -Xbatch -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,*::*Frame' -Djava.library.path=. --enable-native-access=ALL-UNNAMED Tour `
-	build := `gcc -O2 -shared -fPIC -I'` + home + `/include' -I'` + home + `/include/linux' -o libtour.so "$P/hotspot/tour.c"
-		` + javac + `"$W"/java/*.java "$P"/hotspot/*.java`
+	build := `gcc -O2 -shared -fPIC -I'` + home + `/include' -I'` + home + `/include/linux' -o libtour.so "$T/hotspot/programs/tour.c"
+		` + javac + `"$W"/java/*.java "$T"/hotspot/programs/*.java`
 	subjects := []subject{
 		{build: build, command: java + "Tree", Itinerary: atRandom},
 		{command: java + "Library", Itinerary: atRandom, slow: true},
 		{command: tour + "Report,Tiers,Osr,Deopt,Handles,Jni,Initialisers,Names", stops: 1},
 	}
 	if major != "17" {
-		subjects[0].build += ` "$P"/hotspot/modern/*.java`
+		subjects[0].build += ` "$T"/hotspot/programs/modern/*.java`
 		subjects = append(subjects, subject{command: tour + "Parked", stops: 1},
 			subject{command: tour + "Report,Foreign,Resumed,Tiers,Virtual", stops: 1})
 	}
@@ -127,8 +127,8 @@ func java(major string) suite {
 
 func haskell(ghc, prepare string) suite {
 	subjects := []subject{
-		{build: prepare + `sed s/5000/50/ "$P/green/Stuck.hs" >Stuck.hs; ghc -v0 -outputdir stuck -threaded Stuck.hs -o waits`, command: "./waits", stops: 1},
-		{build: prepare + `cp "$P"/ghc/* .; ghc -v0 -g -outputdir plain Modes.hs modes.c -with-rtsopts='-kc4k -kb512 -V0' -o modes`,
+		{build: prepare + `sed s/5000/50/ "$T/ghc/programs/Stuck.hs" >Stuck.hs; ghc -v0 -outputdir stuck -threaded Stuck.hs -o waits`, command: "./waits", stops: 1},
+		{build: prepare + `cp "$T"/ghc/programs/[Mm]odes.* .; ghc -v0 -g -outputdir plain Modes.hs modes.c -with-rtsopts='-kc4k -kb512 -V0' -o modes`,
 			command: "./modes callback", Itinerary: at("leaf", 3), stops: 4},
 		{command: "./modes big", Itinerary: at("leaf", 3), stops: 4},
 		{build: prepare + `cp "$W"/haskell/* .; ghc -v0 -O2 -outputdir busy -no-hs-main Main.hs host.c -o work`,
@@ -140,10 +140,10 @@ func haskell(ghc, prepare string) suite {
 	return suite{[]string{ghc, "gcc"}, subjects}
 }
 
-// form is a program of testsuite/programs/forms, with the descriptor that a test script has for it.
+// form is a program of testsuite/descriptor/programs, with the descriptor that a test script has for it.
 func form(program, script, descriptor string) subject {
 	return subject{
-		build:   fmt.Sprintf(`part descriptor/%s %s; gcc -O1 -g -o %s "$P/forms/%[3]s.c"`, script, descriptor, program),
+		build:   fmt.Sprintf(`part descriptor/testdata/forms/%s %s; gcc -O1 -g -o %s "$T/descriptor/programs/%[3]s.c"`, script, descriptor, program),
 		command: "./" + program, descriptor: descriptor, Itinerary: at("stop", 1), stops: 1,
 	}
 }
@@ -157,30 +157,30 @@ var described = suite{[]string{"gcc"}, []subject{
 	form("custom_abi", "custom_abi", "abi.toml"),
 	form("second_stack", "second_stack", "heap.toml"),
 	form("switched_stack", "switched_stack", "switched.toml"),
-	{build: `cp "$P/forms/activations.toml" .; gcc -O1 -g -o host "$P/forms/host.c" "$P/forms/activations.c"`,
+	{build: `cp "$T/descriptor/programs/activations.toml" .; gcc -O1 -g -o host "$T/descriptor/programs/host.c" "$T/descriptor/programs/activations.c"`,
 		command: "./host", descriptor: "activations.toml", Itinerary: at("stop", 0), stops: 1},
-	{build: `part descriptor/shadow_interpreter toy.toml; gcc -O1 -g -o interpreter "$P/forms/host.c" "$P/forms/interpreter.c"`,
+	{build: `part descriptor/testdata/forms/shadow_interpreter toy.toml; gcc -O1 -g -o interpreter "$T/descriptor/programs/host.c" "$T/descriptor/programs/interpreter.c"`,
 		command: "./interpreter", descriptor: "toy.toml", Itinerary: at("stop", 0), stops: 1},
 }}
 
 const (
-	buildORC  = `gcc -o orc_host "$P/registered/orc_host.c" $(llvm-config-14 --cflags --ldflags --libs); `
-	emitChain = `clang-14 -O1 -fno-optimize-sibling-calls -S -emit-llvm "$P/registered/chain.c" `
+	buildORC  = `gcc -o orc_host "$T/registered/programs/orc_host.c" $(llvm-config-14 --cflags --ldflags --libs); `
+	emitChain = `clang-14 -O1 -fno-optimize-sibling-calls -S -emit-llvm "$T/registered/programs/chain.c" `
 )
 
 var onward = sampler.Itinerary{Steps: 3}
 
 var registered = suite{[]string{"gcc", "clang-14", "llc-14", "llvm-config-14"}, []subject{
-	{build: `gcc -o registrar "$P/registered/registrar.c"`, command: "./registrar", Itinerary: at("leaf", 0), stops: 6},
+	{build: `gcc -o registrar "$T/registered/programs/registrar.c"`, command: "./registrar", Itinerary: at("leaf", 0), stops: 6},
 	{build: buildORC + emitChain + "-g -fomit-frame-pointer", command: "./orc_host listener chain.ll 3", Itinerary: onward, stops: 4},
 	{command: "env JITDUMPDIR=. ./orc_host jitdump chain.ll 3", Itinerary: onward, stops: 4, slow: true},
-	{build: `for file in main.c inner.ll entry.ll; do part registered/stackmaps $file; done
+	{build: `for file in main.c inner.ll entry.ll; do part registered/testdata/jits/stackmaps $file; done
 		for name in inner entry; do llc-14 -O2 -relocation-model=pic -filetype=obj $name.ll; done
 		gcc -pie -o stackmaps main.c inner.o entry.o`, command: "./stackmaps", Itinerary: at("leaf", 0), stops: 1},
 }}
 
 var guessed = suite{[]string{"gcc", "clang-14", "llvm-config-14"}, []subject{
-	{build: `part guess/traps traps.c; part guess/traps code.s; gcc -g -o traps traps.c code.s`, command: "./traps returns", Itinerary: at("stop", 0), stops: 1},
+	{build: `part guess/testdata/stacks/traps traps.c; part guess/testdata/stacks/traps code.s; gcc -g -o traps traps.c code.s`, command: "./traps returns", Itinerary: at("stop", 0), stops: 1},
 	{command: "./traps grows", Itinerary: at("stop", 0), stops: 1},
 	{command: "./traps leaf", Itinerary: at("stop", 0), stops: 1},
 	{command: "./traps hides", Itinerary: at("stop", 0), stops: 1},

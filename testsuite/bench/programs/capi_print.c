@@ -2,12 +2,12 @@
 // Prints a first trace under 20 calls, then the CPU time of the capture, which starts the helper,
 // and of the print, in both processes. "own" leaves out libc's frames. "addresses" lists, for
 // addr2line, the module and offset of each call instead.
-#include "capi/trace.h"
+#include "trace.h"
 
 #include <dlfcn.h>
 #include <time.h>
 
-#include "capi/helper.h"
+#include "helper.h"
 
 enum { DEPTH = 20 };
 

@@ -1,5 +1,0 @@
-package testsuite
-
-import "testing"
-
-func TestGDBLayoutFromDWARF(t *testing.T) { runScripts(t, "dwarf") }

@@ -1,0 +1,146 @@
+package gdb
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/textproto"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jitbt/jitbt/testsuite/harness"
+	"github.com/jitbt/jitbt/testsuite/sampler"
+	"github.com/jitbt/jitbt/testsuite/skip"
+)
+
+// A dapClient speaks the Debug Adapter Protocol to gdb, as an editor does.
+type dapClient struct {
+	*testing.T
+	input    io.Writer
+	output   *bufio.Reader
+	sequence int
+}
+
+type dapMessage struct {
+	Type, Event, Command, Message string
+	Success                       bool
+	Body                          json.RawMessage
+}
+
+type dapObject = map[string]any
+
+func (c *dapClient) check(err error) {
+	if err != nil {
+		c.Helper()
+		c.Fatal(err)
+	}
+}
+
+func startDAP(t *testing.T, gdb string) *dapClient {
+	c := &dapClient{T: t}
+	cmd := harness.Launch{Path: gdb, Dir: t.TempDir(), Args: []string{"-i=dap"}}.Command()
+	var err error
+	c.input, err = cmd.StdinPipe()
+	c.check(err)
+	output, err := cmd.StdoutPipe()
+	c.check(err)
+	c.output = bufio.NewReader(output)
+	c.check(cmd.Start())
+	watchdog := time.AfterFunc(harness.HangLimit, func() { cmd.Process.Kill() })
+	t.Cleanup(func() {
+		watchdog.Stop()
+		cmd.Process.Kill()
+		cmd.Wait()
+	})
+	return c
+}
+
+func (c *dapClient) request(command string, arguments dapObject) {
+	c.sequence++
+	body, err := json.Marshal(dapObject{"seq": c.sequence, "type": "request", "command": command, "arguments": arguments})
+	c.check(err)
+	_, err = fmt.Fprintf(c.input, "Content-Length: %d\r\n\r\n%s", len(body), body)
+	c.check(err)
+}
+
+// await decodes the body of the next event or response with this name into result.
+func (c *dapClient) await(name string, result any) {
+	for {
+		header, err := textproto.NewReader(c.output).ReadMIMEHeader()
+		c.check(err)
+		size, err := strconv.Atoi(header.Get("Content-Length"))
+		c.check(err)
+		raw := make([]byte, size)
+		_, err = io.ReadFull(c.output, raw)
+		c.check(err)
+		harness.RejectPythonErrors(c, string(raw))
+		var message dapMessage
+		c.check(json.Unmarshal(raw, &message))
+		if message.Type == "response" && !message.Success {
+			c.Fatalf("%s failed: %s", message.Command, message.Message)
+		}
+		if message.Event == name || message.Command == name {
+			if result != nil {
+				c.check(json.Unmarshal(message.Body, result))
+			}
+			return
+		}
+	}
+}
+
+func (c *dapClient) call(command string, arguments dapObject, result any) {
+	c.request(command, arguments)
+	c.await(command, result)
+}
+
+// Debian 12's gdb has no debug adapter.
+func TestVersionsDebugAdapter(t *testing.T) {
+	t.Parallel()
+	harness.RequirePlugin(t)
+	gdb := sampler.Installed("gdb-18", "bin/gdb")
+	skip.Without(t, gdb, "js102")
+
+	c := startDAP(t, gdb)
+	shell, err := exec.LookPath("js102")
+	c.check(err)
+	c.request("initialize", dapObject{"adapterID": "test"})
+	c.await("initialized", nil)
+	c.request("launch", dapObject{"program": shell,
+		"args": []string{"--baseline-eager", "--no-ion", filepath.Join(harness.Root, "testsuite/spidermonkey/programs/crash.js")}})
+	c.request("configurationDone", dapObject{})
+	var stopped struct{ ThreadID int }
+	c.await("stopped", &stopped)
+
+	var trace struct {
+		StackFrames []struct {
+			ID, Line                    int
+			Name                        string
+			InstructionPointerReference harness.Address
+			Source                      struct{ Path string }
+		}
+	}
+	c.call("stackTrace", dapObject{"threadId": stopped.ThreadID}, &trace)
+	var frames []harness.Frame
+	for _, shown := range trace.StackFrames {
+		f := harness.LabelledFrame(shown.Name)
+		f.PC, f.File, f.Line = shown.InstructionPointerReference, shown.Source.Path, shown.Line
+		frames = append(frames, f)
+		c.call("scopes", dapObject{"frameId": shown.ID}, nil) // an editor asks when a frame is clicked
+	}
+	harness.CheckShape(t, frames, "...\nleaf [baseline] crash.js:3\nouter [baseline] crash.js:6\n<top> [baseline] crash.js:8\n<<Entry>>\n...\n")
+
+	c.call("stackTrace", dapObject{"threadId": stopped.ThreadID,
+		"format": dapObject{"parameters": true, "parameterNames": true, "parameterValues": true}}, &trace)
+	if shown := fmt.Sprint(trace); !strings.Contains(shown, "leaf [baseline](go = true)") {
+		t.Errorf("leaf lacks its argument in %s", shown)
+	}
+
+	var report struct{ Result string }
+	c.call("evaluate", dapObject{"expression": "jitbt bt --json", "context": "repl"}, &report)
+	harness.CheckView(t, "stackTrace", frames, harness.ParseJSON(t, report.Result)[0].Frames)
+}

@@ -1,5 +1,0 @@
-package testsuite
-
-import "testing"
-
-func TestGDBWrongFile(t *testing.T) { runScripts(t, "wrongfile") }
