@@ -40,26 +40,26 @@ func (t *Table) cieAt(offset uint64) (*cie, error) {
 }
 
 func decodeCIE(c cursor) (*cie, error) {
-	version := c.u8()
+	version := c.U8()
 	if version != 1 && version != 3 && version != 4 {
-		c.fail(fmt.Errorf("unsupported version %d", version))
+		c.Fail(fmt.Errorf("unsupported version %d", version))
 	}
-	augmentation := c.cstring(maxAugmentationBytes)
+	augmentation := string(c.CString(maxAugmentationBytes))
 	if augmentation == "eh" { // GCC 2 put a pointer to exception tables here
-		c.take(wordSize)
+		c.Bytes(wordSize)
 		augmentation = ""
 	}
 	common := &cie{addrEncoding: peAbsptr}
 	if version == 4 {
-		if size := c.u8(); size != wordSize {
-			c.fail(fmt.Errorf("unsupported address size %d", size))
+		if size := c.U8(); size != wordSize {
+			c.Fail(fmt.Errorf("unsupported address size %d", size))
 		}
-		common.segmentSize = uint64(c.u8())
+		common.segmentSize = uint64(c.U8())
 	}
-	common.codeFactor = c.uleb()
-	common.dataFactor = c.sleb()
+	common.codeFactor = c.ULEB()
+	common.dataFactor = c.SLEB()
 	if version == 1 {
-		common.returnColumn = uint16(c.u8())
+		common.returnColumn = uint16(c.U8())
 	} else {
 		common.returnColumn = c.register()
 	}
@@ -67,14 +67,14 @@ func decodeCIE(c cursor) (*cie, error) {
 	var data cursor
 	letters, augmented := strings.CutPrefix(augmentation, "z")
 	if augmented {
-		data = c.sub(c.uleb())
+		data = c.sub(c.ULEB())
 	}
 	common.augmented = augmented
 	if err := common.augment(letters, data); err != nil {
-		c.fail(fmt.Errorf("augmentation %q: %w", augmentation, err))
+		c.Fail(fmt.Errorf("augmentation %q: %w", augmentation, err))
 	}
 	common.instructions = c
-	return common, c.err
+	return common, c.Err()
 }
 
 // augment applies the letters of an augmentation string, each of which takes
@@ -84,11 +84,11 @@ func (common *cie) augment(letters string, data cursor) error {
 	for i, letter := range letters {
 		switch letter {
 		case 'R':
-			common.addrEncoding = encoding(data.u8())
+			common.addrEncoding = encoding(data.U8())
 		case 'L': // the encoding of language-specific data
-			data.u8()
+			data.U8()
 		case 'P': // the personality routine
-			if e := encoding(data.u8()); e != peOmit {
+			if e := encoding(data.U8()); e != peOmit {
 				data.pointer(e&^peIndirect, bases{})
 			}
 		case 'S', 'B', 'G': // signal frame; arm64's B key and tagged stack
@@ -98,8 +98,8 @@ func (common *cie) augment(letters string, data cursor) error {
 			if !common.augmented || strings.Contains(letters[i:], "R") {
 				return fmt.Errorf("unknown letter %q", letter)
 			}
-			return data.err
+			return data.Err()
 		}
 	}
-	return data.err
+	return data.Err()
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/jitbt/jitbt/internal/decode"
 )
 
 // An Entry is a frame description entry (FDE): the rules for one range of
@@ -48,33 +50,32 @@ type record struct {
 }
 
 func (t *Table) recordAt(offset uint64) (record, error) {
-	c := cursor{data: t.section.Data, addr: t.section.Addr}
-	c.take(offset)
-	length, idSize := c.unsigned(4), uint64(4)
+	c := cursor{decode.At(t.section.Data, offset), t.section.Addr}
+	length, idSize := c.Uint(4), uint64(4)
 	if length == dwarf64Escape {
-		length = c.unsigned(8)
+		length = c.Uint(8)
 		if t.section.Format == DebugFrame { // .eh_frame keeps its short id
 			idSize = 8
 		}
 	}
-	idOffset := uint64(c.pos)
+	idOffset := c.Pos()
 	rec := record{offset: offset, next: idOffset + length, body: c.sub(length)}
 	if length == 0 {
-		return rec, c.err
+		return rec, c.Err()
 	}
 
-	id := rec.body.unsigned(idSize)
+	id := rec.body.Uint(idSize)
 	isCIE := id == 0
 	rec.cieOffset = idOffset - id
 	if t.section.Format == DebugFrame {
-		isCIE = signExtend(id, 8*idSize) == -1
+		isCIE = id == math.MaxUint64>>(64-8*idSize)
 		rec.cieOffset = id
 	}
 	rec.kind = fdeRecord
 	if isCIE {
 		rec.kind = cieRecord
 	}
-	return rec, rec.body.err
+	return rec, rec.body.Err()
 }
 
 // EntryAt returns the entry at an offset in the section. It serves where only
@@ -96,19 +97,19 @@ func (t *Table) decodeEntry(rec record) (Entry, error) {
 		return Entry{}, t.damaged(rec.offset, fmt.Errorf("CIE at offset %#x: %w", rec.cieOffset, err))
 	}
 	c := rec.body
-	c.take(common.segmentSize)
+	c.Bytes(common.segmentSize)
 	start := c.pointer(common.addrEncoding, t.bases(0))
 	end := start + c.number(common.addrEncoding)
 	if common.augmented {
-		c.block() // only exception handling needs what is here
+		c.Block() // only exception handling needs what is here
 	}
 	if start >= firstTombstone {
 		end = start
 	} else if end < start {
-		c.fail(errors.New("code runs past the end of the address space"))
+		c.Fail(errors.New("code runs past the end of the address space"))
 	}
-	if c.err != nil {
-		return Entry{}, t.damaged(rec.offset, c.err)
+	if c.Err() != nil {
+		return Entry{}, t.damaged(rec.offset, c.Err())
 	}
 	return Entry{
 		Start: start, End: end, Signal: common.signal,

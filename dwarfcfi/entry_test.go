@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/jitbt/jitbt/internal/decode"
 )
 
 func TestPointerEncodings(t *testing.T) {
@@ -34,9 +36,9 @@ func TestPointerEncodings(t *testing.T) {
 		{0x50, "pad" + le64(7), 7},
 		{0x9b, le32(0x0b), 0x1716151413121110},
 	} {
-		c := cursor{data: []byte(test.data), addr: 0x1005}
-		if got := int64(c.pointer(test.encoding, b)); got != test.want || c.err != nil || !c.done() {
-			t.Errorf("encoding %#x: got %#x, %v after %d bytes; want %#x", test.encoding, got, c.err, c.pos, test.want)
+		c := cursor{decode.At([]byte(test.data), 0), 0x1005}
+		if got := int64(c.pointer(test.encoding, b)); got != test.want || c.Err() != nil || c.More() {
+			t.Errorf("encoding %#x: got %#x, %v after %d bytes; want %#x", test.encoding, got, c.Err(), c.Pos(), test.want)
 		}
 	}
 }
@@ -44,10 +46,10 @@ func TestPointerEncodings(t *testing.T) {
 func TestNumbersRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		u, s := rapid.Uint64().Draw(t, "unsigned"), rapid.Int64().Draw(t, "signed")
-		c := cursor{data: []byte(uleb(u) + sleb(s))}
-		equal(t, c.uleb(), u)
-		equal(t, c.sleb(), s)
-		succeeds(t, c.err)
+		c := decode.At([]byte(uleb(u)+sleb(s)), 0)
+		equal(t, c.ULEB(), u)
+		equal(t, c.SLEB(), s)
+		succeeds(t, c.Err())
 	})
 }
 

@@ -3,6 +3,8 @@ package dwarfcfi
 import (
 	"errors"
 	"fmt"
+
+	"github.com/jitbt/jitbt/internal/decode"
 )
 
 const (
@@ -85,27 +87,27 @@ type evaluator struct {
 
 // evaluate runs an expression on a stack that starts with the given values.
 func evaluate(code []byte, m Machine, initial ...uint64) (uint64, error) {
-	e := evaluator{cursor: cursor{data: code}}
+	e := evaluator{cursor: cursor{Cursor: decode.At(code, 0)}}
 	e.depth = copy(e.stack[:], initial)
-	for steps := 0; e.err == nil && !e.done(); steps++ {
+	for steps := 0; e.More(); steps++ {
 		if steps == maxSteps {
 			return 0, errTooManySteps
 		}
 		e.step(m)
 	}
 	result := e.pop()
-	if e.err != nil {
-		return 0, e.err
+	if e.Err() != nil {
+		return 0, e.Err()
 	}
 	return result, nil
 }
 
 func (e *evaluator) step(m Machine) {
-	switch op := e.u8(); {
+	switch op := e.U8(); {
 	case opLit0 <= op && op <= opLit31:
 		e.push(uint64(op - opLit0))
 	case opBreg0 <= op && op <= opBreg31:
-		e.pushRegister(m, uint16(op-opBreg0), e.sleb())
+		e.pushRegister(m, uint16(op-opBreg0), e.SLEB())
 	case opReg0 <= op && op <= opReg31: // strictly a location, but gdb and libgcc take the value
 		e.pushRegister(m, uint16(op-opReg0), 0)
 	default:
@@ -117,31 +119,31 @@ func (e *evaluator) operate(m Machine, op byte) {
 	switch op {
 	case opNop:
 	case opAddr:
-		e.push(e.unsigned(wordSize))
+		e.push(e.Uint(wordSize))
 	case opConst1u, opConst2u, opConst4u, opConst8u:
-		e.push(e.unsigned(1 << ((op - opConst1u) / 2)))
+		e.push(e.Uint(1 << ((op - opConst1u) / 2)))
 	case opConst1s, opConst2s, opConst4s, opConst8s:
-		e.push(uint64(e.signed(1 << ((op - opConst1s) / 2))))
+		e.push(uint64(e.Int(1 << ((op - opConst1s) / 2))))
 	case opConstu:
-		e.push(e.uleb())
+		e.push(e.ULEB())
 	case opConsts:
-		e.push(uint64(e.sleb()))
+		e.push(uint64(e.SLEB()))
 
 	case opRegx:
 		e.pushRegister(m, e.register(), 0)
 	case opBregx:
-		e.pushRegister(m, e.register(), e.sleb())
+		e.pushRegister(m, e.register(), e.SLEB())
 	case opDeref:
 		e.pushMemory(m, e.pop(), wordSize)
 	case opDerefSize:
-		e.pushMemory(m, e.pop(), int(e.u8()))
+		e.pushMemory(m, e.pop(), int(e.U8()))
 
 	case opDup:
 		e.push(e.peek(0))
 	case opOver:
 		e.push(e.peek(1))
 	case opPick:
-		e.push(e.peek(int(e.u8())))
+		e.push(e.peek(int(e.U8())))
 	case opDrop:
 		e.pop()
 	case opSwap:
@@ -162,10 +164,10 @@ func (e *evaluator) operate(m Machine, op byte) {
 	case opNot:
 		e.push(^e.pop())
 	case opPlusUconst:
-		e.push(e.pop() + e.uleb())
+		e.push(e.pop() + e.ULEB())
 	case opDiv, opMod:
 		if e.peek(0) == 0 {
-			e.fail(errDivideByZero)
+			e.Fail(errDivideByZero)
 			return
 		}
 		fallthrough
@@ -174,13 +176,13 @@ func (e *evaluator) operate(m Machine, op byte) {
 		e.push(binaryOperation(op, left, right))
 
 	case opSkip:
-		e.branch(e.signed(2))
+		e.branch(e.Int(2))
 	case opBra:
-		if distance := e.signed(2); e.pop() != 0 {
+		if distance := e.Int(2); e.pop() != 0 {
 			e.branch(distance)
 		}
 	default:
-		e.fail(fmt.Errorf("DWARF operator %#02x has no meaning in call frame information", op))
+		e.Fail(fmt.Errorf("DWARF operator %#02x has no meaning in call frame information", op))
 	}
 }
 
@@ -231,7 +233,7 @@ func binaryOperation(op byte, left, right uint64) uint64 {
 
 func (e *evaluator) push(value uint64) {
 	if e.depth == maxStackDepth {
-		e.fail(errStackFull)
+		e.Fail(errStackFull)
 		return
 	}
 	e.stack[e.depth] = value
@@ -241,7 +243,7 @@ func (e *evaluator) push(value uint64) {
 // peek returns the value that has n others above it.
 func (e *evaluator) peek(n int) uint64 {
 	if n >= e.depth {
-		e.fail(errStackEmpty)
+		e.Fail(errStackEmpty)
 		return 0
 	}
 	return e.stack[e.depth-1-n]
@@ -255,28 +257,29 @@ func (e *evaluator) pop() uint64 {
 
 func (e *evaluator) pushResult(value uint64, err error) {
 	if err != nil {
-		e.fail(err)
+		e.Fail(err)
 	}
 	e.push(value)
 }
 
 func (e *evaluator) pushRegister(m Machine, reg uint16, offset int64) {
-	if e.err == nil {
+	if e.Err() == nil {
 		e.pushResult(registerPlus(m, reg, offset))
 	}
 }
 
 func (e *evaluator) pushMemory(m Machine, addr uint64, size int) {
 	if size < 1 || size > wordSize {
-		e.fail(errReadSize)
+		e.Fail(errReadSize)
 	}
-	if e.err == nil {
+	if e.Err() == nil {
 		e.pushResult(m.Read(addr, size))
 	}
 }
 
 func (e *evaluator) branch(distance int64) {
-	if e.pos += int(distance); e.pos < 0 || e.pos > len(e.data) {
-		e.fail(errWildBranch)
+	end := e.Pos() + e.Left()
+	if e.Seek(e.Pos() + uint64(distance)); e.Pos() > end {
+		e.Fail(errWildBranch)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/jitbt/jitbt/internal/decode"
 )
 
 func TestOperators(t *testing.T) {
@@ -97,7 +99,7 @@ func TestDamagedExpressions(t *testing.T) {
 		"\x31\x30\x1d":             errDivideByZero,
 		"\x31\x94\x00":             errReadSize,
 		"\x31\x94\x09":             errReadSize,
-		"\x0c\x01":                 errTruncated,
+		"\x0c\x01":                 decode.ErrTruncated,
 		"\x90\x64":                 errNoRegister,
 		"\x09\xff\x06":             errNoMemory,
 	} {

@@ -59,16 +59,16 @@ type bases struct {
 func (c *cursor) number(e encoding) uint64 {
 	switch format := e & peFormatMask; {
 	case format == peULEB128:
-		return c.uleb()
+		return c.ULEB()
 	case format == peSLEB128:
-		return uint64(c.sleb())
+		return uint64(c.SLEB())
 	case format.size() == 0:
-		c.fail(unknownEncoding(e))
+		c.Fail(unknownEncoding(e))
 		return 0
 	case format&peSigned != 0:
-		return uint64(c.signed(format.size()))
+		return uint64(c.Int(format.size()))
 	default:
-		return c.unsigned(format.size())
+		return c.Uint(format.size())
 	}
 }
 
@@ -85,21 +85,21 @@ func (c *cursor) pointer(e encoding, b bases) uint64 {
 	case peFuncRel:
 		addr = b.function
 	case peAligned:
-		c.take(-c.here() % wordSize)
+		c.Bytes(-c.here() % wordSize)
 	default:
-		c.fail(unknownEncoding(e))
+		c.Fail(unknownEncoding(e))
 	}
 	addr += c.number(e)
-	if c.err != nil || e&peIndirect == 0 {
+	if c.Err() != nil || e&peIndirect == 0 {
 		return addr
 	}
 	if b.readWord == nil {
-		c.fail(errIndirect)
+		c.Fail(errIndirect)
 		return 0
 	}
 	target, err := b.readWord(addr)
 	if err != nil {
-		c.fail(fmt.Errorf("indirect pointer at %#x: %w", addr, err))
+		c.Fail(fmt.Errorf("indirect pointer at %#x: %w", addr, err))
 	}
 	return target
 }

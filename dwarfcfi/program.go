@@ -111,13 +111,13 @@ type program struct {
 func newProgram(e Entry) program {
 	p := program{entry: e, start: e.Start, end: e.Start}
 	p.registers = make(ruleSet, 0, typicalRules)
-	for p.code = e.cie.instructions; !p.code.done(); {
+	for p.code = e.cie.instructions; p.code.More(); {
 		p.step()
 	}
 	if p.end != p.start {
-		p.code.fail(errors.New("its CIE advances the location"))
+		p.code.Fail(errors.New("its CIE advances the location"))
 	}
-	if p.code.err == nil {
+	if p.code.Err() == nil {
 		p.code = e.instructions
 		p.initial = slices.Clone(p.registers)
 	}
@@ -130,20 +130,20 @@ func (p *program) nextRow() bool {
 	if p.start >= p.entry.End {
 		return false
 	}
-	for p.end == p.start && !p.code.done() {
+	for p.end == p.start && p.code.More() {
 		p.step()
 	}
 	if p.end == p.start || p.end > p.entry.End {
 		p.end = p.entry.End
 	}
-	return p.code.err == nil
+	return p.code.Err() == nil
 }
 
 func (p *program) failure() error {
-	if p.code.err == nil {
+	if p.code.Err() == nil {
 		return nil
 	}
-	return p.entry.table.damaged(p.entry.offset, p.code.err)
+	return p.entry.table.damaged(p.entry.offset, p.code.Err())
 }
 
 // row returns the current row, which shares the program's registers.
@@ -170,7 +170,7 @@ func (p *program) isReturnSigned() bool {
 
 func (p *program) step() {
 	c := &p.code
-	op, operand := c.u8(), byte(0)
+	op, operand := c.U8(), byte(0)
 	if op > cfaOperandMask {
 		op, operand = op&^cfaOperandMask, op&cfaOperandMask
 	}
@@ -179,63 +179,63 @@ func (p *program) step() {
 	switch op {
 	case cfaNop:
 	case cfaGNUArgsSize: // matters only when resuming at a landing pad
-		c.uleb()
+		c.ULEB()
 
 	case cfaAdvanceLoc:
 		p.advance(uint64(operand))
 	case cfaAdvanceLoc1:
-		p.advance(c.unsigned(1))
+		p.advance(c.Uint(1))
 	case cfaAdvanceLoc2:
-		p.advance(c.unsigned(2))
+		p.advance(c.Uint(2))
 	case cfaAdvanceLoc4:
-		p.advance(c.unsigned(4))
+		p.advance(c.Uint(4))
 	case cfaMIPSAdvanceLoc8:
-		p.advance(c.unsigned(8))
+		p.advance(c.Uint(8))
 	case cfaSetLoc:
 		p.end = c.pointer(p.entry.cie.addrEncoding, p.entry.table.bases(p.entry.Start))
 		if p.end < p.start {
-			c.fail(errors.New("DW_CFA_set_loc goes backwards"))
+			c.Fail(errors.New("DW_CFA_set_loc goes backwards"))
 		}
 
 	case cfaDefCFA:
-		p.cfa = Rule{Kind: InRegister, Reg: c.register(), Offset: int64(c.uleb())}
+		p.cfa = Rule{Kind: InRegister, Reg: c.register(), Offset: int64(c.ULEB())}
 	case cfaDefCFASF:
-		p.cfa = Rule{Kind: InRegister, Reg: c.register(), Offset: c.sleb() * factor}
+		p.cfa = Rule{Kind: InRegister, Reg: c.register(), Offset: c.SLEB() * factor}
 	case cfaDefCFARegister:
 		p.cfa.Kind, p.cfa.Reg = InRegister, c.register()
 	case cfaDefCFAOffset:
-		p.cfa.Offset = int64(c.uleb())
+		p.cfa.Offset = int64(c.ULEB())
 		// gcc ends an SVE frame this way, and means an offset from sp.
 		if p.cfa.Kind == ValueExpression && p.isARM64() && bytes.HasPrefix(p.cfa.Expression, []byte(spPlusVectors)) {
 			p.cfa.Kind, p.cfa.Reg = InRegister, arm64SP
 		}
 	case cfaDefCFAOffsetSF:
-		p.cfa.Offset = c.sleb() * factor
+		p.cfa.Offset = c.SLEB() * factor
 	case cfaDefCFAExpression:
-		p.cfa.Kind, p.cfa.Expression = ValueExpression, c.block()
+		p.cfa.Kind, p.cfa.Expression = ValueExpression, c.Block()
 
 	case cfaUndefined:
 		p.set(c.register(), Rule{Kind: Undefined})
 	case cfaSameValue:
 		p.set(c.register(), Rule{Kind: SameValue})
 	case cfaOffset:
-		p.set(uint16(operand), Rule{Kind: AtOffset, Offset: int64(c.uleb()) * factor})
+		p.set(uint16(operand), Rule{Kind: AtOffset, Offset: int64(c.ULEB()) * factor})
 	case cfaOffsetExtended:
-		p.set(c.register(), Rule{Kind: AtOffset, Offset: int64(c.uleb()) * factor})
+		p.set(c.register(), Rule{Kind: AtOffset, Offset: int64(c.ULEB()) * factor})
 	case cfaOffsetExtendedSF:
-		p.set(c.register(), Rule{Kind: AtOffset, Offset: c.sleb() * factor})
+		p.set(c.register(), Rule{Kind: AtOffset, Offset: c.SLEB() * factor})
 	case cfaGNUNegativeOffsetExtended:
-		p.set(c.register(), Rule{Kind: AtOffset, Offset: -int64(c.uleb()) * factor})
+		p.set(c.register(), Rule{Kind: AtOffset, Offset: -int64(c.ULEB()) * factor})
 	case cfaValOffset:
-		p.set(c.register(), Rule{Kind: ValueOffset, Offset: int64(c.uleb()) * factor})
+		p.set(c.register(), Rule{Kind: ValueOffset, Offset: int64(c.ULEB()) * factor})
 	case cfaValOffsetSF:
-		p.set(c.register(), Rule{Kind: ValueOffset, Offset: c.sleb() * factor})
+		p.set(c.register(), Rule{Kind: ValueOffset, Offset: c.SLEB() * factor})
 	case cfaRegister:
 		p.set(c.register(), Rule{Kind: InRegister, Reg: c.register()})
 	case cfaExpression:
-		p.set(c.register(), Rule{Kind: AtExpression, Expression: c.block()})
+		p.set(c.register(), Rule{Kind: AtExpression, Expression: c.Block()})
 	case cfaValExpression:
-		p.set(c.register(), Rule{Kind: ValueExpression, Expression: c.block()})
+		p.set(c.register(), Rule{Kind: ValueExpression, Expression: c.Block()})
 	case cfaRestore:
 		p.restore(uint16(operand))
 	case cfaRestoreExtended:
@@ -247,11 +247,11 @@ func (p *program) step() {
 		p.restoreState()
 	case cfaARM64NegateRAState, cfaARM64NegateRAStateWithPC:
 		if !p.isARM64() {
-			c.fail(fmt.Errorf("instruction %#02x is unknown on %v", op, p.entry.table.section.Machine))
+			c.Fail(fmt.Errorf("instruction %#02x is unknown on %v", op, p.entry.table.section.Machine))
 		}
 		p.returnSigned = !p.returnSigned
 	default:
-		c.fail(fmt.Errorf("unknown instruction %#02x", op))
+		c.Fail(fmt.Errorf("unknown instruction %#02x", op))
 	}
 }
 
@@ -267,7 +267,7 @@ func (p *program) advance(delta uint64) {
 
 func (p *program) set(reg uint16, rule Rule) {
 	if p.registers = p.registers.with(reg, rule); len(p.registers) > maxRules {
-		p.code.fail(fmt.Errorf("more than %d registers have rules", maxRules))
+		p.code.Fail(fmt.Errorf("more than %d registers have rules", maxRules))
 	}
 }
 
@@ -281,7 +281,7 @@ func (p *program) restore(reg uint16) {
 
 func (p *program) rememberState() {
 	if len(p.remembered) == maxRemembered {
-		p.code.fail(fmt.Errorf("more than %d remembered states", maxRemembered))
+		p.code.Fail(fmt.Errorf("more than %d remembered states", maxRemembered))
 		return
 	}
 	p.remembered = append(p.remembered, p.clone())
@@ -290,7 +290,7 @@ func (p *program) rememberState() {
 func (p *program) restoreState() {
 	last := len(p.remembered) - 1
 	if last < 0 {
-		p.code.fail(errors.New("DW_CFA_restore_state with no state remembered"))
+		p.code.Fail(errors.New("DW_CFA_restore_state with no state remembered"))
 		return
 	}
 	p.state, p.remembered = p.remembered[last], p.remembered[:last]

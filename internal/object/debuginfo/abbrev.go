@@ -5,6 +5,7 @@ import (
 	"debug/dwarf"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/limits"
 )
 
@@ -51,16 +52,16 @@ func (t abbrevTable) find(code uint64) *abbrev {
 func (f *file) abbrevTable(key abbrevKey) abbrevTable {
 	table, ok := f.abbrevs[key]
 	if !ok {
-		f.readList(".debug_abbrev", key.offset, func(c *cursor) { table = readAbbrevs(c, key, f.budget) })
+		f.readList(".debug_abbrev", key.offset, func(c *decode.Cursor) { table = readAbbrevs(c, key, f.budget) })
 		f.abbrevs[key] = table
 	}
 	return table
 }
 
-func readAbbrevs(c *cursor, key abbrevKey, budget *limits.Budget) abbrevTable {
+func readAbbrevs(c *decode.Cursor, key abbrevKey, budget *limits.Budget) abbrevTable {
 	var table abbrevTable
-	for code := c.uleb(); code != 0; code = c.uleb() {
-		a := abbrev{code: code, tag: dwarf.Tag(c.uleb()), hasChildren: c.uint(1) != 0}
+	for code := c.ULEB(); code != 0; code = c.ULEB() {
+		a := abbrev{code: code, tag: dwarf.Tag(c.ULEB()), hasChildren: c.Uint(1) != 0}
 		if !a.readFields(c, key.encoding, key.whole || matters(a.tag)) || !budget.Spend(len(a.fields)*fieldCost) {
 			break
 		}
@@ -70,16 +71,16 @@ func readAbbrevs(c *cursor, key abbrevKey, budget *limits.Budget) abbrevTable {
 	return table
 }
 
-func (a *abbrev) readFields(c *cursor, enc encoding, keep bool) bool {
+func (a *abbrev) readFields(c *decode.Cursor, enc encoding, keep bool) bool {
 	fields := make([]field, 0, 32)
 	for range maxAttributes {
-		next := field{gap: uint32(a.tail), attr: dwarf.Attr(c.uleb()), form: form(c.uleb())}
+		next := field{gap: uint32(a.tail), attr: dwarf.Attr(c.ULEB()), form: form(c.ULEB())}
 		if next.form == 0 {
 			a.fields = append(a.fields, fields...)
-			return !c.failed
+			return !c.Failed()
 		}
 		if next.form == formImplicitConst {
-			next.constant = uint64(c.sleb())
+			next.constant = uint64(c.SLEB())
 		}
 		if size, fixed := enc.sizeOf(next.form); fixed && !keep {
 			a.tail += size

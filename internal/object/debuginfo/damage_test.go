@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/limits"
 )
 
@@ -77,7 +78,7 @@ func TestOneListIsNotReadWithoutEnd(t *testing.T) {
 	f := newFile(sectionMap{".debug_ranges": make([]byte, 100)}.prefix, new(limits.Budget))
 	reads := 0
 	for range 1000 {
-		f.readList(".debug_ranges", 0, func(c *cursor) { c.bytes(100); reads++ })
+		f.readList(".debug_ranges", 0, func(c *decode.Cursor) { c.Bytes(100); reads++ })
 	}
 	if reads != maxRereads {
 		t.Errorf("read %d times, want %d", reads, maxRereads)

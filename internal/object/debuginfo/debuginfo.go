@@ -10,6 +10,7 @@ package debuginfo
 import (
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/limits"
 )
 
@@ -32,7 +33,7 @@ type Info struct {
 	file *file
 
 	// The offsets of units by address: those that .debug_aranges lists, and the rest.
-	listed, unlisted *index[uint64]
+	listed, unlisted *decode.Index[uint64, uint64]
 }
 
 // New reads nothing yet. The supplement is the file into which dwz moved shared
@@ -114,13 +115,13 @@ func (info *Info) CodeAt(addr uint64) (code Code) {
 		code.Unscoped = calls != nil && !u.outlined().hasTypes
 	}
 	// With -fsplit-dwarf-inlining, a skeleton lists the inlined calls itself.
-	code.InlinesUnknown = u.isSkeleton() && len(u.outlined().functions.items) == 0
+	code.InlinesUnknown = u.isSkeleton() && u.outlined().functions.Len() == 0
 	return code
 }
 
-func (info *Info) listedUnits() *index[uint64] {
+func (info *Info) listedUnits() *decode.Index[uint64, uint64] {
 	if info.listed == nil {
-		info.listed = readAranges(info.file.whole(".debug_aranges"), info.file.budget)
+		info.listed = info.file.readAranges()
 	}
 	return info.listed
 }
@@ -136,52 +137,51 @@ func (info *Info) unitsFor(addr uint64) (offsets [2]uint64, count int) {
 	return firstUnits(info.unlisted, addr)
 }
 
-func firstUnits(units *index[uint64], addr uint64) (offsets [2]uint64, count int) {
-	for offset := range units.all(addr) {
-		if count > 0 && offset != offsets[0] {
-			return [2]uint64{offsets[0], offset}, 2
+func firstUnits(units *decode.Index[uint64, uint64], addr uint64) (offsets [2]uint64, count int) {
+	for unit := range units.All(addr) {
+		if count > 0 && unit.Value != offsets[0] {
+			return [2]uint64{offsets[0], unit.Value}, 2
 		}
-		offsets[0], count = offset, 1
+		offsets[0], count = unit.Value, 1
 	}
 	return offsets, count
 }
 
 // indexUnlisted asks the units themselves, since clang writes no .debug_aranges
 // and one program can mix compilers.
-func (info *Info) indexUnlisted() *index[uint64] {
+func (info *Info) indexUnlisted() *decode.Index[uint64, uint64] {
 	listed := map[uint64]bool{}
-	for _, item := range info.listed.items {
-		if !listed[item.value] && info.file.budget.Spend(mapCost) {
-			listed[item.value] = true
-		}
+	for _, item := range info.listed.Entries() {
+		listed[item.Value] = true
 	}
-	units := new(index[uint64])
+	units := new(decode.Index[uint64, uint64])
 	for offset := range info.file.unitOffsets {
 		if !listed[offset] {
 			if u := info.file.unitAt(offset); u != nil {
-				units.add(info.file.budget, offset, u.ranges(&u.root)...)
+				addLive(info.file, units, offset, u.ranges(&u.root)...)
 			}
 		}
 	}
 	return units
 }
 
-func readAranges(data []byte, budget *limits.Budget) *index[uint64] {
-	units := new(index[uint64])
-	for sets := (cursor{data: data}); sets.more(); {
-		start := sets.pos
-		set, offsetSize := sets.record()
-		set.uint(2) // version
-		offset, addrSize := set.uint(offsetSize), set.uint(1)
-		if segmentSize := set.uint(1); segmentSize != 0 || addrSize == 0 {
-			continue
+func (f *file) readAranges() *decode.Index[uint64, uint64] {
+	units := new(decode.Index[uint64, uint64])
+	for start := uint64(0); ; {
+		set, offsetSize := f.record(".debug_aranges", start)
+		if !set.More() {
+			return units
 		}
-		set.bytes(-(set.pos - start) % (2 * addrSize)) // pairs are aligned within the set
-		for set.more() {
-			if low, size := set.uint(addrSize), set.uint(addrSize); !set.failed {
-				units.add(budget, offset, span{low, low + size})
+		end := set.Pos() + set.Left()
+		set.Uint(2) // version
+		offset, addrSize := set.Uint(offsetSize), set.Uint(1)
+		if segmentSize := set.Uint(1); segmentSize == 0 && addrSize != 0 {
+			set.Bytes(-(set.Pos() - start) % (2 * addrSize)) // pairs are aligned within the set
+			for set.Left() >= 2*addrSize {
+				low := set.Uint(addrSize)
+				addLive(f, units, offset, span{Start: low, End: low + set.Uint(addrSize)})
 			}
 		}
+		start = end
 	}
-	return units
 }

@@ -1,6 +1,10 @@
 package debuginfo
 
-import "debug/dwarf"
+import (
+	"debug/dwarf"
+
+	"github.com/jitbt/jitbt/internal/decode"
+)
 
 const (
 	attrMIPSLinkageName dwarf.Attr = 0x2007 // what compilers write before DWARF 4
@@ -90,11 +94,11 @@ func (e *entry) set(attr dwarf.Attr, v value) {
 }
 
 // readEntry overwrites e with the entry at the cursor.
-func (u *unit) readEntry(c *cursor, e *entry) bool {
-	*e = entry{offset: c.pos}
-	code := c.uleb()
+func (u *unit) readEntry(c *decode.Cursor, e *entry) bool {
+	*e = entry{offset: c.Pos()}
+	code := c.ULEB()
 	if code == 0 {
-		return !c.failed
+		return !c.Failed()
 	}
 	layout := u.abbrevs.find(code)
 	if layout == nil {
@@ -104,12 +108,12 @@ func (u *unit) readEntry(c *cursor, e *entry) bool {
 	for _, field := range layout.fields {
 		e.set(field.attr, u.readField(c, field))
 	}
-	c.bytes(layout.tail)
-	return !c.failed
+	c.Bytes(layout.tail)
+	return !c.Failed()
 }
 
-func (u *unit) readField(c *cursor, f field) value {
-	c.bytes(uint64(f.gap))
+func (u *unit) readField(c *decode.Cursor, f field) value {
+	c.Bytes(uint64(f.gap))
 	v := u.readValue(c, f.form)
 	if f.form == formImplicitConst {
 		v.n = f.constant

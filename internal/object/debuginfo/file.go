@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/limits"
 )
 
@@ -17,7 +18,8 @@ const (
 	callCost  = 128
 	fieldCost = 24
 	rowCost   = 16
-	mapCost   = 64 // an entry in a map
+	entryCost = 128 // of an index, with its room to grow
+	mapCost   = 64  // an entry in a map
 )
 
 // A file is the debug sections of one ELF file, and what was read from them.
@@ -49,40 +51,44 @@ func newFile(sections Sections, budget *limits.Budget) *file {
 func (f *file) whole(section string) []byte { return f.sections(section, math.MaxInt) }
 
 // at returns a cursor that reaches at least size bytes, if the section does.
-func (f *file) at(section string, offset, size uint64) cursor {
-	return cursor{data: f.sections(section, int(min(offset+size, math.MaxInt))), pos: offset}
+func (f *file) at(section string, offset, size uint64) decode.Cursor {
+	return decode.At(f.sections(section, int(min(offset+size, math.MaxInt))), offset)
 }
 
 // record returns a unit or line table without asking for what lies after it.
-func (f *file) record(section string, offset uint64) (body cursor, offsetSize uint64) {
+func (f *file) record(section string, offset uint64) (body decode.Cursor, offsetSize uint64) {
+	const maxLengthSize = 12
 	c := f.at(section, offset, maxLengthSize)
-	length, offsetSize := c.length()
-	if c.failed {
-		return c, offsetSize
+	length, offsetSize := c.Uint(4), uint64(4)
+	if length == math.MaxUint32 { // the form of the length also gives the size of the offsets within
+		length, offsetSize = c.Uint(8), 8
 	}
-	c = f.at(section, c.pos, length)
-	return c.take(length), offsetSize
+	if length == 0 {
+		return decode.Cursor{}, offsetSize
+	}
+	c = f.at(section, c.Pos(), length)
+	return c.Sub(length), offsetSize
 }
 
 // readList lets read go through a list whose length is not known beforehand.
-func (f *file) readList(section string, offset uint64, read func(*cursor)) {
-	c := cursor{data: f.whole(section), pos: offset}
-	if f.budget.Err() == nil && f.spent[section] < maxRereads*uint64(len(c.data)) {
+func (f *file) readList(section string, offset uint64, read func(*decode.Cursor)) {
+	data := f.whole(section)
+	if f.budget.Err() == nil && f.spent[section] < maxRereads*uint64(len(data)) {
+		c := decode.At(data, offset)
 		read(&c)
-		f.spent[section] += c.pos - offset
+		f.spent[section] += c.Pos() - offset
 	}
 }
 
 // word returns an element of the table that starts at base.
 func (f *file) word(section string, base, index, size uint64) (uint64, bool) {
 	c := f.at(section, base+index*size, size)
-	return c.uint(size), !c.failed
+	return c.Uint(size), !c.Failed()
 }
 
 func (f *file) stringAt(section string, offset uint64) string {
 	c := f.at(section, offset, limits.Name)
-	c = c.take(min(c.left(), limits.Name))
-	return string(c.cstring())
+	return string(c.CString(limits.Name))
 }
 
 func (f *file) unitAt(offset uint64) *unit {
@@ -96,7 +102,7 @@ func (f *file) unitAt(offset uint64) *unit {
 
 func (f *file) unitEnd(offset uint64) (uint64, bool) {
 	body, _ := f.record(".debug_info", offset)
-	return uint64(len(body.data)), !body.failed && f.budget.Err() == nil
+	return body.Pos() + body.Left(), body.More() && f.budget.Err() == nil
 }
 
 func (f *file) unitOffsets(yield func(uint64) bool) {

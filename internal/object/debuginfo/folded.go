@@ -13,8 +13,8 @@ const maxFolded = 1 << 12
 // none if that cannot be told. folded means that other functions have the same code.
 func (t *lineTable) positionOf(addr uint64, u *unit, calls []*call) (at position, folded bool) {
 	count, agree := 0, true
-	for s := range t.sequences.all(addr) {
-		here := s.rowAt(addr).position
+	for s := range t.sequences.All(addr) {
+		here := s.Value.rowAt(addr).position
 		if count++; count > maxFolded {
 			return position{}, true
 		}
@@ -37,13 +37,13 @@ func (t *lineTable) nearestAfter(addr uint64, outer, inner declaration) (best po
 		return best
 	}
 	bestRank := uint64(math.MaxUint64)
-	for s := range t.sequences.all(addr) {
-		here := s.rowAt(addr).position
+	for s := range t.sequences.All(addr) {
+		here := s.Value.rowAt(addr).position
 		if here.line != 0 && (here.line < inner.at.line || t.paths.path(here.file) != innerFile) {
 			continue
 		}
 		rank := uint64(here.line - inner.at.line)
-		if s.opening.line != outer.at.line || t.paths.path(s.opening.file) != outerFile {
+		if s.Value.opening.line != outer.at.line || t.paths.path(s.Value.opening.file) != outerFile {
 			rank += 1 << 32
 		}
 		if rank < bestRank {
@@ -78,10 +78,10 @@ func (info *Info) hasOtherFunction(offset, addr uint64, u *unit, own *call) bool
 		return false
 	}
 	other = other.described()
-	theirs, ok := other.outlined().functions.find(addr)
+	theirs, ok := other.outlined().functions.Find(addr)
 	if !ok {
 		return false
 	}
-	theirName, _ := other.namesOf(theirs)
+	theirName, _ := other.namesOf(theirs.Value)
 	return theirName != name
 }

@@ -1,5 +1,12 @@
 package debuginfo
 
+import (
+	"errors"
+	"math"
+
+	"github.com/jitbt/jitbt/internal/decode"
+)
+
 // A form is how an attribute's value is written (DWARF 5, section 7.5.6).
 type form uint64
 
@@ -52,6 +59,8 @@ const (
 	formGNURefAlt     form = 0x1f20
 	formGNUStrpAlt    form = 0x1f21
 )
+
+var errForm = errors.New("unknown form")
 
 // A value is an attribute as written: a number, whose form says what it means.
 // For a string written in place, the number is its offset.
@@ -109,32 +118,32 @@ func (e *encoding) sizeOf(f form) (size uint64, fixed bool) {
 	return 0, false
 }
 
-func (e *encoding) readValue(c *cursor, f form) value {
+func (e *encoding) readValue(c *decode.Cursor, f form) value {
 	if f == formIndirect {
-		f = form(c.uleb())
+		f = form(c.ULEB())
 	}
 	if size, fixed := e.sizeOf(f); fixed {
-		return value{f, c.uint(size)}
+		return value{f, c.Uint(size)}
 	}
 	var n uint64
 	switch f {
 	case formUdata, formRefUdata, formStrx, formAddrx, formLoclistx, formRnglistx, formGNUAddrIndex, formGNUStrIndex:
-		n = c.uleb()
+		n = c.ULEB()
 	case formSdata:
-		n = uint64(c.sleb())
+		n = uint64(c.SLEB())
 	case formString:
-		n = c.pos
-		c.cstring()
+		n = c.Pos()
+		c.CString(math.MaxUint64)
 	case formBlock1:
-		c.bytes(c.uint(1))
+		c.Bytes(c.Uint(1))
 	case formBlock2:
-		c.bytes(c.uint(2))
+		c.Bytes(c.Uint(2))
 	case formBlock4:
-		c.bytes(c.uint(4))
+		c.Bytes(c.Uint(4))
 	case formBlock, formExprloc:
-		c.bytes(c.uleb())
+		c.Block()
 	default:
-		c.failed = true
+		c.Fail(errForm)
 	}
 	return value{f, n}
 }

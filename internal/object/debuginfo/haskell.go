@@ -22,29 +22,29 @@ type Procedure struct {
 // to 9.0, ranges end with a procedure's first block. Code without a place in the
 // source has a label for a name, and runs on under the line of the code before it.
 func (info *Info) LocateHaskell(addr uint64) (Procedure, bool) {
-	listed, ok := info.listedUnits().last(addr)
+	listed, ok := info.listedUnits().Last(addr)
 	if !ok {
 		return Procedure{}, false
 	}
-	u := info.file.unitAt(listed.value)
+	u := info.file.unitAt(listed.Value)
 	if u == nil || u.root.language.n != languageHaskell {
 		return Procedure{}, false
 	}
-	function, ok := u.outlined().functions.last(addr)
+	function, ok := u.outlined().functions.Last(addr)
 	lines := u.lineTable()
 	here := lines.rowAt(addr)
 	// A sequence of lines ends with its section, so it bounds what the ranges do not.
-	if !ok || function.low < listed.low-1 || !listed.contains(addr) && here.addr < function.low {
+	if !ok || function.Start < listed.Start-1 || !listed.Contains(addr) && here.addr < function.Start {
 		return Procedure{}, false
 	}
 	found := Procedure{Symbols: u.linkageNames}
 	// Later versions start a range one byte early, for the look-up at pc-1.
-	entry := lines.rowAt(function.low + 1)
-	inSource := entry.addr >= function.low
+	entry := lines.rowAt(function.Start + 1)
+	inSource := entry.addr >= function.Start
 	if inSource || here.addr == addr {
 		found.Location = lines.location(here.position)
 	}
-	name, linkageName := u.namesOf(function.value)
+	name, linkageName := u.namesOf(function.Value)
 	if found.LinkageName = linkageName; inSource {
 		home := under(u.text(".debug_info", u.root.directory), u.text(".debug_info", u.root.name))
 		found.Name, found.Inlined = name, !isSourceOf(home, lines.paths.path(entry.file))
@@ -63,8 +63,8 @@ func isSourceOf(compiled, file string) bool {
 }
 
 func (u *unit) linkageNames(yield func(string) bool) {
-	for _, function := range u.outlined().functions.items {
-		if _, linkageName := u.namesOf(function.value); !yield(linkageName) {
+	for _, function := range u.outlined().functions.Entries() {
+		if _, linkageName := u.namesOf(function.Value); !yield(linkageName) {
 			return
 		}
 	}

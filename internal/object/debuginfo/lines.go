@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/limits"
 )
 
@@ -33,7 +34,7 @@ type row struct {
 
 type lineTable struct {
 	paths     pathTable
-	sequences index[sequence]
+	sequences decode.Index[uint64, sequence]
 }
 
 // A sequence is the rows of one stretch of code.
@@ -45,8 +46,8 @@ type sequence struct {
 
 // rowAt returns the row that covers addr, or a zero one.
 func (t *lineTable) rowAt(addr uint64) row {
-	s, _ := t.sequences.find(addr)
-	return s.rowAt(addr)
+	s, _ := t.sequences.Find(addr)
+	return s.Value.rowAt(addr)
 }
 
 func (s sequence) rowAt(addr uint64) row {
@@ -70,7 +71,7 @@ func (u *unit) lineTable() *lineTable {
 	if u.lines == nil {
 		u.lines = new(lineTable)
 		if program, coding, ok := u.lines.readHeader(u); ok {
-			u.lines.run(&program, coding, u.file.budget)
+			u.lines.run(&program, coding, u.file)
 		}
 	}
 	return u.lines
@@ -85,40 +86,41 @@ type lineCoding struct {
 }
 
 // readHeader reads the paths, and returns the program that follows them.
-func (t *lineTable) readHeader(u *unit) (program cursor, coding lineCoding, ok bool) {
+func (t *lineTable) readHeader(u *unit) (program decode.Cursor, coding lineCoding, ok bool) {
 	if !u.root.lines.present() {
 		return program, coding, false
 	}
 	program, offsetSize := u.file.record(".debug_line", u.root.lines.n)
-	enc := encoding{version: program.uint(2), addrSize: u.addrSize, offsetSize: offsetSize}
+	enc := encoding{version: program.Uint(2), addrSize: u.addrSize, offsetSize: offsetSize}
 	if enc.version >= 5 {
-		program.bytes(2) // the sizes of addresses and segment selectors
+		program.Bytes(2) // the sizes of addresses and segment selectors
 	}
-	header := program.take(program.uint(offsetSize))
-	coding.instructionSize = header.uint(1)
+	header := program.Sub(program.Uint(offsetSize))
+	coding.instructionSize = header.Uint(1)
 	if enc.version >= 4 {
-		header.uint(1) // operations per instruction, for VLIW machines
+		header.Uint(1) // operations per instruction, for VLIW machines
 	}
-	header.uint(1) // whether rows start as statements
-	coding.lineBase, coding.lineRange, coding.opcodeBase = int8(header.uint(1)), header.uint(1), header.uint(1)
-	coding.operandCounts = header.bytes(coding.opcodeBase - 1)
-	if header.failed || !enc.isSupported() || coding.lineRange == 0 {
+	header.Uint(1) // whether rows start as statements
+	coding.lineBase, coding.lineRange, coding.opcodeBase = int8(header.Uint(1)), header.Uint(1), header.Uint(1)
+	coding.operandCounts = header.Bytes(coding.opcodeBase - 1)
+	if header.Failed() || !enc.isSupported() || coding.lineRange == 0 {
 		return program, coding, false
 	}
 	t.paths = readPaths(u, &header, enc)
 	return program, coding, true
 }
 
-func (t *lineTable) run(c *cursor, coding lineCoding, budget *limits.Budget) {
+func (t *lineTable) run(c *decode.Cursor, coding lineCoding, f *file) {
+	budget := f.budget
 	initial := row{position: position{file: 1, line: 1}}
 	state := initial
 	rows := make([]row, 0, 1024) // of the current sequence
 	var opening position
-	for c.more() && budget.Err() == nil {
+	for c.More() && budget.Err() == nil {
 		if opening.line == 0 && len(rows) > 0 {
 			opening = rows[0].position
 		}
-		switch op := c.uint(1); {
+		switch op := uint64(c.U8()); {
 		case op >= coding.opcodeBase:
 			op -= coding.opcodeBase
 			state.addr += op / coding.lineRange * coding.instructionSize
@@ -127,28 +129,28 @@ func (t *lineTable) run(c *cursor, coding lineCoding, budget *limits.Budget) {
 		case op == opCopy:
 			rows = appendRow(budget, rows, state)
 		case op == opAdvancePC:
-			state.addr += c.uleb() * coding.instructionSize
+			state.addr += c.ULEB() * coding.instructionSize
 		case op == opAdvanceLine:
-			state.line += uint32(c.sleb())
+			state.line += uint32(c.SLEB())
 		case op == opSetFile:
-			state.file = uint32(c.uleb())
+			state.file = uint32(c.ULEB())
 		case op == opConstAddPC:
 			state.addr += (opLastSpecial - coding.opcodeBase) / coding.lineRange * coding.instructionSize
 		case op == opFixedAdvancePC:
-			state.addr += c.uint(2)
+			state.addr += c.Uint(2)
 		case op == opExtended:
-			switch operands := c.take(c.uleb()); operands.uint(1) {
+			switch operands := c.Sub(c.ULEB()); operands.Uint(1) {
 			case extendedSetAddress:
-				state.addr = operands.uint(operands.left())
+				state.addr = operands.Uint(operands.Left())
 			case extendedEndSequence:
 				if len(rows) > 0 && budget.Spend(len(rows)*rowCost) {
-					t.sequences.add(budget, sequence{slices.Clone(rows), opening}, span{rows[0].addr, state.addr})
+					addLive(f, &t.sequences, sequence{slices.Clone(rows), opening}, span{Start: rows[0].addr, End: state.addr})
 				}
 				rows, state, opening = rows[:0], initial, position{}
 			}
 		default:
 			for range coding.operandCounts[op-1] {
-				c.uleb()
+				c.ULEB()
 			}
 		}
 	}

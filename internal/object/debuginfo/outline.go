@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/limits"
 )
 
@@ -12,7 +13,7 @@ const maxHops = 64 // through the origins and scopes of one name
 
 // An outline is what one pass over a unit's entries keeps.
 type outline struct {
-	functions index[*call]
+	functions decode.Index[uint64, *call]
 	// scopes maps a function or type to the namespace or type that declares it.
 	scopes map[uint64]uint64
 	// hasTypes is false for a build with line tables only, whose names lack their scopes.
@@ -31,13 +32,13 @@ type call struct {
 }
 
 func (c *call) contains(addr uint64) bool {
-	return slices.ContainsFunc(c.spans, func(s span) bool { return s.contains(addr) })
+	return slices.ContainsFunc(c.spans, func(s span) bool { return s.Contains(addr) })
 }
 
 // callsAt returns the function at addr and the calls inlined there, outermost first.
 func (u *unit) callsAt(addr uint64) (calls []*call) {
-	c, ok := u.outlined().functions.find(addr)
-	for ok {
+	function, ok := u.outlined().functions.Find(addr)
+	for c := function.Value; ok; {
 		calls = append(calls, c)
 		i := slices.IndexFunc(c.inlined, func(inner *call) bool { return inner.contains(addr) })
 		if ok = i >= 0; ok {
@@ -85,7 +86,7 @@ func (o *outline) add(u *unit, e *entry, around nesting) (inside nesting) {
 	case e.tag == dwarf.TagSubprogram:
 		if spans := u.ranges(e); len(spans) > 0 && u.file.budget.Spend(callCost) {
 			inside.call = &call{offset: e.offset}
-			o.functions.add(u.file.budget, inside.call, spans...)
+			addLive(u.file, &o.functions, inside.call, spans...)
 		}
 	case e.tag == dwarf.TagInlinedSubroutine:
 		if around.call != nil && u.file.budget.Spend(callCost) {

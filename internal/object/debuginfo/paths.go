@@ -1,9 +1,11 @@
 package debuginfo
 
 import (
+	"math"
 	"path"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/limits"
 )
 
@@ -26,34 +28,34 @@ type pathEntry struct {
 	joined    string // "" until first needed
 }
 
-func readPaths(u *unit, c *cursor, enc encoding) pathTable {
+func readPaths(u *unit, c *decode.Cursor, enc encoding) pathTable {
 	budget := u.file.budget
 	if enc.version >= 5 {
 		return pathTable{u, readPathColumns(c, enc, budget), readPathColumns(c, enc, budget)}
 	}
 	// Before version 5 both lists count from 1, and end with an empty name.
 	t := pathTable{u, make([]pathEntry, 1), make([]pathEntry, 1)}
-	for start := c.pos; len(c.cstring()) > 0; start = c.pos {
+	for start := c.Pos(); len(c.CString(math.MaxUint64)) > 0; start = c.Pos() {
 		t.directories = limits.Append(budget, t.directories, pathEntry{name: value{formString, start}})
 	}
-	for start := c.pos; len(c.cstring()) > 0; start = c.pos {
-		t.files = limits.Append(budget, t.files, pathEntry{name: value{formString, start}, directory: c.uleb()})
-		c.uleb() // time
-		c.uleb() // size
+	for start := c.Pos(); len(c.CString(math.MaxUint64)) > 0; start = c.Pos() {
+		t.files = limits.Append(budget, t.files, pathEntry{name: value{formString, start}, directory: c.ULEB()})
+		c.ULEB() // time
+		c.ULEB() // size
 	}
 	return t
 }
 
-func readPathColumns(c *cursor, enc encoding, budget *limits.Budget) (entries []pathEntry) {
+func readPathColumns(c *decode.Cursor, enc encoding, budget *limits.Budget) (entries []pathEntry) {
 	type column struct {
 		content uint64
 		form    form
 	}
-	columns := make([]column, c.uint(1))
+	columns := make([]column, c.Uint(1))
 	for i := range columns {
-		columns[i] = column{c.uleb(), form(c.uleb())}
+		columns[i] = column{c.ULEB(), form(c.ULEB())}
 	}
-	for range min(c.uleb(), c.left()) {
+	for range min(c.ULEB(), c.Left()) {
 		var e pathEntry
 		for _, column := range columns {
 			switch v := enc.readValue(c, column.form); column.content {
@@ -63,7 +65,7 @@ func readPathColumns(c *cursor, enc encoding, budget *limits.Budget) (entries []
 				e.directory = v.n
 			}
 		}
-		if c.failed || budget.Err() != nil {
+		if c.Failed() || budget.Err() != nil {
 			break
 		}
 		entries = limits.Append(budget, entries, e)

@@ -3,6 +3,8 @@ package debuginfo
 import (
 	"encoding/binary"
 	"math"
+
+	"github.com/jitbt/jitbt/internal/decode"
 )
 
 // A SplitFinder offers to holds the files that may have a split unit, until one is
@@ -38,9 +40,9 @@ func (u *unit) adoptSplit(sections Sections) bool {
 		if !isPart {
 			return sections(name+".dwo", size)
 		}
-		end := part.low + min(uint64(size), part.high-part.low)
+		end := part.Start + min(uint64(size), part.End-part.Start)
 		data := sections(name+".dwo", int(end))
-		return data[min(part.low, uint64(len(data))):min(end, uint64(len(data)))]
+		return data[min(part.Start, uint64(len(data))):min(end, uint64(len(data)))]
 	}, u.file.budget)
 	f.isSplit = true
 	for offset := range f.unitOffsets {
@@ -72,15 +74,15 @@ func packagedParts(index []byte, id uint64) (parts map[string]span, ok bool) {
 	if index == nil {
 		return nil, true
 	}
-	c := cursor{data: index}
-	version, columns, units, slots := c.uint(4), c.uint(4), c.uint(4), c.uint(4)
+	c := decode.At(index, 0)
+	version, columns, units, slots := c.Uint(4), c.Uint(4), c.Uint(4), c.Uint(4)
 	const maxColumns = 16
 	if version != 2 && version != 5 || columns > maxColumns {
 		return nil, false
 	}
-	ids, rows, kinds := c.bytes(8*slots), c.bytes(4*slots), c.bytes(4*columns)
-	offsets, sizes := c.bytes(4*columns*units), c.bytes(4*columns*units)
-	if c.failed {
+	ids, rows, kinds := c.Bytes(8*slots), c.Bytes(4*slots), c.Bytes(4*columns)
+	offsets, sizes := c.Bytes(4*columns*units), c.Bytes(4*columns*units)
+	if c.Failed() {
 		return nil, false
 	}
 	at := func(table []byte, i uint64) uint64 { return uint64(binary.LittleEndian.Uint32(table[4*i:])) }
@@ -94,7 +96,7 @@ func packagedParts(index []byte, id uint64) (parts map[string]span, ok bool) {
 			parts = map[string]span{}
 			for column := range columns {
 				cell := (row-1)*columns + column
-				parts[packagedSections[at(kinds, column)]] = span{at(offsets, cell), at(offsets, cell) + at(sizes, cell)}
+				parts[packagedSections[at(kinds, column)]] = span{Start: at(offsets, cell), End: at(offsets, cell) + at(sizes, cell)}
 			}
 			return parts, true
 		}

@@ -66,22 +66,23 @@ func (e *typeEntry) follow(v value) place {
 func (p place) tree() iter.Seq2[int, *typeEntry] {
 	return func(yield func(int, *typeEntry) bool) {
 		u := p.unit
-		if u == nil || p.offset < u.entries.pos {
+		if u == nil || p.offset < u.entries.Pos() {
 			return
 		}
 		abbrevs := u.file.abbrevTable(abbrevKey{u.abbrevOffset, u.encoding, true})
-		c := cursor{data: u.entries.data, pos: p.offset}
+		c := u.entries
+		c.Seek(p.offset)
 		var e typeEntry
 		for depth := 0; depth < limits.DWARFDepth; {
-			e = typeEntry{place: place{u, c.pos}}
-			if code := c.uleb(); code == 0 {
+			e = typeEntry{place: place{u, c.Pos()}}
+			if code := c.ULEB(); code == 0 {
 				depth--
 			} else if layout := abbrevs.find(code); layout != nil {
 				e.tag = layout.tag
 				for _, field := range layout.fields {
 					e.set(field.attr, u.readField(&c, field))
 				}
-				if c.failed || !yield(depth, &e) {
+				if c.Failed() || !yield(depth, &e) {
 					return
 				}
 				if layout.hasChildren {

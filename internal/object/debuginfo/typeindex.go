@@ -68,7 +68,7 @@ type scope struct {
 func (t *Types) add(u *unit) (imports []*unit) {
 	// One for each depth, down to the first entry whose children have no qualified names.
 	var scopes []scope
-	for depth, e := range (place{u, u.entries.pos}).tree() {
+	for depth, e := range (place{u, u.entries.Pos()}).tree() {
 		if u.file.budget.Err() != nil {
 			break
 		}

@@ -1,5 +1,7 @@
 package debuginfo
 
+import "github.com/jitbt/jitbt/internal/decode"
+
 // The kinds of DWARF 5 unit that can hold or name code.
 const (
 	unitCompile  = 1
@@ -13,7 +15,7 @@ type unit struct {
 	encoding
 	file    *file
 	offset  uint64
-	entries cursor // at the root
+	entries decode.Cursor // at the root
 	abbrevs abbrevTable
 	root    entry
 
@@ -30,21 +32,21 @@ type unit struct {
 // readUnit reads a unit's header and root, or returns nil.
 func readUnit(f *file, offset uint64) *unit {
 	c, offsetSize := f.record(".debug_info", offset)
-	u := &unit{file: f, offset: offset, encoding: encoding{version: c.uint(2), offsetSize: offsetSize}}
+	u := &unit{file: f, offset: offset, encoding: encoding{version: c.Uint(2), offsetSize: offsetSize}}
 	if u.version < 5 {
-		u.abbrevOffset, u.addrSize = c.uint(offsetSize), c.uint(1)
+		u.abbrevOffset, u.addrSize = c.Uint(offsetSize), c.Uint(1)
 	} else {
-		kind := c.uint(1)
-		u.addrSize, u.abbrevOffset = c.uint(1), c.uint(offsetSize)
+		kind := c.Uint(1)
+		u.addrSize, u.abbrevOffset = c.Uint(1), c.Uint(offsetSize)
 		switch kind {
 		case unitCompile, unitPartial:
 		case unitSkeleton, unitSplit:
-			u.splitID = c.uint(8)
+			u.splitID = c.Uint(8)
 		default:
 			return nil
 		}
 	}
-	if c.failed || !u.isSupported() || u.addrSize != 4 && u.addrSize != 8 {
+	if c.Failed() || !u.isSupported() || u.addrSize != 4 && u.addrSize != 8 {
 		return nil
 	}
 	u.entries, u.abbrevs = c, f.abbrevTable(abbrevKey{offset: u.abbrevOffset, encoding: u.encoding})
@@ -61,6 +63,8 @@ func readUnit(f *file, offset uint64) *unit {
 }
 
 func (u *unit) entryAt(offset uint64) (e entry, ok bool) {
-	ok = offset >= u.entries.pos && u.readEntry(&cursor{data: u.entries.data, pos: offset}, &e)
+	c := u.entries
+	c.Seek(offset)
+	ok = offset >= u.entries.Pos() && u.readEntry(&c, &e)
 	return e, ok
 }
