@@ -1,4 +1,5 @@
-// Package elfmatch tells whether an ELF file is the one that a process loaded.
+// Package elfmatch reads ELF headers, from a file or from memory, and tells whether
+// a file is the one that a process loaded. debug/elf reads only whole files.
 //
 // Everything is looked for by address. patchelf and BOLT move the build id and the
 // program headers to segments of their own, whose addresses and file offsets differ.
@@ -7,7 +8,6 @@ package elfmatch
 import (
 	"bytes"
 	"debug/elf"
-	"slices"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -25,8 +25,7 @@ const (
 )
 
 const (
-	headerSize  = 64 // of an elf.Header64
-	noteBuildID = 3  // NT_GNU_BUILD_ID
+	headerSize = 64 // of an elf.Header64
 	// sampledPages is how many pages of each read-only segment are compared.
 	sampledPages = 16
 	// Breakpoints, probes and text relocations change at most one byte in so many of a page.
@@ -41,8 +40,7 @@ type Dump interface {
 
 // A File is a candidate on this machine.
 type File struct {
-	elf.Header64
-	Segments []elf.Prog64
+	*Header
 	// Read returns as much of a range as the file has, or nothing.
 	Read func(offset, size uint64) []byte
 }
@@ -69,18 +67,13 @@ func (p Process) read(addr target.Addr, size uint64) (data []byte) {
 type comparison struct {
 	File
 	process Process
-	loads   []elf.Prog64
 	bias    target.Addr
 }
 
 // Compare compares a file with the module whose lowest mapping is first.
 func Compare(file File, process Process, first target.Mapping) Verdict {
-	c := comparison{File: file, process: process, loads: ofType(file.Segments, elf.PT_LOAD)}
-	if len(c.loads) == 0 {
-		return Different
-	}
-	c.bias = first.Start - target.Addr(c.loads[0].Vaddr-c.loads[0].Off)
-	if elf.Type(file.Type) == elf.ET_EXEC && c.bias != 0 {
+	c := comparison{File: file, process: process, bias: file.Bias(first.Start)}
+	if len(c.Loads) == 0 || elf.Type(file.Type) == elf.ET_EXEC && c.bias != 0 {
 		return Different
 	}
 	if verdict := c.compareBuildID(); verdict != Unverified {
@@ -94,18 +87,10 @@ func Compare(file File, process Process, first target.Mapping) Verdict {
 		verdict = c.comparePointers()
 	}
 	// A file that differs in its sections alone may be stripped, or be built from other source.
-	if held, stored := c.both(c.loads[0].Vaddr-c.loads[0].Off, 0, headerSize); !bytes.Equal(held, stored) {
+	if held, stored := c.both(c.Loads[0].Vaddr-c.Loads[0].Off, 0, headerSize); !bytes.Equal(held, stored) {
 		verdict = min(verdict, Unverified)
 	}
 	return verdict
-}
-
-func ofType(segments []elf.Prog64, kind elf.ProgType) []elf.Prog64 {
-	return slices.DeleteFunc(slices.Clone(segments), func(s elf.Prog64) bool { return elf.ProgType(s.Type) != kind })
-}
-
-func hasFlag(segment elf.Prog64, flag elf.ProgFlag) bool {
-	return elf.ProgFlag(segment.Flags)&flag != 0
 }
 
 // both returns the start of a range as the process and as the file have it, equally long.
@@ -116,13 +101,16 @@ func (c *comparison) both(addr, offset, size uint64) (held, stored []byte) {
 }
 
 func (c *comparison) compareBuildID() Verdict {
-	for _, segment := range ofType(c.Segments, elf.PT_NOTE) {
+	for _, segment := range c.Segments {
+		if elf.ProgType(segment.Type) != elf.PT_NOTE {
+			continue
+		}
 		size := min(segment.Filesz, target.PageSize)
 		id := BuildID(c.Read(segment.Off, size), segment.Align)
 		if id == nil {
 			continue
 		}
-		held := c.process.read(c.bias+NoteAddress(segment, c.loads), size)
+		held := c.process.read(c.bias+c.noteAddress(segment), size)
 		if bytes.Equal(id, BuildID(held, segment.Align)) {
 			return Same
 		}
@@ -133,19 +121,9 @@ func (c *comparison) compareBuildID() Verdict {
 	return Unverified
 }
 
-// BuildID returns the build id among notes, or nil.
-func BuildID(notes []byte, align uint64) []byte {
-	for note := range target.Notes(notes, align) {
-		if note.Type == noteBuildID && note.Owner == "GNU" && len(note.Data) <= target.PageSize {
-			return bytes.Clone(note.Data)
-		}
-	}
-	return nil
-}
-
 // fitsMappings reports whether both ends of each segment are mapped from where the file has them.
 func (c *comparison) fitsMappings(path string) bool {
-	for _, load := range c.loads {
+	for _, load := range c.Loads {
 		for _, skip := range []uint64{0, load.Filesz - 1} {
 			addr := c.bias + target.Addr(load.Vaddr+skip)
 			mapping, ok := c.process.Mapping(addr)
@@ -160,11 +138,11 @@ func (c *comparison) fitsMappings(path string) bool {
 // compareReadOnly samples the segments that loading leaves as they are. Only the code can vouch for a file.
 func (c *comparison) compareReadOnly() Verdict {
 	hasCode, isWhole := false, true
-	for _, load := range c.loads {
-		if hasFlag(load, elf.PF_W) {
+	for _, load := range c.Loads {
+		if HasFlag(&load, elf.PF_W) {
 			continue
 		}
-		isCode := hasFlag(load, elf.PF_X)
+		isCode := HasFlag(&load, elf.PF_X)
 		hasCode = hasCode || isCode
 		stride := (load.Filesz/target.PageSize/sampledPages + 1) * target.PageSize
 		for i, skip := 0, uint64(0); i < sampledPages && skip < load.Filesz; i, skip = i+1, skip+stride {

@@ -30,7 +30,7 @@ var librarySegments = []elf.Prog64{
 // library returns a file with pointers to functions of a size, with bias added to them.
 func library(id string, code byte, functions, size int, bias uint64) []byte {
 	data := make([]byte, 4*page)
-	header := elf.Header64{Ident: [16]byte{0x7f, 'E', 'L', 'F'}, Phoff: headerSize, Phnum: uint16(len(librarySegments))}
+	header := elf.Header64{Ident: [16]byte{0x7f, 'E', 'L', 'F', 2, 1}, Phoff: headerSize, Phnum: uint16(len(librarySegments))}
 	_, _ = binary.Encode(data, binary.LittleEndian, header)
 	_, _ = binary.Encode(data[headerSize:], binary.LittleEndian, librarySegments)
 	copy(data[codeAt:], bytes.Repeat([]byte{code}, page))
@@ -57,12 +57,11 @@ func holding(loaded []byte, offsets ...uint64) Process {
 }
 
 func fileOf(data []byte) File {
-	file := File{Segments: make([]elf.Prog64, len(librarySegments)), Read: func(offset, size uint64) []byte {
+	file := File{Read: func(offset, size uint64) []byte {
 		rest := data[min(offset, uint64(len(data))):]
 		return rest[:min(size, uint64(len(rest)))]
 	}}
-	_, _ = binary.Decode(file.Read(0, page), binary.LittleEndian, &file.Header64)
-	_, _ = binary.Decode(file.Read(headerSize, page), binary.LittleEndian, file.Segments)
+	file.Header, _ = ReadHeader(func(offset uint64, size int) ([]byte, error) { return file.Read(offset, uint64(size)), nil })
 	return file
 }
 
@@ -95,6 +94,9 @@ func TestCompare(t *testing.T) {
 func withDamagedHeaders(t *testing.T, headers []byte) {
 	data := library("bbbb", 'd', 40, 32, 0)
 	copy(data[:page], headers)
+	if fileOf(data).Header == nil {
+		return
+	}
 	if Compare(fileOf(data), holding(data), target.Mapping{Start: base}) == Same {
 		t.Error("a process that holds nothing vouches for a file")
 	}

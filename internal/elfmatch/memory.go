@@ -2,10 +2,7 @@ package elfmatch
 
 import (
 	"bytes"
-	"debug/elf"
-	"encoding/binary"
 
-	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -26,16 +23,6 @@ func AddressOf(offset uint64, mappings []target.Mapping) target.Addr {
 		}
 	}
 	return first.Start + target.Addr(offset)
-}
-
-// NoteAddress returns the link-time address at which loading puts the bytes of a note segment.
-func NoteAddress(note elf.Prog64, loads []elf.Prog64) target.Addr {
-	for _, load := range loads {
-		if note.Off-load.Off < load.Filesz {
-			return target.Addr(load.Vaddr + note.Off - load.Off)
-		}
-	}
-	return target.Addr(note.Vaddr)
 }
 
 // MovedStarts finds the modules whose first segment, with the headers, was copied to anonymous
@@ -81,21 +68,14 @@ func movedStart(mappings []target.Mapping, i int, held func(target.Addr, int) []
 
 // firstSegmentEnd reports whether page starts an ELF file which, if loaded at start, has the mapping left.
 func firstSegmentEnd(page []byte, start target.Addr, left target.Mapping) (target.Addr, bool) {
-	var header elf.Header64
-	if _, err := binary.Decode(page, binary.LittleEndian, &header); err != nil || !bytes.HasPrefix(page, []byte(elf.ELFMAG)) ||
-		header.Phoff > uint64(len(page)) || header.Phnum > limits.Segments {
+	h, err := ReadHeader(func(offset uint64, _ int) ([]byte, error) { return page[min(offset, uint64(len(page))):], nil })
+	if err != nil {
 		return 0, false
 	}
-	segments := make([]elf.Prog64, header.Phnum)
-	if _, err := binary.Decode(page[header.Phoff:], binary.LittleEndian, segments); err != nil {
-		return 0, false
-	}
-	loads := ofType(segments, elf.PT_LOAD)
-	for _, load := range loads {
-		bias := start - target.Addr(loads[0].Vaddr-loads[0].Off)
-		pages := target.SegmentMapping("", bias+target.Addr(load.Vaddr), load.Off, load.Filesz)
+	for _, load := range h.Loads {
+		pages := target.SegmentMapping("", h.Bias(start)+target.Addr(load.Vaddr), load.Off, load.Filesz)
 		if pages.Contains(left.Start) && pages.Offset+uint64(left.Start-pages.Start) == left.Offset {
-			end := target.SegmentMapping("", start, 0, loads[0].Off+loads[0].Filesz).End
+			end := target.SegmentMapping("", start, 0, h.Loads[0].Off+h.Loads[0].Filesz).End
 			return end, end > start
 		}
 	}
@@ -106,7 +86,7 @@ func firstSegmentEnd(page []byte, start target.Addr, left target.Mapping) (targe
 // are lost. BOLT moves those behind the code, and leaves the note where it was.
 func StrayBuildID(page []byte) []byte {
 	const sizes = 8 // of the owner and of the data, which come before the type
-	if i := bytes.Index(page, []byte("\x03\x00\x00\x00GNU\x00")); i >= sizes && bytes.HasPrefix(page, []byte(elf.ELFMAG)) {
+	if i := bytes.Index(page, []byte("\x03\x00\x00\x00GNU\x00")); i >= sizes && IsELF(page) {
 		return BuildID(page[i-sizes:], 4)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package elfmatch
 
 import (
+	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"slices"
@@ -43,7 +44,7 @@ func SameDynamic(held, stored []byte, bias target.Addr) bool {
 
 // first returns the first segment of a type, or an empty one.
 func (c *comparison) first(kind elf.ProgType) elf.Prog64 {
-	return append(ofType(c.Segments, kind), elf.Prog64{})[0]
+	return *cmp.Or(c.Find(kind), new(elf.Prog64))
 }
 
 func (c *comparison) hasSameDynamic() bool {
@@ -63,7 +64,7 @@ func (c *comparison) dynamicValues() map[elf.DynTag]uint64 {
 }
 
 func (c *comparison) loadAt(addr uint64) (elf.Prog64, bool) {
-	for _, load := range c.loads {
+	for _, load := range c.Loads {
 		if addr-load.Vaddr < load.Filesz {
 			return load, true
 		}
@@ -73,15 +74,15 @@ func (c *comparison) loadAt(addr uint64) (elf.Prog64, bool) {
 
 func (c *comparison) isCode(addr uint64) bool {
 	load, _ := c.loadAt(addr)
-	return hasFlag(load, elf.PF_X)
+	return HasFlag(&load, elf.PF_X)
 }
 
 // codePointers returns, by their link-time addresses, the file's words that point into its code.
 func (c *comparison) codePointers() map[uint64]uint64 {
 	pointers, values := map[uint64]uint64{}, c.dynamicValues()
 	unsearched := uint64(maxDataSize)
-	for _, load := range c.loads {
-		if skip := -load.Vaddr % target.WordSize; hasFlag(load, elf.PF_W) && skip < load.Filesz {
+	for _, load := range c.Loads {
+		if skip := -load.Vaddr % target.WordSize; HasFlag(&load, elf.PF_W) && skip < load.Filesz {
 			data := c.Read(load.Off+skip, min(load.Filesz-skip, unsearched))
 			unsearched -= uint64(len(data))
 			for i := range len(data) / target.WordSize {

@@ -82,7 +82,7 @@ func (f *File) dwarf() *debuginfo.Info {
 		}
 	}
 	supplement := sync.OnceValue(func() *File {
-		f.debug.supplement = f.findAnySupplement(source)
+		f.debug.supplement = f.findSupplement(source)
 		return f.debug.supplement
 	})
 	f.debug.info = debuginfo.New(source.sectionPrefix, func(name string, size int) []byte {
@@ -92,7 +92,7 @@ func (f *File) dwarf() *debuginfo.Info {
 		return supplement().sectionPrefix(name, size)
 	})
 	f.debug.info.Limit(limits.DWARFRatio*len(source.data) + limits.DWARFExcess)
-	f.findSplitUnits(source)
+	f.debug.info.FindSplitWith((&splitSearch{owner: f, source: source, size: len(source.data)}).find)
 	return f.debug.info
 }
 

@@ -15,7 +15,7 @@ const (
 
 // dynamicValues returns the entries of the dynamic segment, if there is one.
 func (f *File) dynamicValues() map[elf.DynTag]uint64 {
-	segment := f.header.find(elf.PT_DYNAMIC)
+	segment := f.header.Find(elf.PT_DYNAMIC)
 	if segment == nil {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (f *File) dynamicTable() *symbolTable {
 			return nil
 		}
 		// glibc relocates these addresses in memory; musl does not.
-		if f.isMissing() && f.header.segmentAt(addr-uint64(f.module.Bias)) != nil {
+		if f.isMissing() && f.header.LoadAt(addr-uint64(f.module.Bias)) != nil {
 			addr -= uint64(f.module.Bias)
 		}
 		return f.loaded(addr, size)

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jitbt/jitbt/internal/elfmatch"
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -22,7 +23,7 @@ type File struct {
 
 	data   []byte
 	mapped bool
-	header *header
+	header *elfmatch.Header
 	// relocated means that an unlinked object's tables hold its load addresses.
 	relocated bool
 
@@ -54,7 +55,7 @@ func Open(path string) (*File, error) {
 	defer handle.Close()
 	size, err := handle.Seek(0, io.SeekEnd)
 	if err != nil || size == 0 {
-		return nil, fmt.Errorf("%s: %w", path, errNotELF)
+		return nil, fmt.Errorf("%s: %w", path, elfmatch.ErrNotELF)
 	}
 	var data []byte
 	err = limits.Map(int(size), func() (err error) {
@@ -76,10 +77,10 @@ func Open(path string) (*File, error) {
 // newFile reads an ELF file that is already in memory.
 func newFile(name string, data []byte) (*File, error) {
 	file := &File{Path: name, data: data}
-	header, err := readHeader(file.read)
+	header, err := elfmatch.ReadFileHeader(file.read)
 	if err != nil {
-		if !errors.Is(err, errManySegments) {
-			err = errNotELF
+		if !errors.Is(err, elfmatch.ErrManySegments) {
+			err = elfmatch.ErrNotELF
 		}
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -120,7 +121,7 @@ func (f *File) isMissing() bool { return f.data == nil && f.module != nil }
 
 // loaded returns up to size bytes from a link-time address, within one segment.
 func (f *File) loaded(addr, size uint64) []byte {
-	segment := f.header.segmentAt(addr)
+	segment := f.header.LoadAt(addr)
 	if segment == nil || addr-segment.Vaddr >= segment.Filesz {
 		return nil
 	}

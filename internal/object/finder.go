@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/jitbt/jitbt/internal/elfmatch"
 	"github.com/jitbt/jitbt/internal/object/debuginfod"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -91,7 +92,7 @@ func addToIndex(index map[string][]indexed, path string) error {
 	var start [elf.EI_NIDENT + 1]byte
 	_, err = handle.ReadAt(start[:], 0)
 	handle.Close()
-	if kind := elf.Type(start[elf.EI_NIDENT]); err != nil || string(start[:len(elf.ELFMAG)]) != elf.ELFMAG || kind == elf.ET_CORE {
+	if kind := elf.Type(start[elf.EI_NIDENT]); err != nil || !elfmatch.IsELF(start[:]) || kind == elf.ET_CORE {
 		return err
 	}
 	file, err := Open(path)
@@ -110,7 +111,7 @@ func addToIndex(index map[string][]indexed, path string) error {
 func (f *File) isLoadable() bool {
 	size := uint64(len(f.data))
 	isCut := func(load elf.Prog64) bool { return load.Filesz > 0 && (load.Off > size || load.Filesz > size-load.Off) }
-	if len(f.header.loads) == 0 || slices.ContainsFunc(f.header.loads, isCut) || f.header.Shoff > size {
+	if len(f.header.Loads) == 0 || slices.ContainsFunc(f.header.Loads, isCut) || f.header.Shoff > size {
 		return false
 	}
 	sections := f.allSections()

@@ -31,7 +31,7 @@ func (f *File) FrameEntry(addr uint64) (dwarfcfi.Entry, error) {
 			slot.opened = true
 			// Without an index of its own, a table builds one about as large as the section, which grows by copying.
 			if section := open(); section.Data != nil && (section.Index != nil || f.affords("call frame information", 2*len(section.Data))) {
-				section.Machine = f.header.machine
+				section.Machine = elf.Machine(f.header.Machine)
 				slot.table = dwarfcfi.NewTable(section)
 			}
 		}
@@ -67,7 +67,7 @@ func (f *File) framesNeedProcess() bool { return f.isMissing() && !f.frames[0].o
 // module that exists only in the process.
 func (f *File) ehFrame() dwarfcfi.Section {
 	section := dwarfcfi.Section{Format: dwarfcfi.EHFrame, TextBase: f.textBase()}
-	if index := f.header.find(elf.PT_GNU_EH_FRAME); index != nil {
+	if index := f.header.Find(elf.PT_GNU_EH_FRAME); index != nil {
 		section.Index, section.IndexAddr = f.loaded(index.Vaddr, index.Filesz), index.Vaddr
 	}
 	if data, addr := f.sectionAndAddr(".eh_frame"); data != nil {

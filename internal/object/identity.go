@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"debug/elf"
+	"errors"
 	"fmt"
 	"slices"
 	"sort"
@@ -16,6 +17,8 @@ import (
 // maxPresumedSegments is the most mappings that make up a module without a header.
 const maxPresumedSegments = 16
 
+var errNotInCore = errors.New("not in the core")
+
 // holds reports whether a read of addr gives the process's own memory, and not a file's bytes.
 func (s *Space) holds(addr target.Addr) bool {
 	dump, ok := s.Process.(elfmatch.Dump)
@@ -26,7 +29,7 @@ func (s *Space) holds(addr target.Addr) bool {
 func (s *Space) readAt(p []byte, addr target.Addr) error {
 	for at := addr; s.sawOtherBuild && at-addr < target.Addr(len(p)); at = nextPage(at) {
 		if m := s.Module(at); m != nil && m.replaced && m.fileErr != nil && !s.holds(at) {
-			return fmt.Errorf("%w, and %w", errNotHeld, m.fileErr)
+			return fmt.Errorf("%w, and %w", errNotInCore, m.fileErr)
 		}
 	}
 	return s.Process.ReadAt(p, addr)
@@ -38,17 +41,14 @@ func nextPage(addr target.Addr) target.Addr { return addr&^(target.PageSize-1) +
 func (s *Space) readHeld(addr target.Addr, size int) ([]byte, error) {
 	for at := addr; at-addr < target.Addr(size); at = nextPage(at) {
 		if !s.holds(at) {
-			return nil, errNotHeld
+			return nil, errNotInCore
 		}
 	}
 	return s.Mem.Bytes(addr, size)
 }
 
 func (s *Space) held(addr target.Addr, size int) []byte {
-	data, err := s.readHeld(addr, size)
-	if err != nil {
-		return nil
-	}
+	data, _ := s.readHeld(addr, size)
 	return data
 }
 
@@ -70,8 +70,8 @@ func (m *Module) laterMappings() []target.Mapping {
 }
 
 // loadedHeader reads the module's header from the process.
-func (m *Module) loadedHeader() (*header, error) {
-	h, err := readSegments(func(offset uint64, size int) ([]byte, error) {
+func (m *Module) loadedHeader() (*elfmatch.Header, error) {
+	h, err := elfmatch.ReadHeader(func(offset uint64, size int) ([]byte, error) {
 		addr := m.Start + target.Addr(offset)
 		if later := m.laterMappings(); !m.mapping.Contains(addr) && len(later) > 0 && later[0].Path == m.Path {
 			addr = elfmatch.AddressOf(offset, later)
@@ -79,33 +79,26 @@ func (m *Module) loadedHeader() (*header, error) {
 		return m.space.readHeld(addr, size)
 	})
 	if err == nil {
-		m.readLoadedBuildID(h)
+		h.ReadBuildID(m.Start, m.space.held)
 	}
 	return h, err
 }
 
-func (m *Module) readLoadedBuildID(h *header) {
-	low, _ := h.extent()
-	h.readBuildID(func(note elf.Prog64, size int) ([]byte, error) {
-		return m.space.readHeld(m.Start-low+elfmatch.NoteAddress(note, h.loads), size)
-	})
-}
-
 // headerFromFile stands in for a header that the process lacks. Only the process can say what build id it had.
-func (m *Module) headerFromFile(file *File) *header {
+func (m *Module) headerFromFile(file *File) *elfmatch.Header {
 	h := *file.header
-	h.buildID = nil
-	m.readLoadedBuildID(&h)
+	h.ReadBuildID(m.Start, m.space.held)
 	return &h
 }
 
 // headerFromMappings stands in for a header that neither the process nor a file gives, so that
 // the module's code does not pass for generated. It is nil unless the mappings look like loading's.
-func (m *Module) headerFromMappings() *header {
-	h := &header{machine: m.space.Arch.Machine, buildID: m.strayBuildID()}
+func (m *Module) headerFromMappings() *elfmatch.Header {
+	h := &elfmatch.Header{BuildID: elfmatch.StrayBuildID(m.space.held(m.Start, target.PageSize))}
+	h.Machine = uint16(m.space.Arch.Machine)
 	hasCode, hasData := false, false
 	for _, mapping := range m.laterMappings() {
-		if mapping.Path != m.Path && mapping.Path != "" || len(h.loads) == maxPresumedSegments {
+		if mapping.Path != m.Path && mapping.Path != "" || len(h.Loads) == maxPresumedSegments {
 			break
 		}
 		if mapping.Path == "" {
@@ -117,7 +110,7 @@ func (m *Module) headerFromMappings() *header {
 			load.Flags = uint32(elf.PF_X)
 		}
 		hasCode, hasData = hasCode || mapping.Executable, hasData || !mapping.Executable && m.space.holds(mapping.Start)
-		h.loads = append(h.loads, load)
+		h.Loads = append(h.Loads, load)
 	}
 	// A JIT may map its code from a memfd.
 	if !hasCode || !hasData || strings.HasPrefix(m.Path, "/memfd:") {
@@ -126,15 +119,11 @@ func (m *Module) headerFromMappings() *header {
 	return h
 }
 
-func (m *Module) strayBuildID() []byte {
-	return elfmatch.StrayBuildID(m.space.held(m.Start, target.PageSize))
-}
-
 // accepts reports whether file may be the one that was loaded, and notes how sure that is.
 func (m *Module) accepts(file *File) bool {
-	if h := m.header; h != nil && h.buildID != nil {
-		return bytes.Equal(h.buildID, file.header.buildID)
-	} else if h != nil && (h.Entry != file.header.Entry || !slices.Equal(h.loads, file.header.loads)) {
+	if h := m.header; h != nil && h.BuildID != nil {
+		return bytes.Equal(h.BuildID, file.header.BuildID)
+	} else if h != nil && (h.Entry != file.header.Entry || !slices.Equal(h.Loads, file.header.Loads)) {
 		return false
 	}
 	if m.header != nil && file.Path != m.Path && target.IsMappedFile(file.Path) {
@@ -142,7 +131,7 @@ func (m *Module) accepts(file *File) bool {
 		return true
 	}
 	verdict := elfmatch.Compare(elfmatch.File{
-		Header64: file.header.Header64, Segments: file.header.segments,
+		Header: file.header,
 		Read: func(offset, size uint64) []byte {
 			data, _ := file.read(offset, int(size))
 			return data

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/elfmatch"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -25,7 +26,7 @@ type Module struct {
 	mapping target.Mapping
 	// header comes from the target's memory where that holds it, so that a
 	// file on this machine can be checked against what was really loaded.
-	header *header
+	header *elfmatch.Header
 	// gaps are the whole pages between the segments. The kernel leaves those of the
 	// program and the loader free, so other code may come to lie there, as the vDSO does on arm64.
 	gaps []target.Mapping
@@ -48,7 +49,7 @@ type Module struct {
 func findModule(space *Space, mapping target.Mapping) *Module {
 	m := &Module{Path: mapping.Path, Start: mapping.Start, space: space, mapping: mapping}
 	header, err := m.loadedHeader()
-	if unreadable := new(target.ReadError); errors.Is(err, errNotHeld) || errors.As(err, &unreadable) {
+	if unreadable := new(target.ReadError); errors.Is(err, errNotInCore) || errors.As(err, &unreadable) {
 		// Some cores leave out even the first page of a file, and BOLT moves the program headers out of it.
 		if file := m.File(); file != nil {
 			header, err = m.headerFromFile(file), nil
@@ -56,19 +57,19 @@ func findModule(space *Space, mapping target.Mapping) *Module {
 			err = nil
 		}
 	}
-	if err != nil || header.machine != space.Arch.Machine {
+	if err != nil || elf.Machine(header.Machine) != space.Arch.Machine || len(header.Loads) == 0 {
 		m.close()
 		return nil
 	}
-	low, high := header.extent()
-	m.header, m.Bias = header, m.Start-low
-	m.End = m.Bias + high
+	last := header.Loads[len(header.Loads)-1]
+	m.header, m.Bias = header, header.Bias(m.Start)
+	m.End = m.Bias + target.Addr(last.Vaddr+last.Memsz)
 	if m.End <= m.Start || m.hasCodeAsData() || !m.isLoaded() {
 		m.close()
 		return nil
 	}
 	end := m.Start
-	for _, load := range header.loads {
+	for _, load := range header.Loads {
 		pages := target.SegmentMapping("", m.Bias+target.Addr(load.Vaddr), 0, load.Memsz)
 		if m.Start < end && end < pages.Start {
 			m.gaps = append(m.gaps, target.Mapping{Start: end, End: pages.Start})
@@ -81,7 +82,7 @@ func findModule(space *Space, mapping target.Mapping) *Module {
 // isLoaded tells a loaded file from one that is only mapped as data, by whether
 // its last segment lies where loading would put it.
 func (m *Module) isLoaded() bool {
-	last := m.header.loads[len(m.header.loads)-1]
+	last := m.header.Loads[len(m.header.Loads)-1]
 	if m.Path == target.VDSO || last.Filesz == 0 {
 		return true
 	}
@@ -94,11 +95,11 @@ func (m *Module) isLoaded() bool {
 // hasCodeAsData recognises a file that is mapped whole, as a symbolizer maps the libraries
 // of its own process. Loading gives code a mapping to itself, or with the headers alone.
 func (m *Module) hasCodeAsData() bool {
-	i := slices.IndexFunc(m.header.loads, func(load elf.Prog64) bool { return elf.ProgFlag(load.Flags)&elf.PF_X != 0 })
+	i := slices.IndexFunc(m.header.Loads, func(load elf.Prog64) bool { return elfmatch.HasFlag(&load, elf.PF_X) })
 	if i < 0 || m.mapping.Executable || m.Path == target.VDSO {
 		return false
 	}
-	code := m.header.loads[i]
+	code := m.header.Loads[i]
 	if i == 0 {
 		// A core may not say whether the mapping is executable.
 		end := m.Bias + target.Addr(code.Vaddr+code.Memsz)
@@ -119,14 +120,14 @@ func (m *Module) isStillAt(mapping target.Mapping) bool {
 	}
 	now, err := m.loadedHeader()
 	// What a core lacks does not change.
-	return errors.Is(err, errNotHeld) || err == nil && bytes.Equal(now.buildID, m.header.buildID)
+	return errors.Is(err, errNotInCore) || err == nil && bytes.Equal(now.BuildID, m.header.BuildID)
 }
 
 func (m *Module) close() {
 	if m.file != nil {
 		m.file.Close()
 	}
-	m.file = &File{header: new(header)}
+	m.file = &File{header: new(elfmatch.Header)}
 }
 
 // Contains reports whether addr lies in the pages of the module's segments.
@@ -141,8 +142,7 @@ func (m *Module) Contains(addr target.Addr) bool {
 
 // HasCode reports whether addr lies in one of the module's executable segments.
 func (m *Module) HasCode(addr target.Addr) bool {
-	segment := m.header.segmentAt(uint64(addr - m.Bias))
-	return segment != nil && elf.ProgFlag(segment.Flags)&elf.PF_X != 0
+	return elfmatch.HasFlag(m.header.LoadAt(uint64(addr-m.Bias)), elf.PF_X)
 }
 
 // isProgram tells the executable from libraries, which have no DT_DEBUG.
@@ -152,7 +152,7 @@ func (m *Module) isProgram() bool {
 }
 
 // BuildID returns the id of the loaded build, or nil if it has none.
-func (m *Module) BuildID() []byte { return m.header.buildID }
+func (m *Module) BuildID() []byte { return m.header.BuildID }
 
 // File returns the module's file, or nil if this machine has none of the same
 // build; FileErr then says why.
@@ -172,7 +172,7 @@ func (m *Module) contents() *File {
 		if m.file, m.fileErr = m.open(); m.file != nil {
 			m.file.module = m
 		} else {
-			m.file = &File{Path: m.Path, header: cmp.Or(m.header, new(header)), module: m}
+			m.file = &File{Path: m.Path, header: cmp.Or(m.header, new(elfmatch.Header)), module: m}
 			m.file.ownTables()
 		}
 		for _, path := range m.space.Process.Files(m.Path, nil) {
@@ -240,8 +240,8 @@ func (m *Module) Constants() []byte {
 	if data, _ := m.Section(".rodata"); data != nil {
 		return data
 	}
-	if index := m.header.find(elf.PT_GNU_EH_FRAME); index != nil {
-		if segment := m.header.segmentAt(index.Vaddr); segment != nil {
+	if index := m.header.Find(elf.PT_GNU_EH_FRAME); index != nil {
+		if segment := m.header.LoadAt(index.Vaddr); segment != nil {
 			return m.contents().loaded(segment.Vaddr, index.Vaddr-segment.Vaddr)
 		}
 	}

@@ -22,7 +22,7 @@ var pltDecoders = map[elf.Machine]func(code []byte, base, offset uint64) (pltStu
 
 // pltName returns the raw name of the function whose PLT entry holds addr, or "".
 func (f *File) pltName(addr uint64) string {
-	decode, sections := pltDecoders[f.header.machine], f.allSections()
+	decode, sections := pltDecoders[elf.Machine(f.header.Machine)], f.allSections()
 	for i := range sections {
 		if s := &sections[i]; decode != nil && s.holdsCode(addr) && slices.Contains(pltSections, s.name) {
 			if stub, ok := decode(f.stored(&s.Section64), s.Addr, addr-s.Addr); ok {

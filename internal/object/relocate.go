@@ -80,7 +80,7 @@ func NewLoadedFile(name string, image []byte) (*File, error) {
 }
 
 func (f *File) relocate(s *section, records []byte, symbols *symbolTable) {
-	data, kinds := f.stored(&s.Section64), relocations[f.header.machine]
+	data, kinds := f.stored(&s.Section64), relocations[elf.Machine(f.header.Machine)]
 	for _, rela := range relas(records) {
 		kind, known := kinds[elf.R_TYPE64(rela.Info)]
 		offset, symbol := rela.Off, int(elf.R_SYM64(rela.Info))

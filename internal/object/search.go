@@ -13,6 +13,9 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/jitbt/jitbt/internal/decode"
+	"github.com/jitbt/jitbt/internal/elfmatch"
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/object/debuginfod"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -50,12 +53,12 @@ func (f *File) buildID() []byte {
 	for i := range sections {
 		if s := &sections[i]; s.is(elf.SHT_NOTE) {
 			notes := f.stored(&s.Section64)
-			if id := findBuildID(notes[:min(len(notes), target.PageSize)], s.Addralign); id != nil {
+			if id := elfmatch.BuildID(notes[:min(len(notes), target.PageSize)], s.Addralign); id != nil {
 				return id
 			}
 		}
 	}
-	return f.header.buildID
+	return f.header.BuildID
 }
 
 func isBuildID(id []byte) bool { return minBuildID <= len(id) && len(id) <= maxBuildID }
@@ -117,15 +120,18 @@ func hasBuildID(id []byte) func(*File) bool {
 	return func(f *File) bool { return bytes.Equal(f.buildID(), id) }
 }
 
+// buildIDPaths lists where the trees of debug files would have a build.
+func (f *File) buildIDPaths(id []byte) (paths []string) {
+	if isBuildID(id) {
+		for _, dir := range f.Debug.dirs() {
+			paths = append(paths, fmt.Sprintf("%s/.build-id/%x/%x.debug", dir, id[:1], id[1:]))
+		}
+	}
+	return paths
+}
+
 func (f *File) findByBuildID(id []byte) *File {
-	if !isBuildID(id) {
-		return nil
-	}
-	var paths []string
-	for _, dir := range f.Debug.dirs() {
-		paths = append(paths, fmt.Sprintf("%s/.build-id/%x/%x.debug", dir, id[:1], id[1:]))
-	}
-	if file := f.openFirst(paths, hasBuildID(id)); file != nil {
+	if file := f.openFirst(f.buildIDPaths(id), hasBuildID(id)); file != nil {
 		return file
 	}
 	return f.findInFolders(id, func(file indexed) bool { return file.hasDWARF })
@@ -168,27 +174,45 @@ func (f *File) findByDebugLink() *File {
 	})
 }
 
-// findSupplement follows the .gnu_debugaltlink of source: a path, and a build id.
+// findSupplement follows the .debug_sup of source, or else its .gnu_debugaltlink: a path, and a build id.
 func (f *File) findSupplement(source *File) *File {
-	name, id, _ := bytes.Cut(source.sectionData(".gnu_debugaltlink"), []byte{0})
-	if !isBuildID(id) {
-		return nil
+	name, id, isSupplement := source.supplementLink()
+	belongs := func(candidate *File) bool {
+		_, theirs, isSupplement := candidate.supplementLink()
+		return isSupplement && bytes.Equal(theirs, id)
+	}
+	isAltLink := name == nil || isSupplement
+	if isAltLink {
+		if name, id, _ = bytes.Cut(source.sectionData(".gnu_debugaltlink"), []byte{0}); !isBuildID(id) {
+			return nil
+		}
+		belongs = hasBuildID(id)
 	}
 	paths := []string{string(name)}
 	if !filepath.IsAbs(paths[0]) {
 		paths = []string{filepath.Join(realDir(source.Path), paths[0]), filepath.Join(filepath.Dir(source.Path), paths[0])}
 	}
-	file := f.openFirst(paths, hasBuildID(id))
-	if file == nil {
-		file = f.findByBuildID(id)
-	}
-	if file == nil {
-		file = f.download(id)
+	file := f.openFirst(append(paths, f.buildIDPaths(id)...), belongs)
+	if file == nil && isAltLink {
+		if file = f.findInFolders(id, func(file indexed) bool { return file.hasDWARF }); file == nil {
+			file = f.download(id)
+		}
 	}
 	if file == nil {
 		f.debug.err = cmp.Or(f.debug.err, fmt.Errorf("%s needs %q, which is not on this machine", source.Path, name))
 	}
 	return file
+}
+
+// supplementLink reads .debug_sup (DWARF 5, section 7.3.6). A supplement and the
+// files that refer to it have the same checksum. The name is nil if there is no link.
+func (f *File) supplementLink() (name, checksum []byte, isSupplement bool) {
+	c := decode.At(f.sectionData(".debug_sup"), 0)
+	version, isSupplement, name, checksum := c.Uint(2), c.U8() != 0, c.CString(limits.Name), c.Block()
+	if c.Failed() || version != 5 {
+		return nil, nil, false
+	}
+	return name, checksum, isSupplement
 }
 
 // realDir returns the absolute directory of the file that path leads to.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/elfmatch"
 	"github.com/jitbt/jitbt/internal/limits"
 )
 
@@ -41,7 +42,7 @@ func (f *File) allSections() []section {
 		return f.sections
 	}
 	headers := make([]elf.Section64, f.header.Shnum)
-	if decode(f.read, f.header.Shoff, headers) != nil || int(f.header.Shstrndx) >= len(headers) {
+	if elfmatch.ReadFunc(f.read).Decode(f.header.Shoff, headers) != nil || int(f.header.Shstrndx) >= len(headers) {
 		return f.sections
 	}
 	f.sections = make([]section, len(headers))

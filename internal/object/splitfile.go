@@ -1,9 +1,7 @@
 package object
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -21,11 +19,6 @@ type splitSearch struct {
 	pack         *File // the .dwp file
 	searchedPack bool
 	size         int // of the source and all that was opened
-}
-
-// findSplitUnits is called once the DWARF reader is made.
-func (f *File) findSplitUnits(source *File) {
-	f.debug.info.FindSplitWith((&splitSearch{owner: f, source: source, size: len(source.data)}).find)
 }
 
 // namesakes lists the paths by which the module and its debug file are known.
@@ -102,45 +95,4 @@ func (f *File) offerUnits(holds func(debuginfo.Sections) bool) bool {
 		}
 	}
 	return false
-}
-
-// supplementLink reads .debug_sup (DWARF 5, section 7.3.6). A supplement and the
-// files that refer to it have the same checksum.
-func (f *File) supplementLink() (name string, checksum []byte, isSupplement, ok bool) {
-	const version, headerSize = 5, 3
-	data := f.sectionData(".debug_sup")
-	if len(data) < headerSize || binary.LittleEndian.Uint16(data) != version {
-		return "", nil, false, false
-	}
-	path, rest, _ := bytes.Cut(data[headerSize:], []byte{0})
-	size, n := binary.Uvarint(rest)
-	if n <= 0 || size > uint64(len(rest)-n) || len(path) > limits.Name {
-		return "", nil, false, false
-	}
-	return string(path), rest[n:][:size], data[headerSize-1] != 0, true
-}
-
-// findAnySupplement follows the .debug_sup of source, or else its .gnu_debugaltlink.
-func (f *File) findAnySupplement(source *File) *File {
-	name, checksum, isSupplement, ok := source.supplementLink()
-	if !ok || isSupplement {
-		return f.findSupplement(source)
-	}
-	paths := []string{name}
-	if !filepath.IsAbs(name) {
-		paths = []string{filepath.Join(realDir(source.Path), name), filepath.Join(filepath.Dir(source.Path), name)}
-	}
-	if isBuildID(checksum) {
-		for _, dir := range f.Debug.dirs() {
-			paths = append(paths, fmt.Sprintf("%s/.build-id/%x/%x.debug", dir, checksum[:1], checksum[1:]))
-		}
-	}
-	file := f.openFirst(paths, func(candidate *File) bool {
-		_, theirs, isSupplement, _ := candidate.supplementLink()
-		return isSupplement && bytes.Equal(theirs, checksum)
-	})
-	if file == nil {
-		f.debug.err = cmp.Or(f.debug.err, fmt.Errorf("%s needs %q, which is not on this machine", source.Path, name))
-	}
-	return file
 }

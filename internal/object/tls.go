@@ -41,7 +41,7 @@ var ErrNoBlock = errors.New("the thread has not used the library's thread-local 
 // ThreadBlock returns the address of the module's thread-local variables in
 // the thread that has a thread pointer.
 func (m *Module) ThreadBlock(pointer target.Addr) (target.Addr, error) {
-	segment := m.header.find(elf.PT_TLS)
+	segment := m.header.Find(elf.PT_TLS)
 	if segment == nil {
 		return 0, fmt.Errorf("%s has no thread-local variables", m.Path)
 	}

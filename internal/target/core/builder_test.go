@@ -42,7 +42,7 @@ func program(buildID string) []byte {
 	load := func(n uint64, flags elf.ProgFlag) elf.Prog64 {
 		return elf.Prog64{Type: uint32(elf.PT_LOAD), Flags: uint32(flags), Off: n * page, Vaddr: n * page, Filesz: page, Memsz: page}
 	}
-	id := note("GNU", noteBuildID, []byte(buildID))
+	id := note("GNU", 3 /* NT_GNU_BUILD_ID */, []byte(buildID))
 	start := encode(elfHeader(elf.ET_DYN, 4), load(0, elf.PF_R), load(1, elf.PF_R|elf.PF_X), load(2, elf.PF_R|elf.PF_W),
 		elf.Prog64{Type: uint32(elf.PT_NOTE), Off: headerSize + 4*segmentSize, Filesz: uint64(len(id))}, id)
 	return slices.Concat(start, make([]byte, page-len(start)), filled('c', page), filled('d', page))

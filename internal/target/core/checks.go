@@ -6,20 +6,22 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/jitbt/jitbt/internal/elfmatch"
 )
 
 // maxNamed is the most missing or unchecked files that warnings name.
 const maxNamed = 5
 
-// checkBuildIDs warns of files with code whose first page the core has lost.
+// checkBuildIDs warns of files with code whose first page the core lacks.
 func (p *Process) checkBuildIDs() {
 	unchecked := map[string]bool{}
 	for _, file := range p.files {
 		segment := p.segmentAt(file.Start)
-		isCode := file.image == p.program || segment != nil && hasFlag(segment, elf.PF_X)
+		isCode := file.image == p.program || elfmatch.HasFlag(segment, elf.PF_X)
 		// A JIT may map its code from a memfd, which no machine has, and maps its jitdump as if it were code.
 		isJITs := strings.HasPrefix(file.Path, "/memfd:") || strings.HasSuffix(file.Path, ".dump")
-		if isCode && !isJITs && !p.holds(file.image.first.Start) {
+		if isCode && !isJITs && !p.Holds(file.image.first.Start) {
 			unchecked[filepath.Base(file.Path)] = true
 		}
 	}

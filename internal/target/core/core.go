@@ -109,15 +109,13 @@ func (p *Process) parse() error {
 		return err
 	}
 	p.arch = arch
-	for _, segment := range header.segments {
-		if elf.ProgType(segment.Type) == elf.PT_NOTE {
-			if err := p.notes.read(arch, p.core.part(segment.Off, segment.Filesz)); err != nil {
-				return err
-			}
-			break // each writer makes one, and more could overlap without end
+	// Each writer makes one segment of notes, and more could overlap without end.
+	if segment := header.Find(elf.PT_NOTE); segment != nil {
+		if err := p.notes.read(arch, p.core.part(segment.Off, segment.Filesz)); err != nil {
+			return err
 		}
 	}
-	if size := header.fileSize(); size > p.core.size {
+	if size := fileSize(header); size > p.core.size {
 		cut := fmt.Sprintf("the core is cut short: it has %d of its %d bytes", p.core.size, size)
 		if len(p.notes.threads) == 0 {
 			return fmt.Errorf("%s, and every thread's registers were in the missing part", cut)
@@ -127,7 +125,7 @@ func (p *Process) parse() error {
 	if len(p.notes.threads) == 0 {
 		return errors.New("the core lists no threads")
 	}
-	p.segments = header.loads()
+	p.segments = sortedLoads(header)
 	if err := p.layOut(); err != nil {
 		return err
 	}
@@ -173,7 +171,7 @@ func (p *Process) Threads() []target.Thread {
 	return threads
 }
 
-// PID returns the id that the process had, or zero if the core has lost it.
+// PID returns the id that the process had, or zero if the core lacks it.
 func (p *Process) PID() int { return p.notes.pid }
 
 // Identity says which process this was, for target.IdentityOf.

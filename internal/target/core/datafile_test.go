@@ -29,7 +29,7 @@ func TestOmittedPagesOfDataFiles(t *testing.T) {
 		"mostly written": {original, written(90), "not in the core, and"},
 		"replaced":       {slices.Concat(pages("new", 0, heldPages), rest), written(0), "not in the core, and"},
 		"only zeros":     {slices.Concat(filled(0, heldPages*page), rest), filled(0, heldPages*page), "not in the core"},
-		"no witness":     {original, nil, "not in the core"},
+		"no sample":      {original, nil, "not in the core"},
 		"shorter":        {original[:heldPages*page], written(0), "not in the core"},
 	} {
 		// The file's first page is not mapped.

@@ -45,7 +45,7 @@ func (p *Process) usualPlaces(path string, mapping *target.Mapping) []string {
 		files = append(files, within(root, filepath.Base(path))...)
 	}
 	// A sysroot says that this is another machine, whose files only a check can vouch for.
-	if p.options.Sysroot == "" || mapping == nil || p.holds(mapping.Start) {
+	if p.options.Sysroot == "" || mapping == nil || p.Holds(mapping.Start) {
 		files = append(files, path)
 	}
 	files = append(files, filepath.Join(p.folder, filepath.Base(path)))
@@ -116,7 +116,7 @@ func (p *Process) findFile(first *target.Mapping, isSame func(*source) bool) sta
 }
 
 // otherPlaces yields what Options.Find has for an image. A data file has no build id, but
-// moves with its neighbours, as the JVM's archive of classes does with libjvm.so.
+// is usually copied together with the modules in its folder.
 func (p *Process) otherPlaces(im *image) iter.Seq[string] {
 	if im.header != nil || im.buildID != nil {
 		return p.options.Find(im.buildID, im.first.Path)
@@ -136,7 +136,7 @@ func (p *Process) otherPlaces(im *image) iter.Seq[string] {
 
 // ReadOmitted is ReadAt for memory that the core leaves to a file. It reports whether it has filled buffer.
 func (p *Process) ReadOmitted(buffer []byte, addr target.Addr) bool {
-	return p.fileAt(addr) != nil && !p.holds(addr) && p.ReadAt(buffer, addr) == nil
+	return p.fileAt(addr) != nil && !p.Holds(addr) && p.ReadAt(buffer, addr) == nil
 }
 
 // openFirst opens the first of paths that is the file which the process calls name.

@@ -14,7 +14,7 @@ import (
 // where the libraries do. What the core holds of a file must agree with it.
 
 // lacksHeaders tells a core that never had the first pages from one that a cut has taken them from.
-func (p *Process) lacksHeaders() bool { return p.notes.loader != 0 && !p.holds(p.notes.loader) }
+func (p *Process) lacksHeaders() bool { return p.notes.loader != 0 && !p.Holds(p.notes.loader) }
 
 // placeProgram returns the image of a program whose first page the core lacks, or nil.
 func (p *Process) placeProgram() *image {
@@ -59,7 +59,7 @@ func (p *Process) fits(im *image) bool {
 	if elf.Machine(im.header.Machine) != p.arch.Machine || bias%target.PageSize != 0 || isFixed && bias != 0 {
 		return false
 	}
-	for _, segment := range im.header.segments {
+	for _, segment := range im.header.Segments {
 		addr, size := bias+target.Addr(segment.Vaddr), min(segment.Filesz, maxDynamicSize)
 		both := func() (inCore, inFile []byte) {
 			inCore, inFile = p.dumpedBytes(addr, int(size)), im.file.bytes(segment.Off, size)
@@ -71,8 +71,8 @@ func (p *Process) fits(im *image) bool {
 		case elf.PT_LOAD:
 			// Where a run of code starts with the file's, it is as long.
 			run, want := p.segmentAt(addr), target.SegmentMapping("", addr, 0, segment.Memsz)
-			agrees = !hasFlag(&segment, elf.PF_X) || run == nil || run.Filesz > 0 ||
-				hasFlag(run, elf.PF_X) && target.Addr(run.Vaddr+run.Memsz) >= want.End
+			agrees = !elfmatch.HasFlag(&segment, elf.PF_X) || run == nil || run.Filesz > 0 ||
+				elfmatch.HasFlag(run, elf.PF_X) && target.Addr(run.Vaddr+run.Memsz) >= want.End
 		case elf.PT_NOTE:
 			agrees = bytes.Equal(both())
 		case elf.PT_DYNAMIC:
@@ -100,6 +100,6 @@ func (im *image) hasSamePointers(inCore, inFile []byte) bool {
 			}
 		}
 	}
-	isDynamic := im.header.find(elf.PT_DYNAMIC) != nil
+	isDynamic := im.header.Find(elf.PT_DYNAMIC) != nil
 	return isDynamic || pointers < fewest || changed*oneIn <= pointers
 }

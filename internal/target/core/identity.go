@@ -3,7 +3,6 @@ package core
 import (
 	"bytes"
 	"cmp"
-	"debug/elf"
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/elfmatch"
@@ -11,35 +10,16 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// Holds reports whether the core itself has the byte at addr. It implements elfmatch.Dump.
-func (p *Process) Holds(addr target.Addr) bool { return p.holds(addr) }
-
 // heldImage reads the headers of the module that starts with mappings[0], or returns nil.
 func (p *Process) heldImage(mappings []target.Mapping) *image {
-	start := mappings[0].Start
-	page := p.dumpedBytes(start, target.PageSize)
-	h, ok := decodeHeader(page)
-	if !ok || h.Phnum > limits.Segments {
+	h, err := elfmatch.ReadHeader(func(offset uint64, size int) ([]byte, error) {
+		return p.dumpedBytes(elfmatch.AddressOf(offset, mappings), size), nil
+	})
+	if err != nil {
 		return nil
 	}
-	table, size := page[min(h.Phoff, uint64(len(page))):], int(h.Phnum)*segmentSize
-	if len(table) < size {
-		table = p.dumpedBytes(elfmatch.AddressOf(h.Phoff, mappings), size)
-	}
-	if !h.decodeSegments(table) {
-		return nil
-	}
-	im := &image{first: mappings[0], header: h, loads: h.loads()}
-	if len(im.loads) > 0 {
-		im.buildID = h.buildID(func(note elf.Prog64, size uint64) []byte {
-			addr := im.bias() + elfmatch.NoteAddress(note, im.loads)
-			if skip := uint64(addr - start); skip < uint64(len(page)) && skip+size <= uint64(len(page)) {
-				return page[skip:][:size]
-			}
-			return p.dumpedBytes(addr, int(size))
-		})
-	}
-	return im
+	h.ReadBuildID(mappings[0].Start, p.dumpedBytes)
+	return &image{first: mappings[0], header: h, loads: sortedLoads(h), buildID: h.BuildID}
 }
 
 // isBuild reports whether file may be the one that was loaded as im.
@@ -53,7 +33,7 @@ func (p *Process) isBuild(im *image, file *source) bool {
 	case im.header != nil && (im.header.Entry != theirs.header.Entry || !slices.Equal(im.loads, theirs.loads)):
 		return false
 	}
-	candidate := elfmatch.File{Header64: theirs.header.Header64, Segments: theirs.header.segments, Read: file.bytes}
+	candidate := elfmatch.File{Header: theirs.header, Read: file.bytes}
 	process := elfmatch.Process{Held: p.dumpedBytes, Mapping: func(addr target.Addr) (target.Mapping, bool) {
 		if file := p.fileAt(addr); file != nil {
 			return file.Mapping, true
@@ -69,7 +49,7 @@ func (p *Process) borrowHeaders() (found bool) {
 	// Loading writes to a module's data, so the core holds some of that. This spares most data files.
 	written := map[string]bool{}
 	for _, file := range p.files {
-		if file.image.header == nil && p.holds(file.Start) {
+		if file.image.header == nil && p.Holds(file.Start) {
 			written[file.Path] = true
 		}
 	}
@@ -81,7 +61,7 @@ func (p *Process) borrowHeaders() (found bool) {
 			continue
 		}
 		page := p.dumpedBytes(file.Start, target.PageSize)
-		if _, isELF := decodeHeader(page); len(page) > 0 && !isELF || len(p.placed) == limits.Modules {
+		if len(page) > 0 && !elfmatch.IsELF(page) || len(p.placed) == limits.Modules {
 			continue
 		}
 		im.buildID = elfmatch.StrayBuildID(page)

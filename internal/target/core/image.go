@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/elfmatch"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -11,7 +12,7 @@ import (
 type image struct {
 	first target.Mapping
 	// header is nil if the file is not ELF, or the core lacks its first page.
-	header  *header
+	header  *elfmatch.Header
 	loads   []elf.Prog64
 	buildID []byte
 	// pageSize is that of the process, to which its mappings are rounded.
@@ -63,12 +64,11 @@ func (im *image) covers(segment elf.Prog64, mapping target.Mapping) bool {
 
 // describe returns the image that loading a file would give, or nil unless it is ELF.
 func describe(file *source) *image {
-	header, ok := readHeader(file)
-	if !ok {
+	h, err := elfmatch.ReadFileHeader(func(offset uint64, size int) ([]byte, error) { return file.bytes(offset, uint64(size)), nil })
+	if err != nil {
 		return nil
 	}
-	id := header.buildID(func(note elf.Prog64, size uint64) []byte { return file.bytes(note.Off, size) })
-	return &image{header: header, loads: header.loads(), buildID: id}
+	return &image{header: h, loads: sortedLoads(h), buildID: h.BuildID}
 }
 
 // storedAt returns the offset in the stand-in of what the process mapped from an offset of its

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/elfmatch"
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -38,7 +39,7 @@ func (p *Process) layOut() error {
 		// Where a target lists no mappings, gcore saves the sections of its files, which start anywhere.
 		isSection := s.Vaddr%target.PageSize != 0
 		segments[i] = target.Mapping{
-			Start: target.Addr(s.Vaddr), End: target.Addr(s.Vaddr + s.Memsz), Executable: hasFlag(&s, elf.PF_X),
+			Start: target.Addr(s.Vaddr), End: target.Addr(s.Vaddr + s.Memsz), Executable: elfmatch.HasFlag(&s, elf.PF_X),
 			Reserved: s.Flags == 0 && s.Filesz == 0, Lost: isSection || p.unplaced > 0 && s.Filesz == 0,
 		}
 	}
@@ -57,7 +58,7 @@ func (p *Process) layOut() error {
 	for i, file := range p.files {
 		// gcore writes no segment, and so no permissions, for what it leaves out.
 		if file.segment != nil && p.segmentAt(file.Start) == nil {
-			files[i].Executable = hasFlag(file.segment, elf.PF_X)
+			files[i].Executable = elfmatch.HasFlag(file.segment, elf.PF_X)
 		}
 	}
 	p.mappings = target.CoreMappings(files, segments, p.notes.vdso)
@@ -101,7 +102,7 @@ func (p *Process) readImage(mappings []target.Mapping) *image {
 	}
 	if p.images++; p.images > limits.Modules {
 		p.imagesErr = fmt.Errorf("the core has more than the limit of %d modules", limits.Modules)
-	} else if err := limits.Afford(3 * len(im.header.segments) * segmentSize); err != nil {
+	} else if err := limits.Afford(3 * len(im.header.Segments) * segmentSize); err != nil {
 		p.imagesErr = fmt.Errorf("cannot list its modules: %w", err)
 	}
 	im.first, im.pageSize = first, p.notes.pageSize

@@ -82,7 +82,7 @@ func (p *Process) programName() string {
 // firstLink returns the head of the linker's list, which only an executable
 // points to, or zero.
 func (p *Process) firstLink(im *image) target.Addr {
-	segment := im.header.find(elf.PT_DYNAMIC)
+	segment := im.header.Find(elf.PT_DYNAMIC)
 	if segment == nil {
 		return 0
 	}

@@ -7,13 +7,14 @@ import (
 	"io"
 	"sort"
 
+	"github.com/jitbt/jitbt/internal/elfmatch"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
 var (
-	errAbsent = errors.New("not in the core")
-	errCut    = errors.New("the core is cut short")
-	errShrunk = errors.New("a file shrank while it was being read")
+	errNotInCore = errors.New("not in the core")
+	errCut       = errors.New("the core is cut short")
+	errShrunk    = errors.New("a file shrank while it was being read")
 )
 
 // ReadAt fills buffer from the core, and from the process's files where the
@@ -21,7 +22,7 @@ var (
 func (p *Process) ReadAt(buffer []byte, addr target.Addr) error {
 	for len(buffer) > 0 {
 		part, err := p.dumped(addr)
-		if errors.Is(err, errAbsent) {
+		if errors.Is(err, errNotInCore) {
 			part, err = p.spliced(addr)
 		}
 		if err != nil {
@@ -51,7 +52,7 @@ func (p *Process) segmentAt(addr target.Addr) *elf.Prog64 {
 func (p *Process) dumped(addr target.Addr) (*io.SectionReader, error) {
 	segment := p.segmentAt(addr)
 	if segment == nil || uint64(addr)-segment.Vaddr >= segment.Filesz {
-		return nil, errAbsent
+		return nil, errNotInCore
 	}
 	size := uint64(p.core.part(segment.Off, min(segment.Filesz, segment.Memsz)).Size())
 	if skip := uint64(addr) - segment.Vaddr; skip < size {
@@ -83,18 +84,18 @@ func (p *Process) fileAt(addr target.Addr) *fileMapping {
 func (p *Process) spliced(addr target.Addr) (*io.SectionReader, error) {
 	file := p.fileAt(addr)
 	if file == nil || file.segment == nil && file.image.header != nil {
-		return nil, errAbsent
+		return nil, errNotInCore
 	}
 	// The file's flags count too: relocated data is made read-only afterwards.
-	if dump := p.segmentAt(addr); file.segment != nil && hasFlag(file.segment, elf.PF_W) || dump != nil && hasFlag(dump, elf.PF_W) {
-		return nil, errAbsent
+	if dump := p.segmentAt(addr); elfmatch.HasFlag(file.segment, elf.PF_W) || elfmatch.HasFlag(dump, elf.PF_W) {
+		return nil, errNotInCore
 	}
 	contents, err := p.contents(file.image)
-	if errors.Is(err, errAbsent) {
+	if errors.Is(err, errNotInCore) {
 		return nil, err
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w, and %w", errAbsent, err)
+		return nil, fmt.Errorf("%w, and %w", errNotInCore, err)
 	}
 	offset, isStored := file.Offset+uint64(addr-file.Start), true
 	if file.segment != nil {
@@ -102,13 +103,13 @@ func (p *Process) spliced(addr target.Addr) (*io.SectionReader, error) {
 	}
 	part := contents.part(offset, uint64(target.PageSize-addr%target.PageSize))
 	if !isStored || part.Size() == 0 {
-		return nil, errAbsent
+		return nil, errNotInCore
 	}
 	return part, nil
 }
 
-// holds reports whether the core itself has the byte at addr.
-func (p *Process) holds(addr target.Addr) bool {
+// Holds reports whether the core itself has the byte at addr. It implements elfmatch.Dump.
+func (p *Process) Holds(addr target.Addr) bool {
 	_, err := p.dumped(addr)
 	return err == nil
 }

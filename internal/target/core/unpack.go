@@ -87,16 +87,16 @@ func (u *unpacking) run() error {
 		return errors.New(describeBreak(u.broken))
 	case err != nil:
 		return err
-	case u.packed == nil && header.fileSize() > limits.UnpackedCore:
+	case u.packed == nil && fileSize(header) > limits.UnpackedCore:
 		return fmt.Errorf("the core has more than the limit of %s for a pipe; save it to a file first", limits.Size(limits.UnpackedCore))
-	case header.fileSize() > limits.UnpackedCore:
+	case fileSize(header) > limits.UnpackedCore:
 		return overLimit("the core unpacks to more than the limit of " + limits.Size(limits.UnpackedCore))
-	case u.packed != nil && header.fileSize() > uint64(limits.UnpackedRatio*u.packed.Size()+limits.UnpackedExcess):
+	case u.packed != nil && fileSize(header) > uint64(limits.UnpackedRatio*u.packed.Size()+limits.UnpackedExcess):
 		// Zeros take no disk, but a few megabytes of them would take many minutes.
 		return overLimit(fmt.Sprintf("the core unpacks to more than the limit of %d times its size and %s", limits.UnpackedRatio, limits.Size(limits.UnpackedExcess)))
 	}
 	// Asking for one byte more has the stream's checksum checked.
-	u.extend(int64(header.fileSize()) + 1)
+	u.extend(int64(fileSize(header)) + 1)
 	return u.err
 }
 
