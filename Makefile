@@ -32,8 +32,11 @@ DESTINATION := $(call quote,$(DESTDIR)) $(call quote,$(PREFIX))
 
 RUFF := "$(JITBT_TOOLS)/ruff-0.16/bin/ruff"
 WITH_PLUGIN := JITBT_BUILD="$$(realpath $(OUT))"
+# Set-up installs the tools, so a test may be skipped only if it needs root or more of the kernel. 1 forbids that too.
+JITBT_REQUIRE ?= tools
+export JITBT_REQUIRE
 # Go's test cache does not see the plugin change, hence -count=1.
-GO_TEST := $(WITH_PLUGIN) JITBT_REQUIRE=1 RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=1 go test -count=1 -timeout=20m
+GO_TEST := $(WITH_PLUGIN) RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=1 go test -count=1 -timeout=20m
 
 SONAME := libjitbt.so.1
 # The linker runs in another folder, and gets its script by descriptor since Go cannot quote every path.
@@ -102,7 +105,7 @@ fuzz: setup-test ## run each fuzz target for FUZZTIME (5m), or those that match 
 	scripts/fuzz $(or $(FUZZTIME),5m) $(call quote,$(ONLY))
 
 faults: setup-test ## walk real stops of each runtime through damaged memory, WALKS (10000) times
-	JITBT_REQUIRE=1 go test -v -count=1 -timeout=0 ./testsuite/faults -run '^TestDamage' -walks $(or $(WALKS),10000)
+	go test -v -count=1 -timeout=0 ./testsuite/faults -run '^TestDamage' -walks $(or $(WALKS),10000)
 
 lint: setup-lint ## run gofmt, go vet, staticcheck, ruff and mypy (needs micromamba)
 	! gofmt -l . 2>&1 | sed 's/^/gofmt: /' | grep .

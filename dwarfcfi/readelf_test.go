@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 const arm64Compiler = "aarch64-linux-gnu-gcc"
@@ -23,7 +25,7 @@ func TestSystemLibrariesMatchReadelf(t *testing.T) {
 			t.Parallel()
 			path := strings.TrimSpace(run(t, test[0], "-print-file-name="+test[1]))
 			if !filepath.IsAbs(path) {
-				missing(t, test[1])
+				skip.Missing(t, test[1])
 			}
 			matchReadelf(t, path, EHFrame)
 		})
@@ -242,19 +244,9 @@ func readelfEntries(t *testing.T, path, section string, machine elf.Machine) []t
 	return entries
 }
 
-func missing(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("%s is not installed", what)
-	}
-	t.Skipf("%s is not installed", what)
-}
-
 func run(t *testing.T, tool string, args ...string) string {
 	t.Helper()
-	if _, err := exec.LookPath(tool); err != nil {
-		missing(t, tool)
-	}
+	skip.Without(t, tool)
 	var stderr bytes.Buffer
 	cmd := exec.Command(tool, args...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "LC_ALL=C"), &stderr

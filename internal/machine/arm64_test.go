@@ -8,6 +8,7 @@ import (
 
 	"github.com/jitbt/jitbt/dwarfcfi"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 // TestARM64LayoutsMatchCFI holds what the instructions show against what the
@@ -15,7 +16,7 @@ import (
 func TestARM64LayoutsMatchCFI(t *testing.T) {
 	file, err := elf.Open("/usr/aarch64-linux-gnu/lib/libc.so.6")
 	if err != nil {
-		t.Skip(err)
+		skip.Missing(t, err)
 	}
 	defer file.Close()
 	text, frames := file.Section(".text"), file.Section(".eh_frame")

@@ -3,7 +3,6 @@ package machine
 import (
 	"debug/elf"
 	"errors"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/jitbt/jitbt/dwarfcfi"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 // load puts code at an address, padded with breakpoints to whole pages.
@@ -57,8 +57,8 @@ func TestCallBefore(t *testing.T) {
 
 func run(t *testing.T, name string, args ...string) string {
 	out, err := exec.Command(name, args...).Output()
-	if errors.Is(err, exec.ErrNotFound) && os.Getenv("CI") != "true" {
-		t.Skip(err)
+	if errors.Is(err, exec.ErrNotFound) {
+		skip.Missing(t, err)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -78,7 +78,7 @@ func TestAgreesWithLibc(t *testing.T) {
 	}
 	defer file.Close()
 	if file.Machine != elf.EM_X86_64 {
-		t.Skip("the C library is for another architecture")
+		skip.Unable(t, "the C library is for another architecture")
 	}
 	text, frames := file.Section(".text"), file.Section(".eh_frame")
 	code, _ := text.Data()

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 // A workshop is a directory with a copy of testdata, in which tests build files.
@@ -18,13 +19,7 @@ type workshop struct {
 
 func newWorkshop(t testing.TB, tools ...string) workshop {
 	t.Helper()
-	for _, tool := range append(tools, "gcc", "objcopy") {
-		if _, err := exec.LookPath(tool); err != nil && os.Getenv("CI") == "true" {
-			t.Fatal(err)
-		} else if err != nil {
-			t.Skip(err)
-		}
-	}
+	skip.Without(t, append(tools, "gcc", "objcopy")...)
 	w := workshop{t, t.TempDir()}
 	w.check(os.CopyFS(w.dir, os.DirFS("testdata")))
 	return w

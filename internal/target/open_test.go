@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 // Opening any of these would block, or fail with another error.
@@ -17,7 +19,7 @@ func TestOpenRegularOpensNothingElse(t *testing.T) {
 		path := filepath.Join(dir, name)
 		// No driver has the device number 0.
 		if err := unix.Mknod(path, kind|0o600, 0); err == unix.EPERM {
-			t.Logf("only root can make a %s device", name)
+			t.Run(name, func(t *testing.T) { skip.Unable(t, "only root can make a device") })
 			continue
 		} else if err != nil {
 			t.Fatal(err)

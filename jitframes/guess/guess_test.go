@@ -11,6 +11,7 @@ import (
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/jitframes/guess/guesstest"
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 const (
@@ -43,8 +44,8 @@ type shape struct {
 const unproven = "prove neither"
 
 func skipOrFail(t *testing.T, err error) {
-	if (errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist)) && os.Getenv("JITBT_REQUIRE") != "1" {
-		t.Skip(err)
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist) {
+		skip.Missing(t, err)
 	}
 	t.Fatal(err)
 }

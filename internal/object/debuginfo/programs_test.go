@@ -8,21 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-)
 
-func missing(t testing.TB, err error) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	}
-	t.Skip(err)
-}
+	"github.com/jitbt/jitbt/testsuite/skip"
+)
 
 func run(t testing.TB, input, tool string, args ...string) []byte {
 	t.Helper()
-	if _, err := exec.LookPath(tool); err != nil {
-		missing(t, err)
-	}
+	skip.Without(t, tool)
 	var stderr strings.Builder
 	cmd := exec.Command(tool, args...)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
@@ -95,7 +87,7 @@ func libcDebugFile(t testing.TB) string {
 	id := note[noteHeaderSize:]
 	path := fmt.Sprintf("/usr/lib/debug/.build-id/%x/%x.debug", id[:1], id[1:])
 	if _, err := os.Stat(path); err != nil {
-		missing(t, err)
+		skip.Missing(t, err)
 	}
 	return path
 }

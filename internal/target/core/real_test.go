@@ -3,7 +3,6 @@ package core
 import (
 	"bytes"
 	"debug/elf"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 // crasher faults in its second thread, with known values in its registers.
@@ -28,20 +28,9 @@ int main(void) {
 	return pthread_join(thread, 0);
 }`
 
-func need(t *testing.T, tool string) {
-	t.Helper()
-	if _, err := exec.LookPath(tool); err != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fatal(err)
-		}
-		t.Skip(err)
-	}
-}
-
 // dump builds crasher and runs a command that should leave a core beside it.
 func dump(t *testing.T, command ...string) (core string, output []byte) {
-	need(t, "gcc")
-	need(t, command[0])
+	skip.Without(t, "gcc", command[0])
 	t.Chdir(t.TempDir())
 	write(t, "crasher.c", []byte(crasher))
 	must(t, exec.Command("gcc", "-pthread", "-o", "crasher", "crasher.c").Run())
@@ -55,7 +44,7 @@ func dump(t *testing.T, command ...string) (core string, output []byte) {
 func TestKernelCore(t *testing.T) {
 	core, _ := dump(t, "sh", "-c", "ulimit -c unlimited; exec ./crasher")
 	if core == "" {
-		t.Skip("this machine keeps its cores elsewhere")
+		skip.Unable(t, "this machine keeps its cores elsewhere")
 	}
 	p := open(t, core, Options{})
 	checkCrash(t, p)

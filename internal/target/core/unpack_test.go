@@ -15,13 +15,14 @@ import (
 	"testing/iotest"
 
 	"github.com/jitbt/jitbt/internal/limits"
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 func compress(t *testing.T, tool string, data []byte) []byte {
 	t.Helper()
 	flags := strings.Fields(tool)
 	tool, flags = flags[0], flags[1:]
-	need(t, tool)
+	skip.Without(t, tool)
 	command := exec.Command(tool, append([]string{"-1", "-c"}, flags...)...)
 	command.Stdin = bytes.NewReader(data)
 	packed, err := command.Output()

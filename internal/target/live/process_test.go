@@ -11,8 +11,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/jitbt/jitbt/internal/target"
 	"golang.org/x/sys/unix"
+
+	"github.com/jitbt/jitbt/internal/target"
+
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 // checkImage checks the subject's memory, and that its program can be found
@@ -57,7 +60,7 @@ func TestDeletedProgram(t *testing.T) {
 func TestOtherNamespaces(t *testing.T) {
 	unshare := []string{"--map-root-user", "--mount", "--pid", "--fork", "--kill-child"}
 	if err := exec.Command("unshare", append(unshare, "true")...).Run(); err != nil {
-		t.Skip("namespaces are not allowed here:", err)
+		skip.Unable(t, "namespaces are not allowed here: ", err)
 	}
 	built, hidden := build(t), t.TempDir()
 	program, err := os.ReadFile(built)
@@ -105,7 +108,7 @@ func Test32BitProgram(t *testing.T) {
 	must(t, os.WriteFile(source, []byte("void _start(void) { for (;;) {} }"), 0o600))
 	cmd := exec.Command(compile(t, "-m32", "-nostdlib", "-static", source))
 	if err := cmd.Start(); err != nil {
-		t.Skip("this kernel runs no 32-bit programs:", err)
+		skip.Unable(t, "this kernel runs no 32-bit programs: ", err)
 	}
 	defer cmd.Wait()
 	defer cmd.Process.Kill()
@@ -115,7 +118,7 @@ func Test32BitProgram(t *testing.T) {
 
 func TestAnotherUser(t *testing.T) {
 	if os.Getuid() != 0 {
-		t.Skip("only root can change user")
+		skip.Unable(t, "only root can change user")
 	}
 	const nobody = 65534
 	cmd := holder(start(t, "alone").pid)

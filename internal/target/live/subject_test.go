@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 // A subject is a running testdata/subject.c, and a child of the test.
@@ -32,9 +32,7 @@ func must(t testing.TB, err error) {
 
 func compile(t testing.TB, args ...string) string {
 	t.Helper()
-	if _, err := exec.LookPath("gcc"); err != nil && os.Getenv("CI") != "true" && os.Getenv("JITBT_REQUIRE") != "1" {
-		t.Skip(err)
-	}
+	skip.Without(t, "gcc")
 	program := filepath.Join(t.TempDir(), "subject")
 	if out, err := exec.Command("gcc", append(args, "-o", program)...).CombinedOutput(); err != nil {
 		t.Fatalf("gcc: %v\n%s", err, out)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 const ownDump = "/tmp/jit-7.dump"
@@ -15,7 +16,7 @@ func ownDumpText() string { return header(7) + load(1, 0, 0x1000, 8, "f") }
 
 func (f *fixture) giveTo(user int, path string) {
 	if os.Chown(path, user, -1) != nil {
-		f.Skip("only root can give a file away")
+		skip.Unable(f, "only root can give a file away")
 	}
 }
 
