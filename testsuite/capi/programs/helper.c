@@ -134,6 +134,8 @@ FRAME void stopped(void) {
   CHECK(timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1}, &timer) == 0);
   CHECK(timer_settime(timer, 0, &(struct itimerspec){{0, 10000000}, {0, 10000000}}, NULL) == 0);
   CHECK(kill(helper, SIGSTOP) == 0);
+  // Its other threads go on answering until one of them has taken the signal.
+  while (!strstr(proc_file(helper, "status"), "State:\tT")) usleep(1000);
   WORKS();
   await_end(helper);
 }
