@@ -21,10 +21,30 @@ import (
 
 var updateAPI = flag.Bool("update-api", false, "have TestPublicAPI rewrite its list")
 
-// The list has what was released. It may gain lines, but no program that uses it may break.
+func publicAPI(t *testing.T) string {
+	return goAPI(t, "../../backtrace") + goAPI(t, "../../dwarfcfi") + cAPI(t, "../../capi/jitbt.h")
+}
+
+// The API may gain lines, but must keep each of the release's, in order.
+func TestReleasedAPIIsKept(t *testing.T) {
+	released, err := os.ReadFile("testdata/api-0.1.0.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rest := slices.Collect(strings.Lines(publicAPI(t)))
+	for line := range strings.Lines(string(released)) {
+		i := slices.Index(rest, line)
+		if i < 0 {
+			t.Fatalf("the API has lost or moved %q", line)
+		}
+		rest = rest[i+1:]
+	}
+}
+
+// The list makes each change to the API a deliberate one.
 func TestPublicAPI(t *testing.T) {
 	const list = "testdata/api.txt"
-	got := goAPI(t, "../../backtrace") + goAPI(t, "../../dwarfcfi") + cAPI(t, "../../capi/jitbt.h")
+	got := publicAPI(t)
 	if *updateAPI {
 		if err := os.WriteFile(list, []byte(got), 0o644); err != nil {
 			t.Fatal(err)
