@@ -16,9 +16,9 @@ import (
 // escaped as the pattern $SHOWN says. Û is there for its second byte, a control in Latin-1.
 // They have commands of their own:
 //
-//	misname FILE
+//	insertodd FILE
 //		Replace each oddPlaceholder in a file with $ODD.
-//	harmless [-ascii] [-json]
+//	printable [-ascii] [-json]
 //		Require stdout and stderr to be printable lines, none of them forged.
 func TestGDBText(t *testing.T) {
 	harness.Run(t, "text", "ODD="+odd, `SHOWN=\\x1b\[2J\\x7f\\n#99 \\r"%s%n\\u009b\\u202e\\u2028\\xff(Û|\\xdb)`)
@@ -29,17 +29,17 @@ const odd = "\x1b[2J\x7f\n#99 \r\"%s%n\u009b\u202e\u2028\xffÛ"
 var oddPlaceholder = "ODD" + strings.Repeat("_", len(odd)-len("ODD"))
 
 func init() {
-	harness.Commands["misname"] = misname
-	harness.Commands["harmless"] = harmless
+	harness.Commands["insertodd"] = insertOdd
+	harness.Commands["printable"] = printable
 }
 
-func misname(s *harness.Script, args []string) {
-	s.Usage(len(args) == 1, "misname FILE")
+func insertOdd(s *harness.Script, args []string) {
+	s.Usage(len(args) == 1, "insertodd FILE")
 	contents := bytes.ReplaceAll([]byte(s.ReadFile(args[0])), []byte(oddPlaceholder), []byte(odd))
 	s.Check(os.WriteFile(s.MkAbs(args[0]), contents, 0o700))
 }
 
-func harmless(s *harness.Script, args []string) {
+func printable(s *harness.Script, args []string) {
 	args, ascii := harness.CutFlag(args, "-ascii")
 	_, isJSON := harness.CutFlag(args, "-json")
 	stdout, stderr := s.ReadFile("stdout"), s.ReadFile("stderr")
@@ -47,7 +47,7 @@ func harmless(s *harness.Script, args []string) {
 		return r != '\n' && r != '\t' && !unicode.IsPrint(r) || ascii && r > unicode.MaxASCII
 	}
 	if text := stdout + stderr; !utf8.ValidString(text) || strings.ContainsFunc(text, harmful) || strings.Contains(text, "\n#99") {
-		s.Fatalf("not harmless: %+q", text)
+		s.Fatalf("not printable: %+q", text)
 	}
 	if isJSON && !json.Valid([]byte(stdout)) {
 		s.Fatalf("not JSON: %s", stdout)

@@ -73,9 +73,9 @@ func init() {
 	harness.Shorthands["under binds"] = []string{bind, "<<Catch>>", bind, bind, "<<Catch>>", "<<Stop>>", "...", "hs_main", "main", "..."}
 }
 
-// ghcRecipes make each build of programs/Modes.hs. Compiling is slow, so four of them
+// ghcBuilds make each build of programs/Modes.hs. Compiling is slow, so four of them
 // share the objects of the first.
-var ghcRecipes = map[string]string{
+var ghcBuilds = map[string]string{
 	"g":        `compile optimised -O2 -g -o g`,
 	"O2":       `compile optimised -O2 -g -o g && strip --strip-debug g -o O2`,
 	"threaded": `compile optimised -O2 -g -threaded -o threaded`,
@@ -124,7 +124,7 @@ func (c *ghc) build(t *testing.T, name string) string {
 	if _, err := os.Stat(program); err == nil {
 		return program
 	}
-	build := exec.Command("sh", "-ec", `mkdir -p "$1"; cd "$1"; `+c.prepare+ghcPrelude+ghcRecipes[name],
+	build := exec.Command("sh", "-ec", `mkdir -p "$1"; cd "$1"; `+c.prepare+ghcPrelude+ghcBuilds[name],
 		harness.ProgramsDir, filepath.Dir(program))
 	if c.bin != "" {
 		build.Env = append(os.Environ(), "PATH="+c.bin+":"+os.Getenv("PATH"))

@@ -18,7 +18,7 @@ import (
 func init() {
 	Commands["launch"] = (*Script).launch
 	Commands["asleep"] = (*Script).asleep
-	Commands["sleeper"] = (*Script).sleeper
+	Commands["asleepstack"] = (*Script).asleepStack
 	Commands["undisturbed"] = (*Script).undisturbed
 	Commands["finish"] = (*Script).finish
 }
@@ -91,9 +91,9 @@ func (s *Script) undisturbed([]string) {
 	}
 }
 
-func (s *Script) sleeper(args []string) {
+func (s *Script) asleepStack(args []string) {
 	args, traced := CutFlag(args, "-trace")
-	s.Usage(len(args) == 1, "sleeper [-trace] WANT")
+	s.Usage(len(args) == 1, "asleepstack [-trace] WANT")
 	stdout, stderr := s.RunJitbt(0, []string{"pid", s.Getenv("PID"), "--json"})
 	if s.undisturbed(nil); strings.Contains(stderr, "returned early") {
 		s.Fatalf("%s", stderr)

@@ -94,7 +94,7 @@
 //		that were seen to be made and not to return, and each native caller of
 //		generated code must have the registers that it had at its call. The script
 //		lines that were passed through are stdout.
-//	unharmed COMMANDS ARG...
+//	sameasstock COMMANDS ARG...
 //		Feed the file COMMANDS to gdb with and without the plugin, and require the
 //		same bytes but for process ids. They are stdout.
 //
@@ -111,7 +111,7 @@
 //	cutframes REPORT WHOLE COUNT
 //		Check that REPORT's first stack says that it is cut short, and is the first
 //		COUNT or more frames of WHOLE's.
-//	told
+//	setprinted
 //		Set a variable for each line NAME VALUE in "printed".
 //	green REPORT WANT...
 //		Check the green threads in the JSON file REPORT. Variables in the WANT files
@@ -126,7 +126,7 @@
 //		error is the file "printed".
 //	asleep CALL [THREAD]
 //		Wait until a thread, or that one, sleeps in that system call, and set $TID.
-//	sleeper [-trace] WANT
+//	asleepstack [-trace] WANT
 //		Check that jitbt pid completes every stack and does not wake $TID, and that
 //		the thread's frames match WANT. With -trace the outer script frames must equal
 //		the trace in "printed", and WANT lists what lies above them.

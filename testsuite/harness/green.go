@@ -9,11 +9,11 @@ import (
 )
 
 func init() {
-	Commands["told"] = (*Script).told
+	Commands["setprinted"] = (*Script).setPrinted
 	Commands["green"] = (*Script).green
 }
 
-func (s *Script) told([]string) {
+func (s *Script) setPrinted([]string) {
 	for line := range strings.Lines(s.ReadFile(PrintedFile)) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 		s.Setenv(name, value)

@@ -21,30 +21,30 @@ import (
 
 const capKiB = 1 << 20
 
-// A cell is a folder in which programs run under a cap of 1 GiB on memory.
-type cell struct {
+// A cappedDir is a folder in which programs run under a cap of 1 GiB on memory.
+type cappedDir struct {
 	*testing.T
 	dir string
 }
 
-func newCell(t *testing.T) cell {
+func newCappedDir(t *testing.T) cappedDir {
 	t.Parallel()
 	skip.Without(t, "gcc", harness.CommandPath)
-	return cell{t, t.TempDir()}
+	return cappedDir{t, t.TempDir()}
 }
 
-func (c cell) check(err error) {
+func (c cappedDir) check(err error) {
 	c.Helper()
 	if err != nil {
 		c.Fatal(err)
 	}
 }
 
-func (c cell) path(name string) string { return filepath.Join(c.dir, name) }
+func (c cappedDir) path(name string) string { return filepath.Join(c.dir, name) }
 
-func (c cell) write(name string, data []byte) { c.check(os.WriteFile(c.path(name), data, 0o644)) }
+func (c cappedDir) write(name string, data []byte) { c.check(os.WriteFile(c.path(name), data, 0o644)) }
 
-func (c cell) shell(line string, args ...string) *exec.Cmd {
+func (c cappedDir) shell(line string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*harness.HangLimit)
 	c.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "sh", append([]string{"-ec", line, "sh"}, args...)...)
@@ -52,13 +52,13 @@ func (c cell) shell(line string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (c cell) sh(line string) {
+func (c cappedDir) sh(line string) {
 	c.Helper()
 	harness.MustRun(c, c.shell(line))
 }
 
 // capped runs a program under "ulimit FLAG", and requires its exit status and a match for its errors.
-func (c cell) capped(flag string, out io.Writer, status int, errors string, args ...string) {
+func (c cappedDir) capped(flag string, out io.Writer, status int, errors string, args ...string) {
 	c.Helper()
 	var errs strings.Builder
 	cmd := c.shell("ulimit "+flag+" "+strconv.Itoa(capKiB)+`; exec "$@"`, args...)
@@ -73,7 +73,7 @@ func (c cell) capped(flag string, out io.Writer, status int, errors string, args
 }
 
 // start runs a program until it prints, and returns its id and a way to end it with a core.
-func (c cell) start(line string) (pid string, dump func(name string)) {
+func (c cappedDir) start(line string) (pid string, dump func(name string)) {
 	cmd := c.shell("exec " + line)
 	out, err := cmd.StdoutPipe()
 	c.check(err)

@@ -11,27 +11,27 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-// A tally counts a word in what is written to it.
-type tally struct {
+// A wordCounter counts a word in what is written to it.
+type wordCounter struct {
 	word, tail []byte
 	count      int
 }
 
-func (t *tally) Write(p []byte) (int, error) {
+func (t *wordCounter) Write(p []byte) (int, error) {
 	text := append(t.tail, p...)
 	t.count += bytes.Count(text, t.word)
 	t.tail = append(t.tail[:0], text[max(len(text)-len(t.word)+1, 0):]...)
 	return len(p), nil
 }
 
-func TestCrowdsUnderACap(t *testing.T) {
+func TestLargeProcessesUnderACap(t *testing.T) {
 	for name, arguments := range map[string]string{"2,000 threads": "2000 500", "one stack in a large core": "1 1000000 2"} {
 		t.Run(name, func(t *testing.T) {
-			c := newCell(t)
+			c := newCappedDir(t)
 			harness.RequirePlugin(t)
 			c.sh("gcc -O1 -g -pthread -o crowd $PROGRAMS/crowd.c")
 			count := func(flag, word, errors string, args ...string) {
-				pings := tally{word: []byte(word)}
+				pings := wordCounter{word: []byte(word)}
 				if c.capped(flag, &pings, 0, errors, args...); pings.count != 500_000 {
 					t.Errorf("%s shows %d calls of ping", args, pings.count)
 				}
@@ -47,7 +47,7 @@ func TestCrowdsUnderACap(t *testing.T) {
 }
 
 func TestEndlessStackUnderACap(t *testing.T) {
-	c := newCell(t)
+	c := newCappedDir(t)
 	// Its table says that main was called from the same place, without a read of the stack.
 	c.write("endless.c", []byte(`int main(void) {
   __asm__ volatile(".cfi_def_cfa rsp, 8; .cfi_register rip, rbx; .cfi_same_value rbx;"

@@ -38,8 +38,8 @@ func coreStart(count uint16, kind elf.ProgType, size uint64) []byte {
 	}, elf.Prog64{Type: uint32(kind), Off: 120, Filesz: size, Memsz: size})
 }
 
-func TestHostileCores(t *testing.T) {
-	c := newCell(t)
+func TestMalformedCores(t *testing.T) {
+	c := newCappedDir(t)
 	skip.Without(t, "xz")
 	c.sh("echo | xz --lzma2=dict=300MiB,mf=hc3 >window.xz")
 	xzWindow, err := os.ReadFile(c.path("window.xz"))
@@ -59,23 +59,23 @@ func TestHostileCores(t *testing.T) {
 		{"limit of 4194304 notes", coreStart(1, elf.PT_NOTE, endless/2), endless},
 		{"note of 4294967307 bytes", append(coreStart(1, elf.PT_NOTE, endless/2), 0, 0, 0, 0, 255, 255, 255, 255), endless},
 	} {
-		c.write("hostile", test.data)
-		c.check(os.Truncate(c.path("hostile"), max(test.sparse, int64(len(test.data)))))
-		c.capped("-v", io.Discard, 2, `\Ajitbt: hostile: .*(`+test.want+`).*\n\z`, harness.CommandPath, "core", "hostile")
+		c.write("malformed", test.data)
+		c.check(os.Truncate(c.path("malformed"), max(test.sparse, int64(len(test.data)))))
+		c.capped("-v", io.Discard, 2, `\Ajitbt: malformed: .*(`+test.want+`).*\n\z`, harness.CommandPath, "core", "malformed")
 	}
 }
 
-// withSections makes the file "hostile", a library with the function f at 0x10000 and these
+// withSections makes the file "malformed", a library with the function f at 0x10000 and these
 // sections. One whose name ends in * is marked as compressed.
-func (c cell) withSections(sections map[string][]byte) {
-	line := "objcopy plain hostile"
+func (c cappedDir) withSections(sections map[string][]byte) {
+	line := "objcopy plain malformed"
 	for name, data := range sections {
 		name = strings.TrimSuffix(name, "*")
 		c.write(name, data)
 		line += " --add-section " + name + "=" + name
 	}
 	c.sh(line)
-	data, err := os.ReadFile(c.path("hostile"))
+	data, err := os.ReadFile(c.path("malformed"))
 	c.check(err)
 	file, err := elf.NewFile(bytes.NewReader(data))
 	c.check(err)
@@ -85,11 +85,11 @@ func (c cell) withSections(sections map[string][]byte) {
 			binary.LittleEndian.PutUint64(data[int(binary.LittleEndian.Uint64(data[tableAt:]))+i*entrySize+flagsAt:], uint64(elf.SHF_COMPRESSED))
 		}
 	}
-	c.write("hostile", data)
+	c.write("malformed", data)
 }
 
-func TestHostileSections(t *testing.T) {
-	c := newCell(t)
+func TestMalformedSections(t *testing.T) {
+	c := newCappedDir(t)
 	skip.Without(t, "xz", "objcopy")
 	c.sh(`echo 'void f(void) {}' | gcc -x c -shared -nostdlib -Wl,-Ttext=0x10000,--build-id=none -o plain -
 		head -c 8M /dev/zero | xz -0 >zeros.xz`)
@@ -127,7 +127,7 @@ func TestHostileSections(t *testing.T) {
 		c.withSections(sections)
 		for _, flag := range []string{"-v", "-d"} {
 			var out strings.Builder
-			c.capped(flag, &out, 0, `\Ajitbt: warning: .*(`+want+`).*\n\z`, harness.CommandPath, "symbolize", "--exe", "hostile", "0x10000")
+			c.capped(flag, &out, 0, `\Ajitbt: warning: .*(`+want+`).*\n\z`, harness.CommandPath, "symbolize", "--exe", "malformed", "0x10000")
 			if !slices.Contains(strings.Fields(out.String()), "f") {
 				t.Errorf("%s: the symbol is lost: %q", want, &out)
 			}
@@ -137,7 +137,7 @@ func TestHostileSections(t *testing.T) {
 
 // A core names its program, which is then replaced by what would block whoever opens it.
 func TestCoreNamesAFIFO(t *testing.T) {
-	c := newCell(t)
+	c := newCappedDir(t)
 	c.sh("gcc -O1 -pthread -o crowd $PROGRAMS/crowd.c")
 	_, dump := c.start("./crowd 1 1")
 	dump("dump")

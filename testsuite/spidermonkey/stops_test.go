@@ -32,7 +32,7 @@ func checkRandomStops(t *testing.T, shell string, stopsPerWorkload int) {
 }
 
 // Busy programs seldom bail out, so this one does little else.
-func TestStopsInSpiderMonkeysDetours(t *testing.T) {
+func TestStopsInBailouts(t *testing.T) {
 	t.Parallel()
 	for _, shell := range []string{"js78", "js102"} {
 		t.Run(shell, func(t *testing.T) {

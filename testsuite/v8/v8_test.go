@@ -17,7 +17,7 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 func TestV8(t *testing.T)                 { runScriptsOnNodes(t, "stacks", "20") }
 func TestVersionsV8(t *testing.T)         { runScriptsOnNodes(t, "stacks", "22", "24", "26") }
-func TestVersionsV8Untabled(t *testing.T) { runScriptsOnNodes(t, "unknown_version", "25") }
+func TestVersionsV8UnknownVersion(t *testing.T) { runScriptsOnNodes(t, "unknown_version", "25") }
 
 // What V8's frames are found by does not differ between versions, so one serves.
 func TestV8Builds(t *testing.T)         { runScriptsOnNodes(t, "builds", "20") }
@@ -46,14 +46,14 @@ func TestVersionsJSPI(t *testing.T) {
 //	partialtrace
 //		Check the whole stack as stack does. Its script frames may lack names and lines,
 //		but those that they have must come in the same order in the trace in "printed".
-//	disguise
+//	stripnode
 //		Make $NODE a stripped copy under another name, with a stripped libnode.so.
 func init() {
 	harness.Dialects["v8"] = harness.Dialect{Nameless: []string{"<top>", "<anonymous>"}}
 	harness.Commands["tour"] = tour
 	harness.Commands["scenes"] = scenes
 	harness.Commands["partialtrace"] = partialTrace
-	harness.Commands["disguise"] = disguise
+	harness.Commands["stripnode"] = stripNode
 }
 
 func runScriptsOnNodes(t *testing.T, topic string, versions ...string) {
@@ -137,7 +137,7 @@ func partialTrace(s *harness.Script, _ []string) {
 	}
 }
 
-func disguise(s *harness.Script, _ []string) {
+func stripNode(s *harness.Script, _ []string) {
 	node, err := exec.LookPath(s.Getenv("NODE"))
 	s.Check(err)
 	// Where node has libraries of its own, it looks for them first in ../lib.

@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	Commands["unharmed"] = (*Script).unharmed
+	Commands["sameasstock"] = (*Script).sameAsStock
 }
 
 // processID matches what differs between two runs: ids, and the CPU in MI.
@@ -33,8 +33,8 @@ func transcript(r Reporter, l Launch, input string) string {
 	return output.String()
 }
 
-func (s *Script) unharmed(args []string) {
-	s.Usage(len(args) > 0, "unharmed COMMANDS ARG...")
+func (s *Script) sameAsStock(args []string) {
+	s.Usage(len(args) > 0, "sameasstock COMMANDS ARG...")
 	run := func(stock bool) string {
 		output := transcript(s, Launch{Dir: s.MkAbs("."), Stock: stock, Args: args[1:]}, s.ReadFile(args[0]))
 		return processID.ReplaceAllString(output, "${1}PID")
