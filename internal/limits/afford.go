@@ -4,15 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
-// Go ends the process when it runs out of memory, so whatever grows with the
-// input asks here first.
+// Go ends the process when it runs out of memory, so what can grow far beyond the
+// size of its input asks here first: unpacked data, tables and captured stacks.
 const (
-	// measureEvery is how much is granted between two looks at the room that is left.
+	// measureEvery is how much is granted between two measurements of the room that is left.
 	measureEvery = 4 << 20
 	// slack is kept for what does not ask, such as the report of a refusal.
 	slack = 24 << 20
@@ -28,6 +29,8 @@ var ledger struct {
 	unmeasured int
 	pacing     bool
 	refusedAt  time.Time
+	// addressCeiling is how much Go can map in all under ulimit -v.
+	addressCeiling int
 }
 
 // PaceCollector has the garbage collector keep within the caps from now on. It is
@@ -36,16 +39,7 @@ func PaceCollector() {
 	ledger.Lock()
 	defer ledger.Unlock()
 	ledger.pacing = true
-	look()
-}
-
-// look measures the room. The ledger must be locked.
-func look() room {
-	r := measure()
-	if ledger.unmeasured = 0; ledger.pacing && r.cap != "" {
-		debug.SetMemoryLimit(int64(max(r.held+r.total-slack, slack)))
-	}
-	return r
+	measure()
 }
 
 // Afford fails if allocating size bytes could exceed a cap on memory.
@@ -55,14 +49,14 @@ func Afford(size int) error { return Allocate(size, func() {}) }
 func Allocate(size int, allocate func()) error {
 	ledger.Lock()
 	defer ledger.Unlock()
-	if ledger.unmeasured += size; ledger.unmeasured >= measureEvery && !look().holds(size) {
+	if ledger.unmeasured += size; ledger.unmeasured >= measureEvery && !measure().holds(size) {
 		if time.Since(ledger.refusedAt) > collectEvery {
 			runtime.GC()
 		}
-		if r := look(); !r.holds(size) {
+		if r := measure(); !r.holds(size) {
 			ledger.refusedAt = time.Now()
 			ledger.unmeasured = measureEvery // so that the next to ask is not let through unseen
-			return r.refusal()
+			return noRoom(r.cap)
 		}
 	}
 	allocate()
@@ -73,31 +67,26 @@ func Allocate(size int, allocate func()) error {
 func Room() int {
 	ledger.Lock()
 	defer ledger.Unlock()
-	return look().total
+	r := measure()
+	return r.fresh + r.idle
 }
 
-// Map calls mapFile, which maps size bytes, if that leaves the heap room to grow.
+// Map calls mapFile, which maps size bytes, unless that would take the address space that the heap needs to grow.
 func Map(size int, mapFile func() error) error {
 	ledger.Lock()
 	defer ledger.Unlock()
-	if free, capped := freeAddresses(); capped && free-size < arenaSize+runtimeOwn {
-		// The heap can have no further arena, and must make do with what it has.
-		if _, idle := goMemory(); free-size < runtimeOwn || idle+restOfArena() < 2*slack {
-			return room{cap: addressCap}.refusal()
-		}
+	free, capped := freeUnder(unix.RLIMIT_AS, statmSize)
+	if !capped {
+		return mapFile()
 	}
-	err := mapFile()
-	if ledger.unmeasured += size; ledger.unmeasured >= measureEvery {
-		look()
+	if free-size < runtimeOwn || wholeArenas(free) > 0 && wholeArenas(free-size) == 0 {
+		return noRoom(addressCap)
 	}
-	return err
+	defer measure()
+	return mapFile()
 }
 
-func (r room) holds(size int) bool {
-	return r.cap == "" || size+slack <= r.total && size <= max(r.largest, measureEvery)
-}
-
-func (r room) refusal() error { return fmt.Errorf("%w under %s", ErrNoRoom, r.cap) }
+func noRoom(cap string) error { return fmt.Errorf("%w under %s", ErrNoRoom, cap) }
 
 // Size writes a number of bytes in the largest unit that divides it.
 func Size(bytes int64) string {

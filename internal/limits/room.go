@@ -1,12 +1,11 @@
 package limits
 
 import (
-	"fmt"
 	"io/fs"
 	"math"
 	"os"
 	"path"
-	"reflect"
+	"runtime/debug"
 	"runtime/metrics"
 	"strconv"
 	"strings"
@@ -28,34 +27,43 @@ const (
 
 // A room is what the tightest cap on memory leaves to Go's heap.
 type room struct {
-	cap            string // as the user knows it; empty if there is none
-	total, largest int    // in all, and in one piece
-	held           int    // by Go already
+	cap   string // as the user knows it; empty if there is none
+	fresh int    // how much more Go can map
+	idle  int    // how much it has mapped and does not use
 }
 
+func (r room) holds(size int) bool {
+	return r.cap == "" || size+slack <= r.fresh+r.idle && size <= max(r.fresh, r.idle/inOnePiece, measureEvery)
+}
+
+// wholeArenas returns how much of the free address space Go can take for its heap.
+func wholeArenas(free int) int { return max(free-runtimeOwn, 0) / arenaSize * arenaSize }
+
+// measure finds the room, and paces the collector by it. The ledger must be locked.
 func measure() room {
-	addresses, addressesCapped := freeAddresses()
+	ledger.unmeasured = 0
+	addresses, addressesCapped := freeUnder(unix.RLIMIT_AS, statmSize)
 	data, dataCapped := freeUnder(unix.RLIMIT_DATA, statmData)
+	r := room{fresh: math.MaxInt}
 	if !addressesCapped && !dataCapped && ownGroupCap() == math.MaxInt {
-		return room{total: math.MaxInt}
+		return r
 	}
 	mapped, idle := goMemory()
-	r := room{total: math.MaxInt, largest: math.MaxInt, held: mapped - idle}
-	tighten := func(cap string, free, inOne int) {
-		if free+idle < r.total {
-			r.cap, r.total = cap, free+idle
+	r.idle = idle
+	tighten := func(capped bool, cap string, fresh int) {
+		if capped && fresh < r.fresh {
+			r.cap, r.fresh = cap, fresh
 		}
-		r.largest = min(r.largest, max(inOne, idle/inOnePiece))
 	}
-	if addressesCapped {
-		arenas, rest := max(addresses-runtimeOwn, 0)/arenaSize*arenaSize, restOfArena()
-		tighten(addressCap, arenas+rest, max(arenas, rest))
+	// Once Go has taken the last arena, only an earlier measurement tells how far that reaches.
+	if arenas := wholeArenas(addresses); arenas > 0 {
+		ledger.addressCeiling = mapped + arenas
 	}
-	if dataCapped {
-		tighten("ulimit -d", data-runtimeOwn, data-runtimeOwn)
-	}
-	if limit := ownGroupCap(); limit != math.MaxInt {
-		tighten("the control group's limit", limit-mapped-runtimeOwn, math.MaxInt)
+	tighten(addressesCapped, addressCap, max(ledger.addressCeiling-mapped, 0))
+	tighten(dataCapped, "ulimit -d", data-runtimeOwn)
+	tighten(ownGroupCap() != math.MaxInt, "the control group's limit", ownGroupCap()-mapped-runtimeOwn)
+	if ledger.pacing {
+		debug.SetMemoryLimit(int64(max(mapped+r.fresh-slack, slack)))
 	}
 	return r
 }
@@ -75,8 +83,6 @@ const (
 	statmData = 5
 )
 
-func freeAddresses() (int, bool) { return freeUnder(unix.RLIMIT_AS, statmSize) }
-
 func freeUnder(resource, column int) (free int, capped bool) {
 	var limit unix.Rlimit
 	if unix.Getrlimit(resource, &limit) != nil || limit.Cur > math.MaxInt/2 {
@@ -89,28 +95,6 @@ func freeUnder(resource, column int) (free int, capped bool) {
 	}
 	pages, _ := strconv.Atoi(columns[column])
 	return int(limit.Cur) - pages*os.Getpagesize(), true
-}
-
-// onHeap makes an allocation escape, so that its address shows where the heap is.
-var onHeap *[64]byte
-
-// restOfArena returns the address space that Go has reserved after its heap and not yet used.
-func restOfArena() int {
-	onHeap = new([64]byte)
-	at := uint64(reflect.ValueOf(onHeap).Pointer())
-	maps, _ := os.ReadFile("/proc/self/maps")
-	for line := range strings.Lines(string(maps)) {
-		var start, end uint64
-		var permissions string
-		if _, err := fmt.Sscanf(line, "%x-%x %s", &start, &end, &permissions); err != nil || at < start {
-			break
-		}
-		if at < end && permissions == "---p" {
-			return int(min(end-start, arenaSize))
-		}
-		at = max(at, end)
-	}
-	return 0
 }
 
 var ownGroupCap = sync.OnceValue(func() int { return groupCap(os.DirFS("/")) })

@@ -108,15 +108,6 @@ func (f *File) read(offset uint64, size int) ([]byte, error) {
 	return f.data[offset:][:size:size], nil
 }
 
-// affords reports whether there is memory for a table of the file, and notes it if not.
-func (f *File) affords(table string, size int) bool {
-	err := limits.Afford(size)
-	if err != nil {
-		f.refused = fmt.Errorf("%s: cannot read its %s: %w", f.Path, table, err)
-	}
-	return err == nil
-}
-
 func (f *File) isMissing() bool { return f.data == nil && f.module != nil }
 
 // loaded returns up to size bytes from a link-time address, within one segment.
@@ -128,9 +119,6 @@ func (f *File) loaded(addr, size uint64) []byte {
 	size = min(size, segment.Filesz-(addr-segment.Vaddr))
 	var data []byte
 	if f.isMissing() {
-		if size > limits.Read || !f.affords("segments from memory", int(size)) {
-			return nil
-		}
 		data, _ = f.module.space.Mem.Bytes(f.module.Bias+target.Addr(addr), int(size))
 	} else {
 		data, _ = f.read(segment.Off+addr-segment.Vaddr, int(size))

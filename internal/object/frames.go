@@ -29,8 +29,7 @@ func (f *File) FrameEntry(addr uint64) (dwarfcfi.Entry, error) {
 		slot := &f.frames[i]
 		if !slot.opened {
 			slot.opened = true
-			// Without an index of its own, a table builds one about as large as the section, which grows by copying.
-			if section := open(); section.Data != nil && (section.Index != nil || f.affords("call frame information", 2*len(section.Data))) {
+			if section := open(); section.Data != nil {
 				section.Machine = elf.Machine(f.header.Machine)
 				slot.table = dwarfcfi.NewTable(section)
 			}

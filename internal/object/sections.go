@@ -13,12 +13,8 @@ import (
 	"github.com/jitbt/jitbt/internal/limits"
 )
 
-const (
-	// maxSectionName is above every name that is looked for.
-	maxSectionName = 64
-	// sectionCost is about how many bytes listing one section takes.
-	sectionCost = 256
-)
+// maxSectionName is above every name that is looked for.
+const maxSectionName = 64
 
 type section struct {
 	elf.Section64
@@ -38,9 +34,6 @@ func (f *File) allSections() []section {
 		return f.sections
 	}
 	f.sections = []section{}
-	if !f.affords("sections", int(f.header.Shnum)*sectionCost) {
-		return f.sections
-	}
 	headers := make([]elf.Section64, f.header.Shnum)
 	if elfmatch.ReadFunc(f.read).Decode(f.header.Shoff, headers) != nil || int(f.header.Shstrndx) >= len(headers) {
 		return f.sections

@@ -5,7 +5,6 @@ package object
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"sort"
@@ -73,7 +72,8 @@ func (s *Space) Refresh() {
 		if outer != nil && (outer.Path == mapping.Path || outer.Contains(mapping.Start)) {
 			continue
 		}
-		if s.unlisted = roomForModule(len(modules)); s.unlisted != nil {
+		if len(modules) == limits.Modules {
+			s.unlisted = fmt.Errorf("only the first %d modules are used: that is the limit", limits.Modules)
 			break
 		}
 		module := old[mapping.Start]
@@ -98,18 +98,6 @@ func (s *Space) Refresh() {
 		s.modules = modules
 		s.version++
 	}
-}
-
-func roomForModule(listed int) error {
-	const moduleCost = 8 << 10
-	err := limits.Afford(moduleCost)
-	if listed == limits.Modules {
-		err = errors.New("that is the limit")
-	}
-	if err != nil {
-		return fmt.Errorf("only the first %d modules are used: %w", listed, err)
-	}
-	return nil
 }
 
 // DoubtUnidentified has the next Refresh read anew the modules without a build id.
@@ -208,7 +196,7 @@ func (s *Space) IsGenerated(addr target.Addr) bool {
 		return false
 	}
 	mapping, _ := s.Mapping(addr)
-	return !mapping.Lost && s.IsCode(addr)
+	return !mapping.NotInCore && s.IsCode(addr)
 }
 
 // HasGeneratedCode reports whether any executable memory belongs to no module.

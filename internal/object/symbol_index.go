@@ -15,7 +15,6 @@ import (
 
 const (
 	symbolsPerBucket = 8
-	indexCost        = 6 // bytes for each symbol: its link, and its share of a bucket
 	// rangeSamples symbols of each table show where its functions lie.
 	rangeSamples = 1024
 )
@@ -162,14 +161,7 @@ func oneIf(condition bool) int {
 // symbolAt finds the symbol that covers addr, and never a neighbour. It downloads nothing.
 func (f *File) symbolAt(addr target.Addr) (Symbol, bool) {
 	if f.index == nil {
-		tables, count := f.allTables(), 0
-		for _, table := range tables {
-			count += table.len()
-		}
-		if !f.affords("symbols", count*indexCost) {
-			tables = nil
-		}
-		f.index = newAddressIndex(tables)
+		f.index = newAddressIndex(f.allTables())
 	}
 	switch m := f.index.find(uint64(addr)); {
 	case m.covering.raw != nil:

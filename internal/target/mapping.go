@@ -20,8 +20,8 @@ type Mapping struct {
 	Reserved bool
 	// Presumed means that the target does not say what is here: perhaps nothing, perhaps code.
 	Presumed bool
-	// Lost marks the code of an ELF file that a core does not name, and that was not found.
-	Lost bool
+	// NotInCore marks the code of an ELF file that a core does not name, and that was not found.
+	NotInCore bool
 }
 
 // VDSO is the Path of the ELF image that the kernel maps into every process.

@@ -27,9 +27,7 @@ import (
 
 const (
 	// format is the newest version of the format that this package reads.
-	format = 1
-	// parseCost is about how many bytes of memory a byte of text can take.
-	parseCost   = 128
+	format      = 1
 	sectionName = ".jitbt"
 )
 
@@ -78,9 +76,6 @@ func Load(path string) (*Descriptor, error) {
 func Parse(path string, text []byte) (*Descriptor, error) {
 	if len(text) > limits.Descriptor {
 		return nil, tooLarge(path)
-	}
-	if err := limits.Afford(len(text) * parseCost); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if !utf8.Valid(text) {
 		return nil, fmt.Errorf("%s: not UTF-8 text, which a descriptor must be", path)

@@ -172,7 +172,7 @@ func TestSectionOfAnUnnamedFileIsNoGeneratedCode(t *testing.T) {
 	must(t, err)
 	var lost []target.Addr
 	for _, mapping := range mappings {
-		if mapping.Lost {
+		if mapping.NotInCore {
 			lost = append(lost, mapping.Start)
 		}
 	}

@@ -40,7 +40,7 @@ func (p *Process) layOut() error {
 		isSection := s.Vaddr%target.PageSize != 0
 		segments[i] = target.Mapping{
 			Start: target.Addr(s.Vaddr), End: target.Addr(s.Vaddr + s.Memsz), Executable: elfmatch.HasFlag(&s, elf.PF_X),
-			Reserved: s.Flags == 0 && s.Filesz == 0, Lost: isSection || p.unplaced > 0 && s.Filesz == 0,
+			Reserved: s.Flags == 0 && s.Filesz == 0, NotInCore: isSection || p.unplaced > 0 && s.Filesz == 0,
 		}
 	}
 	byStart := func(a, b target.Mapping) int { return cmp.Compare(a.Start, b.Start) }
@@ -102,8 +102,6 @@ func (p *Process) readImage(mappings []target.Mapping) *image {
 	}
 	if p.images++; p.images > limits.Modules {
 		p.imagesErr = fmt.Errorf("the core has more than the limit of %d modules", limits.Modules)
-	} else if err := limits.Afford(3 * len(im.header.Segments) * segmentSize); err != nil {
-		p.imagesErr = fmt.Errorf("cannot list its modules: %w", err)
 	}
 	im.first, im.pageSize = first, p.notes.pageSize
 	return im

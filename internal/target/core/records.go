@@ -10,11 +10,7 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-const (
-	noteHeaderSize = 12 // the owner's size, the data's size, the type
-	// noteCost is about how many times its size a note takes to keep, as a thread or as mappings.
-	noteCost = 4
-)
+const noteHeaderSize = 12 // the owner's size, the data's size, the type
 
 // read takes in a note segment one record at a time, since most of it is vector
 // registers that nothing needs. It ends quietly at a record that is not whole.
@@ -38,9 +34,6 @@ func (n *notes) read(arch *target.Arch, segment *io.SectionReader) error {
 			return fmt.Errorf("the core has more than the limit of %d notes", limits.Notes)
 		}
 		size = min(padded(size), left)
-		if err := limits.Afford(noteCost * int(size)); err != nil {
-			return fmt.Errorf("cannot read its notes: %w", err)
-		}
 		record = append(record[:0], make([]byte, size)...)
 		if _, err := io.ReadFull(records, record); err != nil {
 			return nil

@@ -128,18 +128,11 @@ func (d *jitdump) split(data []byte, _ bool) (int, []byte, error) {
 		return 0, nil, fmt.Errorf("a record claims %d bytes, outside the limits of %d and %d", length, least, limits.JitdumpRecord)
 	case length <= len(data):
 		return length, data[:length], nil
-	case len(data) >= checkSize: // the buffer may be doubled
-		return 0, nil, limits.Afford(2 * len(data))
 	}
 	return 0, nil, nil
 }
 
 func (d *jitdump) addRecord(record []byte) error {
-	if len(record) > checkSize { // a part is copied
-		if err := limits.Afford(len(record)); err != nil {
-			return err
-		}
-	}
 	switch kind := u32(record, recordKind); {
 	case kind == kindLoad && len(record) > loadName:
 		return d.load(record)
