@@ -116,12 +116,12 @@ func (t Thread) Frames() iter.Seq[Frame] {
 			for i := range frame.Calls {
 				call := t.detail.Of(&frame.Calls[i])
 				var args []Arg
-				for _, arg := range call.Args {
-					args = append(args, Arg(arg))
+				for _, arg := range call.Args() {
+					args = append(args, Arg{arg.Name, arg.Value.String()})
 				}
 				if !yield(Frame{
 					PC: uint64(frame.PC), Function: call.Function, File: call.File, Line: call.Line, Args: args, Module: module,
-					Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined, Note: call.Note,
+					Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined, Note: report.Note(call),
 				}) {
 					return
 				}

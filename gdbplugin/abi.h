@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define JITBT_ABI 3
+#define JITBT_ABI 4
 #define JITBT_MAX_REGS 34
 
 /* A callback reports success by setting *done, since ctypes makes up a return

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -14,43 +16,56 @@ type shownCall struct {
 	Args  [][2]string `json:"args,omitempty"`
 	// Text is the whole call in one piece.
 	Text string `json:"text"`
-	// Hosted means that the native frame that holds the call is to follow it.
-	Hosted bool `json:"hosted,omitempty"`
+	// Native stands for the frame as gdb has it, and has no other field.
+	Native bool `json:"native,omitempty"`
 	// Misnamed marks a frame that gdb has made from another build's file. If it is an inlined one, it is not shown.
 	Misnamed bool `json:"misnamed,omitempty"`
 }
 
-// calls lists what runtimes have in gdb's frame.
-func (s *session) calls(level int, pc target.Addr) (shown []shownCall) {
+// calls lists what gdb's frame stands for, or nil if that is only what gdb has.
+func (s *session) calls(level int, pc target.Addr) []shownCall {
 	frame := s.stack.claimed[level]
 	if frame == nil || frame.PC != pc {
 		if s.arch != nil && s.lacksFile(pc-1) {
-			unknown := s.show(&unwind.Call{}, false)
-			unknown.Misnamed = true
-			return []shownCall{unknown}
+			unknown := s.show([]unwind.Call{{}})
+			unknown[0].Misnamed = true
+			return unknown
 		}
 		return nil
 	}
-	calls := s.opened.RuntimeCalls(&frame.Frame)
-	if calls == nil && (s.isBlind() || s.lacksFile(frame.LookupPC())) && !frame.Signal {
-		calls = s.nativeCalls(&frame.Frame)
+	calls := s.opened.Calls(&frame.Frame, s.stack.merged())
+	isNative := calls == nil || slices.ContainsFunc(calls, unwind.IsOwn)
+	if isNative && (s.isBlind() || frame.Via == unwind.ViaGap || s.lacksFile(frame.LookupPC())) && !frame.Signal {
+		calls = unwind.WithOwn(calls, s.nativeCalls(&frame.Frame))
 	}
-	for _, call := range calls {
-		shown = append(shown, s.show(&call, false))
-	}
-	for _, call := range s.opened.HostedCalls(&frame.Frame) {
-		shown = append(shown, s.show(&call, true))
-	}
-	return shown
+	return s.show(calls)
 }
 
-func (s *session) show(call *unwind.Call, hosted bool) shownCall {
+// leftOver lists the script calls beyond gdb's last frame, if our own walk is cut short too.
+func (s *session) leftOver() []shownCall {
+	if len(s.engine().Walker.Interpreters) == 0 {
+		return nil
+	}
+	walk := s.stack.start()
+	for walk.Next() && walk.Caller() != nil {
+	}
+	return s.show(s.stack.merged().Gap(walk.Frame()))
+}
+
+func (s *session) show(calls []unwind.Call) (shown []shownCall) {
 	detail := s.settings.detail
-	named := detail.Of(call)
-	shown := shownCall{Title: report.Title(named), File: report.Escape(named.File), Line: call.Line, Text: detail.Describe(call), Hosted: hosted}
-	// gdb decides how much of these to print, as it does for C.
-	for _, arg := range call.Args {
-		shown.Args = append(shown.Args, [2]string{report.Escape(arg.Name), report.Escape(arg.Value)})
+	for _, call := range unwind.ReadScopes(s.opened.Space.Mem, calls) {
+		if unwind.IsOwn(call) {
+			shown = append(shown, shownCall{Native: true})
+			continue
+		}
+		named := detail.Of(&call)
+		one := shownCall{Title: report.Title(named), File: report.Escape(named.File), Line: call.Line, Text: detail.Describe(&call)}
+		// gdb decides how much of these to print, as it does for C.
+		for _, arg := range call.Args() {
+			one.Args = append(one.Args, [2]string{report.Escape(arg.Name), report.Escape(arg.Value.String())})
+		}
+		shown = append(shown, one)
 	}
 	return shown
 }

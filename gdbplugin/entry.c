@@ -16,9 +16,9 @@ static void keep_signal_stack(void) {
 
 int jitbt_start(jitbt_read_fn read, jitbt_query_fn query) { return jitbtGoStart(read, query); }
 
-void jitbt_new_stack(jitbt_frame *top) {
+void jitbt_new_stack(int thread, jitbt_frame *top) {
   keep_signal_stack();
-  jitbtGoNewStack(top);
+  jitbtGoNewStack(thread, top);
 }
 
 void jitbt_modules_changed(int unloaded) {

@@ -10,7 +10,7 @@ import (
 
 // walkTo makes a fresh walk that stands at gdb's frame, or nil.
 func (s *session) walkTo(at place, trace *unwind.Trace) *unwind.Walk {
-	walk := s.engine().Walker.StartAcrossGaps(s.stack.top, true)
+	walk := s.stack.start()
 	walk.Trace = trace
 	if frame := s.stack.claimed[at.Level]; frame != nil {
 		at.secondCFA = frame.SecondCFA

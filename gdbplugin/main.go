@@ -58,12 +58,12 @@ func jitbtGoStart(read C.jitbt_read_fn, query C.jitbt_query_fn) C.int {
 	return C.JITBT_ABI
 }
 
-// jitbtGoNewStack says that gdb has begun to unwind from these registers, and
+// jitbtGoNewStack says that gdb has begun to unwind a thread from these registers, and
 // so that memory may have changed.
 //
 //export jitbtGoNewStack
-func jitbtGoNewStack(top *C.jitbt_frame) {
-	guarded(func() { current.newStack(registers(top)) })
+func jitbtGoNewStack(thread C.int, top *C.jitbt_frame) {
+	guarded(func() { current.newStack(int(thread), registers(top)) })
 }
 
 // jitbtGoModulesChanged says that gdb has seen a library come or go. It only

@@ -73,7 +73,7 @@ func (s *session) serve(r *request) (any, error) {
 	case "notices":
 		return s.takeNotices(), nil
 	case "active":
-		return s.arch != nil && (s.engine().StackNeedsHelp(s.stack.top) || s.isBlind() || s.stackLacksFile()), nil
+		return s.arch != nil && (s.engine().StackNeedsHelp(s.stack.thread, s.stack.top) || s.isBlind() || s.stackLacksFile()), nil
 	}
 	if s.arch == nil {
 		return nil, errors.New("this process is not supported")
@@ -89,6 +89,8 @@ func (s *session) serve(r *request) (any, error) {
 		return s.explain(r.Frame)
 	case "changes-stack":
 		return s.changesStack(r.Frame), nil
+	case "left over":
+		return s.leftOver(), nil
 	case "stop":
 		return s.whyStopped(r.Frame), nil
 	}

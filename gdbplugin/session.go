@@ -4,6 +4,7 @@ import (
 	"github.com/jitbt/jitbt/internal/engine"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // A session is our view of one inferior.
@@ -58,11 +59,14 @@ func (s *session) engine() *engine.Engine {
 	return s.opened
 }
 
-func (s *session) newStack(top target.Registers) {
+func (s *session) newStack(id int, top target.Registers) {
 	if s.opened != nil {
 		s.opened.Invalidate()
 	}
 	s.stack = stack{engine: s.engine, top: top, losesWay: s.losesWay}
+	if s.arch != nil {
+		s.stack.thread = unwind.ThreadOf(s.arch, id, &top)
+	}
 }
 
 // claims reports whether a frame at pc may be a runtime's, and if not, whether

@@ -21,11 +21,13 @@ type place struct {
 // it does without gdb, and gdb is spared register reads that take it quadratic time.
 type stack struct {
 	engine   func() *engine.Engine
+	thread   unwind.Thread
 	top      target.Registers
 	losesWay func(pc target.Addr) bool
 
 	walk   *unwind.Walk // nil until gdb meets a frame that may be ours
 	walked int
+	merge  *unwind.Merge // nil until calls are wanted
 	// claimed holds, by gdb's level, the frames that may have a runtime's calls.
 	claimed map[int]*claimedFrame
 	// deadEnd is the pc of a native frame ahead that lacks a register. gdb would
@@ -74,10 +76,20 @@ func (f *claimedFrame) callerForGDB() *target.Registers {
 	return &f.caller
 }
 
+// start begins a walk at the newest frame.
+func (s *stack) start() *unwind.Walk { return s.engine().Walker.StartThread(s.thread, s.top, true) }
+
+func (s *stack) merged() *unwind.Merge {
+	if s.merge == nil {
+		s.merge = s.engine().Walker.Merge(s.thread)
+	}
+	return s.merge
+}
+
 // resume starts again from a frame that only gdb could reach, as it can
 // beyond a call that it made itself.
 func (s *stack) resume(regs target.Registers) {
-	s.walk, s.walked = s.engine().Walker.StartAcrossGaps(regs, false), 0
+	s.walk, s.walked = s.engine().Walker.StartThread(s.thread, regs, false), 0
 }
 
 // follow moves on to gdb's frame. It returns nil if the walk does not come by it.
@@ -86,7 +98,7 @@ func (s *stack) follow(at place) *claimedFrame {
 		return callee
 	}
 	if s.walk == nil {
-		s.walk = s.engine().Walker.StartAcrossGaps(s.top, true)
+		s.walk = s.start()
 	}
 	if !seek(s.walk, &s.walked, at) {
 		return nil
@@ -97,6 +109,9 @@ func (s *stack) follow(at place) *claimedFrame {
 		if found.Runtime != nil {
 			s.findDeadEnd(caller)
 		}
+	}
+	if found.last {
+		found.Gap = nil // gdb may get further; see leftOver
 	}
 	found.needed = !found.Signal && s.losesWay(found.LookupPC())
 	if s.claimed == nil {

@@ -56,7 +56,7 @@ func listCalls(stack report.Stack) (calls []listedCall, texts []byte) {
 				call.Function = report.Title(&call)
 			}
 			listed := listedCall{index: uint64(i), pc: frame.PC, function: offsetOf(call.Function), file: offsetOf(call.File), line: int32(call.Line)}
-			listed.note = offsetOf(call.Note)
+			listed.note = offsetOf(report.Note(&call))
 			if frame.Module != nil && frame.Module.HasCode(frame.LookupPC) {
 				listed.module = offsetOf(frame.Module.Path)
 			}

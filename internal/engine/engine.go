@@ -41,7 +41,7 @@ type Engine struct {
 	described  []unwind.Runtime
 	recognised []unwind.Runtime
 	registered *registered.Code
-	guesser    unwind.Runtime
+	guesser    unwind.Unwinder
 	sideFiles  *sidefile.Names
 
 	// records is by LookupPC, and holds while the modules stay the same.
@@ -72,10 +72,8 @@ func (e *Engine) Prepare() {
 	for _, module := range e.Space.Modules() {
 		module.File()
 	}
-	for _, runtime := range e.recognised {
-		if preparer, ok := runtime.(unwind.Preparer); ok {
-			preparer.Prepare()
-		}
+	for _, preparer := range unwind.WithRole[unwind.Preparer](e.recognised) {
+		preparer.Prepare()
 	}
 	e.sideFiles.Prepare()
 }

@@ -42,14 +42,14 @@ func (*toy) Files(string, *target.Mapping) []string { return nil }
 func (*toy) Info() unwind.Info                      { return unwind.Info{Name: "toy"} }
 func (*toy) Owns(target.Addr) bool                  { return true }
 
-func (*toy) Unwind(step *unwind.Step) error {
+func (t *toy) Unwind(step *unwind.Step) (unwind.Activation, error) {
 	switch step.Frame.PC {
 	case bottomPC:
-		return unwind.ErrOutermost
+		return t, unwind.ErrOutermost
 	case brokenPC:
 		panic("a bug")
 	}
-	return step.Return(step.Frame.SP)
+	return t, step.Return(step.Frame.SP)
 }
 
 func (*toy) Calls(frame *unwind.Frame) []unwind.Call {
@@ -64,7 +64,7 @@ func start(pcs []target.Addr) (*Engine, target.Thread) {
 	process := new(toy)
 	process.stack, _ = binary.Append(nil, binary.LittleEndian, pcs[1:])
 	e := Open(process, Options{})
-	e.Walker.Runtimes = []unwind.Runtime{process}
+	e.Walker.Unwinders = []unwind.Unwinder{process}
 	var thread target.Thread
 	thread.Regs.Set(e.Space.Arch.PC, pcs[0])
 	thread.Regs.Set(e.Space.Arch.SP, stackStart)
@@ -106,7 +106,7 @@ func TestCapture(t *testing.T) {
 
 func TestUnknownCodeGetsAnEmptyCall(t *testing.T) {
 	e, thread := start([]target.Addr{scriptPC})
-	e.Walker.Runtimes = nil
+	e.Walker.Unwinders = nil
 	stacks := []report.Stack{e.Capture(thread, report.Selection{})}
 	e.NameAll(stacks)
 	rows, _ := stacks[0].Rows(report.Selection{})

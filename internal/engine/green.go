@@ -14,10 +14,7 @@ const maxCachedHeap = 1 << 30
 
 // HasGreenThreads reports whether the process has a runtime that may schedule threads itself.
 func (e *Engine) HasGreenThreads() bool {
-	return slices.ContainsFunc(e.recognised, func(runtime unwind.Runtime) bool {
-		_, ok := runtime.(unwind.Scheduler)
-		return ok
-	})
+	return unwind.WithRole[unwind.Scheduler](e.recognised) != nil
 }
 
 // CaptureGreen is Capture for all the threads that runtimes schedule themselves.
@@ -40,12 +37,8 @@ type greenList struct {
 // ReadGreen lists the green threads and walks their stacks.
 func (e *Engine) ReadGreen(selection report.Selection) *GreenReading {
 	g := &GreenReading{stacks: map[*unwind.Frames]report.Stack{}}
-	for _, runtime := range e.recognised {
-		scheduler, ok := runtime.(unwind.Scheduler)
-		if !ok {
-			continue
-		}
-		list := greenList{runtime: runtime.Info().Name}
+	for _, scheduler := range unwind.WithRole[unwind.Scheduler](e.recognised) {
+		list := greenList{runtime: scheduler.Info().Name}
 		err := Guard(func() (err error) {
 			list.threads, err = scheduler.GreenThreads(e.Walker)
 			return err
@@ -61,7 +54,7 @@ func (e *Engine) ReadGreen(selection report.Selection) *GreenReading {
 				continue
 			}
 			var stack report.Stack
-			if err := e.collect(&stack, *frames, selection); err != nil {
+			if err := e.collect(&stack, *frames, e.Walker.Merge(unwind.Thread{}), selection); err != nil {
 				stack.Stop = err.Error()
 			}
 			g.stacks[frames] = stack
@@ -97,12 +90,10 @@ func (g *GreenReading) Report() *report.Green {
 // CaptureGreen is quick after a Reload.
 func (e *Engine) RehearseGreen() {
 	e.Space.Mem.Rehearse(min(limits.Room()/4, maxCachedHeap))
-	for _, runtime := range e.recognised {
-		if scheduler, ok := runtime.(unwind.Scheduler); ok {
-			_ = Guard(func() error {
-				_, err := scheduler.GreenThreads(e.Walker)
-				return err
-			})
-		}
+	for _, scheduler := range unwind.WithRole[unwind.Scheduler](e.recognised) {
+		_ = Guard(func() error {
+			_, err := scheduler.GreenThreads(e.Walker)
+			return err
+		})
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
+var errArgsLeftOut = unwind.Caveatf("arguments left out to save memory")
+
 var errManyFrames = fmt.Errorf("the stacks have more than the limit of %d frames", limits.Frames)
 
 const (
@@ -39,14 +41,14 @@ func (h *haul) admit(stack *report.Stack) error {
 }
 
 func withoutArgs(calls []unwind.Call) []unwind.Call {
-	if !slices.ContainsFunc(calls, func(call unwind.Call) bool { return len(call.Args) > 0 }) {
+	if !slices.ContainsFunc(calls, func(call unwind.Call) bool { return call.Scope != nil }) {
 		return calls
 	}
 	calls = slices.Clone(calls)
 	for i := range calls {
-		if call := &calls[i]; len(call.Args) > 0 {
-			call.Args = nil
-			call.AddNote("arguments left out to save memory")
+		if call := &calls[i]; call.Scope != nil {
+			call.Scope = nil
+			call.Doubt(unwind.Arguments, errArgsLeftOut)
 		}
 	}
 	return calls
@@ -55,12 +57,10 @@ func withoutArgs(calls []unwind.Call) []unwind.Call {
 // costOf returns about how many bytes a new record takes. Names are mostly shared.
 func costOf(frame *report.Frame) int {
 	size := int(unsafe.Sizeof(*frame))
-	for _, calls := range [...][]unwind.Call{frame.Calls, frame.Hosted} {
-		for i := range calls {
-			size += int(unsafe.Sizeof(calls[i])) + len(calls[i].Function) + len(calls[i].File)
-			for _, arg := range calls[i].Args {
-				size += int(unsafe.Sizeof(arg)) + len(arg.Value)
-			}
+	for _, call := range frame.Calls {
+		size += int(unsafe.Sizeof(call)) + len(call.Function) + len(call.File)
+		for _, arg := range call.Args() {
+			size += 2*int(unsafe.Sizeof(arg)) + len(arg.Value.String())
 		}
 	}
 	return size

@@ -16,8 +16,8 @@ var (
 	unknownCalls = []unwind.Call{{}}
 )
 
-// unverifiedNote marks a call whose name and line come from a file that may be another build.
-const unverifiedNote = "unverified file"
+// errUnverified marks a call whose name and line come from a file that may be another build.
+var errUnverified = unwind.Caveatf("unverified file")
 
 // minWorkers lets downloads overlap on a small machine.
 const minWorkers = 8
@@ -29,20 +29,24 @@ func (e *Engine) NameAll(stacks []report.Stack) {
 	fitCalls(stacks)
 }
 
+type unnamedFrame struct {
+	*report.Frame
+	merged []unwind.Call
+}
+
 // unnamedFrames names the frames that need no module, and returns the rest, each once.
-func unnamedFrames(stacks []report.Stack) map[*object.Module][]*report.Frame {
-	unnamed := map[*object.Module][]*report.Frame{}
+func unnamedFrames(stacks []report.Stack) map[*object.Module][]unnamedFrame {
+	unnamed := map[*object.Module][]unnamedFrame{}
 	for _, stack := range stacks {
 		for _, frame := range stack.Frames {
-			switch {
-			case frame.Calls != nil: // a runtime's, or shared and seen before
-			case frame.Signal:
-				frame.Calls = signalCalls
-			case frame.Module == nil:
-				frame.Calls = unknownCalls
-			default:
-				frame.Calls = unknownCalls
-				unnamed[frame.Module] = append(unnamed[frame.Module], frame)
+			merged := frame.Calls
+			if merged != nil && !slices.ContainsFunc(merged, unwind.IsOwn) {
+				continue // a runtime's, or shared and seen before
+			}
+			if frame.Signal {
+				frame.Calls = unwind.WithOwn(merged, signalCalls)
+			} else if frame.Calls = unwind.WithOwn(merged, unknownCalls); frame.Module != nil {
+				unnamed[frame.Module] = append(unnamed[frame.Module], unnamedFrame{frame, merged})
 			}
 		}
 	}
@@ -51,7 +55,7 @@ func unnamedFrames(stacks []report.Stack) map[*object.Module][]*report.Frame {
 
 // nameByModule works on modules side by side, since most of the time goes into
 // opening each one's debug information.
-func nameByModule(unnamed map[*object.Module][]*report.Frame) {
+func nameByModule(unnamed map[*object.Module][]unnamedFrame) {
 	var workers sync.WaitGroup
 	// Each worker may hold a module's tables in the making.
 	turns := make(chan struct{}, max(runtime.GOMAXPROCS(0), minWorkers))
@@ -63,9 +67,7 @@ func nameByModule(unnamed map[*object.Module][]*report.Frame) {
 		workers.Go(func() {
 			defer func() { <-turns }()
 			for _, frame := range frames {
-				// Hosted calls belong to the function itself, not to what is inlined in it.
-				calls := nativeCalls(module, frame.LookupPC)
-				frame.Calls = slices.Insert(calls, len(calls)-1, frame.Hosted...)
+				frame.Calls = unwind.WithOwn(frame.merged, nativeCalls(module, frame.LookupPC))
 			}
 		})
 	}
@@ -79,11 +81,11 @@ func nativeCalls(module *object.Module, pc target.Addr) []unwind.Call {
 		return nil
 	})
 	if err != nil {
-		return []unwind.Call{{Note: err.Error()}}
+		return []unwind.Call{{Doubts: []unwind.Doubt{{Part: unwind.Function, Cause: unwind.Caveatf("%w", err)}}}}
 	}
 	if module.Unverified() {
 		for i := range calls {
-			calls[i].AddNote(unverifiedNote)
+			calls[i].Doubt(unwind.Function, errUnverified)
 		}
 	}
 	return calls

@@ -12,7 +12,7 @@ import (
 	"github.com/jitbt/jitbt/jitframes/hotspot"
 	"github.com/jitbt/jitbt/jitframes/registered"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey"
-	"github.com/jitbt/jitbt/jitframes/v8"
+	v8 "github.com/jitbt/jitbt/jitframes/v8"
 )
 
 // detectors recognise a language's runtime in a module, or return nil. The first
@@ -57,11 +57,7 @@ func detectLanguage(space *object.Space, module *object.Module) unwind.Runtime {
 		return nil
 	}
 	for _, detect := range detectors {
-		switch runtime := detect(space, module); {
-		case runtime == nil:
-		case space.Arch != languageArch:
-			return &untested{space, module, runtime.Info}
-		default:
+		if runtime := detect(space, module); runtime != nil {
 			return runtime
 		}
 	}
@@ -72,7 +68,7 @@ func detectLanguage(space *object.Space, module *object.Module) unwind.Runtime {
 func (e *Engine) detect() {
 	detected := map[*object.Module]*findings{}
 	var registeredByProgram, embedded []*descriptor.Descriptor
-	var languages, untested, stackMaps []unwind.Runtime
+	var languages, notPorted, stackMaps []unwind.Runtime
 	e.registries = nil
 	for _, module := range e.Space.Modules() {
 		found := e.detected[module]
@@ -80,8 +76,8 @@ func (e *Engine) detect() {
 			found = examine(e.Space, module)
 		}
 		detected[module], embedded = found, append(embedded, found.descriptors...)
-		if isUntested(found.language) {
-			untested = append(untested, found.language)
+		if _, ok := found.language.(*unwind.NotPorted); ok {
+			notPorted = append(notPorted, found.language)
 		} else if found.language != nil {
 			languages = append(languages, found.language)
 		}
@@ -104,10 +100,11 @@ func (e *Engine) detect() {
 		}
 	}
 	e.detected, e.guesser = detected, guess.New(e.Space, !e.options.NoGuess)
-	e.described, e.recognised = slices.Concat(loaded, bounded, anonymous), slices.Concat(languages, untested, stackMaps)
+	e.described, e.recognised = slices.Concat(loaded, bounded, anonymous), slices.Concat(languages, notPorted, stackMaps)
 	// Only the user may overrule a language's runtime: a library cannot know what else is in the
 	// process. Those that claim all generated code come after those that know which is theirs.
-	e.Walker.Runtimes = slices.Concat(loaded, languages, bounded, stackMaps, []unwind.Runtime{e.registered}, untested, anonymous, []unwind.Runtime{e.guesser})
+	all := slices.Concat(loaded, languages, bounded, stackMaps, []unwind.Runtime{e.registered}, notPorted, anonymous, []unwind.Runtime{e.guesser})
+	e.Walker.Unwinders, e.Walker.Interpreters = unwind.WithRole[unwind.Unwinder](all), unwind.WithRole[unwind.Interpreter](all)
 	e.records = map[target.Addr]record{}
 }
 

@@ -15,8 +15,9 @@ import (
 // that needs the process to stand still, and leaves the rest to NameAll.
 func (e *Engine) Capture(thread target.Thread, selection report.Selection) report.Stack {
 	stack := report.Stack{ID: thread.ID, Name: thread.Name}
-	walk := e.Walker.StartAcrossGaps(thread.Regs, true)
-	if err := e.collect(&stack, walk.Frames, selection); err != nil {
+	walked := unwind.ThreadOf(e.Space.Arch, thread.ID, &thread.Regs)
+	walk := e.Walker.StartThread(walked, thread.Regs, true)
+	if err := e.collect(&stack, walk.Frames, e.Walker.Merge(walked), selection); err != nil {
 		// Even a thread with a problem may have enough registers for a whole walk.
 		stack.Stop = cmp.Or(thread.Problem, err.Error())
 	} else if stack.More && hasGap(&stack) {
@@ -25,11 +26,15 @@ func (e *Engine) Capture(thread target.Thread, selection report.Selection) repor
 	return stack
 }
 
+func hasGap(stack *report.Stack) bool {
+	return slices.ContainsFunc(stack.Frames, func(frame *report.Frame) bool { return frame.Via == unwind.ViaGap })
+}
+
 // Discard says that a captured stack will not be shown, so that its frames do not count towards the limit.
 func (e *Engine) Discard(stack report.Stack) { e.haul.frames -= len(stack.Frames) }
 
 // collect adds frames to a stack until the selection has enough.
-func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, selection report.Selection) error {
+func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, merge *unwind.Merge, selection report.Selection) error {
 	selected := 0
 	var budget limits.Budget
 	err := Guard(func() error {
@@ -42,11 +47,11 @@ func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, selection re
 				budget.Refuse(err)
 				return false
 			}
-			frame := e.record(found, &budget, e.haul.lean && len(stack.Frames) >= alwaysWithArgs)
+			frame := e.record(found, merge, &budget, e.haul.lean && len(stack.Frames) >= alwaysWithArgs)
 			if stack.Frames = limits.Append(&budget, stack.Frames, frame); budget.Err() != nil {
 				return false
 			}
-			if !selection.ScriptOnly || frame.Hosted != nil || len(frame.Calls) > 0 && frame.Calls[0].IsScript() {
+			if !selection.ScriptOnly || slices.ContainsFunc(frame.Calls, func(call unwind.Call) bool { return call.IsScript() }) {
 				selected++
 			}
 			return true
@@ -64,28 +69,30 @@ func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, selection re
 // A record is the latest frame at a pc.
 type record struct {
 	*report.Frame
-	// calls are the runtime's. A native frame has none here, and gains its own later.
+	// calls are the runtimes'. A native frame gains its own later.
 	calls []unwind.Call
 }
 
 // record keeps what a report needs of a frame. Equal frames share one record,
 // so that a recursion is small and is named once.
-func (e *Engine) record(frame *unwind.Frame, budget *limits.Budget, lean bool) *report.Frame {
-	pc, calls, hosted := frame.LookupPC(), e.RuntimeCalls(frame), e.HostedCalls(frame)
+func (e *Engine) record(frame *unwind.Frame, merge *unwind.Merge, budget *limits.Budget, lean bool) *report.Frame {
+	pc, via, calls := frame.LookupPC(), frame.Via, unwind.ReadScopes(e.Space.Mem, e.Calls(frame, merge))
 	if lean {
-		calls, hosted = withoutArgs(calls), withoutArgs(hosted)
+		calls = withoutArgs(calls)
+	}
+	if frame.Gap != nil && len(calls) > 0 && unwind.IsGap(calls[len(calls)-1]) {
+		via = unwind.ViaGap
 	}
 	old := e.records[pc]
-	if hosted == nil && old.Frame != nil && old.PC == frame.PC && old.Via == frame.Via && old.Signal == frame.Signal && sameCalls(calls, old.calls) {
+	if old.Frame != nil && old.PC == frame.PC && old.Via == via && old.Signal == frame.Signal && sameCalls(calls, old.calls) {
 		return old.Frame
 	}
 	fresh := &report.Frame{
-		PC: frame.PC, LookupPC: pc, Via: frame.Via, Signal: frame.Signal,
-		Module: e.Space.Module(pc), Calls: calls, Hosted: hosted,
+		PC: frame.PC, LookupPC: pc, Via: via, Signal: frame.Signal,
+		Module: e.Space.Module(pc), Calls: calls,
 	}
-	if budget.Spend(costOf(fresh)); hosted == nil {
-		e.records[pc] = record{fresh, calls}
-	}
+	budget.Spend(costOf(fresh))
+	e.records[pc] = record{fresh, calls}
 	return fresh
 }
 

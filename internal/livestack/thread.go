@@ -1,6 +1,7 @@
 package livestack
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -76,44 +77,42 @@ func (t *thread) confirm(reading report.Stack) {
 // sameFrame leaves out the arguments, which change as a thread goes round a loop.
 func sameFrame(a, b *report.Frame) bool {
 	same := func(a, b unwind.Call) bool {
-		a.Args, b.Args = nil, nil
+		a.Scope, b.Scope = nil, nil
 		return a.Equal(b)
 	}
-	return a == b || a.PC == b.PC && slices.EqualFunc(a.Calls, b.Calls, same) && slices.EqualFunc(a.Hosted, b.Hosted, same)
+	return a == b || a.PC == b.PC && slices.EqualFunc(a.Calls, b.Calls, same)
 }
+
+var errArgsChanged = errors.New("they changed while they were read")
 
 // withSteadyArgs drops the arguments on which two readings of a frame differ.
 // One of them may have been read from an object that had moved.
 func withSteadyArgs(frame, earlier *report.Frame) *report.Frame {
-	if slices.EqualFunc(frame.Calls, earlier.Calls, unwind.Call.Equal) && slices.EqualFunc(frame.Hosted, earlier.Hosted, unwind.Call.Equal) {
+	if slices.EqualFunc(frame.Calls, earlier.Calls, unwind.Call.Equal) {
 		return frame
 	}
-	steady := func(calls, earlier []unwind.Call) []unwind.Call {
-		calls = slices.Clone(calls)
-		for i := range calls {
-			if call := &calls[i]; !call.Equal(earlier[i]) {
-				call.Args = nil
-				call.AddNote("arguments unknown: they changed while they were read")
-			}
-		}
-		return calls
-	}
 	changed := *frame
-	changed.Calls, changed.Hosted = steady(frame.Calls, earlier.Calls), steady(frame.Hosted, earlier.Hosted)
+	changed.Calls = slices.Clone(frame.Calls)
+	for i := range changed.Calls {
+		if call := &changed.Calls[i]; !call.Equal(earlier.Calls[i]) {
+			call.Scope = nil
+			call.Doubt(unwind.Arguments, errArgsChanged)
+		}
+	}
 	return &changed
 }
 
 // isNative reports whether a stack is complete, and rests on nothing but itself and the program's files.
 func isNative(stack report.Stack) bool {
 	return stack.Stop == "" && !slices.ContainsFunc(stack.Frames, func(frame *report.Frame) bool {
-		return frame.Via == unwind.ViaRuntime || frame.Calls != nil || frame.Hosted != nil
+		return frame.Via == unwind.ViaRuntime || frame.Calls != nil
 	})
 }
 
 // isWhole reports whether a stack lacks nothing that more registers might give.
 func isWhole(stack report.Stack) bool {
-	hasNote := func(call unwind.Call) bool { return call.Note != "" }
+	hasDoubt := func(call unwind.Call) bool { return call.Doubts != nil }
 	return stack.Stop == "" && !slices.ContainsFunc(stack.Frames, func(frame *report.Frame) bool {
-		return slices.ContainsFunc(frame.Calls, hasNote) || slices.ContainsFunc(frame.Hosted, hasNote)
+		return slices.ContainsFunc(frame.Calls, hasDoubt)
 	})
 }

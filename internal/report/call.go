@@ -32,8 +32,8 @@ func Title(call *unwind.Call) string {
 	if call.Inlined && call.IsScript() {
 		tags = append(tags, "inlined")
 	}
-	if call.Note != "" {
-		tags = append(tags, call.Note)
+	if call.Doubts != nil {
+		tags = append(tags, Note(call))
 	}
 	if tags != nil {
 		name += " [" + strings.Join(tags, ", ") + "]"
@@ -73,8 +73,8 @@ func (p *palette) describe(call *unwind.Call) string {
 		title = p.faint
 	}
 	var args []string
-	for _, arg := range call.Args {
-		text := Escape(arg.Value)
+	for _, arg := range call.Args() {
+		text := Escape(arg.Value.String())
 		if arg.Name != "" {
 			text = p.argument.paint(Escape(arg.Name)) + "=" + text
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
 )
 
 // A Detail says how much of the program's data is shown beside its code.
@@ -33,7 +34,10 @@ func (d Detail) Of(call *unwind.Call) *unwind.Call {
 		return call
 	}
 	shown := *call
-	shown.File, shown.Note = withoutURLData(call.File), withoutURLData(call.Note) // a note may name a place
+	shown.File, shown.Doubts = withoutURLData(call.File), nil
+	for _, doubt := range call.Doubts { // a cause may name a place
+		shown.Doubt(doubt.Part, unwind.Caveatf("%s", withoutURLData(inWords(doubt))))
+	}
 	switch {
 	case call.Kind == unwind.RegexpKind && strings.HasPrefix(call.Function, "/"):
 		// No engine records whether the pattern was a literal, or was built from a secret to mask it.
@@ -44,14 +48,15 @@ func (d Detail) Of(call *unwind.Call) *unwind.Call {
 		shown.Function = withoutURLData(call.Function) // a perf map has the file in the name
 	}
 	switch {
-	case len(call.Args) == 0:
+	case len(call.Args()) == 0:
 	case d == ArgumentPresence:
-		shown.Args = []unwind.Arg{{Value: omitted}}
+		shown.Scope = unwind.Snapshot{{Value: value.Text(omitted)}}
 	case d == ArgumentNames:
-		shown.Args = slices.Clone(call.Args)
-		for i := range shown.Args {
-			shown.Args[i].Value = omitted
+		args := slices.Clone(call.Args())
+		for i := range args {
+			args[i].Value = value.Text(omitted)
 		}
+		shown.Scope = unwind.Snapshot(args)
 	}
 	return &shown
 }

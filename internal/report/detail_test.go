@@ -39,7 +39,7 @@ func TestDataInNames(t *testing.T) {
 }
 
 func TestDataInNotes(t *testing.T) {
-	call := unwind.Call{Runtime: "toy", Function: "f", Note: "near data:text/javascript,pw:1"}
+	call := unwind.Call{Runtime: "toy", Function: "f", Doubts: []unwind.Doubt{{Cause: unwind.Caveatf("near data:text/javascript,pw:1")}}}
 	if got, want := Describe(&call), "f [near data:text/javascript,...] ()"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

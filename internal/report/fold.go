@@ -59,7 +59,7 @@ func group(stacks []Stack, options Options) (groups [][]*Stack) {
 		var hash uint64
 		for _, row := range rows {
 			hash = hash*31 + maphash.Comparable(seed, row.site())
-			for _, arg := range row.Call.Args {
+			for _, arg := range row.Call.Args() {
 				hash += maphash.Comparable(seed, arg)
 			}
 		}

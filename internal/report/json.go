@@ -116,10 +116,10 @@ func callOf(frame *Frame, call *unwind.Call) jsonCall {
 	entry := jsonCall{
 		PC: frame.PC.String(), Function: call.Function, File: call.File, Line: call.Line,
 		Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined,
-		Note: call.Note, Via: string(frame.Via),
+		Note: Note(call), Via: string(frame.Via),
 	}
-	for _, arg := range call.Args {
-		entry.Args = append(entry.Args, jsonArg(arg))
+	for _, arg := range call.Args() {
+		entry.Args = append(entry.Args, jsonArg{arg.Name, arg.Value.String()})
 	}
 	if frame.Module != nil {
 		entry.Module, entry.Offset = frame.Module.Path, frame.offset().String()

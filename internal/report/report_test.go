@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 	"unicode"
@@ -13,6 +14,7 @@ import (
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
 )
 
 // chain makes a stack with a native frame for each letter, whose code is its pc.
@@ -36,7 +38,7 @@ func mixed() *Report {
 			{PC: 0x100, Via: unwind.ViaRuntime, Calls: []unwind.Call{{Runtime: "toy", Kind: "Exit", Internal: true}}},
 			{PC: 0x200, Calls: []unwind.Call{
 				{Function: "leaf", File: "a.js", Line: 6, Runtime: "toy", Kind: "opt", Inlined: true},
-				{Function: "café", File: "a.js", Runtime: "toy", Kind: "opt", Note: "line unknown", Args: []unwind.Arg{{Name: "n", Value: "3"}}}}},
+				{Function: "café", File: "a.js", Runtime: "toy", Kind: "opt", Doubts: []unwind.Doubt{{Part: unwind.Line}}, Scope: unwind.Snapshot{{Name: "n", Value: value.Text("3")}}}}},
 		}}},
 	}
 }
@@ -154,7 +156,8 @@ func TestFoldHidesOnlyWhatWasShown(t *testing.T) {
 func TestTargetTextStaysText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := "x" + string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")) + rapid.String().Draw(t, "runes")
-		call := unwind.Call{Function: text, File: text, Kind: text, Note: text, Args: []unwind.Arg{{Name: text, Value: text}}}
+		call := unwind.Call{Function: text, File: text, Kind: text, Scope: unwind.Snapshot{{Name: text, Value: value.Text(text)}}}
+		call.Doubt(unwind.Line, errors.New(text))
 		report := &Report{PID: 1, Command: text, Stacks: []Stack{{Name: text, Stop: text, Frames: []*Frame{{Calls: []unwind.Call{call}}}}}}
 		var lines, document strings.Builder
 		WriteText(&lines, report, Options{Headings: true})

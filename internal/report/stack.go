@@ -74,12 +74,10 @@ type Frame struct {
 	Via    unwind.Via
 	Module *object.Module // nil outside modules
 	Calls  []unwind.Call
-	// Native frames get their calls late, from LookupPC, since that needs
-	// nothing of the process.
+	// Native frames get their own calls late, from LookupPC, since that needs
+	// nothing of the process. Until then Calls is nil, or has an unwind.OwnCall.
 	LookupPC target.Addr
-	// Hosted holds a runtime's calls within a native frame, until they join Calls.
-	Hosted []unwind.Call
-	Signal bool
+	Signal   bool
 }
 
 // offset returns the pc as the module's file has it, which "jitbt symbolize" takes.

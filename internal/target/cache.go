@@ -5,35 +5,35 @@ package target
 type Cache[K comparable, V any] struct {
 	generation uint64
 	values     map[K]V
-	// lost has what Memory.Losing gave for the few values that met lost memory.
-	lost map[K]error
+	// faults is for the few values that met a read fault.
+	faults map[K]error
 	// The steps of a walk ask about one pc several times in a row.
 	lastKey   K
 	lastValue V
 	hasLast   bool
 }
 
-// Get returns the value for key, calling compute if it is not yet known. Memory
-// that was lost to compute is lost to each Get.
+// Get returns the value for key, calling compute if it is not yet known. A read
+// fault that compute met is met by each Get.
 func (c *Cache[K, V]) Get(m *Memory, key K, compute func() V) V {
 	if c.values == nil || c.generation != m.generation {
-		c.values, c.lost, c.generation, c.hasLast = map[K]V{}, nil, m.generation, false
+		c.values, c.faults, c.generation, c.hasLast = map[K]V{}, nil, m.generation, false
 	} else if c.hasLast && key == c.lastKey {
 		return c.lastValue
 	}
 	value, ok := c.values[key]
 	if !ok {
-		if lost := m.Losing(func() { value = compute() }); lost != nil {
-			if c.lost == nil {
-				c.lost = map[K]error{}
+		if fault := m.Probe(func() { value = compute() }); fault != nil {
+			if c.faults == nil {
+				c.faults = map[K]error{}
 			}
-			c.lost[key] = lost
+			c.faults[key] = fault
 		}
 		c.values[key] = value
 	}
-	lost := c.lost[key]
-	m.Lose(lost)
-	c.lastKey, c.lastValue, c.hasLast = key, value, lost == nil
+	fault := c.faults[key]
+	m.NoteFault(fault)
+	c.lastKey, c.lastValue, c.hasLast = key, value, fault == nil
 	return value
 }
 

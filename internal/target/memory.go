@@ -41,11 +41,10 @@ type Memory struct {
 	// rehearsal is nil unless one is under way, or the last change of generation has ended one.
 	rehearsal *rehearsal
 
-	// Mapped tells memory that has been lost from an address that never was any. It may be nil.
+	// Mapped tells a read fault from an address that never was memory. It may be nil.
 	Mapped func(Addr) bool
-	// watches counts the calls of Losing that are under way, and lost is the innermost's result.
-	watches int
-	lost    error
+	// fault is the first since tracking last began.
+	fault error
 }
 
 // NewMemory returns a cache in front of read, which is a Process's ReadAt.
@@ -118,29 +117,46 @@ func (m *Memory) Bytes(addr Addr, size int) ([]byte, error) {
 	data := make([]byte, size)
 	if err := m.read(data, addr); err != nil {
 		err = &ReadError{addr, err}
-		if m.watches > 0 && m.lost == nil && m.Mapped != nil && m.Mapped(addr) {
-			m.Lose(err)
+		if m.fault == nil && m.Mapped != nil && m.Mapped(addr) {
+			m.fault = err
 		}
 		return nil, err
 	}
 	return data, nil
 }
 
-// Losing runs work, and returns its first failure to read memory that the process
-// has. It is for work that tests what a word is, and so takes a failed read for a
-// no. A failure is given only to the innermost call.
-func (m *Memory) Losing(work func()) error {
-	outer := m.lost
-	m.watches, m.lost = m.watches+1, nil
-	defer func() { m.watches, m.lost = m.watches-1, outer }()
-	work()
-	return m.lost
+// TrackReadFaults runs work, and returns its first read fault: a failure to read memory
+// that the process has, as when a core lacks it. A failed read must not count as a mismatch.
+// The walk tracks all that a runtime does and doubts the calls, so a runtime needs
+// this only where it would otherwise take a wrong turn.
+func (m *Memory) TrackReadFaults(work func()) error {
+	fault := m.Probe(work)
+	m.NoteFault(fault)
+	return fault
 }
 
-// Lose passes a result of Losing on to the call of Losing that is now the innermost, if any.
-func (m *Memory) Lose(lost error) {
-	if m.watches > 0 && m.lost == nil {
-		m.lost = lost
+// Probe is TrackReadFaults for work whose faults cost nothing, or are reported in
+// full by its caller. Whoever is tracking does not hear of them.
+func (m *Memory) Probe(work func()) error {
+	outer := m.fault
+	m.fault = nil
+	defer func() { m.fault = outer }()
+	work()
+	return m.fault
+}
+
+// ProbeWord is Word within a Probe.
+func (m *Memory) ProbeWord(addr Addr) (Addr, error) {
+	outer := m.fault
+	word, err := m.Word(addr)
+	m.fault = outer
+	return word, err
+}
+
+// NoteFault counts a fault again, for work that uses a result which met it earlier. It may be nil.
+func (m *Memory) NoteFault(fault error) {
+	if m.fault == nil {
+		m.fault = fault
 	}
 }
 

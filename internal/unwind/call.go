@@ -2,7 +2,6 @@ package unwind
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/jitbt/jitbt/internal/object"
 )
@@ -21,21 +20,13 @@ type Call struct {
 	Internal bool
 	// Inlined means that the call has no frame apart from its caller's.
 	Inlined bool
-	Args    []Arg
-	// Note says in a few words what is unknown: "line unknown".
-	Note string
+	// SharesCode means that the code at the frame's pc runs other functions too, as an
+	// interpreter does. So what symbols and side files call that code is not this call's name.
+	SharesCode bool
+	// Scope is nil if the call has no variables to show.
+	Scope  Scope
+	Doubts []Doubt
 }
-
-// Nameless, as the Function of a frame's only Call, says that the function is
-// unknown and is not the one that symbols or side files have at its pc.
-const Nameless = "??"
-
-// An Arg is an argument, ready for display. Unless object.Space.Values is set, a
-// string in its Value is an UnreadString.
-type Arg struct{ Name, Value string }
-
-// UnreadString is the value of a string of which only the length was read.
-func UnreadString(length int) string { return "<string of length " + strconv.Itoa(length) + ">" }
 
 // RegexpKind is the Kind of a call whose Function is a regular expression, as "/a+b/g".
 const RegexpKind = "regexp"
@@ -46,8 +37,8 @@ func (c *Call) IsScript() bool { return c.Runtime != "" && !c.Internal }
 // Equal reports whether two calls say the same.
 func (c Call) Equal(other Call) bool {
 	return c.Function == other.Function && c.File == other.File && c.Line == other.Line &&
-		c.Runtime == other.Runtime && c.Kind == other.Kind && c.Internal == other.Internal &&
-		c.Inlined == other.Inlined && c.Note == other.Note && slices.Equal(c.Args, other.Args)
+		c.Runtime == other.Runtime && c.Kind == other.Kind && c.Internal == other.Internal && c.Inlined == other.Inlined &&
+		slices.EqualFunc(c.Doubts, other.Doubts, Doubt.equal) && slices.EqualFunc(c.Args(), other.Args(), sameVariable)
 }
 
 // Generated starts a Call for generated code of which no runtime is known.
@@ -62,8 +53,9 @@ func InternalCall(runtime, kind string) []Call {
 func (c Call) At(locations []object.Location) (calls []Call) {
 	for _, at := range locations {
 		c.Function, c.File, c.Line = at.Function, at.File, at.Line
-		calls = append(calls, c)
-		calls[len(calls)-1].AddNote(at.Note)
+		if calls = append(calls, c); at.Note != "" {
+			calls[len(calls)-1].Doubt(Name|Line, Caveatf("%s", at.Note))
+		}
 	}
 	MarkInlined(calls)
 	return calls
@@ -73,20 +65,5 @@ func (c Call) At(locations []object.Location) (calls []Call) {
 func MarkInlined(calls []Call) {
 	for i := range calls {
 		calls[i].Inlined = i < len(calls)-1
-	}
-}
-
-// AddNote adds to what the call's Note already says.
-func (c *Call) AddNote(note string) {
-	if c.Note != "" && note != "" {
-		c.Note += "; "
-	}
-	c.Note += note
-}
-
-// AddUnknown notes why something is missing from the call, unless why is nil.
-func (c *Call) AddUnknown(what string, why error) {
-	if why != nil {
-		c.AddNote(what + " unknown: " + why.Error())
 	}
 }

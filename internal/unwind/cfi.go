@@ -98,8 +98,8 @@ var errUntracked = errors.New("the unwind rule needs a register that is not trac
 func (m *cfiMachine) Register(number uint16) (uint64, error) {
 	reg, tracked := m.Arch.FromDWARF(number)
 	if !tracked {
-		if length := *State[vectorLength]((*Step)(m)); number == dwarfVG && length != 0 {
-			return uint64(length), nil
+		if number == dwarfVG && m.vectorLength != 0 {
+			return uint64(m.vectorLength), nil
 		}
 		return 0, errUntracked
 	}

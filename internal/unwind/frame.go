@@ -40,13 +40,28 @@ type Frame struct {
 	Signal bool
 	Via    Via
 	// Runtime owns the frame. It is nil for native code.
-	Runtime Runtime
-	// Data is what Runtime.Unwind wants to tell Runtime.Calls.
-	Data any
-	// Lost is a read that failed on the runtime's way to an interrupted frame's
-	// caller. The frame may then be more than the runtime took it for.
-	Lost error
+	Runtime    Unwinder
+	Activation Activation
+	// Gap is nil unless the frame's caller is unknown, in a walk that shows gaps.
+	Gap *Gap
 }
+
+// Calls lists what the frame's runtime has in it, with a doubt if that rests on memory which cannot be read.
+func (f *Frame) Calls(mem *target.Memory) (calls []Call) {
+	if f.Activation == nil {
+		return nil
+	}
+	fault := mem.TrackReadFaults(func() { calls = f.Activation.Calls(f) })
+	return withReadFault(calls, fault)
+}
+
+// A faulted is an Activation that was made in spite of a read fault.
+type faulted struct {
+	Activation
+	fault error
+}
+
+func (a faulted) Calls(frame *Frame) []Call { return withReadFault(a.Activation.Calls(frame), a.fault) }
 
 // LookupPC returns an address within the instruction that the frame is
 // running. A return address may already belong to the next line or function.

@@ -13,11 +13,18 @@ import (
 // ViaGap means that the frame's caller is unknown, and that the next frame is one that a runtime recorded.
 const ViaGap Via = "gap"
 
-// A Resumer is a Runtime that records the frame from which it calls native code.
+// A Gap follows a frame whose caller is unknown.
+type Gap struct {
+	// Runtime has recorded the frame at End, where the walk goes on. It is empty if the walk ends.
+	Runtime string
+	End     target.Addr
+}
+
+// A Resumer is an Unwinder that records the frame from which it calls native code.
 type Resumer interface {
-	// Resume returns the innermost such frame that is still live in stack. last is the
-	// Data of the walk's latest frame of any Resumer, which may have saved an older record.
-	Resume(stack StackRest, last any) (Resumption, bool)
+	// Resume returns the innermost such frame that is still live in stack. inner is
+	// as in Step, and its frame may have saved an older record.
+	Resume(stack StackRest, inner Activation) (Resumption, bool)
 }
 
 // A StackRest is the part of a thread's stack that a walk has not reached.
@@ -27,26 +34,19 @@ type StackRest struct{ Low, High target.Addr }
 func (s StackRest) Contains(addr target.Addr) bool { return s.Low <= addr && addr < s.High }
 
 // A Resumption is a frame that a runtime has recorded. FP is zero if it is unknown.
-type Resumption struct {
-	Runtime    string
-	PC, SP, FP target.Addr
-	// Calls are those within the gap that the runtime can list without their frames. If
-	// it knows no more than these, PC is zero and SP is where they lie.
-	Calls []Call
-}
+type Resumption struct{ PC, SP, FP target.Addr }
 
 // gaps is what a walk that crosses them has to remember.
 type gaps struct {
 	allowed bool
-	last    any
 	// first says why the first gap is there.
 	first error
 }
 
-// StartAcrossGaps is Start for a caller that shows the gaps. A bare list of pcs cannot.
-func (w *Walker) StartAcrossGaps(regs target.Registers, interrupted bool) *Walk {
+// StartThread is Start for a caller that knows the thread, and shows the gaps. A bare list of pcs cannot.
+func (w *Walker) StartThread(thread Thread, regs target.Registers, interrupted bool) *Walk {
 	walk := w.Start(regs, interrupted)
-	walk.gaps.allowed = true
+	walk.step.Thread, walk.gaps.allowed = thread, true
 	return walk
 }
 
@@ -55,42 +55,34 @@ func (w *Walk) Gap() error { return w.gaps.first }
 
 // GapCall marks a gap.
 func GapCall(runtime string) Call {
-	return Call{Runtime: runtime, Kind: "gap", Internal: true, Note: "frames may be missing here"}
+	return Call{Runtime: runtime, Kind: "gap", Internal: true, Doubts: gapDoubts}
 }
 
-// GapCalls lists what follows the native calls of a frame that was left ViaGap.
-func GapCalls(frame *Frame) []Call {
-	calls, _ := frame.Data.([]Call)
-	return calls
-}
+// IsGap reports whether a call marks a gap.
+func IsGap(call Call) bool { return call.Internal && call.IsUnsureOf(Callers) }
+
+var gapDoubts = []Doubt{{Callers, Caveatf("frames may be missing here")}}
 
 // crossGap gives a caller to a frame that has none for want of its file.
 func (w *Walk) crossGap() {
+	if w.stop == nil || errors.Is(w.stop, ErrOutermost) {
+		return
+	}
 	frame, space := &w.frame, w.walker.Space
-	if frame.Runtime != nil {
-		if _, ok := frame.Runtime.(Resumer); ok {
-			w.gaps.last = frame.Data
-		}
+	frame.Gap = new(Gap)
+	if frame.Runtime != nil || !w.walker.lacksFile(frame.LookupPC()) {
 		return
 	}
-	if w.stop == nil || errors.Is(w.stop, ErrOutermost) || !w.walker.lacksFile(frame.LookupPC()) {
-		return
-	}
-	found, ok := w.nearestRecord()
-	if !ok {
+	found, runtime := w.nearestRecord()
+	if runtime == "" {
 		return
 	}
 	w.step.reset()
-	calls := []Call{GapCall(found.Runtime)}
-	calls = append(calls, found.Calls...)
-	frame.Via, frame.Data, frame.Signal = ViaGap, calls, false
-	if found.PC == 0 {
-		return
-	}
+	frame.Via, frame.Signal, *frame.Gap = ViaGap, false, Gap{runtime, found.SP}
 	if w.gaps.first == nil {
 		w.gaps.first = fmt.Errorf("frames are missing at the gap: %v", w.stop)
 	}
-	w.step.Notef("%v; the next frame is the last that %s recorded", w.stop, found.Runtime)
+	w.step.Notef("%v; the next frame is the last that %s recorded", w.stop, runtime)
 	w.step.Set(space.Arch.PC, found.PC)
 	w.step.Set(space.Arch.SP, found.SP)
 	if found.FP != 0 {
@@ -107,26 +99,44 @@ func (w *Walker) lacksFile(pc target.Addr) bool {
 	return w.Space.IsCode(pc) && !w.Space.IsGenerated(pc)
 }
 
-// nearestRecord returns the innermost frame beyond the current one that any runtime has recorded.
-func (w *Walk) nearestRecord() (nearest Resumption, ok bool) {
-	// After an overflow, sp itself lies just outside the stack.
-	mapping, mapped := w.walker.Space.Mapping(w.frame.SP)
-	if !mapped {
-		mapping, _ = w.walker.Space.Mapping(w.frame.SP + target.PageSize)
-	}
-	stack := StackRest{max(w.frame.SP, mapping.Start), mapping.End}
-	for _, runtime := range w.walker.Runtimes {
+// nearestRecord returns the innermost frame beyond the current one that any runtime has recorded, and its name.
+func (w *Walk) nearestRecord() (nearest Resumption, name string) {
+	stack := w.walker.stackFrom(&w.frame, w.step.Thread)
+	stack.Low = max(stack.Low, w.frame.SP)
+	for i, runtime := range w.walker.Unwinders {
 		resumer, resumes := runtime.(Resumer)
 		if !resumes {
 			continue
 		}
-		found, has := resumer.Resume(stack, w.gaps.last)
-		if has && found.SP > w.frame.SP && stack.Contains(found.SP) && (found.PC == 0 || runtime.Owns(found.PC-1)) &&
-			(!ok || found.SP < nearest.SP) {
-			nearest, ok = found, true
+		found, has := resumer.Resume(stack, w.inner[i])
+		if has && found.SP > w.frame.SP && stack.Contains(found.SP) && runtime.Owns(found.PC-1) && (name == "" || found.SP < nearest.SP) {
+			nearest, name = found, runtime.Info().Name
 		}
 	}
-	return nearest, ok
+	return nearest, name
+}
+
+// stackFrom returns a frame's stack from that frame on. It is empty if sp is in no memory.
+func (w *Walker) stackFrom(frame *Frame, thread Thread) StackRest {
+	// After an overflow, sp itself lies just outside the stack.
+	mapping, mapped := w.Space.Mapping(frame.SP)
+	if !mapped {
+		mapping, _ = w.Space.Mapping(frame.SP + target.PageSize)
+	}
+	stack := StackRest{max(w.lowest(frame), mapping.Start), mapping.End}
+	// Stacks without guard pages share a mapping, but C libraries end each with the thread's own data.
+	if stack.Contains(thread.Pointer) {
+		stack.High = thread.Pointer
+	}
+	return stack
+}
+
+// lowest returns where a frame's data begins. A function that calls nothing may keep it below sp.
+func (w *Walker) lowest(frame *Frame) target.Addr {
+	if frame.Interrupted {
+		return frame.SP - w.Space.Arch.RedZone
+	}
+	return frame.SP
 }
 
 // explain adds the first gap to the reason for which a walk has ended.

@@ -5,6 +5,7 @@ import "github.com/jitbt/jitbt/internal/target"
 // A Scheduler is a Runtime with threads of its own, of which the kernel knows
 // nothing: Haskell's threads, Java's virtual ones, goroutines, fibers.
 type Scheduler interface {
+	Runtime
 	// GreenThreads lists those that have not ended. If some may be missing, it
 	// returns the others with an error that says why. What it returns in a
 	// rehearsal (target.Memory.Rehearse) is dropped.

@@ -108,13 +108,13 @@ func (w *Walker) Recipe(pc target.Addr, interrupted bool) (Recipe, target.Addr) 
 // RuntimeStretches yields the code of all runtimes, as far as it can be listed.
 // Where two stretches overlap, the earlier one counts.
 func (w *Walker) RuntimeStretches(yield func(Stretch) bool) {
-	for i, runtime := range w.Runtimes {
+	for i, runtime := range w.Unwinders {
 		source, ok := runtime.(RecipeSource)
 		if !ok {
 			continue
 		}
 		for stretch := range source.Stretches {
-			isTaken := slices.ContainsFunc(w.Runtimes[:i], func(other Runtime) bool { return other.Owns(stretch.Start) })
+			isTaken := slices.ContainsFunc(w.Unwinders[:i], func(other Unwinder) bool { return other.Owns(stretch.Start) })
 			if !isTaken && !yield(stretch) {
 				return
 			}

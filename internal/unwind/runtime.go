@@ -6,22 +6,11 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// A Runtime is one way of making frames, found in one process. It lives across
+// A Runtime is one way of making calls, found in one process. It takes the roles
+// that it needs: Unwinder, Interpreter, and those in roles.go. It lives across
 // stops, so it keeps what it reads from memory in a target.Cache.
 type Runtime interface {
 	Info() Info
-	// Owns reports whether the code at pc (a Frame's LookupPC) is the runtime's.
-	// It is asked about every native pc too, so it must be quick. Within a
-	// module's text the answer must never change, as gdb remembers it.
-	Owns(pc target.Addr) bool
-	// Unwind finds the caller of step.Frame. It returns ErrOutermost if there
-	// is rightly none, ErrDeclined to let the next way try, and otherwise an
-	// error that tells the user why the stack stops at this frame.
-	Unwind(step *Step) error
-	// Calls lists what an owned frame stands for, innermost first. It is asked
-	// only when names are wanted, also after Unwind failed. The result is never
-	// changed, so it may be shared between frames.
-	Calls(frame *Frame) []Call
 }
 
 // Info describes a runtime to the user.
@@ -33,6 +22,38 @@ type Info struct {
 	Unsupported string
 	// RoutineSignal names a signal that the runtime takes in normal work, and at which gdb would stop.
 	RoutineSignal string
+}
+
+// WithRole returns those of the runtimes that have a role.
+func WithRole[Role any, R Runtime](runtimes []R) (found []Role) {
+	for _, runtime := range runtimes {
+		if role, ok := any(runtime).(Role); ok {
+			found = append(found, role)
+		}
+	}
+	return found
+}
+
+// An Unwinder is a Runtime that makes machine frames.
+type Unwinder interface {
+	Runtime
+	// Owns reports whether the code at pc (a Frame's LookupPC) is the runtime's.
+	// It is asked about every native pc too, so it must be quick. Within a
+	// module's text the answer must never change, as gdb remembers it.
+	Owns(pc target.Addr) bool
+	// Unwind finds the caller of step.Frame. It returns ErrOutermost if there
+	// is rightly none, ErrDeclined to let the next way try, and otherwise an
+	// error that tells the user why the stack stops at this frame. The Activation
+	// counts even then. If it is nil, symbols and side files name the frame.
+	Unwind(step *Step) (Activation, error)
+}
+
+// An Activation is what an Unwinder has learnt about one frame. The unwinder's
+// next step in the same walk gets it back as Step.Inner.
+type Activation interface {
+	// Calls lists what the frame stands for, innermost first. It is asked only when
+	// names are wanted. The result is never changed, so it may be shared between frames.
+	Calls(frame *Frame) []Call
 }
 
 var (

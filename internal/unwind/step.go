@@ -11,10 +11,14 @@ import (
 // A Step works out the caller of one frame. The caller starts with no register
 // known but the thread pointer, and needs at least a pc and an sp.
 type Step struct {
-	// Frame is the frame being unwound. The step sets its CFA, Start and Data.
-	Frame *Frame
-	Arch  *target.Arch
-	Mem   *target.Memory
+	// Frame is the frame being unwound. The step sets its CFA and Start.
+	Frame  *Frame
+	Arch   *target.Arch
+	Mem    *target.Memory
+	Thread Thread
+	// Inner is what the same Unwinder returned for its last frame in this walk, or nil.
+	// It brings what one step learns about later frames. Other frames may lie between.
+	Inner Activation
 	// Stopped has the registers of the last interrupted frame, for code that
 	// is moving a runtime's state and has a part of it nowhere else.
 	Stopped target.Registers
@@ -24,8 +28,22 @@ type Step struct {
 	unstopped *Walker
 	// trace is nil unless the user asked for an explanation.
 	trace *Trace
-	// states holds one value of each type given to State.
-	states []any
+	// vectorLength is zero until a frame with SVE vectors has shown it.
+	vectorLength vectorLength
+}
+
+// A Thread is the one whose stack is walked. What is unknown is zero.
+type Thread struct {
+	// ID is the kernel's, as jitbt sees it. A process in a container knows another.
+	ID int
+	// Pointer leads to its thread-local storage.
+	Pointer target.Addr
+}
+
+// ThreadOf returns the thread that has these registers.
+func ThreadOf(arch *target.Arch, id int, regs *target.Registers) Thread {
+	pointer, _ := regs.Get(arch.TLS)
+	return Thread{id, pointer}
 }
 
 // A Trace explains one step.
@@ -33,20 +51,6 @@ type Trace struct {
 	Notes []string
 	// Origins says where each of the caller's registers came from.
 	Origins [target.MaxRegs]string
-}
-
-// State returns the walk's one value of type T, zero at first. A runtime keeps
-// in it what one step learns about later frames. A walk may start at any
-// frame, so note which frame the knowledge is meant for.
-func State[T any](s *Step) *T {
-	for _, state := range s.states {
-		if found, ok := state.(*T); ok {
-			return found
-		}
-	}
-	fresh := new(T)
-	s.states = append(s.states, fresh)
-	return fresh
 }
 
 // ErrNotRecovered ends the error of a step that needs an unknown register.
@@ -87,7 +91,7 @@ func (s *Step) SetFrom(regs *target.Registers, wanted target.RegSet) {
 // Load gives the caller a register that is saved at addr. If that cannot be
 // read the register stays unknown.
 func (s *Step) Load(reg target.Reg, addr target.Addr) error {
-	value, err := s.Mem.Word(addr)
+	value, err := s.Mem.ProbeWord(addr)
 	if err != nil {
 		s.Forget(reg)
 		return err
@@ -151,6 +155,6 @@ func (s *Step) Notef(format string, args ...any) {
 // reset forgets what a way of unwinding that declined had set.
 func (s *Step) reset() {
 	s.caller.Forget(s.caller.Known())
-	s.Frame.CFA, s.Frame.SecondCFA, s.Frame.Start, s.Frame.Data = 0, 0, 0, nil
+	s.Frame.CFA, s.Frame.SecondCFA, s.Frame.Start, s.Frame.Activation = 0, 0, 0, nil
 	s.Keep(target.SetOf(s.Arch.TLS))
 }

@@ -50,7 +50,7 @@ const (
 
 func scalableRule(space *object.Space, rule *Rule) nativeRule {
 	return nativeRule{apply: func(step *Step) error {
-		length := State[vectorLength](step)
+		length := &step.vectorLength
 		var fits [confirmed + 1][]vectorLength
 		if *length == 0 || tryVectorLength(space, rule, step, *length) != confirmed {
 			for candidate := vectorStep; candidate <= longestVector; candidate += vectorStep {
@@ -75,7 +75,7 @@ func scalableRule(space *object.Space, rule *Rule) nativeRule {
 // tryVectorLength unwinds the step's frame and then its caller, and changes nothing.
 func tryVectorLength(space *object.Space, rule *Rule, step *Step, length vectorLength) fit {
 	try := func(rule *Rule, frame Frame) (caller Frame, err error) {
-		err = rule.Apply(&Step{Frame: &frame, Arch: step.Arch, Mem: step.Mem, caller: &caller.Regs, states: []any{&length}})
+		err = rule.Apply(&Step{Frame: &frame, Arch: step.Arch, Mem: step.Mem, caller: &caller.Regs, vectorLength: length})
 		caller.locate(step.Arch)
 		caller.PC = StripSignature(space, caller.PC)
 		return caller, err
@@ -103,7 +103,7 @@ func tryVectorLength(space *object.Space, rule *Rule, step *Step, length vectorL
 	case err != nil || !IsReturnAddress(space, outer.PC):
 		return contradicted
 	}
-	if !rule.returnMovesWithLength() && next.findsRecord(&cfiMachine{Frame: &caller, Arch: step.Arch, Mem: step.Mem, states: []any{&length}}, outer.SP) {
+	if !rule.returnMovesWithLength() && next.findsRecord(&cfiMachine{Frame: &caller, Arch: step.Arch, Mem: step.Mem, vectorLength: length}, outer.SP) {
 		return confirmed
 	}
 	return possible

@@ -11,21 +11,21 @@ import (
 // registers that calls preserve. Each is unknown until a frame has saved it, or
 // until the frame that needs it gives it away.
 
-// unwindUnstopped is unwindBy for such a thread.
-func unwindUnstopped(runtime Runtime, step *Step) error {
+// unwindUnstopped has a runtime take a step in such a thread.
+func unwindUnstopped(runtime Unwinder, step *Step) (Activation, error) {
 	regs, fp := &step.Frame.Regs, step.Arch.FP
 	known := regs.Known()
 	if finder, ok := runtime.(RegisterFinder); ok {
 		finder.FindRegisters(step.Frame)
 	}
-	err := unwindBy(runtime, step)
+	found, err := runtime.Unwind(step)
 	switch {
 	case errors.Is(err, ErrDeclined):
 		regs.Forget(^known)
 	case err != nil && !errors.Is(err, ErrOutermost) && !regs.Known().Has(fp) && !isRealFault(err):
-		return step.lacking(fp) // the runtime would blame the stack
+		return found, step.lacking(fp) // the runtime would blame the stack
 	}
-	return err
+	return found, err
 }
 
 // isRealFault reports whether a read has failed at an address that did not come from taking an unknown register for zero.

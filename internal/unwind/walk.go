@@ -12,15 +12,16 @@ import (
 // A Walker walks the stacks of one process.
 type Walker struct {
 	Space *object.Space
-	// Runtimes are asked about each pc in order, before the native ways.
-	Runtimes []Runtime
+	// Unwinders are asked about each pc in order, before the native ways.
+	Unwinders    []Unwinder
+	Interpreters []Interpreter
 
 	native nativeRules
 }
 
 // Owner returns the first runtime that owns pc, or nil.
-func (w *Walker) Owner(pc target.Addr) Runtime {
-	for _, runtime := range w.Runtimes {
+func (w *Walker) Owner(pc target.Addr) Unwinder {
+	for _, runtime := range w.Unwinders {
 		if runtime.Owns(pc) {
 			return runtime
 		}
@@ -28,17 +29,14 @@ func (w *Walker) Owner(pc target.Addr) Runtime {
 	return nil
 }
 
-// Hosts reports whether a native frame at pc may hold calls of a runtime.
-func (w *Walker) Hosts(pc target.Addr) bool {
-	return slices.ContainsFunc(w.Runtimes, func(runtime Runtime) bool {
-		host, ok := runtime.(Host)
-		return ok && host.Hosts(pc)
-	})
+// Interprets reports whether a native frame at pc may run an interpreter's calls.
+func (w *Walker) Interprets(pc target.Addr) bool {
+	return slices.ContainsFunc(w.Interpreters, func(runtime Interpreter) bool { return runtime.Interprets(pc) })
 }
 
 // isPatched reports whether pc is in code that its runtime has made writable for a moment.
 func (w *Walker) isPatched(pc target.Addr) bool {
-	return slices.ContainsFunc(w.Runtimes, func(runtime Runtime) bool {
+	return slices.ContainsFunc(w.Unwinders, func(runtime Unwinder) bool {
 		patcher, ok := runtime.(Patcher)
 		return ok && patcher.IsPatching(pc)
 	})
@@ -59,14 +57,16 @@ type Walk struct {
 	turns map[[3]target.Addr]bool
 	// calleeSecondCFA is the SecondCFA of the frame before this one.
 	calleeSecondCFA target.Addr
-	gaps            gaps
+	// inner holds each unwinder's latest Activation.
+	inner []Activation
+	gaps  gaps
 }
 
 // Start begins a walk at the frame that has regs. If interrupted is false, its
 // pc is a return address. A thread that was not stopped has no frame pointer in regs.
 func (w *Walker) Start(regs target.Registers, interrupted bool) *Walk {
-	walk := &Walk{walker: w}
-	walk.step = Step{Frame: &walk.frame, Arch: w.Space.Arch, Mem: w.Space.Mem, caller: &walk.caller.Regs}
+	walk := &Walk{walker: w, inner: make([]Activation, len(w.Unwinders))}
+	walk.step = Step{Frame: &walk.frame, Arch: w.Space.Arch, Mem: w.Space.Mem, Thread: ThreadOf(w.Space.Arch, 0, &regs), caller: &walk.caller.Regs}
 	walk.caller = Frame{Regs: regs, Interrupted: interrupted}
 	if interrupted && !regs.Known().Has(w.Space.Arch.FP) {
 		walk.step.unstopped = w
@@ -100,6 +100,9 @@ func (w *Walk) Next() bool {
 
 // Frame returns the current frame, which the next call of Next overwrites.
 func (w *Walk) Frame() *Frame { return &w.frame }
+
+// Thread returns the thread that is walked.
+func (w *Walk) Thread() Thread { return w.step.Thread }
 
 // Caller returns the frame that Next will move to, or nil if this is the last.
 func (w *Walk) Caller() *Frame {
@@ -135,19 +138,13 @@ func (w *Walk) unwind() error {
 		frame.Interrupted = true // the byte before it is not its own
 		return signalRule(step.Arch, context).apply(step)
 	}
-	for _, runtime := range w.walker.Runtimes {
-		if !runtime.Owns(frame.LookupPC()) {
-			continue
-		}
-		step.reset()
-		frame.Runtime, frame.Via = runtime, ViaRuntime
-		take := unwindBy
-		if step.unstopped != nil {
-			take = unwindUnstopped
-		}
-		if err := take(runtime, step); !errors.Is(err, ErrDeclined) {
-			return err
-		}
+	var err error
+	fault := step.Mem.TrackReadFaults(func() { err = w.unwindByRuntime() })
+	if fault != nil && frame.Activation != nil && (err == nil || errors.Is(err, ErrOutermost)) {
+		frame.Activation = faulted{frame.Activation, fault}
+	}
+	if err != ErrDeclined {
+		return err
 	}
 	frame.Runtime, frame.Via = nil, ""
 	step.reset()
@@ -157,16 +154,26 @@ func (w *Walk) unwind() error {
 	return w.walker.whyUnknown(frame)
 }
 
-// unwindBy has a runtime take a step. Away from a call, a runtime knows a frame
-// only by testing words, and a word that is lost fails every test.
-func unwindBy(runtime Runtime, step *Step) (err error) {
-	if !step.Frame.Interrupted {
-		return runtime.Unwind(step)
+// unwindByRuntime has the first runtime that owns the frame, and does not decline, take the step.
+func (w *Walk) unwindByRuntime() (err error) {
+	step, frame := &w.step, &w.frame
+	for i, runtime := range w.walker.Unwinders {
+		if !runtime.Owns(frame.LookupPC()) {
+			continue
+		}
+		step.reset()
+		step.Inner, frame.Runtime, frame.Via = w.inner[i], runtime, ViaRuntime
+		if step.unstopped != nil {
+			frame.Activation, err = unwindUnstopped(runtime, step)
+		} else {
+			frame.Activation, err = runtime.Unwind(step)
+		}
+		if !errors.Is(err, ErrDeclined) {
+			w.inner[i] = frame.Activation
+			return err
+		}
 	}
-	if lost := step.Mem.Losing(func() { err = runtime.Unwind(step) }); err == nil {
-		step.Frame.Lost = lost
-	}
-	return err
+	return ErrDeclined
 }
 
 // checkCaller accepts the caller that a step found only if it is code and the

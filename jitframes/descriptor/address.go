@@ -23,7 +23,7 @@ func (r *runtime) CallsAt(frame *unwind.Frame) []unwind.Call {
 		if holds || !certain {
 			shown := rule.display.over(at.code.display)
 			shown.args = nil
-			candidates = append(candidates, e.show(shown))
+			candidates = append(candidates, e.show(shown, nil))
 		}
 		if holds && certain {
 			break

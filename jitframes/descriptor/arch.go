@@ -116,7 +116,4 @@ func (r *runtime) checkAssumed(applied *rule, pc, sp target.Addr) error {
 // unused stands for a descriptor in a process of another architecture.
 type unused unwind.Info
 
-func (u unused) Info() unwind.Info               { return unwind.Info(u) }
-func (unused) Owns(target.Addr) bool             { return false }
-func (unused) Unwind(*unwind.Step) error         { return unwind.ErrDeclined }
-func (unused) Calls(*unwind.Frame) []unwind.Call { return nil }
+func (u unused) Info() unwind.Info { return unwind.Info(u) }

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 const chain = "[[frame]]\ncfa = 'fp + 16'\nsaved = { pc = -8, fp = -16 }\n"
@@ -28,11 +27,11 @@ func TestArchitecturesOfADescriptor(t *testing.T) {
 			t.Errorf("%q is for %s, want %s", text, d.Scope(), want)
 		}
 		for _, arch := range target.Arches {
-			_, runtime := attachOn(arch, d, nil)
+			space, runtime := attachOn(arch, d, nil)
 			fits, notice := strings.Contains(want, arch.Name), runtime.Info().Unsupported
 			refusal := fmt.Sprintf("toy.toml: not used, as it is for %s and the process is %s (toy.toml:", want, arch.Name)
-			if runtime.Owns(codeBase) != fits || strings.HasPrefix(notice, refusal) == fits {
-				t.Errorf("%q on %s: owns code: %v; notice: %q", text, arch.Name, runtime.Owns(codeBase), notice)
+			if (walker(space, runtime).Owner(codeBase) != nil) != fits || strings.HasPrefix(notice, refusal) == fits {
+				t.Errorf("%q on %s: owns code: %v; notice: %q", text, arch.Name, !fits, notice)
 			}
 		}
 	}
@@ -64,7 +63,7 @@ func TestWalksOnARM64(t *testing.T) {
 		regs.Set(target.XSP, 0x3000)
 		regs.Set(target.X29, 0x3010)
 		regs.Set(target.X30, signature|0x101c)
-		walk, got := (&unwind.Walker{Space: space, Runtimes: []unwind.Runtime{runtime}}).Start(regs, true), ""
+		walk, got := walker(space, runtime).Start(regs, true), ""
 		for walk.Next() {
 			got += fmt.Sprint(walk.Frame().PC, " ")
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
 )
 
 // A display says how a call is shown. Any field may be missing.
@@ -41,32 +42,50 @@ func (d display) over(defaults display) display {
 	}
 }
 
-// show works out a display. A field that fails is left out, with a note.
-func (e *evaluator) show(d display) unwind.Call {
-	var lost []string
-	call := unwind.Call{Runtime: e.name, Internal: field(d.internal, e.try, &lost) != 0}
-	if call.Internal {
-		call.Kind = field(cmp.Or(d.kind, d.function), e.tryText, &lost)
-	} else {
-		call.Function, call.Kind = field(d.function, e.tryText, &lost), field(d.kind, e.tryText, &lost)
-		call.File, call.Line = field(d.file, e.tryText, &lost), max(int(field(d.line, e.try, &lost)), 0)
-		for _, arg := range d.args {
-			value, err := e.argument(arg)
-			if err != nil {
-				value = "<unknown>"
-			}
-			call.Args = append(call.Args, unwind.Arg{Name: arg.key, Value: value})
-		}
+// show works out a display. A field that fails is left out, with a doubt. enter sets
+// the evaluator's variables, now and again when the arguments are wanted. If it is nil
+// they are set already, and the call has no arguments.
+func (e *evaluator) show(d display, enter func()) unwind.Call {
+	call, unknown := unwind.Call{Runtime: e.name}, unknownFields{}
+	if enter != nil {
+		enter()
 	}
-	call.Kind, call.Note = cmp.Or(call.Kind, e.name), strings.Join(lost, ", ")
+	_ = e.symbols.space.Mem.Probe(func() {
+		if call.Internal = field(d.internal, e.try, unwind.Kind, &unknown) != 0; call.Internal {
+			call.Kind = field(cmp.Or(d.kind, d.function), e.tryText, unwind.Kind, &unknown)
+			return
+		}
+		call.Function, call.Kind = field(d.function, e.tryText, unwind.Function, &unknown), field(d.kind, e.tryText, unwind.Kind, &unknown)
+		call.File, call.Line = field(d.file, e.tryText, unwind.File, &unknown), max(int(field(d.line, e.try, unwind.Line, &unknown)), 0)
+	})
+	if call.Kind = cmp.Or(call.Kind, e.name); unknown.parts != 0 {
+		call.Doubt(unknown.parts, unwind.Caveatf("%s unknown", strings.Join(unknown.keys, " unknown, ")))
+	}
+	if enter != nil && !call.Internal && len(d.args) > 0 {
+		call.Scope = unwind.ScopeFunc(func() []value.Variable {
+			enter()
+			return e.args(d)
+		})
+	}
 	return call
+}
+
+func (e *evaluator) args(d display) (args []value.Variable) {
+	for _, arg := range d.args {
+		text, err := e.argument(arg)
+		if err != nil {
+			text = "<unknown>"
+		}
+		args = append(args, value.Variable{Name: arg.key, Value: value.Text(text)})
+	}
+	return args
 }
 
 // argument gives only the length of a string from the target, unless the user has asked for more.
 func (e *evaluator) argument(f *formula) (string, error) {
 	if !e.symbols.space.Values {
 		if length, found, err := f.StringLength(&e.env); found || err != nil {
-			return unwind.UnreadString(length), err
+			return value.UnreadString(length), err
 		}
 	}
 	text, err := f.Text(&e.env)
@@ -77,14 +96,20 @@ func (e *evaluator) argument(f *formula) (string, error) {
 	return text, err
 }
 
-// field evaluates a formula that may be missing, and adds it to lost if it fails.
-func field[T any](f *formula, evaluate func(*formula) (T, error), lost *[]string) (value T) {
+// unknownFields are those whose formulas have failed.
+type unknownFields struct {
+	parts unwind.Part
+	keys  []string
+}
+
+// field evaluates a formula that may be missing.
+func field[T any](f *formula, evaluate func(*formula) (T, error), part unwind.Part, unknown *unknownFields) (result T) {
 	if f == nil {
-		return value
+		return result
 	}
-	value, err := evaluate(f)
+	result, err := evaluate(f)
 	if err != nil {
-		*lost = append(*lost, f.key+" unknown")
+		unknown.parts, unknown.keys = unknown.parts|part, append(unknown.keys, f.key)
 	}
-	return value
+	return result
 }

@@ -87,12 +87,10 @@ func checkAnyText(t rapid.TB, text string, memory words) {
 	walk.Trace = new(unwind.Trace)
 	for n := 0; n < 100 && walk.Next(); n++ {
 		frame := walk.Frame()
-		if frame.Runtime != nil && len(runtime.Calls(frame)) != 1 {
+		if frame.Runtime != nil && len(unwind.ReadScopes(space.Mem, frame.Calls(space.Mem))) != 1 {
 			t.Fatalf("the frame at %v has no call", frame.PC)
 		}
-		if host, ok := runtime.(unwind.Host); ok && host.Hosts(frame.PC) {
-			host.Hosted(frame)
-		}
+		unwind.ReadScopes(space.Mem, walker(space, runtime).Merge(unwind.Thread{}).Calls(frame))
 	}
 }
 

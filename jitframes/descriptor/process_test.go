@@ -68,15 +68,21 @@ func start(space *object.Space, runtimes ...unwind.Runtime) *unwind.Walk {
 	regs.Set(target.RSP, stackBase)
 	regs.Set(target.RBP, stackBase+0x10)
 	regs.Set(target.R15, dataBase+0x100)
-	return (&unwind.Walker{Space: space, Runtimes: runtimes}).Start(regs, true)
+	return walker(space, runtimes...).Start(regs, true)
+}
+
+func walker(space *object.Space, runtimes ...unwind.Runtime) *unwind.Walker {
+	return &unwind.Walker{Space: space, Unwinders: unwind.WithRole[unwind.Unwinder](runtimes), Interpreters: unwind.WithRole[unwind.Interpreter](runtimes)}
 }
 
 // native stands for native code from 0x1f00 on, whose frames hold only a return address.
 type native struct{}
 
-func (native) Info() unwind.Info                 { return unwind.Info{} }
-func (native) Owns(pc target.Addr) bool          { return pc >= 0x1f00 }
-func (native) Unwind(step *unwind.Step) error    { return step.Return(step.Frame.SP) }
+func (native) Info() unwind.Info        { return unwind.Info{} }
+func (native) Owns(pc target.Addr) bool { return pc >= 0x1f00 }
+func (n native) Unwind(step *unwind.Step) (unwind.Activation, error) {
+	return n, step.Return(step.Frame.SP)
+}
 func (native) Calls(*unwind.Frame) []unwind.Call { return []unwind.Call{{Function: "native"}} }
 
 // backtrace gives a line for each frame, and one for the reason if the stack is cut short.
@@ -86,7 +92,7 @@ func backtrace(d *Descriptor, memory words) string {
 	walk := start(space, native{}, runtime)
 	for walk.Next() {
 		if frame := walk.Frame(); frame.Runtime != nil {
-			lines = append(lines, fmt.Sprint(frame.PC, " ", report.Describe(&frame.Runtime.Calls(frame)[0])))
+			lines = append(lines, fmt.Sprint(frame.PC, " ", report.Describe(&frame.Calls(space.Mem)[0])))
 		}
 	}
 	if walk.Err() != nil {

@@ -22,7 +22,7 @@ type runtime struct {
 }
 
 // Attach returns the runtime that the descriptor describes in a process. It is
-// an unwind.Host if the descriptor has a shadow stack.
+// also an unwind.Interpreter if the descriptor has a shadow stack.
 func (d *Descriptor) Attach(space *object.Space) unwind.Runtime {
 	described := d.readings[space.Arch].description
 	if err := d.Fits(space.Arch); err != nil {
@@ -30,7 +30,7 @@ func (d *Descriptor) Attach(space *object.Space) unwind.Runtime {
 	}
 	r := &runtime{description: described, space: space, evaluator: newEvaluator(described, space), faults: map[any]string{}}
 	if r.shadow != nil {
-		return &host{runtime: r}
+		return &interpreter{runtime: r}
 	}
 	return r
 }
@@ -68,9 +68,11 @@ func (r *runtime) Owns(pc target.Addr) bool {
 
 // A visit is what Unwind learnt about a frame.
 type visit struct {
+	runtime *runtime
 	site
 	carried []word
 	rule    *rule // nil if none matched
+	walk    progress
 }
 
 func (v *visit) display() display {
@@ -80,16 +82,13 @@ func (v *visit) display() display {
 	return v.rule.display.over(v.code.display)
 }
 
-func (r *runtime) Calls(frame *unwind.Frame) []unwind.Call {
-	v, ok := frame.Data.(*visit)
-	if !ok {
-		return nil
-	}
-	e := r.evaluator
-	e.enterFrame(frame, v.site)
-	e.setCarried(v.carried)
-	if frame.CFA != 0 {
-		e.set(slotCFA, frame.CFA)
-	}
-	return []unwind.Call{e.show(v.display())}
+func (v *visit) Calls(frame *unwind.Frame) []unwind.Call {
+	e := v.runtime.evaluator
+	return []unwind.Call{e.show(v.display(), func() {
+		e.enterFrame(frame, v.site)
+		e.setCarried(v.carried)
+		if frame.CFA != 0 {
+			e.set(slotCFA, frame.CFA)
+		}
+	})}
 }

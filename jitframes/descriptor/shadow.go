@@ -1,10 +1,6 @@
 package descriptor
 
 import (
-	"cmp"
-	"slices"
-	"sort"
-
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -36,66 +32,42 @@ func (l *loader) loadShadow(n *node) *shadow {
 	return s
 }
 
-// A host is a runtime that has a shadow stack.
-type host struct {
-	*runtime
-	// records is by thread pointer, and each list is in the order of addresses.
-	records target.Cache[target.Addr, []record]
-}
+// An interpreter is a runtime that has a shadow stack.
+type interpreter struct{ *runtime }
 
-type record struct {
-	row, address target.Addr
-	depth        int
-}
-
-func (h *host) Hosts(pc target.Addr) bool {
-	if h.shadow.hosts == nil {
+func (in *interpreter) Interprets(pc target.Addr) bool {
+	if in.shadow.hosts == nil {
 		return true
 	}
-	_, ok := h.index(h.shadow.hosts).find(pc)
+	_, ok := in.index(in.shadow.hosts).find(pc)
 	return ok
 }
 
-func (h *host) Hosted(frame *unwind.Frame) []unwind.Call {
-	e := h.evaluator
+// Runs gives a run for each record on the stack. The list may hold those of other threads too.
+func (in *interpreter) Runs(thread unwind.Thread, stack unwind.StackRest) (runs []unwind.Run) {
+	e, s, regs := in.evaluator, in.shadow, new(target.Registers)
+	if thread.Pointer != 0 {
+		regs.Set(in.arch.TLS, thread.Pointer)
+	}
 	e.reset()
-	e.regs = &frame.Regs
-	thread, _ := frame.Regs.Get(h.arch.TLS)
-	records := h.records.Get(h.space.Mem, thread, h.readRecords)
-
-	low := frame.SP
-	if frame.Interrupted {
-		low -= h.arch.RedZone
-	}
-	from := func(addr target.Addr) int {
-		return sort.Search(len(records), func(i int) bool { return records[i].address >= addr })
-	}
-	within := slices.Clone(records[from(low):from(max(low, frame.CFA))])
-	slices.SortFunc(within, func(a, b record) int { return cmp.Compare(a.depth, b.depth) })
-
-	var calls []unwind.Call
-	for _, r := range within {
-		e.set(slotRow, r.row)
-		calls = append(calls, e.show(h.shadow.display))
-	}
-	return calls
-}
-
-func (h *host) readRecords() (records []record) {
-	e, s := h.evaluator, h.shadow
+	e.regs = regs
 	s.rows.each(e, func(row target.Addr) {
 		if !e.holds(s.when) {
 			return
 		}
-		r := record{row: row, address: row, depth: len(records)}
+		anchor := row
 		if s.address != nil {
-			r.address = e.word(s.address)
+			anchor = e.word(s.address)
 		}
-		if e.err == nil {
-			records = append(records, r)
+		enter := func() {
+			e.reset()
+			e.regs = regs
+			e.set(slotRow, row)
+		}
+		if e.err == nil && stack.Contains(anchor) {
+			runs = append(runs, unwind.Run{Anchor: anchor, Calls: func(bool) []unwind.Call { return []unwind.Call{e.show(s.display, enter)} }})
 		}
 	})
-	h.report(s, e.err)
-	slices.SortFunc(records, func(a, b record) int { return cmp.Compare(a.address, b.address) })
-	return records
+	in.report(s, e.err)
+	return runs
 }

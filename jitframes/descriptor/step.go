@@ -18,23 +18,23 @@ type progress struct {
 	pc, sp  target.Addr
 }
 
-func (r *runtime) progress(step *unwind.Step) *progress {
-	all := unwind.State[map[*runtime]*progress](step)
-	if *all == nil {
-		*all = map[*runtime]*progress{}
+func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
+	at, ok := r.locate(step.Frame.LookupPC())
+	if !ok {
+		return nil, unwind.ErrDeclined
 	}
-	if (*all)[r] == nil {
-		(*all)[r] = new(progress)
+	v := &visit{runtime: r, site: at}
+	if inner, ok := step.Inner.(*visit); ok {
+		v.walk = inner.walk
 	}
-	return (*all)[r]
+	// A formula that fails stops the stack, or leaves a register unknown.
+	var err error
+	_ = step.Mem.Probe(func() { err = r.unwind(step, v) })
+	return v, err
 }
 
-func (r *runtime) Unwind(step *unwind.Step) error {
-	frame, e, walk := step.Frame, r.evaluator, r.progress(step)
-	at, ok := r.locate(frame.LookupPC())
-	if !ok {
-		return unwind.ErrDeclined
-	}
+func (r *runtime) unwind(step *unwind.Step, v *visit) error {
+	frame, e, walk, at := step.Frame, r.evaluator, &v.walk, v.site
 	step.FindFP(at.start)
 	e.enterFrame(frame, at)
 	if step.Tracing() {
@@ -50,10 +50,10 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 	}
 	walk.frames++
 
-	v := &visit{site: at, carried: e.carried, rule: e.match(at.code)}
-	frame.Start, frame.Data = at.start, v
+	v.carried, v.rule, frame.Start = e.carried, e.match(at.code), at.start
 	if step.Tracing() {
-		defer e.show(v.display())
+		defer e.args(v.display())
+		defer e.show(v.display(), nil)
 	}
 	switch {
 	case e.err != nil:

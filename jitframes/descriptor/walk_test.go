@@ -174,7 +174,7 @@ func TestFaultsOfCodeAreReported(t *testing.T) {
 		},
 	} {
 		_, runtime := attach(parse(t, "[code]\n"+code+"\n"+pop), words{0x2000: {0x2008, 0x2010, 0x2008, 5}})
-		if owned, fault := runtime.Owns(0x1010), runtime.Info().Unsupported; owned != want.owned || fault != want.fault {
+		if owned, fault := runtime.(unwind.Unwinder).Owns(0x1010), runtime.Info().Unsupported; owned != want.owned || fault != want.fault {
 			t.Errorf("%s: owned is %v with %q, want %v", code, owned, fault, want)
 		}
 	}
@@ -182,8 +182,8 @@ func TestFaultsOfCodeAreReported(t *testing.T) {
 
 func TestShadowRecordsGoToTheirFrames(t *testing.T) {
 	d := parse(t, "[shadow]\nrows = { at = 0x3020, next = 'u64(row)' }\nline = 'u64(row + 8)'\nwhen = 'u64(row + 8)'")
-	_, runtime := attach(d, words{0x3010: {0x3030, 2, 0x3010, 1, 0x3040, 0, 0, 3}})
-	if runtime.Owns(0x1010) {
+	space, runtime := attach(d, words{0x3010: {0x3030, 2, 0x3010, 1, 0x3040, 0, 0, 3}})
+	if runtime.(unwind.Unwinder).Owns(0x1010) {
 		t.Error("a shadow stack owns code")
 	}
 	for _, c := range []struct {
@@ -197,8 +197,10 @@ func TestShadowRecordsGoToTheirFrames(t *testing.T) {
 		{unwind.Frame{SP: 0x3040}, nil},
 	} {
 		var lines []int
-		for _, call := range runtime.(unwind.Host).Hosted(&c.frame) {
-			lines = append(lines, call.Line)
+		for _, call := range walker(space, runtime).Merge(unwind.Thread{}).Calls(&c.frame) {
+			if call.IsScript() {
+				lines = append(lines, call.Line)
+			}
 		}
 		if !cmp.Equal(lines, c.lines) {
 			t.Errorf("from %v to %v: lines %v, want %v", c.frame.SP, c.frame.CFA, lines, c.lines)

@@ -26,7 +26,7 @@ func (r *runtime) adjustorAt(pc target.Addr) target.Addr {
 }
 
 func unwindAdjustor(step *unwind.Step, start target.Addr) error {
-	step.Frame.Data, step.Frame.Start = adjustor, start
+	step.Frame.Start = start
 	step.Notef("this code leads from a C function pointer to a Haskell callback, and makes no frame")
 	step.Keep(step.Arch.Preserved)
 	return step.Return(step.Frame.SP)

@@ -27,8 +27,8 @@ var callsByType = map[frameType][]unwind.Call{
 	adjustor:        unwind.InternalCall(runtimeName, "Adjustor"),
 }
 
-func (r *runtime) Calls(frame *unwind.Frame) []unwind.Call {
-	kind, _ := frame.Data.(frameType)
+func (a *activation) Calls(frame *unwind.Frame) []unwind.Call {
+	r, kind := a.runtime, a.kind
 	if calls, ok := callsByType[kind]; ok {
 		return calls
 	}
@@ -48,7 +48,7 @@ func (r *runtime) callAt(pc target.Addr) unwind.Call {
 	}
 	switch {
 	case call.Function == "":
-		call.Note = "no symbol"
+		call.Doubt(unwind.Name, unwind.Caveatf("no symbol"))
 	case ghcname.IsRuntime(call.Function):
 		call.Kind = rtsKind
 	}

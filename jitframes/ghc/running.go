@@ -27,7 +27,7 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 		return err
 	}
 	var phase callPhase
-	if lost := step.Mem.Losing(func() { phase = r.phaseOf(frame, base) }); lost != nil && phase == noSafeCall {
+	if lost := step.Mem.TrackReadFaults(func() { phase = r.phaseOf(frame, base) }); lost != nil && phase == noSafeCall {
 		return lost
 	}
 	if phase != noSafeCall {
@@ -45,7 +45,7 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 			return err
 		}
 		step.Notef("this code runs in the Haskell thread at %v; its next instructions show its caller's frame", tso)
-		if lost := step.Mem.Losing(func() { sp, err = r.callerOfRunning(frame, base, top) }); lost != nil {
+		if lost := step.Mem.TrackReadFaults(func() { sp, err = r.callerOfRunning(frame, base, top) }); lost != nil {
 			return lost // the search passes over what it cannot read, and so may have skipped frames
 		}
 	} else {

@@ -65,6 +65,9 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	case offset < 0:
 		r.info.Unsupported = "this build does not enter Haskell code in the known way (StgRun)"
 	}
+	if space.Arch != target.AMD64 {
+		return &unwind.NotPorted{Space: space, Runtime: r, Compiled: (*object.Module).HasHaskell}
+	}
 	return r
 }
 

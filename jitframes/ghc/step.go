@@ -18,6 +18,13 @@ const (
 	maxMeasuredChunks = 256
 )
 
+// An activation is one frame. Unless its kind is one of ours, the pc is a return point, and regSp is its address.
+type activation struct {
+	runtime *runtime
+	kind    frameType
+	walk    *walkState
+}
+
 // walkState is what the steps of one walk hand on.
 type walkState struct {
 	// next is the address of the frame that the last step found.
@@ -46,21 +53,30 @@ func (r *runtime) parkedRegisters(tso target.Addr) (regs target.Registers, err e
 	return regs, err
 }
 
-// Unwind leaves the frameType in Frame.Data. Unless that is one of ours,
-// the pc is a return point, and regSp is the frame's address.
-func (r *runtime) Unwind(step *unwind.Step) error {
-	frame := step.Frame
-	walk := unwind.State[walkState](step)
+func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
+	found := &activation{runtime: r, kind: running}
+	if inner, ok := step.Inner.(*activation); ok {
+		found.walk = inner.walk
+	} else {
+		found.walk = new(walkState)
+	}
+	return found, r.unwindFrame(step, found)
+}
+
+func (r *runtime) unwindFrame(step *unwind.Step, found *activation) error {
+	frame, walk := step.Frame, found.walk
 	sp, _ := frame.Regs.Get(regSp)
 	// Only return points have a known start, so all frames share one.
-	frame.Data, frame.Start = running, r.stgRunAt
+	frame.Start = r.stgRunAt
 	if sp != 0 && sp == walk.next {
-		return r.unwindReturnPoint(step, walk, sp)
+		return r.unwindReturnPoint(step, found, sp)
 	}
 	if r.inStgRun(frame.LookupPC()) {
+		found.kind = stgRun
 		return r.unwindStgRun(step)
 	}
 	if start := r.adjustorAt(frame.LookupPC()); start != 0 {
+		found.kind = adjustor
 		return unwindAdjustor(step, start)
 	}
 	if r.info.Unsupported != "" {
@@ -73,16 +89,16 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 		return r.unwindRunning(step, walk)
 	}
 	r.enterAt(walk, frame, sp)
-	return r.unwindReturnPoint(step, walk, sp)
+	return r.unwindReturnPoint(step, found, sp)
 }
 
-func (r *runtime) unwindReturnPoint(step *unwind.Step, walk *walkState, sp target.Addr) error {
-	frame := step.Frame
+func (r *runtime) unwindReturnPoint(step *unwind.Step, found *activation, sp target.Addr) error {
+	frame, walk := step.Frame, found.walk
 	own, err := r.frameOf(frame.PC, sp)
 	if err != nil {
 		return err
 	}
-	frame.Data, frame.CFA, frame.SecondCFA = own.kind, frame.SP, own.end+walk.bias
+	found.kind, frame.CFA, frame.SecondCFA = own.kind, frame.SP, own.end+walk.bias
 	if walk.end != 0 && (own.end > walk.end || own.endsChunk() != (own.end == walk.end)) {
 		return fmt.Errorf("the Haskell frame at %v does not fit its stack, which ends at %v (corrupt stack?)", sp, walk.end)
 	}

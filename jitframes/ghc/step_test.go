@@ -102,10 +102,13 @@ func (m *model) walk(top target.Addr) (kinds []frameType, err error) {
 	if err != nil {
 		return nil, err
 	}
-	walker := unwind.Walker{Space: r.space, Runtimes: []unwind.Runtime{everywhere{r}}}
+	walker := unwind.Walker{Space: r.space, Unwinders: []unwind.Unwinder{everywhere{r}}}
 	walk := walker.Start(regs, false)
 	for walk.Next() {
-		kind, _ := walk.Frame().Data.(frameType)
+		var kind frameType
+		if found, ok := walk.Frame().Activation.(*activation); ok {
+			kind = found.kind
+		}
 		kinds = append(kinds, kind)
 	}
 	return kinds, walk.Err()

@@ -50,7 +50,6 @@ func (r *runtime) inStgRun(pc target.Addr) bool {
 
 // unwindStgRun unwinds a stop in StgRun itself, whose CFI leaves out its way back.
 func (r *runtime) unwindStgRun(step *unwind.Step) error {
-	step.Frame.Data = stgRun
 	offset := int(step.Frame.PC - r.stgRunAt)
 	for _, stage := range stgRunStages {
 		if offset -= len(stage.code); offset < 0 {

@@ -17,7 +17,7 @@ var errResuming = errors.New("the Haskell thread is coming back from a C call, a
 func (r *runtime) baseOf(frame *unwind.Frame) (target.Addr, error) {
 	base, known := frame.Regs.Get(regBase)
 	var valid bool
-	if lost := r.space.Mem.Losing(func() { valid = known && r.isCapability(base-baseRegInCapability) }); valid {
+	if lost := r.space.Mem.TrackReadFaults(func() { valid = known && r.isCapability(base-baseRegInCapability) }); valid {
 		return base, nil
 	} else if found, ok := r.baseOfTask(frame); ok {
 		return found, nil

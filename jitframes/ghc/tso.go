@@ -36,7 +36,7 @@ func (r *runtime) tsoLayoutOf(tso target.Addr) (*tsoLayout, error) {
 	var i int
 	fits := func(layout tsoLayout) bool { return r.fitsTSO(&layout, tso) }
 	// If the right layout cannot be tried, a wrong one may fit.
-	if lost := r.space.Mem.Losing(func() { i = slices.IndexFunc(tsoLayouts, fits) }); lost != nil {
+	if lost := r.space.Mem.TrackReadFaults(func() { i = slices.IndexFunc(tsoLayouts, fits) }); lost != nil {
 		return nil, lost
 	}
 	if i < 0 {

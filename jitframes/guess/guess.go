@@ -23,7 +23,7 @@ import (
 
 // New returns the runtime that owns all generated code, so it must come last
 // among a walker's. Unless enabled, it ends each stack with a reason.
-func New(space *object.Space, enabled bool) unwind.Runtime {
+func New(space *object.Space, enabled bool) unwind.Unwinder {
 	return &runtime{space: space, enabled: enabled}
 }
 
@@ -34,8 +34,8 @@ type runtime struct {
 	provers target.Memo[*prover]
 }
 
-// A lastStep is what a walk's last guess learnt about its caller.
-type lastStep struct {
+// guessed is a frame, with what was learnt about its caller.
+type guessed struct {
 	pc, sp target.Addr
 	popped int64
 }
@@ -44,19 +44,19 @@ func (r *runtime) Info() unwind.Info { return unwind.Info{Name: unwind.Generated
 
 func (r *runtime) Owns(pc target.Addr) bool { return r.space.IsGenerated(pc) }
 
-func (r *runtime) Unwind(step *unwind.Step) error {
-	frame, arch, last := step.Frame, step.Arch, unwind.State[lastStep](step)
+func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
+	frame, arch := step.Frame, step.Arch
 	frame.Via = ""
 	if !r.enabled {
-		return fmt.Errorf("nothing describes the generated code at %v, and guessing is off", frame.PC)
+		return nil, fmt.Errorf("nothing describes the generated code at %v, and guessing is off", frame.PC)
 	}
 	var popped int64
-	if last.pc == frame.PC && last.sp == frame.SP {
-		popped = last.popped
+	if inner, ok := step.Inner.(*guessed); ok && inner.pc == frame.PC && inner.sp == frame.SP {
+		popped = inner.popped
 	}
 	found, err := r.provers.Get(step.Mem, func() *prover { return newProver(r.space) }).callerOf(frame, popped)
 	if err != nil {
-		return fmt.Errorf("nothing describes the generated code at %v, and %w", frame.PC, err)
+		return nil, fmt.Errorf("nothing describes the generated code at %v, and %w", frame.PC, err)
 	}
 	if step.Tracing() {
 		if found.entry != 0 {
@@ -69,14 +69,13 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 		step.SetSaved(arch.PC, found.pc, found.Slot)
 	}
 	frame.Via, frame.CFA = unwind.ViaGuess, found.sp
-	*last = lastStep{found.pc, found.sp, found.Popped}
-	return nil
+	return &guessed{found.pc, found.sp, found.Popped}, nil
 }
 
-func (r *runtime) Calls(frame *unwind.Frame) []unwind.Call {
+var guessedCalls = func() []unwind.Call {
 	call := unwind.Generated
-	if frame.Via == unwind.ViaGuess {
-		call.Note = "guessed"
-	}
+	call.Doubt(unwind.Callers, unwind.Caveatf("guessed"))
 	return []unwind.Call{call}
-}
+}()
+
+func (*guessed) Calls(*unwind.Frame) []unwind.Call { return guessedCalls }

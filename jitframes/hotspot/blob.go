@@ -44,7 +44,7 @@ func (r *runtime) readBlob(block addr) *blob {
 	}
 	// Frames that hang on rbp can do without a JVM's describing the size. But one
 	// that is lost must not pass for zero, which means code with no frame.
-	lost := r.mem.Losing(func() { b.frameSize = addr(max(0, r.reader().int(at, "CodeBlob::_frame_size"))) * wordSize })
+	lost := r.mem.TrackReadFaults(func() { b.frameSize = addr(max(0, r.reader().int(at, "CodeBlob::_frame_size"))) * wordSize })
 	b.err = cmp.Or(in.Err(), lost)
 	return b
 }

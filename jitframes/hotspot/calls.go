@@ -2,12 +2,11 @@ package hotspot
 
 import "github.com/jitbt/jitbt/internal/unwind"
 
-func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
-	f, found := at.Data.(*frame)
-	if !found {
+func (f *frame) Calls(*unwind.Frame) []unwind.Call {
+	if f.blob == nil {
 		return unwind.InternalCall(runtimeName, "unknown code")
 	}
-	return r.calls(f)
+	return f.runtime.calls(f)
 }
 
 // CallsAt implements unwind.AddressNamer. Only an interpreted frame and the frames in the heap need more than a pc.

@@ -120,7 +120,7 @@ func (r *runtime) barrierCalls(f *frame) []unwind.Call {
 	frozen, err := r.frozenCalls(f, entry)
 	if calls = append(calls, frozen...); err != nil {
 		gap := unwind.InternalCall(runtimeName, "gap")[0]
-		gap.Note = "frames of this virtual thread are missing: " + err.Error()
+		gap.Doubt(unwind.Callers, unwind.Caveatf("frames of this virtual thread are missing: %w", err))
 		calls = append(calls, gap)
 	}
 	return append(calls, r.call(r.methodAt(r.enter.method), "", unknownBCI))

@@ -47,7 +47,10 @@ type unpacking struct {
 
 // followUnpacking is shown each frame once that is unwound, and corrects those that are being unpacked.
 func (r *runtime) followUnpacking(step *unwind.Step, f *frame) error {
-	state := unwind.State[unpacking](step)
+	state := &f.unpacking
+	if inner, ok := step.Inner.(*frame); ok {
+		*state = inner.unpacking
+	}
 	if !state.active || f.kind != interpretedFrame {
 		thread, _ := step.Frame.Regs.Get(threadRegister)
 		*state = unpacking{active: !f.interrupted && (f.blob.name == deoptBlob || f.blob.name == trapBlob), thread: thread}

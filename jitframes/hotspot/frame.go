@@ -30,10 +30,11 @@ var callStubSaves = map[target.Reg]int64{
 	target.R14: -10 * wordSize, target.R15: -11 * wordSize,
 }
 
-// A frame is what Unwind leaves for Calls.
+// A frame is HotSpot's unwind.Activation. Its blob is nil in code that is not known.
 type frame struct {
-	kind frameKind
-	blob *blob
+	runtime *runtime
+	kind    frameKind
+	blob    *blob
 	// pc is the true one, also in a deoptimised frame. fp is zero if unknown.
 	pc, sp, fp addr
 	// interrupted means that pc is no return address.
@@ -41,6 +42,7 @@ type frame struct {
 	deoptimised bool
 	// method and bcp are an interpreted frame's Method* and bytecode pointer; zero if unknown.
 	method, bcp addr
+	unpacking   unpacking
 }
 
 // frameAt starts a frame with what its pc tells. For a return address, lookup is pc-1.
@@ -49,7 +51,7 @@ func (r *runtime) frameAt(lookup, pc, sp, fp addr) (*frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &frame{blob: b, pc: pc, sp: sp, fp: fp, interrupted: lookup == pc}
+	f := &frame{runtime: r, blob: b, pc: pc, sp: sp, fp: fp, interrupted: lookup == pc}
 	switch {
 	case b.name == interpreterName:
 		f.kind = interpretedFrame

@@ -8,19 +8,18 @@ import "github.com/jitbt/jitbt/internal/unwind"
 const callWrapperSlot = -6 * wordSize
 
 // Resume implements unwind.Resumer.
-func (r *runtime) Resume(stack unwind.StackRest, last any) (unwind.Resumption, bool) {
+func (r *runtime) Resume(stack unwind.StackRest, inner unwind.Activation) (unwind.Resumption, bool) {
 	if r.tables == nil && r.start() != nil {
 		return unwind.Resumption{}, false
 	}
 	in := r.reader()
-	anchor := r.anchorAfter(in, stack, last)
+	anchor := r.anchorAfter(in, stack, inner)
 	if anchor == 0 {
 		return unwind.Resumption{}, false
 	}
 	found := unwind.Resumption{
-		Runtime: runtimeName,
-		PC:      in.pointer(anchor, "JavaFrameAnchor::_last_Java_pc"),
-		SP:      in.pointer(anchor, "JavaFrameAnchor::_last_Java_sp"),
+		PC: in.pointer(anchor, "JavaFrameAnchor::_last_Java_pc"),
+		SP: in.pointer(anchor, "JavaFrameAnchor::_last_Java_sp"),
 	}
 	if fp := in.pointer(anchor, "JavaFrameAnchor::_last_Java_fp"); fp >= found.SP && stack.Contains(fp) {
 		found.FP = fp
@@ -32,9 +31,9 @@ func (r *runtime) Resume(stack unwind.StackRest, last any) (unwind.Resumption, b
 	return found, in.Err() == nil && found.PC != 0
 }
 
-// anchorAfter returns the anchor that records the Java frame beyond last, or zero.
-func (r *runtime) anchorAfter(in reader, stack unwind.StackRest, last any) addr {
-	if f, ok := last.(*frame); ok && f.kind == callStubFrame {
+// anchorAfter returns the anchor that records the Java frame beyond inner, or zero.
+func (r *runtime) anchorAfter(in reader, stack unwind.StackRest, inner unwind.Activation) addr {
+	if f, ok := inner.(*frame); ok && f.kind == callStubFrame {
 		return in.at(in.Word(f.fp.Add(callWrapperSlot)), "JavaCallWrapper::_anchor")
 	}
 	for _, thread := range r.javaThreads() {

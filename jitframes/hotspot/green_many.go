@@ -115,7 +115,7 @@ func (l *greenList) shapeOf(h heap, continuation oop) int {
 func (r *runtime) framesOf(continuation oop) *unwind.Frames {
 	return new(unwind.Frames(func(yield func(*unwind.Frame) bool) error {
 		return r.frozenFrames(continuation, func(f *frame) bool {
-			return yield(&unwind.Frame{PC: f.pc, SP: f.sp, Via: unwind.ViaRuntime, Runtime: r, Data: f})
+			return yield(&unwind.Frame{PC: f.pc, SP: f.sp, Via: unwind.ViaRuntime, Runtime: r, Activation: f})
 		})
 	}))
 }

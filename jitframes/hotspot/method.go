@@ -1,8 +1,6 @@
 package hotspot
 
 import (
-	"fmt"
-
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -100,29 +98,28 @@ func (r *runtime) call(m *method, kind string, bci int) unwind.Call {
 		call.Line = lineAt(r.compressed(m.lines), bci)
 	}
 	if call.Line == 0 && m.lines != nil && m.sourceErr == nil {
-		call.Note = "line unknown"
+		call.Doubt(unwind.Line, nil)
 	}
-	call.AddNote(m.caveat())
+	m.addDoubts(&call)
 	return call
 }
 
-// caveat is the note that every call of the method has, if any.
-func (m *method) caveat() string {
+// addDoubts adds those that every call of the method has.
+func (m *method) addDoubts(call *unwind.Call) {
 	switch {
 	case m.err != nil:
-		return fmt.Sprintf("method unknown: %v", m.err)
+		call.Doubt(unwind.Function, unwind.Caveatf("method unknown: %w", m.err))
 	case m.sourceErr != nil:
-		return fmt.Sprintf("source partly unknown: %v", m.sourceErr)
+		call.Doubt(unwind.File|unwind.Line, unwind.Caveatf("source partly unknown: %w", m.sourceErr))
 	case m.redefined:
-		return "class since redefined"
+		call.Doubt(unwind.Line, unwind.Caveatf("class since redefined"))
 	}
-	return ""
 }
 
 func (r *runtime) interpretedCalls(f *frame) []unwind.Call {
 	const kind = "interpreted"
 	if f.method == 0 {
-		return []unwind.Call{{Runtime: runtimeName, Kind: kind, Note: "method unknown"}}
+		return []unwind.Call{{Runtime: runtimeName, Kind: kind, Doubts: []unwind.Doubt{{Part: unwind.Function, Cause: unwind.Caveatf("method unknown")}}}}
 	}
 	m, bci := r.methodAt(f.method), unknownBCI
 	if m.bytecode.contains(f.bcp) {

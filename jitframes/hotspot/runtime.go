@@ -52,7 +52,11 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	if _, found := module.Lookup(tablePrefix + "Structs"); !found {
 		return nil
 	}
-	return &runtime{space: space, mem: space.Mem, module: module}
+	r := &runtime{space: space, mem: space.Mem, module: module}
+	if space.Arch != target.AMD64 {
+		return &unwind.NotPorted{Space: space, Runtime: r}
+	}
+	return r
 }
 
 func (r *runtime) Owns(pc addr) bool {

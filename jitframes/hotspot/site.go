@@ -71,30 +71,27 @@ func (r *runtime) unplacedCall(m *method, kind string, at site, why error) unwin
 		return call
 	}
 	call.Line = onlyLine(r.compressed(m.lines))
-	switch lineless, inlines := call.Line == 0 && (m.lines != nil || m.sourceErr != nil), r.mayCall(m); {
-	case lineless && inlines:
-		call.Note = "line and inlined calls unknown"
-	case lineless:
-		call.Note = "line unknown"
-	case inlines:
-		call.Note = "any inlined calls unknown" // a first word of "inlined" would read as the tag
-	default:
-		call.Note = ""
+	var unknown unwind.Part
+	if call.Line == 0 && (m.lines != nil || m.sourceErr != nil) {
+		unknown |= unwind.Line
 	}
-	if call.Note != "" && why != nil {
-		call.Note += ": " + why.Error()
-	} else if call.Note != "" {
-		call.AddNote(r.hint(at, call.Line == 0))
+	if r.mayCall(m) {
+		unknown |= unwind.InlinedCalls
 	}
-	call.AddNote(m.caveat())
+	if call.Doubts = nil; unknown != 0 {
+		if call.Doubt(unknown, why); why == nil {
+			call.Hint(r.nearest(at, call.Line == 0))
+		}
+	}
+	m.addDoubts(&call)
 	return call
 }
 
-// hint describes the next record in the code, or is empty. Under -XX:+DebugNonSafepoints
+// nearest lists the next record in the code, if that helps. Under -XX:+DebugNonSafepoints
 // that is usually the instruction's own, but the compilers stretch such records over
 // instructions that have none, and let a node that made no code overwrite one. Any
 // other record is too far away for its inlined methods to be worth naming.
-func (r *runtime) hint(at site, wantLine bool) string {
+func (r *runtime) nearest(at site, wantLine bool) []unwind.Call {
 	in, from := r.reader(), at.pc
 	if at.interrupted {
 		from++ // a record follows its instruction
@@ -106,7 +103,7 @@ func (r *runtime) hint(at site, wantLine bool) string {
 		scopes = scopes[len(scopes)-1:]
 	}
 	if len(scopes) == 0 || in.Err() != nil || len(scopes) == 1 && !wantLine {
-		return ""
+		return nil
 	}
-	return unwind.Hint(r.scopeCalls(scopes, ""))
+	return r.scopeCalls(scopes, "")
 }

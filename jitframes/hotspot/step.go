@@ -11,23 +11,23 @@ import (
 // maxPushed is room for the 14 argument registers, which a JNI wrapper saves while it waits for a lock.
 const maxPushed = 32 * wordSize
 
-func (r *runtime) Unwind(step *unwind.Step) error {
+func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
 	at := step.Frame
 	fp, _ := at.Regs.Get(target.RBP)
 	f, err := r.frameAt(at.LookupPC(), at.PC, at.SP, fp)
 	if err != nil {
-		return err
+		return new(frame), err
 	}
-	at.Data, at.Start = f, f.blob.code.start
+	at.Start = f.blob.code.start
 	if step.Tracing() {
 		step.Notef("in the blob %q at %v", f.blob.name, f.blob.addr)
 	}
 	if err = r.unwindFrame(step, f); err == nil {
-		return r.followUnpacking(step, f)
+		return f, r.followUnpacking(step, f)
 	}
 	// gdb drops a frame that it cannot tell from its callee, and all interpreted frames have one start.
 	at.Start = at.PC
-	return err
+	return f, err
 }
 
 func (r *runtime) unwindFrame(step *unwind.Step, f *frame) error {

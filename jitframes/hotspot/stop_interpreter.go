@@ -78,7 +78,7 @@ func (r *runtime) readCodelets() (all []codelet) {
 func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
 	var role codeletRole
 	var known bool
-	lost := r.mem.Losing(func() { role, known = r.roleAt(step.Frame.LookupPC()) })
+	lost := r.mem.TrackReadFaults(func() { role, known = r.roleAt(step.Frame.LookupPC()) })
 	switch {
 	case !known && f.interrupted && lost != nil:
 		// The frame may be half built, and hold an earlier call's method.
@@ -97,7 +97,7 @@ func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
 	}
 	var exit machine.Exit
 	var exits bool
-	if lost := r.mem.Losing(func() { exit, exits = machine.ExitAt(r.mem, f.pc) }); lost != nil && f.interrupted {
+	if lost := r.mem.TrackReadFaults(func() { exit, exits = machine.ExitAt(r.mem, f.pc) }); lost != nil && f.interrupted {
 		// The frame may be taken down, and rbp be its caller's.
 		return lost
 	} else if exits {
@@ -108,7 +108,7 @@ func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
 	// The frame's own copy is only brought up to date for a call. It is shown even if it has no caller.
 	if bcp, _ := step.Frame.Regs.Get(bcpRegister); r.methodAt(f.method).bytecode.contains(bcp) {
 		var reloads bool
-		if lost := r.mem.Losing(func() { reloads = r.reloadsBCP(f.pc) }); lost != nil {
+		if lost := r.mem.TrackReadFaults(func() { reloads = r.reloadsBCP(f.pc) }); lost != nil {
 			f.bcp = 0
 		} else if !reloads {
 			f.bcp = bcp

@@ -1,6 +1,8 @@
 package registered
 
 import (
+	"cmp"
+
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
@@ -42,6 +44,8 @@ type catalog[R registration] struct {
 	generation uint64
 	next       cursor // nil before the first question
 	listed     []listing[R]
+	// fault is the first of this stop, after which any pc may be in a record that was missed.
+	fault error
 }
 
 type listing[R registration] struct {
@@ -54,6 +58,14 @@ type listing[R registration] struct {
 
 // find returns the first registration that covers pc.
 func (c *catalog[R]) find(pc target.Addr) (found R, ok bool) {
+	fault := c.mem.Probe(func() { found, ok = c.search(pc) })
+	if c.fault = cmp.Or(c.fault, fault); !ok {
+		c.mem.NoteFault(c.fault)
+	}
+	return found, ok
+}
+
+func (c *catalog[R]) search(pc target.Addr) (found R, ok bool) {
 	for _, readAll := range [...]bool{false, true} {
 		for i := 0; c.has(i); i++ {
 			item := &c.listed[i]
@@ -72,7 +84,7 @@ func (c *catalog[R]) find(pc target.Addr) (found R, ok bool) {
 // has lists the records of this stop as far as number i, and reports whether there is one.
 func (c *catalog[R]) has(i int) bool {
 	if c.next == nil || c.generation != c.mem.Generation() {
-		c.generation, c.next, c.listed = c.mem.Generation(), c.list(), nil
+		c.generation, c.next, c.listed, c.fault = c.mem.Generation(), c.list(), nil, nil
 		if c.lastSeen == nil || len(c.lastSeen) > limits.Registrations {
 			c.lastSeen = map[target.Addr]extent{}
 		}

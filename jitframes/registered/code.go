@@ -94,28 +94,28 @@ func (c *Code) newRule(entry dwarfcfi.Entry, pc target.Addr, origin string) *rul
 	return &rule{Rule: found, err: err, origin: origin}
 }
 
-// Unwind implements unwind.Runtime.
-func (c *Code) Unwind(step *unwind.Step) error {
+// Unwind implements unwind.Unwinder.
+func (c *Code) Unwind(step *unwind.Step) (unwind.Activation, error) {
 	found := c.rule(step.Frame.LookupPC())
 	if found == nil {
 		if c.isRuleless(step.Frame.LookupPC()) {
-			return c.unwindTrace(step)
+			return c, c.unwindTrace(step)
 		}
-		return unwind.ErrDeclined
+		return nil, unwind.ErrDeclined
 	}
 	if found.err != nil {
-		return found.err
+		return c, found.err
 	}
 	step.Frame.Via = unwind.ViaCFI
 	if step.Tracing() {
 		step.Notef("the code is described by %s", found.origin)
 	}
-	return found.Apply(step)
+	return c, found.Apply(step)
 }
 
 var namelessCalls = []unwind.Call{unwind.Generated}
 
-// Calls implements unwind.Runtime.
+// Calls implements unwind.Activation. The pc alone names a frame.
 func (c *Code) Calls(frame *unwind.Frame) []unwind.Call {
 	if calls := c.Name(frame.LookupPC()); calls != nil {
 		return calls

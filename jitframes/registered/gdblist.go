@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/jitbt/jitbt/dwarfcfi"
 	"github.com/jitbt/jitbt/internal/object"
@@ -110,14 +109,16 @@ func (g *gdbList) read(entry target.Addr) (*listedObject, extent) {
 			found.code, all = append(found.code, code), all.join(code)
 		}
 	}
-	found.open = sync.OnceValue(func() *object.File {
+	open := func() *object.File {
 		data, err := mem.Bytes(image, int(size))
 		if err != nil {
 			return nil
 		}
 		file, _ := object.NewLoadedFile(fmt.Sprintf("the object at %v", image), data)
 		return file
-	})
+	}
+	var opened target.Memo[*object.File]
+	found.open = func() *object.File { return opened.Get(mem, open) }
 	return found, all
 }
 

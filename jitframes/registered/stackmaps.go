@@ -53,7 +53,10 @@ func (s *stackMaps) Owns(pc target.Addr) bool {
 	return errors.Is(err, dwarfcfi.ErrNoEntry)
 }
 
-func (s *stackMaps) Unwind(step *unwind.Step) error {
+// Unwind gives no Activation, so that the frame keeps its native name.
+func (s *stackMaps) Unwind(step *unwind.Step) (unwind.Activation, error) { return nil, s.unwind(step) }
+
+func (s *stackMaps) unwind(step *unwind.Step) error {
 	frame, arch := step.Frame, step.Arch
 	if frame.Interrupted {
 		return unwind.ErrDeclined // the size holds only during a call
@@ -120,6 +123,3 @@ func (s *stackMaps) layout(function mappedFunction, frame *unwind.Frame) machine
 	layout.Base, layout.Offset = arch.SP, int64(size)
 	return layout
 }
-
-// Calls is empty, so that the frame keeps its native name.
-func (s *stackMaps) Calls(*unwind.Frame) []unwind.Call { return nil }

@@ -1,10 +1,17 @@
 package spidermonkey
 
-import "encoding/binary"
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
 
 const (
-	// maxHostFrame is far above the size of Interpret's frame in any build.
-	maxHostFrame = 256 << 10
+	// maxActivationSearch is far above the stack that an embedder lets scripts use.
+	maxActivationSearch = 64 << 20
 	// maxStackSpan bounds the distance between two activations of one thread.
 	maxStackSpan = 1 << 30
 	// contextHead is the part of a JSContext that holds its newest activation.
@@ -20,46 +27,73 @@ type activation struct {
 	layout                 *interpLayout
 	at, context            addr
 	sp, pc, current, entry addr
+	// unreadable is set, and nothing but at, for a place that may hold one.
+	unreadable error
 }
 
-// activationIn finds the live activation in a native frame's part of the stack.
-// An error means that there may be one, but it or its context cannot be read.
-func (v *view) activationIn(l *interpLayout, low, high addr) (found *activation, err error) {
-	shape, size := &l.activation, high-low
-	if size <= shape.entry || size > maxHostFrame {
-		return nil, nil
-	}
-	stack, unreadable := v.mem.Bytes(low, int(size))
-	if unreadable != nil {
-		if _, err := v.mem.Word(high - wordSize); err != nil {
-			return nil, nil // the stack stops at this frame, and says why
-		}
-		return nil, unreadable
-	}
-	for offset := addr(0); offset+shape.entry+wordSize <= size; offset += wordSize {
-		word := func(field addr) addr { return addr(binary.LittleEndian.Uint64(stack[offset+field:])) }
-		isJIT := shape.kind != 0 && stack[offset+shape.kind] != 0
-		if isJIT || !isPointer(word(shape.context)) || !isPointer(word(shape.current)) {
-			continue
-		}
-		a := activation{l, low + offset, word(shape.context), word(shape.sp), word(shape.pc), word(shape.current), word(shape.entry)}
-		previous := word(shape.previous)
-		if !isPointer(a.sp) || !a.pc.Plausible() || !isPointer(a.entry) || previous != 0 && !isOlder(previous, a.at) {
-			continue
-		}
-		// The unwritten locals of any frame may hold what is left of an old activation.
-		list, why := v.liveActivations(shape, a.context, a.at)
-		if list.live[a.at] {
-			return new(a), nil
-		}
-		if why == nil && a.at > list.lostAt {
-			why = list.lost
-		}
-		if why != nil && v.isMapped(a.context) && a.sp > a.current && a.sp-a.current < maxOperands {
-			err = why
+// interpActivations yields the live activations in a stack, innermost first. It searches
+// the stack until it has one, whose context lists the others.
+func (v *view) interpActivations(l *interpLayout, stack unwind.StackRest) iter.Seq[activation] {
+	return func(yield func(activation) bool) {
+		end := min(stack.High, stack.Low+maxActivationSearch)
+		for at := (stack.Low + wordSize - 1) &^ (wordSize - 1); at < end; at += wordSize {
+			// The test of one word spares most places the rest.
+			if context, err := v.mem.ProbeWord(at + l.activation.context); err == nil && !isPointer(context) {
+				continue
+			}
+			a, list := v.activationAt(l, at, stack)
+			if a.at != 0 && !yield(a) {
+				return
+			}
+			if list == nil || list.lost != nil {
+				continue
+			}
+			for _, older := range slices.Sorted(maps.Keys(list.live)) {
+				if a, _ := v.activationAt(l, older, stack); older > at && a.at != 0 && !yield(a) {
+					return
+				}
+			}
+			return
 		}
 	}
-	return nil, err
+}
+
+// activationAt returns the live activation at an address, with its context's list. Where there
+// may be one, but it or its context cannot be read, it returns one that says so. Otherwise it is zero.
+func (v *view) activationAt(l *interpLayout, at addr, stack unwind.StackRest) (activation, *activationList) {
+	shape := &l.activation
+	if !stack.Contains(at) || !stack.Contains(at+shape.entry) {
+		return activation{}, nil
+	}
+	r := v.mem.Reader()
+	context, previous := r.Word(at+shape.context), r.Word(at+shape.previous)
+	a := activation{layout: l, at: at, context: context, current: r.Word(at + shape.current)}
+	if r.Err() != nil {
+		// A frame that reaches into an unreadable page holds its first or its last word.
+		if offset := at % target.PageSize; offset != 0 && offset != target.PageSize-wordSize {
+			return activation{}, nil
+		}
+		return activation{at: at, unreadable: r.Err()}, nil
+	}
+	if !isPointer(a.current) || previous != 0 && !isOlder(previous, at) || shape.kind != 0 && r.U8(at+shape.kind) != 0 {
+		return activation{}, nil
+	}
+	a.sp, a.pc, a.entry = r.Word(at+shape.sp), r.Word(at+shape.pc), r.Word(at+shape.entry)
+	if !isPointer(a.sp) || !a.pc.Plausible() || !isPointer(a.entry) {
+		return activation{}, nil
+	}
+	// The unwritten locals of any frame may hold what is left of an old activation.
+	list, why := v.liveActivations(shape, context, at)
+	if list.live[at] {
+		return a, list
+	}
+	if why == nil && at > list.lostAt {
+		why = list.lost
+	}
+	if why != nil && v.isMapped(context) && a.sp > a.current && a.sp-a.current < maxOperands {
+		return activation{at: at, unreadable: why}, nil
+	}
+	return activation{}, nil
 }
 
 func isOlder(activation, than addr) bool { return activation > than && activation-than < maxStackSpan }
@@ -88,7 +122,7 @@ func (v *view) liveActivations(l *activationLayout, context, near addr) (*activa
 			if head := r.Word(context + field); max(head, near)-min(head, near) < maxStackSpan {
 				var found []addr
 				var end addr
-				lost := v.mem.Losing(func() { found, end = v.activationsFrom(l, context, head) })
+				lost := v.mem.TrackReadFaults(func() { found, end = v.activationsFrom(l, context, head) })
 				for _, at := range found {
 					list.live[at] = true
 				}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // A flatProcess has one run of memory, all of it mapped, though not all can be read.
@@ -52,6 +53,18 @@ func activations() (p flatProcess, live, older addr) {
 	return p, live, older
 }
 
+// activationIn returns the activation that is anchored in a frame, or why one may be unreadable.
+func (v *view) activationIn(low, high addr) (found addr, err error) {
+	for a := range v.interpActivations(&interp102, unwind.StackRest{Low: flatBase, High: flatContext}) {
+		if a.at >= low && a.at < high && a.unreadable == nil {
+			return a.at, nil
+		} else if a.at >= low && a.at < high {
+			err = a.unreadable
+		}
+	}
+	return 0, err
+}
+
 func TestOnlyListedActivationsAreFound(t *testing.T) {
 	const frameEnd = flatBase + 0x400
 	_, live, older := activations()
@@ -70,11 +83,7 @@ func TestOnlyListedActivationsAreFound(t *testing.T) {
 	} {
 		p, _, _ := activations()
 		c.change(&p)
-		var got addr
-		a, err := p.view().activationIn(&interp102, flatBase, frameEnd)
-		if a != nil {
-			got = a.at
-		}
+		got, err := p.view().activationIn(flatBase, frameEnd)
 		if got != c.want || (err != nil) != c.fails {
 			t.Errorf("%s: found %v with error %v, want %v", c.name, got, err, c.want)
 		}
@@ -93,10 +102,10 @@ func TestActivationBehindLostLinkIsMarked(t *testing.T) {
 		return err
 	})
 	v.mem.Mapped = p.isMapped
-	if a, err := v.activationIn(&interp102, older, older+0x100); a != nil || err == nil {
+	if a, err := v.activationIn(older, older+0x100); a != 0 || err == nil {
 		t.Errorf("behind the link: found %v with error %v, want only an error", a, err)
 	}
-	if a, err := v.activationIn(&interp102, flatBase, live); a != nil || err != nil {
+	if a, err := v.activationIn(flatBase, live); a != 0 || err != nil {
 		t.Errorf("in a newer frame: found %v with error %v, want neither", a, err)
 	}
 }
@@ -105,9 +114,11 @@ func FuzzInterpCalls(f *testing.F) {
 	p, _, _ := activations()
 	f.Add(p.data)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, call := range (flatProcess{data: data}).view().interpCalls(flatBase, flatBase+target.PageSize) {
-			if call.Function == "" && call.Note == "" {
-				t.Errorf("%+v has no name, and does not say why", call)
+		for _, run := range (flatProcess{data: data}).view().runs(unwind.StackRest{Low: flatBase, High: flatBase + target.PageSize}) {
+			for _, call := range unwind.ReadScopes(flatProcess{data: data}.view().mem, run.Calls(false)) {
+				if call.Function == "" && call.Doubts == nil {
+					t.Errorf("%+v has no name, and does not say why", call)
+				}
 			}
 		}
 	})

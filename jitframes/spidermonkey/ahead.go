@@ -24,8 +24,7 @@ func (v *view) frameAhead(code *block, s site) (first frame, found bool) {
 		var f frame
 		var ok bool
 		// A header that cannot be read would be passed over for one further out.
-		if lost := v.mem.Losing(func() { f, ok = look.at(future) }); lost != nil || !ok {
-			v.mem.Lose(lost)
+		if lost := v.mem.TrackReadFaults(func() { f, ok = look.at(future) }); lost != nil || !ok {
 			continue
 		}
 		future.Abandon()
@@ -35,8 +34,8 @@ func (v *view) frameAhead(code *block, s site) (first frame, found bool) {
 		}
 		// Lost memory is no proof against a frame. The next path may be an exception's, and make it pass for an exit.
 		var err error
-		lost := v.mem.Losing(func() { _, err = v.linkOf(f, s) })
-		if v.mem.Lose(lost); err == nil || lost != nil {
+		lost := v.mem.TrackReadFaults(func() { _, err = v.linkOf(f, s) })
+		if err == nil || lost != nil {
 			return f, true
 		}
 		if !found {

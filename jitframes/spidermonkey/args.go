@@ -1,8 +1,8 @@
 package spidermonkey
 
 import (
-	"github.com/jitbt/jitbt/internal/jsvalue"
-	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
+	"github.com/jitbt/jitbt/internal/value/js"
 )
 
 const maxEnvironments = 256 // blocks that lie between a place and its function
@@ -11,12 +11,12 @@ const maxEnvironments = 256 // blocks that lie between a place and its function
 type slots interface {
 	// passed returns what the caller pushed, where -1 is "this". Assigning to a
 	// formal that lives there changes it.
-	passed(i int) value
-	local(i int) value
+	passed(i int) boxed
+	local(i int) boxed
 	// variable returns a slot of the call's own environment.
-	variable(slot int) value
+	variable(slot int) boxed
 	// argumentsObject is undefined if the call has made none.
-	argumentsObject() value
+	argumentsObject() boxed
 }
 
 const thisIndex = -1
@@ -33,33 +33,33 @@ func (v *view) hasArguments(c *callee) bool {
 }
 
 // args lists the values that a call's formals have now, and its further arguments.
-func (v *view) args(c *callee, s slots, actuals int, at place) []unwind.Arg {
+func (v *view) args(c *callee, s slots, actuals int, at place) []value.Variable {
 	sig := v.signatureOf(c)
 	// The signature may have been read for another closure, which a damaged one contradicts.
-	if sig == nil || len(sig.formals) != min(c.formals, jsvalue.MaxArgs) {
+	if sig == nil || len(sig.formals) != min(c.formals, value.MaxArgs) {
 		// The slots may be stale copies of formals that live elsewhere.
-		return jsvalue.Args(jsvalue.Unavailable, c.formals, func(int) (string, string) { return "", jsvalue.Unavailable })
+		return js.Args(value.Unavailable, c.formals, func(int) (string, value.Value) { return "", value.Text(value.Unavailable) })
 	}
 	count, rest := max(c.formals, actuals), -1
 	if sig.flags&v.layout.values.restFlag != 0 {
 		count, rest = c.formals, c.formals-1
 	}
-	return jsvalue.Args(v.show(v.receiver(c, sig, s, at)), count, func(i int) (string, string) {
+	return js.Args(v.show(v.receiver(c, sig, s, at)), count, func(i int) (string, value.Value) {
 		if i >= c.formals {
-			return "", v.show(v.aliased(sig, s, i))
+			return "", value.Lazy(func() string { return v.show(v.aliased(sig, s, i)) })
 		}
 		b := sig.formals[i]
 		switch {
 		case i == rest && !at.known:
-			return b.name, jsvalue.Unavailable
+			return b.name, value.Text(value.Unavailable)
 		case i == rest && at.offset <= sig.main:
-			return b.name, jsvalue.Uninitialized
+			return b.name, value.Text(value.Uninitialized)
 		}
-		return b.name, v.show(v.formal(sig, s, i, at))
+		return b.name, value.Lazy(func() string { return v.show(v.formal(sig, s, i, at)) })
 	})
 }
 
-func (v *view) receiver(c *callee, sig *signature, s slots, at place) value {
+func (v *view) receiver(c *callee, sig *signature, s slots, at place) boxed {
 	switch flags, err := v.mem.Uint(c.function+v.layout.function.flags, 2); {
 	case err != nil:
 		return unavailable
@@ -73,7 +73,7 @@ func (v *view) receiver(c *callee, sig *signature, s slots, at place) value {
 
 func (at place) inPrologue(sig *signature) bool { return at.known && at.offset < max(sig.main, 1) }
 
-func (v *view) formal(sig *signature, s slots, i int, at place) value {
+func (v *view) formal(sig *signature, s slots, i int, at place) boxed {
 	switch b := sig.formals[i]; {
 	case b.home == inArgument:
 	case sig.defaults && at.inPrologue(sig):
@@ -88,7 +88,7 @@ func (v *view) formal(sig *signature, s slots, i int, at place) value {
 	return x
 }
 
-func (b binding) read(s slots) value {
+func (b binding) read(s slots) boxed {
 	if b.home == inLocal {
 		return s.local(b.slot)
 	}
@@ -96,7 +96,7 @@ func (b binding) read(s slots) value {
 }
 
 // aliased reads an argument, which a mapped arguments object takes over.
-func (v *view) aliased(sig *signature, s slots, i int) value {
+func (v *view) aliased(sig *signature, s slots, i int) boxed {
 	if sig.flags&mappedFlag == 0 || sig.flags&v.layout.values.argumentsFlag == 0 {
 		return s.passed(i)
 	}
@@ -110,7 +110,7 @@ func (v *view) aliased(sig *signature, s slots, i int) value {
 }
 
 // variableIn finds a call's own environment from its innermost one, and reads a slot.
-func (v *view) variableIn(environment value, c *callee, slot int) value {
+func (v *view) variableIn(environment boxed, c *callee, slot int) boxed {
 	for range maxEnvironments {
 		if environment.kind() != typeObject {
 			break

@@ -3,8 +3,8 @@ package spidermonkey
 import (
 	"errors"
 
-	"github.com/jitbt/jitbt/internal/jsvalue"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/value"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 // argumentCache holds what the frames of one stop have in common.
 type argumentCache struct {
 	signatures target.Cache[*script, *signature]
-	texts      target.Cache[value, string]
+	texts      target.Cache[boxed, string]
 	classes    target.Cache[addr, string] // by JSClass
 }
 
@@ -69,7 +69,7 @@ func (v *view) readSignature(c *callee) (*signature, error) {
 	if r.Word(data+l.function) != r.Word(script+sl.function) || int(r.U16(data+l.positional)) != c.formals {
 		return nil, errors.New("not the function's scope")
 	}
-	count := min(c.formals, jsvalue.MaxArgs)
+	count := min(c.formals, value.MaxArgs)
 	wantsThis := s.flags&(suspendableFlags|derivedFlag) != 0
 	if wantsThis {
 		count = min(int(r.U32(data+l.count)), maxBindings)
@@ -93,13 +93,13 @@ func (v *view) readSignature(c *callee) (*signature, error) {
 			b.home, b.slot = inLocal, local
 			local++
 		}
-		if i < min(c.formals, jsvalue.MaxArgs) {
+		if i < min(c.formals, value.MaxArgs) {
 			s.formals = append(s.formals, b)
 		} else if b.name == thisBinding {
 			s.this = &b
 		}
 	}
-	if len(s.formals) < min(c.formals, jsvalue.MaxArgs) {
+	if len(s.formals) < min(c.formals, value.MaxArgs) {
 		r.Failf("the scope lacks formals")
 	}
 	if r.Err() != nil {

@@ -1,6 +1,9 @@
 package spidermonkey
 
-import "github.com/jitbt/jitbt/internal/unwind"
+import (
+	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
+)
 
 // plainSlots are those of either interpreter and of Baseline code.
 type plainSlots struct {
@@ -8,18 +11,18 @@ type plainSlots struct {
 	callee *callee
 	argv   addr
 	// The rest is unavailable where the frame may be half built, or half gone.
-	environment, arguments value
+	environment, arguments boxed
 	locals                 addr
 	localStep              int // in bytes
 }
 
-func (s *plainSlots) passed(i int) value      { return s.v.valueAt(s.argv + addr(i*wordSize)) }
-func (s *plainSlots) local(i int) value       { return s.v.valueAt(s.locals + addr(i*s.localStep)) }
-func (s *plainSlots) variable(slot int) value { return s.v.variableIn(s.environment, s.callee, slot) }
-func (s *plainSlots) argumentsObject() value  { return s.arguments }
+func (s *plainSlots) passed(i int) boxed      { return s.v.valueAt(s.argv + addr(i*wordSize)) }
+func (s *plainSlots) local(i int) boxed       { return s.v.valueAt(s.locals + addr(i*s.localStep)) }
+func (s *plainSlots) variable(slot int) boxed { return s.v.variableIn(s.environment, s.callee, slot) }
+func (s *plainSlots) argumentsObject() boxed  { return s.arguments }
 
 // interpArgs lists the arguments of a frame of the C++ interpreter.
-func (v *view) interpArgs(f interpFrame, at place) []unwind.Arg {
+func (v *view) interpArgs(f interpFrame, at place) []value.Variable {
 	if !v.hasArguments(f.callee) {
 		return nil
 	}
@@ -43,7 +46,7 @@ func (v *view) pushed(header addr) (argv addr, actuals int) {
 }
 
 // baselineArgs lists the arguments of a Baseline frame, compiled or interpreted.
-func (v *view) baselineArgs(f frame, c *callee, at place) []unwind.Arg {
+func (v *view) baselineArgs(f frame, c *callee, at place) []value.Variable {
 	if !v.hasArguments(c) {
 		return nil
 	}
@@ -79,14 +82,14 @@ type ionSlots struct {
 	actuals []uint32
 }
 
-func (s *ionSlots) operand(i int) value {
+func (s *ionSlots) operand(i int) boxed {
 	if i >= len(s.operands) {
 		return unavailable
 	}
 	return s.value(s.operands[i])
 }
 
-func (s *ionSlots) passed(i int) value {
+func (s *ionSlots) passed(i int) boxed {
 	switch {
 	case s.argv != 0 && (i == thisIndex || i >= s.callee.formals):
 		return s.v.valueAt(s.argv + addr(i*wordSize))
@@ -96,11 +99,11 @@ func (s *ionSlots) passed(i int) value {
 	return s.operand(s.this + 1 + i)
 }
 
-func (s *ionSlots) local(i int) value { return s.operand(s.this + 1 + s.callee.formals + i) }
+func (s *ionSlots) local(i int) boxed { return s.operand(s.this + 1 + s.callee.formals + i) }
 
-func (s *ionSlots) argumentsObject() value { return s.operand(argumentsOperand) }
+func (s *ionSlots) argumentsObject() boxed { return s.operand(argumentsOperand) }
 
-func (s *ionSlots) variable(slot int) value {
+func (s *ionSlots) variable(slot int) boxed {
 	environment := s.operand(environmentOperand)
 	if environment == optimizedOut {
 		return s.unallocatedSlot(s.operands[environmentOperand], slot)
@@ -109,7 +112,7 @@ func (s *ionSlots) variable(slot int) value {
 }
 
 // args lists the arguments of the call, which was passed that many.
-func (s *ionSlots) args(actuals int, at place) []unwind.Arg {
+func (s *ionSlots) args(actuals int, at place) []value.Variable {
 	v := s.v
 	if !v.hasArguments(s.callee) {
 		return nil
@@ -121,9 +124,13 @@ func (s *ionSlots) args(actuals int, at place) []unwind.Arg {
 	return v.args(s.callee, s, actuals, at)
 }
 
-// ionArgs lists the arguments of an Ion frame that has no snapshot.
-func (v *view) ionArgs(f frame, c *callee) []unwind.Arg {
+// scope keeps the slots as they are now.
+func (s ionSlots) scope(actuals int, at place) unwind.ScopeFunc {
+	return func() []value.Variable { return s.args(actuals, at) }
+}
+
+// ionScope is for an Ion frame that has no snapshot.
+func (v *view) ionScope(f frame, c *callee) unwind.ScopeFunc {
 	argv, actuals := v.pushed(f.header)
-	s := &ionSlots{ionFrameState: ionFrameState{v: v}, callee: c, argv: argv}
-	return s.args(actuals, place{})
+	return ionSlots{ionFrameState: ionFrameState{v: v}, callee: c, argv: argv}.scope(actuals, place{})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
 )
 
 // The tiers, and the kind of a script frame whose tier is not known.
@@ -14,15 +15,11 @@ const (
 	tierUnknown     = "jit"
 )
 
-func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
-	if place, ok := at.Data.(wasmPlace); ok {
-		return r.view().wasmCalls(place)
+func (l *located) Calls(*unwind.Frame) []unwind.Call {
+	if l.wasm.code != nil {
+		return l.view.wasmCalls(l.wasm)
 	}
-	found, ok := at.Data.(*located)
-	if !ok {
-		return nil
-	}
-	return r.view().calls(found.frame, found.site)
+	return l.view.calls(l.frame, l.site)
 }
 
 // calls returns what a frame stands for, innermost first.
@@ -52,7 +49,7 @@ func (v *view) certainCalls(f frame, s site) []unwind.Call {
 	}
 	f.resume = 0
 	certain := v.scriptCalls(f, s)
-	certain[0].AddNote(unwind.Hint(calls))
+	certain[0].Hint(calls)
 	return certain
 }
 
@@ -60,7 +57,7 @@ func (v *view) scriptCalls(f frame, s site) []unwind.Call {
 	call := unwind.Call{Kind: tierOf(f.code)}
 	c, err := v.calleeOf(f)
 	if err != nil {
-		call.AddUnknown("function", err)
+		call.DoubtIf(unwind.Function, err)
 		return []unwind.Call{call}
 	}
 	v.describe(&call, c)
@@ -73,15 +70,16 @@ func (v *view) scriptCalls(f frame, s site) []unwind.Call {
 	case ionCode:
 		return v.ionCalls(f, c, call)
 	default:
-		call.AddUnknown("line and inlined calls", errNotAtCall)
-		call.Args = v.ionArgs(f, c)
+		call.DoubtIf(unwind.Line|unwind.InlinedCalls, errNotAtCall)
+		call.Scope = v.ionScope(f, c)
 		return []unwind.Call{call}
 	}
 	if err == nil {
 		call.Line, err = v.lineAt(c.script, offset)
 	}
-	call.AddUnknown("line", err)
-	call.Args = v.baselineArgs(f, c, place{offset, err == nil})
+	call.DoubtIf(unwind.Line, err)
+	at := place{offset, err == nil}
+	call.Scope = unwind.ScopeFunc(func() []value.Variable { return v.baselineArgs(f, c, at) })
 	return []unwind.Call{call}
 }
 
@@ -102,8 +100,8 @@ func tierOf(code *block) string {
 func (v *view) ionCalls(f frame, c *callee, own unwind.Call) []unwind.Call {
 	snapshot, err := v.snapshotOf(f)
 	if err != nil {
-		own.AddUnknown("line and inlined calls", err)
-		own.Args = v.ionArgs(f, c)
+		own.DoubtIf(unwind.Line|unwind.InlinedCalls, err)
+		own.Scope = v.ionScope(f, c)
 		return []unwind.Call{own}
 	}
 	calls, points := []unwind.Call{own}, snapshot.points
@@ -112,9 +110,9 @@ func (v *view) ionCalls(f frame, c *callee, own unwind.Call) []unwind.Call {
 	s.argv, actuals = v.pushed(f.header)
 	for i, point := range points {
 		calls[i].Line, err = v.lineAt(s.callee.script, addr(point.offset))
-		calls[i].AddUnknown("line", err)
+		calls[i].DoubtIf(unwind.Line, err)
 		s.operands = point.operands
-		calls[i].Args = s.args(actuals, place{addr(point.offset), err == nil})
+		calls[i].Scope = s.scope(actuals, place{addr(point.offset), err == nil})
 		if i == len(points)-1 {
 			break
 		}
@@ -122,7 +120,7 @@ func (v *view) ionCalls(f frame, c *callee, own unwind.Call) []unwind.Call {
 		inlined, err := s.inlinedAt(point, points[i+1], s.callee.script, actuals)
 		if err != nil {
 			// Without its bytecode, the calls inlined into it cannot be named either.
-			calls[i+1].AddUnknown("function", err)
+			calls[i+1].DoubtIf(unwind.Function, err)
 			calls = append(calls, slices.Repeat(calls[i+1:], len(points)-len(calls))...)
 			break
 		}
@@ -137,7 +135,7 @@ func (v *view) ionCalls(f frame, c *callee, own unwind.Call) []unwind.Call {
 func (v *view) describe(call *unwind.Call, c *callee) {
 	var err error
 	call.Function, err = v.nameOf(c)
-	call.AddUnknown("function", err)
+	call.DoubtIf(unwind.Function, err)
 	call.File, err = v.fileOf(c.script)
-	call.AddUnknown("file", err)
+	call.DoubtIf(unwind.File, err)
 }

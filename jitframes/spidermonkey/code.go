@@ -69,25 +69,21 @@ func (v *view) blockAt(pc addr) *block {
 	if !ok {
 		return nil
 	}
-	if lost, known := v.blockless[pc]; known {
-		v.mem.Lose(lost) // so that each search meets the failure
-		return nil
-	}
+	return v.searches.Get(v.mem, pc, func() *block { return v.addBlock(pc, floor, i) })
+}
+
+// addBlock finds the block that holds pc, and puts it at its place, i, among those that are known.
+func (v *view) addBlock(pc, floor addr, i int) *block {
 	if i > 0 {
 		floor = max(floor, v.blocks[i-1].end)
 	}
-	var b *block
-	lost := v.mem.Losing(func() { b = v.findBlock(pc, floor) })
-	fits := b != nil && b.holds(pc) && (i == len(v.blocks) || b.end <= v.blocks[i].start)
-	if fits {
-		// A script's code that cannot be read would pass for an inline cache, and its call be left out.
-		coarse := b.class
-		lost = v.mem.Losing(func() { v.classify(b) })
-		fits = lost == nil || b.class != coarse
+	b := v.findBlock(pc, floor)
+	if b == nil || !b.holds(pc) || i < len(v.blocks) && b.end > v.blocks[i].start {
+		return nil
 	}
-	if !fits {
-		v.blockless[pc] = lost
-		return v.blockAt(pc)
+	// A script's code that cannot be read would pass for an inline cache, and its call be left out.
+	if coarse := b.class; v.mem.TrackReadFaults(func() { v.classify(b) }) != nil && b.class == coarse {
+		return nil
 	}
 	v.blocks = slices.Insert(v.blocks, i, b)
 	return b

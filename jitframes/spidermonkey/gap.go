@@ -9,8 +9,7 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// A context lists its live activations. One of the JIT records its last exit
-// header, and one of the interpreter holds its calls, but not its native frame.
+// A context lists its live activations. One of the JIT records its last exit header.
 
 const (
 	// maxContextSearch bounds the stack in which an activation is looked for.
@@ -20,7 +19,7 @@ const (
 )
 
 // Resume implements unwind.Resumer.
-func (r *runtime) Resume(stack unwind.StackRest, _ any) (found unwind.Resumption, ok bool) {
+func (r *runtime) Resume(stack unwind.StackRest, _ unwind.Activation) (found unwind.Resumption, ok bool) {
 	if r.layout == nil {
 		return found, false
 	}
@@ -29,15 +28,11 @@ func (r *runtime) Resume(stack unwind.StackRest, _ any) (found unwind.Resumption
 	if shape.kind == 0 {
 		return found, false // the two kinds cannot be told apart
 	}
-	found.Runtime = runtimeName
 	for _, at := range v.activationsIn(stack, shape) {
 		read := v.mem.Reader()
 		if kind := read.Bytes(at+shape.kind, 1); read.Err() != nil {
 			break
 		} else if kind[0] == 0 {
-			if calls := v.callsInGap(at); len(calls) > 0 {
-				found.Calls, found.SP = append(append(found.Calls, calls...), unwind.GapCall(runtimeName)), at
-			}
 			continue
 		}
 		// Its exit is the first field of its own, as sp is of the interpreter's.
@@ -48,19 +43,7 @@ func (r *runtime) Resume(stack unwind.StackRest, _ any) (found unwind.Resumption
 			}
 		}
 	}
-	return found, found.Calls != nil
-}
-
-// callsInGap lists the calls of an interpreter's activation whose native frame is not walked.
-func (v *view) callsInGap(at addr) []unwind.Call {
-	l, read := &v.layout.interp, v.mem.Reader()
-	calls := v.interpCalls(at, at+l.activation.entry+wordSize)
-	// A call that has moved into the JIT has left its place here out of date.
-	inJIT := read.U32(read.Word(at+l.activation.current)+l.frame.flags)&l.frame.inJITFlag != 0
-	if inJIT && len(calls) > 0 && !v.scriptFrames.justUnder(at) {
-		return calls[1:]
-	}
-	return calls
+	return found, false
 }
 
 // activationsIn lists the live activations in stack, innermost first. The stack only

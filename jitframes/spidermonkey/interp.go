@@ -5,25 +5,49 @@ import (
 	"fmt"
 
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
 )
 
 const (
 	tierCppInterpreter = "interp"
-	// labelInterpreter stands in for interpreted calls that cannot be read.
-	labelInterpreter = "Interpreter"
 
 	calleeSlot = 2 * wordSize // below the arguments, under this
 )
 
-// Hosts claims all of the engine's code, as a stripped build does not say which
+// Interprets claims all of the engine's code, as a stripped build does not say which
 // function is the interpreter.
-func (r *runtime) Hosts(pc addr) bool { return r.layout != nil && r.process.inEngine(pc) }
+func (r *runtime) Interprets(pc addr) bool {
+	return r.layout != nil && r.process.inEngine(pc) && r.mayInterpret(pc)
+}
 
-func (r *runtime) Hosted(at *unwind.Frame) []unwind.Call {
-	if !r.mayInterpret(at.LookupPC()) {
+// Runs implements unwind.Interpreter.
+func (r *runtime) Runs(_ unwind.Thread, stack unwind.StackRest) []unwind.Run {
+	if r.layout == nil {
 		return nil
 	}
-	return r.view().interpCalls(at.SP, at.CFA)
+	return r.view().runs(stack)
+}
+
+func (v *view) runs(stack unwind.StackRest) (runs []unwind.Run) {
+	for _, l := range v.layout.interp.candidates() {
+		isBorrowed := l != v.layout.interp
+		for a := range v.interpActivations(&l, stack) {
+			if isBorrowed && (a.unreadable != nil || !v.fits(&a)) {
+				continue
+			}
+			runs = append(runs, unwind.Run{Anchor: a.at, Calls: func(inGap bool) []unwind.Call { return v.interpCalls(&a, inGap) }})
+		}
+		if runs != nil {
+			break
+		}
+	}
+	return runs
+}
+
+// fits reports whether an activation bears out the layout by which it was read.
+func (v *view) fits(a *activation) bool {
+	_, err := v.interpFrameAt(&a.layout.frame, a.current, a.pc)
+	return err == nil
 }
 
 var errInTransit = errors.New("the interpreter is entering or leaving a call")
@@ -42,28 +66,17 @@ type interpFrame struct {
 	returned bool
 }
 
-// interpCalls lists the calls of the native frame between low and high, innermost first.
-func (v *view) interpCalls(low, high addr) (calls []unwind.Call) {
-	for _, l := range v.layout.interp.candidates() {
-		a, err := v.activationIn(&l, low, high)
-		var frames []interpFrame
-		if a != nil {
-			frames, err = v.interpFrames(a)
-		}
-		if err != nil && len(frames) == 0 && l != v.layout.interp {
-			continue // a borrowed layout does not fit
-		}
-		for _, f := range frames {
-			calls = append(calls, v.interpCall(f))
-		}
-		if err != nil {
-			gap := unwind.Call{Runtime: runtimeName, Kind: labelInterpreter, Internal: true}
-			gap.AddUnknown("interpreted calls", err)
-			calls = append(calls, gap)
-		}
-		if a != nil {
-			break
-		}
+// interpCalls lists an activation's calls, innermost first.
+func (v *view) interpCalls(a *activation, inGap bool) (calls []unwind.Call) {
+	frames, err := []interpFrame(nil), a.unreadable
+	if err == nil {
+		frames, err = v.interpFrames(a, inGap)
+	}
+	for _, f := range frames {
+		calls = append(calls, v.interpCall(f))
+	}
+	if err != nil {
+		calls = append(calls, unwind.UnreadCalls(runtimeName, err))
 	}
 	return calls
 }
@@ -77,13 +90,14 @@ func (v *view) interpCall(f interpFrame) unwind.Call {
 	} else if err == nil {
 		call.Line, err = v.lineAt(f.callee.script, f.pc-b.bytecode)
 	}
-	call.AddUnknown("line", err)
-	call.Args = v.interpArgs(f, place{f.pc - b.bytecode, err == nil})
+	call.DoubtIf(unwind.Line, err)
+	at := place{f.pc - b.bytecode, err == nil}
+	call.Scope = unwind.ScopeFunc(func() []value.Variable { return v.interpArgs(f, at) })
 	return call
 }
 
 // interpFrames lists an activation's frames, innermost first, as far as they can be read.
-func (v *view) interpFrames(a *activation) (frames []interpFrame, err error) {
+func (v *view) interpFrames(a *activation, inGap bool) (frames []interpFrame, err error) {
 	l, r, seen := &a.layout.frame, v.mem.Reader(), map[addr]bool{}
 	for at, pc := a.current, a.pc; isPointer(at) && !seen[at]; at, pc = r.Word(at+l.previous), r.Word(at+l.previousPC) {
 		seen[at] = true
@@ -91,7 +105,7 @@ func (v *view) interpFrames(a *activation) (frames []interpFrame, err error) {
 		if err != nil {
 			return frames, fmt.Errorf("the frame at %v is half built or lost: %w", at, err)
 		}
-		if at != a.current || !v.hasLeft(a, f) {
+		if at != a.current || !v.hasLeft(a, f, inGap) {
 			frames = append(frames, f)
 		}
 		if at == a.entry {

@@ -2,12 +2,12 @@ package spidermonkey
 
 // hasLeft reports whether an activation's innermost frame is no longer a call of
 // the interpreter's, though it is still on the list.
-func (v *view) hasLeft(a *activation, f interpFrame) bool {
+func (v *view) hasLeft(a *activation, f interpFrame, inGap bool) bool {
 	l, r := &a.layout.frame, v.mem.Reader()
 	if r.U32(a.current+l.flags)&l.inJITFlag != 0 {
 		// It moves into the JIT in the middle of a loop, and is marked before its
-		// machine frame is built and until after that is popped.
-		return v.scriptFrames.justUnder(a.at)
+		// machine frame is built and until after that is popped. In a gap that frame is not seen.
+		return inGap || v.scriptFrames.justUnder(a.at)
 	}
 	if a.current == a.entry {
 		// This also rejects the frame that a new activation inherits from an old

@@ -193,7 +193,7 @@ func (v *view) fileOf(s *script) (string, error) {
 			return "", r.Err()
 		}
 		var display []byte
-		if lost := v.mem.Losing(func() { display, _ = v.sharedString(source, l.display) }); lost != nil {
+		if lost := v.mem.TrackReadFaults(func() { display, _ = v.sharedString(source, l.display) }); lost != nil {
 			return "", lost
 		} else if len(display) > 0 {
 			return strings.TrimSuffix(target.UTF16(display), "\x00"), nil

@@ -27,6 +27,9 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	if r.dwarfPending = true; r.layout == nil {
 		r.readDWARF() // nothing else can say whether its frames can be walked
 	}
+	if space.Arch != target.AMD64 {
+		return &unwind.NotPorted{Space: space, Runtime: r}
+	}
 	return r
 }
 

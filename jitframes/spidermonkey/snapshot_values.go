@@ -62,7 +62,7 @@ func (s *ionFrameState) placeOf(index uint32) (valuePlace, bool) {
 	return place, err == nil
 }
 
-func (s *ionFrameState) value(index uint32) value {
+func (s *ionFrameState) value(index uint32) boxed {
 	place, ok := s.placeOf(index)
 	if !ok {
 		return unavailable
@@ -99,16 +99,16 @@ func (s *ionFrameState) value(index uint32) value {
 	case r.Err() != nil:
 		return unavailable
 	case place.mode < modeTypedRegister:
-		return value(word)
+		return boxed(word)
 	case kind == typeDouble:
-		return min(value(word), doubleTag<<addressBits) // any NaN stays one
+		return min(boxed(word), doubleTag<<addressBits) // any NaN stays one
 	default:
 		return box(kind, word)
 	}
 }
 
 // unallocatedSlot reads a slot of an object that Ion has replaced by its fields.
-func (s *ionFrameState) unallocatedSlot(object uint32, slot int) value {
+func (s *ionFrameState) unallocatedSlot(object uint32, slot int) boxed {
 	place, _ := s.placeOf(object)
 	for _, state := range slices.Backward(s.objectStates) {
 		if of, _ := s.placeOf(state[0]); of == place && place.mode == modeRecovered && 1+slot < len(state) {

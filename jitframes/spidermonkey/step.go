@@ -24,26 +24,43 @@ type link struct {
 	played *target.Registers
 }
 
-// handedOn is the frame that the last step reached through a header.
-type handedOn struct{ pc, sp addr }
-
-// located is what Unwind leaves for Calls.
+// located is the engine's unwind.Activation.
 type located struct {
+	view  *view
 	frame frame
 	site  site
+	// wasm is set in place of those two for WebAssembly.
+	wasm wasmPlace
+	// caller is the next frame, if it was reached through a header or a trap.
+	caller reached
 }
 
-func (r *runtime) Unwind(step *unwind.Step) error {
-	v, at, handed := r.view(), step.Frame, unwind.State[handedOn](step)
-	if code := v.wasmAt(at.LookupPC()); code != nil {
-		return v.unwindWasm(step, code)
+type reached struct {
+	pc, sp  addr
+	trapped bool
+}
+
+func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
+	v, at := r.view(), step.Frame
+	found, by := &located{view: v}, reached{}
+	if inner, ok := step.Inner.(*located); ok && inner.caller.pc == at.PC && inner.caller.sp == at.SP {
+		by = inner.caller
 	}
-	s := site{pc: at.PC, sp: at.SP, called: *handed == handedOn{at.PC, at.SP}, interrupted: at.Interrupted, regs: &at.Regs}
+	if code := v.wasmAt(at.LookupPC()); code != nil {
+		found.wasm = wasmPlace{code: code, pc: at.PC, interrupted: at.Interrupted, trapped: by.trapped}
+		return found, v.unwindWasm(step, found)
+	}
+	return found, v.unwindJIT(step, found, by.pc != 0 && !by.trapped)
+}
+
+func (v *view) unwindJIT(step *unwind.Step, found *located, called bool) error {
+	at := step.Frame
+	s := site{pc: at.PC, sp: at.SP, called: called, interrupted: at.Interrupted, regs: &at.Regs}
 	s.fp, _ = at.Regs.Get(target.RBP)
 	s.bytecode, _ = at.Regs.Get(target.R14)
 
 	f, l, err := v.follow(s)
-	at.Data = &located{f, s}
+	found.frame, found.site = f, s
 	v.scriptFrames.note(f)
 	if f.code != nil {
 		at.Start = f.code.start
@@ -55,7 +72,7 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 		explain(step, v, f, s)
 	}
 	if l.called {
-		*handed = handedOn{l.pc, l.slot + wordSize}
+		found.caller = reached{pc: l.pc, sp: l.slot + wordSize}
 	}
 	if l.played != nil {
 		returnAsPlayed(step, l)

@@ -7,13 +7,13 @@ import (
 	"math/bits"
 	"strconv"
 
-	"github.com/jitbt/jitbt/internal/jsvalue"
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
+	"github.com/jitbt/jitbt/internal/value/js"
 )
 
-// A value is a JS::Value: a double, or a NaN that holds a type above a payload.
-type value uint64
+// A boxed is a JS::Value: a double, or a NaN that holds a type above a payload.
+type boxed uint64
 
 // The numbering of JSValueType in js/Value.h.
 const (
@@ -24,13 +24,13 @@ const (
 )
 
 const (
-	undefinedValue value = (doubleTag + typeUndefined) << addressBits
-	nullValue      value = (doubleTag + typeNull) << addressBits
+	undefinedValue boxed = (doubleTag + typeUndefined) << addressBits
+	nullValue      boxed = (doubleTag + typeNull) << addressBits
 )
 
 // Magic values of our own, with numbers that the engine does not use.
 const (
-	unavailable value = (doubleTag+typeMagic)<<addressBits + math.MaxUint32 - iota
+	unavailable boxed = (doubleTag+typeMagic)<<addressBits + math.MaxUint32 - iota
 	optimizedOut
 	uninitialized
 )
@@ -42,53 +42,53 @@ const (
 	prototypeSlots = 4 // of a constructor, searched for its prototype
 )
 
-func box(kind int, payload addr) value {
-	return value(doubleTag+kind)<<addressBits | value(unbox(payload))
+func box(kind int, payload addr) boxed {
+	return boxed(doubleTag+kind)<<addressBits | boxed(unbox(payload))
 }
 
-func (x value) kind() int  { return max(int(x>>addressBits)-doubleTag, typeDouble) }
-func (x value) cell() addr { return unbox(addr(x)) }
+func (x boxed) kind() int  { return max(int(x>>addressBits)-doubleTag, typeDouble) }
+func (x boxed) cell() addr { return unbox(addr(x)) }
 
-func (v *view) valueAt(at addr) value {
+func (v *view) valueAt(at addr) boxed {
 	word, err := v.mem.Word(at)
 	if err != nil {
 		return unavailable
 	}
-	return value(word)
+	return boxed(word)
 }
 
 // show writes a value for a backtrace.
-func (v *view) show(x value) string {
+func (v *view) show(x boxed) string {
 	switch x.kind() {
 	case typeDouble:
-		return jsvalue.Number(math.Float64frombits(uint64(x)))
+		return js.Number(math.Float64frombits(uint64(x)))
 	case typeInt32:
 		return strconv.Itoa(int(int32(x)))
 	case typeBoolean:
 		return strconv.FormatBool(uint8(x) != 0)
 	case typeUndefined:
-		return jsvalue.Undefined
+		return js.Undefined
 	case typeNull:
-		return jsvalue.Null
+		return js.Null
 	case typeMagic:
 		switch l, why := &v.layout.values, uint32(x); {
 		case x == optimizedOut, why == l.optimizedOut:
-			return jsvalue.OptimizedOut
+			return value.OptimizedOut
 		case x == uninitialized, why == l.uninitialized, why == l.constructing:
-			return jsvalue.Uninitialized
+			return value.Uninitialized
 		}
-		return jsvalue.Unavailable
+		return value.Unavailable
 	}
 	return v.arguments.texts.Get(v.mem, x, func() string {
 		r := v.mem.Reader()
 		if text := v.showCell(r, x); r.Err() == nil {
 			return text
 		}
-		return jsvalue.Unavailable
+		return value.Unavailable
 	})
 }
 
-func (v *view) showCell(r *target.Reader, x value) string {
+func (v *view) showCell(r *target.Reader, x boxed) string {
 	at := x.cell()
 	first := cellHeader(r, at)
 	switch x.kind() {
@@ -100,19 +100,19 @@ func (v *view) showCell(r *target.Reader, x value) string {
 			first = cellHeader(r, first)
 		}
 		if first == 0 {
-			return jsvalue.Symbol("")
+			return js.Symbol("")
 		}
 		if !v.readsStrings {
-			return jsvalue.UnreadSymbol(int(r.U32(first + v.layout.text.length)))
+			return js.UnreadSymbol(int(r.U32(first + v.layout.text.length)))
 		}
 		description, _ := v.stringStart(r, first, maxText)
-		return jsvalue.Symbol(description)
+		return js.Symbol(description)
 	case typeBigInt:
 		return showBigInt(r, at)
 	case typeObject:
 		return v.showObject(at)
 	}
-	return jsvalue.Unavailable
+	return value.Unavailable
 }
 
 // cellHeader reads a cell's first word, and fails if the cell is being moved.
@@ -129,9 +129,9 @@ func (v *view) showString(r *target.Reader, at addr) string {
 	l := &v.layout.text
 	length := int(r.U32(at + l.length))
 	if !v.readsStrings {
-		return unwind.UnreadString(length)
+		return value.UnreadString(length)
 	}
-	text, missing := "", min(length, jsvalue.MaxChars)
+	text, missing := "", min(length, value.MaxChars)
 	pending := []addr{at}
 	for steps := 0; missing > 0 && len(pending) > 0 && steps < maxRopeSteps; steps++ {
 		last := len(pending) - 1
@@ -143,9 +143,9 @@ func (v *view) showString(r *target.Reader, at addr) string {
 		}
 	}
 	if text == "" && length > 0 {
-		return unwind.UnreadString(length)
+		return value.UnreadString(length)
 	}
-	return jsvalue.String(text, missing > 0 || length > jsvalue.MaxChars)
+	return value.Quote(text, missing > 0 || length > value.MaxChars)
 }
 
 func showBigInt(r *target.Reader, at addr) string {
@@ -155,8 +155,8 @@ func showBigInt(r *target.Reader, at addr) string {
 		digits = r.Word(digits)
 	}
 	digit := func(i int) uint64 { return r.U64(digits + addr(i)*wordSize) }
-	if count*digitBits > jsvalue.MaxBigIntBits {
-		return jsvalue.LargeBigInt((count-1)*digitBits + bits.Len64(digit(count-1)))
+	if count*digitBits > value.MaxBigIntBits {
+		return js.LargeBigInt((count-1)*digitBits + bits.Len64(digit(count-1)))
 	}
 	n := new(big.Int)
 	for i := count - 1; i >= 0; i-- {
@@ -165,7 +165,7 @@ func showBigInt(r *target.Reader, at addr) string {
 	if r.U32(at)&bigIntSignFlag != 0 {
 		n.Neg(n)
 	}
-	return jsvalue.BigInt(n)
+	return js.BigInt(n)
 }
 
 // The names of the engine's classes that matter here.
@@ -174,26 +174,26 @@ const classFunction, classBound, classPlain, classCall = "Function", "BoundFunct
 func (v *view) showObject(at addr) string {
 	switch class := v.classOf(at); class {
 	case "":
-		return jsvalue.Unavailable
+		return value.Unavailable
 	case classFunction:
 		name, err := v.nameOf(&callee{function: at})
 		if err != nil {
-			return jsvalue.Object(class)
+			return js.Object(class)
 		}
-		return jsvalue.Function(name)
+		return js.Function(name)
 	case classBound:
 		if name, err := v.linearString(v.slotOf(at, boundNameSlot).cell()); err == nil {
-			return jsvalue.Function(name)
+			return js.Function(name)
 		}
-		return jsvalue.Object(class)
+		return js.Object(class)
 	case classPlain:
 		var name string
-		if v.mem.Losing(func() { name = v.constructorOf(at) }) != nil {
-			return jsvalue.Unavailable
+		if v.mem.TrackReadFaults(func() { name = v.constructorOf(at) }) != nil {
+			return value.Unavailable
 		}
-		return jsvalue.Object(cmp.Or(name, class))
+		return js.Object(cmp.Or(name, class))
 	default:
-		return jsvalue.Object(class)
+		return js.Object(class)
 	}
 }
 
@@ -240,7 +240,7 @@ func (v *view) constructorOf(object addr) string {
 }
 
 // slotOf reads a slot of a native object. The first few lie within the object.
-func (v *view) slotOf(object addr, slot int) value {
+func (v *view) slotOf(object addr, slot int) boxed {
 	l := &v.layout.values.object
 	r := v.mem.Reader()
 	fixed := int(r.U32(cellHeader(r, object+l.shape)+l.shapeFlags) >> l.fixedCountShift & fixedCountMask)

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/jitbt/jitbt/internal/jsvalue"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/value"
 	"pgregory.net/rapid"
 )
 
@@ -38,11 +38,11 @@ func TestDamagedValuesSaySo(t *testing.T) {
 		want string
 	}{
 		"sound string":      {typeString, heapOf(1<<32|flat, 'a'), `"a"`},
-		"moved string":      {typeString, heapOf(1<<32|flat|forwardedBit, 'a'), jsvalue.Unavailable},
+		"moved string":      {typeString, heapOf(1<<32|flat|forwardedBit, 'a'), value.Unavailable},
 		"rope of itself":    {typeString, heapOf(9<<32, heapAt, heapAt), "<string of length 9>"},
-		"rope without half": {typeString, heapOf(9<<32, heapAt+24, 0, 1<<32|flat, 'a'), jsvalue.Unavailable},
-		"unreadable object": {typeObject, nil, jsvalue.Unavailable},
-		"endless bigint":    {typeBigInt, heapOf(1<<63, heapAt), jsvalue.Unavailable},
+		"rope without half": {typeString, heapOf(9<<32, heapAt+24, 0, 1<<32|flat, 'a'), value.Unavailable},
+		"unreadable object": {typeObject, nil, value.Unavailable},
+		"endless bigint":    {typeBigInt, heapOf(1<<63, heapAt), value.Unavailable},
 	} {
 		if got := viewOfHeap(test.heap).show(box(test.kind, heapAt)); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
@@ -51,7 +51,7 @@ func TestDamagedValuesSaySo(t *testing.T) {
 }
 
 func checkValuesAreShort(fatalf func(string, ...any), heap []byte) {
-	const longest = 12 * jsvalue.MaxChars // if every character is escaped
+	const longest = 12 * value.MaxChars // if every character is escaped
 	for kind := range 16 {
 		if text := viewOfHeap(heap).show(box(kind, heapAt)); text == "" || len(text) > longest {
 			fatalf("a value of type %d is shown as %q", kind, text)

@@ -29,9 +29,9 @@ type view struct {
 	// readsStrings is object.Space.Values.
 	readsStrings bool
 
-	blocks    []*block         // sorted by address
-	blockless map[addr]error   // with what was lost to the search, if anything
-	callees   map[addr]*callee // by token
+	blocks    []*block                   // sorted by address
+	searches  target.Cache[addr, *block] // by pc
+	callees   map[addr]*callee           // by token
 	scripts   map[addr]*script
 	snapshots map[addr]*lazy[*snapshot] // by return address
 	arguments argumentCache
@@ -46,7 +46,6 @@ func newView(space addressSpace, mem *target.Memory, l *layout) *view {
 		addressSpace: space,
 		mem:          mem,
 		layout:       l,
-		blockless:    map[addr]error{},
 		callees:      map[addr]*callee{},
 		scripts:      map[addr]*script{},
 		snapshots:    map[addr]*lazy[*snapshot]{},

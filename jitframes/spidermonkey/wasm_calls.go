@@ -23,7 +23,7 @@ var wasmLabels = [...]string{
 
 var errNoWasmTable = errors.New("no table for this version")
 
-// A wasmPlace is where a WebAssembly frame stands. Unwind leaves it for Calls.
+// A wasmPlace is where a WebAssembly frame stands.
 type wasmPlace struct {
 	code        *wasmCode
 	pc          addr
@@ -43,22 +43,22 @@ func (v *view) wasmCalls(place wasmPlace) []unwind.Call {
 		if label != "" {
 			stub := unwind.InternalCall(runtimeName, label)
 			if c.kind == wasmThrow {
-				stub[0].Note = "frames that the exception has left may be missing"
+				stub[0].Doubt(unwind.ScriptCalls, unwind.Caveatf("frames that the exception has left may be missing"))
 			}
 			return stub
 		}
 		if c.layout.names.file == nil {
 			call := unnamedWasmCall(wasmPoint{function: c.function})
-			call.AddUnknown("name, line and inlined calls", errNoWasmTable)
+			call.DoubtIf(unwind.Name|unwind.Line|unwind.InlinedCalls, errNoWasmTable)
 			return []unwind.Call{call}
 		}
 		points, err := v.wasmPoints(c, place)
 		if err != nil {
-			call, unknown := v.wasmCall(c, wasmPoint{function: c.function}), "line"
+			call, unknown := v.wasmCall(c, wasmPoint{function: c.function}), unwind.Line
 			if c.layout.sites.inlinedCallers != 0 {
-				unknown = "line and inlined calls"
+				unknown = unwind.Line | unwind.InlinedCalls
 			}
-			call.AddUnknown(unknown, err)
+			call.DoubtIf(unknown, err)
 			return []unwind.Call{call}
 		}
 		calls := make([]unwind.Call, len(points))
@@ -68,7 +68,8 @@ func (v *view) wasmCalls(place wasmPlace) []unwind.Call {
 		unwind.MarkInlined(calls)
 		if last := len(points) - 1; points[last].function != c.function {
 			// The engine forgets the inlined callers of an indirect call.
-			calls[last].AddNote("runs in the frame of " + v.wasmCall(c, wasmPoint{function: c.function}).Function + "; the engine omits the calls between")
+			host := v.wasmCall(c, wasmPoint{function: c.function}).Function
+			calls[last].Doubt(unwind.InlinedCalls, unwind.Caveatf("runs in the frame of %s; the engine omits the calls between", host))
 		}
 		return calls
 	})
@@ -84,12 +85,12 @@ func (v *view) wasmCall(c *wasmCode, point wasmPoint) unwind.Call {
 	if name := c.nameOf(r, int(point.function)); name != "" && r.Err() == nil {
 		call.Function = name
 	}
-	call.AddUnknown("name", r.Err())
+	call.DoubtIf(unwind.Name, r.Err())
 	r = v.mem.Reader()
 	if file := r.Word(follow(r, c.entry, c.layout.names.file)); file != 0 {
 		call.File = r.CString(file, maxText)
 	}
-	call.AddUnknown("file", r.Err())
+	call.DoubtIf(unwind.File, r.Err())
 	return call
 }
 

@@ -31,14 +31,10 @@ type wasmReturn struct {
 	how     string
 }
 
-// trapResume is the frame that the last step reached through a trap.
-type trapResume struct{ pc, sp addr }
-
 // unwindWasm finds the caller of a frame of WebAssembly code.
-func (v *view) unwindWasm(step *unwind.Step, code *wasmCode) error {
-	at, resume := step.Frame, unwind.State[trapResume](step)
-	place := wasmPlace{code: code, pc: at.PC, interrupted: at.Interrupted, trapped: *resume == trapResume{at.PC, at.SP}}
-	at.Data, at.Start = place, code.start
+func (v *view) unwindWasm(step *unwind.Step, found *located) error {
+	at, place, code := step.Frame, found.wasm, found.wasm.code
+	at.Start = code.start
 
 	ret, err := v.wasmReturnOf(place, at)
 	if err == nil {
@@ -51,7 +47,7 @@ func (v *view) unwindWasm(step *unwind.Step, code *wasmCode) error {
 		step.Notef("WebAssembly code from %v to %v; its caller was found %s", code.start, code.end, ret.how)
 	}
 	if ret.trapped {
-		*resume = trapResume{ret.pc, ret.sp}
+		found.caller = reached{ret.pc, ret.sp, true}
 	}
 	given := target.SetOf(target.RBP)
 	switch {
@@ -66,7 +62,7 @@ func (v *view) unwindWasm(step *unwind.Step, code *wasmCode) error {
 		if err != nil {
 			return err
 		}
-		given, *unwind.State[handedOn](step) = 0, handedOn{ret.pc, ret.sp}
+		given, found.caller = 0, reached{pc: ret.pc, sp: ret.sp}
 	case v.layout.frames.chained:
 		if fp, ok := ret.regs.Get(target.RBP); ok {
 			ret.regs.Set(target.RBP, fp&^exitTag)

@@ -64,7 +64,7 @@ func (r *runtime) lookAhead(at *unwind.Frame, f *frame, role role) (found wayBac
 			return own, true
 		case machine.Calls:
 			callee := ordinary
-			if r.mem.Losing(func() { callee = r.roleAt(future.Target) }) != nil {
+			if r.mem.TrackReadFaults(func() { callee = r.roleAt(future.Target) }) != nil {
 				return wayBack{}, false // a builtin whose name is lost would pass for an ordinary one
 			}
 			switch callee {

@@ -3,9 +3,10 @@ package v8
 import (
 	"math"
 
-	"github.com/jitbt/jitbt/internal/jsvalue"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
+	"github.com/jitbt/jitbt/internal/value/js"
 )
 
 const (
@@ -65,7 +66,7 @@ func (h heap) formals(f *function, s scope) (formals []formal, whole bool) {
 	if f.wrapsAll {
 		names := h.field(f.script.object, h.layout.names.script.wrappedArguments)
 		count := h.length(names)
-		for i := range min(count, jsvalue.MaxArgs) {
+		for i := range min(count, value.MaxArgs) {
 			formals = append(formals, formal{name: h.name(h.element(names, i))})
 		}
 		return formals, len(formals) == count
@@ -81,7 +82,7 @@ func (h heap) formals(f *function, s scope) (formals []formal, whole bool) {
 func (r *runtime) mayAssign(f *function, sig *signature, i int) bool {
 	if sig.assigned == nil && len(sig.formals) > 0 {
 		body, ok := r.heap().body(f)
-		for _, p := range sig.formals[:min(len(sig.formals), jsvalue.MaxArgs)] {
+		for _, p := range sig.formals[:min(len(sig.formals), value.MaxArgs)] {
 			sig.assigned = append(sig.assigned, !ok || mayAssign(body, p.name))
 		}
 	}
@@ -102,10 +103,10 @@ func (h heap) body(f *function) (text string, ok bool) {
 	return scanner.rest, h.Err() == nil
 }
 
-// frameArgs lists the arguments of the complete script frame at fp, whose code
+// frameScope lists the arguments of the complete script frame at fp, whose code
 // assigns to a formal in its stack slot.
-func (r *runtime) frameArgs(fp addr) []unwind.Arg {
-	return r.frameArgsBy(fp, func(i int) string { return r.stackedArg(fp, i) })
+func (r *runtime) frameScope(fp addr) unwind.ScopeFunc {
+	return func() []value.Variable { return r.frameArgsBy(fp, func(i int) string { return r.stackedArg(fp, i) }) }
 }
 
 // A caller pads the arguments with undefined, up to the count of formals.
@@ -113,9 +114,9 @@ func (r *runtime) stackedArg(fp addr, i int) string {
 	return r.valueAt(fp + receiverSlot + addr(1+i)*wordSize)
 }
 
-// optimisedArgs is frameArgs for code that leaves the stack slots as they were
+// optimisedArgs is frameScope for code that leaves the stack slots as they were
 // passed. What it has assigned is known only from the translation of a call.
-func (r *runtime) optimisedArgs(c *code, fp addr, translations []inlinedArgs) []unwind.Arg {
+func (r *runtime) optimisedArgs(c *code, fp addr, translations []inlinedArgs) []value.Variable {
 	var translated []operation
 	if len(translations) > 0 {
 		translated = translations[len(translations)-1].values
@@ -124,41 +125,41 @@ func (r *runtime) optimisedArgs(c *code, fp addr, translations []inlinedArgs) []
 	return r.frameArgsBy(fp, func(i int) string {
 		switch sig := r.signature(f); {
 		case sig == nil:
-			return jsvalue.Unavailable
+			return value.Unavailable
 		case i >= sig.count || sig.copied:
 		case 1+i < len(translated):
 			shown := r.translatedValue(c, fp, &translated[1+i])
-			if shown != jsvalue.OptimizedOut || r.mayAssign(f, sig, i) {
+			if shown != value.OptimizedOut || r.mayAssign(f, sig, i) {
 				return shown
 			}
 		case r.mayAssign(f, sig, i):
-			return jsvalue.Unavailable
+			return value.Unavailable
 		}
 		return r.stackedArg(fp, i)
 	})
 }
 
-func (r *runtime) frameArgsBy(fp addr, value func(i int) string) []unwind.Arg {
+func (r *runtime) frameArgsBy(fp addr, passedAt func(i int) string) []value.Variable {
 	h, callee := r.heap(), r.calleeAt(fp)
 	passed := int(h.I32(fp.Add(argumentCountSlot))) - 1
 	if passed < 0 || passed > maxArgumentCount {
 		return nil
 	}
-	this := jsvalue.Unavailable
+	this := value.Unavailable
 	if tagged := h.Word(fp + receiverSlot); h.Err() == nil {
 		this = r.receiver(tagged)
 	}
-	return r.listArgs(callee, this, passed, value, func(slot int) string { return r.capturedValue(fp, r.function(callee), slot) })
+	return r.listArgs(callee, this, passed, passedAt, func(slot int) string { return r.capturedValue(fp, r.function(callee), slot) })
 }
 
-// args lists the arguments of a call that has no frame. value is also asked about
+// args lists the arguments of a call that has no frame. passedAt is also asked about
 // formals past the count that were passed.
-func (r *runtime) args(callee addr, this string, passed int, value func(i int) string) []unwind.Arg {
-	return r.listArgs(callee, this, passed, value, func(int) string { return jsvalue.OptimizedOut })
+func (r *runtime) args(callee addr, this string, passed int, passedAt func(i int) string) []value.Variable {
+	return r.listArgs(callee, this, passed, passedAt, func(int) string { return value.OptimizedOut })
 }
 
 // listArgs takes a value by its position, or from captured by its slot in the call's context.
-func (r *runtime) listArgs(callee addr, this string, passed int, value, captured func(int) string) []unwind.Arg {
+func (r *runtime) listArgs(callee addr, this string, passed int, passedAt, captured func(int) string) []value.Variable {
 	f := r.function(callee)
 	if f.err != nil || f.isTop {
 		return nil
@@ -168,31 +169,31 @@ func (r *runtime) listArgs(callee addr, this string, passed int, value, captured
 		return nil
 	}
 	if f.kind == arrowFunction || f.kind == asyncArrowFunction {
-		this = jsvalue.Undefined // it ignores what it is passed
+		this = js.Undefined // it ignores what it is passed
 	}
-	return jsvalue.Args(this, max(passed, sig.count), func(i int) (string, string) {
+	return js.Args(this, max(passed, sig.count), func(i int) (string, value.Value) {
 		var p formal
 		if i < len(sig.formals) {
 			p = sig.formals[i]
 		}
 		if slot, ok := sig.captures[i]; ok {
-			return p.name, captured(slot)
+			return p.name, value.Lazy(func() string { return captured(slot) })
 		}
-		text := value(i)
+		text := passedAt(i)
 		switch {
-		case p.hasDefault && text == jsvalue.Undefined:
-			text = jsvalue.Unavailable // the default is in a variable that nothing describes
+		case p.hasDefault && text == js.Undefined:
+			text = value.Unavailable // the default is in a variable that nothing describes
 		case sig.copied && p.name != "" && r.mayAssign(f, sig, i):
-			return p.name + "@entry", text // as gdb writes it
+			return p.name + "@entry", value.Text(text) // as gdb writes it
 		}
-		return p.name, text
+		return p.name, value.Text(text)
 	})
 }
 
 // receiver writes "this". A sloppy function that was passed none gets the global object in its place.
 func (r *runtime) receiver(tagged addr) string {
 	if r.typeOf(tagged) == r.layout.names.value.globalProxyType {
-		return jsvalue.Undefined
+		return js.Undefined
 	}
 	return r.value(tagged)
 }
@@ -200,7 +201,7 @@ func (r *runtime) receiver(tagged addr) string {
 // capturedValue reads a slot of the context that belongs to the call at fp.
 func (r *runtime) capturedValue(fp addr, f *function, slot int) string {
 	if !r.isInterpreted(fp) {
-		return jsvalue.OptimizedOut // the frame does not hold its current context
+		return value.OptimizedOut // the frame does not hold its current context
 	}
 	h := r.heap()
 	context := h.Word(fp.Add(r.layout.markerSlot))
@@ -211,7 +212,7 @@ func (r *runtime) capturedValue(fp addr, f *function, slot int) string {
 			return text
 		}
 	}
-	return jsvalue.Unavailable
+	return value.Unavailable
 }
 
 // variable writes what a context's slot holds.
@@ -221,9 +222,9 @@ func (h heap) variable(tagged addr) string {
 	}
 	switch number := h.field(tagged, cellNumber); h.I32(fieldAt(tagged, cellState)) {
 	case int32Cell:
-		return jsvalue.Number(float64(int32(number)))
+		return js.Number(float64(int32(number)))
 	case float64Cell:
-		return jsvalue.Number(math.Float64frombits(uint64(number)))
+		return js.Number(math.Float64frombits(uint64(number)))
 	}
 	return h.value(h.field(tagged, cellValue))
 }

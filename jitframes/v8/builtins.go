@@ -63,7 +63,7 @@ func (b *builtins) blobOffset(pc addr) (addr, bool) {
 			}
 		}
 		b.blob = b.searched.Get(b.space.Mem, func() (found *blob) {
-			b.lost = b.space.Mem.Losing(func() { found = findBlob(b.space.Mem, b.module) })
+			b.lost = b.space.Mem.TrackReadFaults(func() { found = findBlob(b.space.Mem, b.module) })
 			return found
 		})
 		if b.blob == nil {

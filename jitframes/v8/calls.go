@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
 )
 
 // The kinds of call that no codeKind gives.
@@ -16,14 +17,13 @@ const (
 	unknownTier = "jit"
 )
 
-var errUnknownCode = errors.New("the code is not known")
+var (
+	errUnknownCode = errors.New("the code is not known")
+	errNoNames     = unwind.Caveatf("names unsupported")
+)
 
-func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
-	f, ok := at.Data.(*frame)
-	var calls []unwind.Call
-	switch {
-	case !ok:
-		return nil
+func (f *frame) Calls(*unwind.Frame) (calls []unwind.Call) {
+	switch r := f.runtime; {
 	case !r.layout.readsHeap():
 		calls = unnamedCall(f)
 	case f.stop != nil:
@@ -31,9 +31,8 @@ func (r *runtime) Calls(at *unwind.Frame) []unwind.Call {
 	default:
 		calls = r.completeCalls(f)
 	}
-	// A call with no name would be given the symbol of the builtin that runs it.
-	if len(calls) == 1 && calls[0].Function == "" && calls[0].IsScript() && f.inBuiltin() {
-		calls[0].Function = unwind.Nameless
+	if f.inBuiltin() {
+		calls[len(calls)-1].SharesCode = true
 	}
 	return calls
 }
@@ -70,7 +69,7 @@ func (r *runtime) scriptCall(f *frame, callee addr) []unwind.Call {
 		return unwind.InternalCall(runtimeName, string(jsToWasmCode))
 	case !f.inBuiltin() || !r.isBuiltinFunction(callee):
 		call := r.function(callee).call(unknownTier)
-		call.AddUnknown("line and inlined calls", errUnknownCode)
+		call.DoubtIf(unwind.Line|unwind.InlinedCalls, errUnknownCode)
 		return []unwind.Call{call}
 	case r.isVisible(callee):
 		return []unwind.Call{r.builtinCall(f.fp)}
@@ -116,7 +115,7 @@ func (r *runtime) builtinExitCall(f *frame) []unwind.Call {
 	callee := h.Word(f.fp + exitCalleeSlot)
 	if function := r.function(callee); h.Err() != nil || function.isLost() {
 		calls := f.ownCall()
-		calls[0].AddUnknown("function", cmp.Or(h.Err(), function.err))
+		calls[0].DoubtIf(unwind.Function, cmp.Or(h.Err(), function.err))
 		return calls
 	}
 	if !r.isBuiltinFunction(callee) || !r.isVisible(callee) {
@@ -127,14 +126,17 @@ func (r *runtime) builtinExitCall(f *frame) []unwind.Call {
 	receiver := f.fp + receiverSlot + addr(extra)*wordSize
 	passed, this := smiValue(h.Word(f.fp+exitCountSlot))-extra-1, h.Word(receiver)
 	if known && h.Err() == nil && passed >= 0 && passed <= maxArgumentCount {
-		call.Args = r.args(callee, r.receiver(this), passed, func(i int) string { return r.valueAt(receiver + addr(1+i)*wordSize) })
+		call.Scope = unwind.ScopeFunc(func() []value.Variable {
+			return r.args(callee, r.receiver(this), passed, func(i int) string { return r.valueAt(receiver + addr(1+i)*wordSize) })
+		})
 	}
 	return []unwind.Call{call}
 }
 
 // unnamedCall says what can be said of a frame without reading the heap.
 func unnamedCall(f *frame) []unwind.Call {
-	call := unwind.Call{Runtime: runtimeName, Kind: unknownTier, Note: "names unsupported"}
+	call := unwind.Call{Runtime: runtimeName, Kind: unknownTier}
+	call.Doubt(unwind.Function, errNoNames)
 	switch {
 	case roleOf(f.builtin.name) == interprets:
 		call.Kind = string(interpreterCode)

@@ -106,7 +106,7 @@ func (r *runtime) translatedCalls(c *code, index int) (found siteCalls) {
 			call = r.function(shared).call(builtinTier)
 		case opWasmFrame:
 			call = r.function(shared).call(wasmTier)
-			call.AddUnknown("line", errInlinedWasm)
+			call.DoubtIf(unwind.Line, errInlinedWasm)
 		}
 		found.calls, found.args = append(found.calls, call), append(found.args, args)
 	}

@@ -26,8 +26,10 @@ const (
 func (k frameKind) isEntry() bool { return k == entryFrame || k == constructEntryFrame }
 func (k frameKind) isExit() bool  { return strings.HasSuffix(string(k), string(exitFrame)) }
 
-// A frame is what Unwind leaves for Calls.
+// A frame is V8's unwind.Activation.
 type frame struct {
+	runtime *runtime
+	handed
 	// pc is an address within the running instruction: the LookupPC.
 	pc, fp      addr
 	interrupted bool
@@ -38,6 +40,16 @@ type frame struct {
 	stop *stop
 }
 
+// handed is what each frame of a walk hands on to the next.
+type handed struct {
+	// root is the root register, which is known only at the innermost of a run of V8's frames.
+	root addr
+	// deoptimisingSP is the sp of the frame that has called the deoptimiser.
+	deoptimisingSP addr
+	// handler has been stopped, and its interpreted frame is yet to come.
+	handler *runningHandler
+}
+
 func (f *frame) inBuiltin() bool { return f.builtin.start != 0 }
 
 // entrySaved lists the C caller's registers as JSEntry pushes them, from entrySavedSlot down.
@@ -45,15 +57,18 @@ var entrySaved = []target.Reg{target.R12, target.R13, target.R14, target.R15, ta
 
 const entrySavedSlot = -24
 
-func (r *runtime) Unwind(step *unwind.Step) error {
+func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
 	at := step.Frame
-	f := &frame{pc: at.LookupPC(), interrupted: at.Interrupted, kind: unknownFrame}
+	f := &frame{runtime: r, pc: at.LookupPC(), interrupted: at.Interrupted, kind: unknownFrame}
+	if inner, ok := step.Inner.(*frame); ok {
+		f.handed = inner.handed
+	}
 	f.fp, _ = at.Regs.Get(target.RBP)
 	f.builtin = r.builtinOf(f, at.PC)
 	if !f.inBuiltin() && r.isForeign(f, at.SP) {
-		return unwind.ErrDeclined
+		return nil, unwind.ErrDeclined
 	}
-	at.Data, at.Start = f, f.builtin.start
+	at.Start = f.builtin.start
 	noteRoot(step, f)
 	done, err := r.unwindStop(step, f)
 	if !done {
@@ -63,7 +78,7 @@ func (r *runtime) Unwind(step *unwind.Step) error {
 		// Its sp is its callee's CFA, and gdb would drop it as a repeat of an interpreted callee.
 		at.CFA = at.SP + wordSize
 	}
-	return err
+	return f, err
 }
 
 // builtinOf returns the builtin that a frame runs, or the zero one.

@@ -166,10 +166,10 @@ func (f *function) placeholder() string {
 // call starts a call of the function, with no line.
 func (f *function) call(kind string) unwind.Call {
 	call := unwind.Call{Runtime: runtimeName, Kind: kind, Function: f.name}
-	call.AddUnknown("function", f.err)
+	call.DoubtIf(unwind.Function, f.err)
 	if f.script != nil {
 		call.File = f.script.file
-		call.AddUnknown("file", f.script.fileErr)
+		call.DoubtIf(unwind.File, f.script.fileErr)
 	}
 	return call
 }

@@ -40,7 +40,7 @@ func (r *runtime) locatedCall(callee addr, kind string, locate func(*function) (
 	if err == nil {
 		call.Line, err = r.lineAt(f.script, offset)
 	}
-	call.AddUnknown("line", err)
+	call.DoubtIf(unwind.Line, err)
 	return call
 }
 
@@ -58,7 +58,7 @@ func (r *runtime) interpretedCallAt(fp addr, place int) unwind.Call {
 	call := r.locatedCall(r.calleeAt(fp), string(interpreterCode), func(*function) (int, error) {
 		return r.bytecodeAt(fp).scriptOffset(place + heapTag - r.layout.names.bytecode.bytes)
 	})
-	call.Args = r.frameArgs(fp)
+	call.Scope = r.frameScope(fp)
 	return call
 }
 
@@ -68,13 +68,13 @@ func (r *runtime) sparkplugCall(fp, table addr, pcOffset int) unwind.Call {
 	call := r.locatedCall(r.calleeAt(fp), string(baselineCode), func(*function) (int, error) {
 		return r.sparkplugPosition(r.bytecodeAt(fp), table, pcOffset)
 	})
-	call.Args = r.frameArgs(fp)
+	call.Scope = r.frameScope(fp)
 	return call
 }
 
 // builtinCall describes the script frame at fp, which a builtin made.
 func (r *runtime) builtinCall(fp addr) unwind.Call {
 	call := r.callAt(r.calleeAt(fp), builtinTier, noScriptOffset)
-	call.Args = r.frameArgs(fp)
+	call.Scope = r.frameScope(fp)
 	return call
 }

@@ -28,8 +28,8 @@ var (
 )
 
 // Resume implements unwind.Resumer.
-func (r *runtime) Resume(stack unwind.StackRest, last any) (unwind.Resumption, bool) {
-	if f, ok := last.(*frame); ok && f.kind.isEntry() && f.stop == nil {
+func (r *runtime) Resume(stack unwind.StackRest, inner unwind.Activation) (unwind.Resumption, bool) {
+	if f, ok := inner.(*frame); ok && f.kind.isEntry() && f.stop == nil {
 		return r.exitAt(stack, r.mem.Reader().Word(f.fp.Add(savedExitSlot)))
 	}
 	entry, ok := r.entryBuiltin()
@@ -88,7 +88,7 @@ func (r *runtime) exitAt(stack unwind.StackRest, fp addr) (unwind.Resumption, bo
 	}
 	read := r.mem.Reader()
 	sp := read.Word(fp.Add(exitSPSlot))
-	found := unwind.Resumption{Runtime: runtimeName, PC: read.Word(sp - wordSize), SP: sp, FP: fp}
+	found := unwind.Resumption{PC: read.Word(sp - wordSize), SP: sp, FP: fp}
 	kind, _ := r.kindAt(fp)
 	// A build without symbols does not say which types are exits.
 	isExit := kind.isExit() || kind == unknownFrame

@@ -31,7 +31,7 @@ func (r *runtime) heap() heap { return heap{r.mem.Reader(), r} }
 // check runs work, and fails the chain if memory was lost to it. A test of a
 // type would otherwise take that for a no.
 func (h heap) check(work func()) {
-	if lost := h.mem.Losing(work); lost != nil {
+	if lost := h.mem.TrackReadFaults(work); lost != nil {
 		*h.Reader = *h.mem.Reader() // what went wrong after that is only its result
 		h.Fail(lost)
 	}

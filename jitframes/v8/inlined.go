@@ -64,7 +64,7 @@ func (r *runtime) positionedCalls(c *code, position sourcePosition) (calls []pos
 func (r *runtime) positionedCall(c *code, shared addr, position sourcePosition) positionedCall {
 	call := r.callAt(shared, string(c.kind), position.scriptOffset())
 	if c.kind == maglevCode && call.Line > 0 && r.startsLoop(r.function(shared).script, position.scriptOffset()) {
-		call.AddUnknown("line", fmt.Errorf("it is in the loop that starts on line %d", call.Line))
+		call.DoubtIf(unwind.Line, fmt.Errorf("it is in the loop that starts on line %d", call.Line))
 		call.Line = 0
 	}
 	return positionedCall{call, shared}

@@ -4,8 +4,9 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/jitbt/jitbt/internal/jsvalue"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
+	"github.com/jitbt/jitbt/internal/value/js"
 )
 
 // inlinedArgs says where a call that has no frame keeps its closure, and its receiver and arguments.
@@ -38,13 +39,17 @@ func (r *runtime) addInlinedArgs(call *unwind.Call, c *code, fp addr, args inlin
 	if !ok || !r.nameAfter(call, closure) {
 		return
 	}
+	call.Scope = unwind.ScopeFunc(func() []value.Variable { return r.translatedArgs(c, fp, closure, args) })
+}
+
+func (r *runtime) translatedArgs(c *code, fp, closure addr, args inlinedArgs) []value.Variable {
 	this := r.translatedValue(c, fp, &args.values[0])
 	if tagged, ok := r.taggedValue(c, fp, &args.values[0]); ok {
 		this = r.receiver(tagged)
 	}
-	call.Args = r.args(closure, this, len(args.values)-1, func(i int) string {
+	return r.args(closure, this, len(args.values)-1, func(i int) string {
 		if i+1 >= len(args.values) {
-			return jsvalue.Undefined // it was not passed
+			return js.Undefined // it was not passed
 		}
 		return r.translatedValue(c, fp, &args.values[i+1])
 	})
@@ -53,13 +58,13 @@ func (r *runtime) addInlinedArgs(call *unwind.Call, c *code, fp addr, args inlin
 // slot is a value's place in the frame at fp. Slot 0 is the return address, and the others lie below it.
 func (o *operation) slot(fp addr) addr { return fp.Add(returnSlot - int64(o.signed(0))*wordSize) }
 
-func (r *runtime) taggedValue(c *code, fp addr, value *operation) (tagged addr, ok bool) {
+func (r *runtime) taggedValue(c *code, fp addr, op *operation) (tagged addr, ok bool) {
 	h := r.heap()
-	switch value.role {
+	switch op.role {
 	case opLiteral:
-		tagged = h.literal(c, value.signed(0))
+		tagged = h.literal(c, op.signed(0))
 	case opTaggedSlot:
-		tagged = h.Word(value.slot(fp))
+		tagged = h.Word(op.slot(fp))
 	default:
 		return 0, false
 	}
@@ -67,25 +72,25 @@ func (r *runtime) taggedValue(c *code, fp addr, value *operation) (tagged addr, 
 }
 
 // translatedValue shows a value of the frame at fp, which is in a call and so has none in registers.
-func (r *runtime) translatedValue(c *code, fp addr, value *operation) (shown string) {
-	if tagged, ok := r.taggedValue(c, fp, value); ok {
+func (r *runtime) translatedValue(c *code, fp addr, op *operation) (shown string) {
+	if tagged, ok := r.taggedValue(c, fp, op); ok {
 		return r.value(tagged)
 	}
-	h, slot := r.heap(), value.slot(fp)
-	switch value.role {
+	h, slot := r.heap(), op.slot(fp)
+	switch op.role {
 	case opInt32Slot:
-		shown = jsvalue.Number(float64(h.I32(slot)))
+		shown = js.Number(float64(h.I32(slot)))
 	case opUint32Slot:
-		shown = jsvalue.Number(float64(h.U32(slot)))
+		shown = js.Number(float64(h.U32(slot)))
 	case opBoolSlot:
 		shown = strconv.FormatBool(h.U32(slot) != 0)
 	case opDoubleSlot:
-		shown = jsvalue.Number(math.Float64frombits(h.U64(slot)))
+		shown = js.Number(math.Float64frombits(h.U64(slot)))
 	case opOptimizedOut, opCapturedObject:
-		return jsvalue.OptimizedOut
+		return value.OptimizedOut
 	}
 	if shown == "" || h.Err() != nil {
-		return jsvalue.Unavailable
+		return value.Unavailable
 	}
 	return shown
 }

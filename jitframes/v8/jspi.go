@@ -50,18 +50,15 @@ var errNoParentStack = errors.New("WebAssembly runs on a stack of its own (JSPI)
 
 func (k frameKind) switchesStacks() bool { return k == jspiFrame || k == stackSwitchFrame }
 
-// isolateRoot is what a walk last saw in rootRegister. V8's frames do not save it.
-type isolateRoot struct{ at addr }
-
 // A jspiStack is one that is in use, and where its parent will go on.
 type jspiStack struct {
 	sp, fp, pc addr
 }
 
-// noteRoot keeps the root register, which is known only at the innermost of a run of V8's frames.
+// noteRoot keeps the root register for the frames that follow.
 func noteRoot(step *unwind.Step, f *frame) {
 	if root, known := step.Frame.Regs.Get(rootRegister); known && roleOf(f.builtin.name) != entersV8 {
-		unwind.State[isolateRoot](step).at = root
+		f.root = root
 	}
 }
 
@@ -79,7 +76,7 @@ func (r *runtime) hasLeftStack(fp, sp addr) bool {
 // own, since gdb stops where a caller's CFA is below its callee's.
 func (r *runtime) placeOnJSPIStack(step *unwind.Step, f *frame) {
 	if r.mayHaveJSPIStack(step, f) {
-		if stack, ok := r.jspiStackAt(step, f.fp); ok {
+		if stack, ok := r.jspiStackOf(f); ok {
 			step.Frame.CFA, step.Frame.SecondCFA = stack.sp, f.fp+receiverSlot
 		}
 	}
@@ -96,7 +93,7 @@ func (r *runtime) mayHaveJSPIStack(step *unwind.Step, f *frame) bool {
 func (r *runtime) returnToParentStack(step *unwind.Step, f *frame) error {
 	var stack jspiStack
 	var found bool
-	if lost := r.mem.Losing(func() { stack, found = r.jspiStackAt(step, f.fp) }); !found && lost != nil {
+	if lost := r.mem.TrackReadFaults(func() { stack, found = r.jspiStackOf(f) }); !found && lost != nil {
 		return lost
 	} else if !found {
 		return errNoParentStack
@@ -108,9 +105,9 @@ func (r *runtime) returnToParentStack(step *unwind.Step, f *frame) error {
 	return nil
 }
 
-// jspiStackAt finds the stack in use that holds fp, unless that is the thread's own.
-func (r *runtime) jspiStackAt(step *unwind.Step, fp addr) (jspiStack, bool) {
-	root, offset := unwind.State[isolateRoot](step).at, r.activeStackOffset()
+// jspiStackOf finds the stack in use that holds a frame, unless that is the thread's own.
+func (r *runtime) jspiStackOf(f *frame) (jspiStack, bool) {
+	fp, root, offset := f.fp, f.root, r.activeStackOffset()
 	if root == 0 || offset == 0 {
 		return jspiStack{}, false
 	}
@@ -144,7 +141,7 @@ func (r *runtime) jspiStackAt(step *unwind.Step, fp addr) (jspiStack, bool) {
 func (r *runtime) activeStackOffset() addr {
 	if r.activeStack == nil {
 		var offset addr
-		if r.mem.Losing(func() { offset = r.findActiveStackOffset() }) != nil {
+		if r.mem.TrackReadFaults(func() { offset = r.findActiveStackOffset() }) != nil {
 			return offset
 		}
 		r.activeStack = &offset

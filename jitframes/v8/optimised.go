@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
 )
 
 // compiledCalls lists the calls of a frame outside the blob, or nil if it runs no
@@ -66,21 +67,18 @@ func (r *runtime) optimisedCalls(c *code, f *frame) []unwind.Call {
 	}
 	last := len(calls) - 1
 	for i := range min(last, len(found.args)) {
-		lost := r.mem.Losing(func() { r.addInlinedArgs(&calls[i], c, f.fp, found.args[i]) })
-		if calls[i].Args == nil {
-			calls[i].AddUnknown(closureName, lost)
+		lost := r.mem.TrackReadFaults(func() { r.addInlinedArgs(&calls[i], c, f.fp, found.args[i]) })
+		if calls[i].Scope == nil {
+			calls[i].DoubtIf(unwind.RunTimeName, lost)
 		}
 	}
 	// A damaged frame may hold another function than the code's.
 	closure := r.calleeAt(f.fp)
 	if shared, ok := r.codeFunction(c); (!ok || shared == r.function(closure).shared) && r.nameAfter(&calls[last], closure) {
-		calls[last].Args = r.optimisedArgs(c, f.fp, found.args)
+		calls[last].Scope = unwind.ScopeFunc(func() []value.Variable { return r.optimisedArgs(c, f.fp, found.args) })
 	}
 	return calls
 }
-
-// closureName is unknown when an optimised call's closure is lost. The call then has the name that the parser gave it.
-const closureName = "run-time name"
 
 // nameAfter gives a call the name of its closure, which may have been computed
 // or defined at run time. It reports whether the word is a closure.
@@ -92,7 +90,7 @@ func (r *runtime) nameAfter(call *unwind.Call, closure addr) bool {
 	if f.err == nil {
 		call.Function = f.name
 	} else if f.isLost() && call.Function != "" {
-		call.AddUnknown(closureName, f.err)
+		call.DoubtIf(unwind.RunTimeName, f.err)
 	}
 	return f.err == nil
 }
@@ -105,7 +103,7 @@ func (r *runtime) siteCalls(c *code, at site) (found siteCalls) {
 	}
 	var index int
 	var translated bool
-	lost := r.mem.Losing(func() { index, translated = r.deoptIndex(c, at) })
+	lost := r.mem.TrackReadFaults(func() { index, translated = r.deoptIndex(c, at) })
 	if translated {
 		found = r.translatedCalls(c, index)
 		if at.interrupted {
@@ -115,12 +113,12 @@ func (r *runtime) siteCalls(c *code, at site) (found siteCalls) {
 		found = r.untranslatedCalls(c, at.pc)
 		if len(found.calls) > 0 {
 			if lost != nil {
-				found.calls[0].AddUnknown("any inlined builtins", lost)
+				found.calls[0].DoubtIf(unwind.InlinedBuiltins, lost)
 			} else if r.mayInlineBuiltins(c) {
-				found.calls[0].AddNote("any inlined builtins unknown")
+				found.calls[0].Doubt(unwind.InlinedBuiltins, nil)
 			}
 			for i := range len(found.calls) - 1 {
-				found.calls[i].AddUnknown(closureName, lost)
+				found.calls[i].DoubtIf(unwind.RunTimeName, lost)
 			}
 		}
 	}
@@ -130,9 +128,9 @@ func (r *runtime) siteCalls(c *code, at site) (found siteCalls) {
 
 // unplacedCall names the function of optimised code in which pc tells nothing more.
 func (r *runtime) unplacedCall(c *code, fp addr, why error) unwind.Call {
-	h, unknown := r.heap(), "line and inlined calls"
+	h, unknown := r.heap(), unwind.Line|unwind.InlinedCalls
 	if h.smi(c.data, r.layout.arrayData+r.layout.code.deoptInlinedCount*wordSize) == 0 && h.length(c.data) > 0 {
-		unknown = "line"
+		unknown = unwind.Line
 	}
 	call := unwind.Call{Runtime: runtimeName, Kind: string(c.kind)}
 	if shared, ok := r.codeFunction(c); ok {
@@ -140,8 +138,8 @@ func (r *runtime) unplacedCall(c *code, fp addr, why error) unwind.Call {
 	} else if fp != 0 {
 		call = r.function(r.calleeAt(fp)).call(call.Kind)
 	} else {
-		unknown = "name, " + unknown
+		unknown |= unwind.Name
 	}
-	call.AddUnknown(unknown, why)
+	call.DoubtIf(unknown, why)
 	return call
 }

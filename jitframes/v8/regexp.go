@@ -32,7 +32,7 @@ var errRegexpUnbuilt = errors.New("its frame is not built")
 func (r *runtime) regexpCall(fp addr) unwind.Call {
 	call, h := unwind.Call{Runtime: runtimeName, Kind: string(regexpCode)}, r.heap()
 	if fp == 0 {
-		call.AddUnknown("pattern", errRegexpUnbuilt)
+		doubtPattern(&call, errRegexpUnbuilt)
 		return call
 	}
 	object := h.Word(fp + regexpSlot)
@@ -49,7 +49,7 @@ func (r *runtime) regexpCall(fp addr) unwind.Call {
 	if h.Err() == nil {
 		call.Function = literal
 	}
-	call.AddUnknown("pattern", h.Err())
+	doubtPattern(&call, h.Err())
 	return call
 }
 
@@ -57,4 +57,10 @@ func (r *runtime) regexpCall(fp addr) unwind.Call {
 func restoreFromRegexp(step *unwind.Step, fp addr) {
 	step.Keep(target.SetOf(target.R13, target.R14, target.R15))
 	step.Restore(target.RBX, fp.Add(regexpSavedRBX))
+}
+
+func doubtPattern(call *unwind.Call, why error) {
+	if why != nil {
+		call.Doubt(unwind.Name, unwind.Caveatf("pattern unknown: %w", why))
+	}
 }

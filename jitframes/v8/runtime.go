@@ -44,10 +44,14 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	}
 	branch, full := readVersion(space.Mem, module)
 	l := newLayout(branch, meta)
-	return &runtime{
+	r := &runtime{
 		info:  unwind.Info{Name: runtimeName, Version: full, Module: module.Path, Unsupported: l.shortfall()},
 		space: space, mem: space.Mem, layout: l, builtins: newBuiltins(space, module),
 	}
+	if space.Arch != target.AMD64 {
+		return &unwind.NotPorted{Space: space, Runtime: r}
+	}
+	return r
 }
 
 // hasBuiltinNames recognises a V8 that has no symbols.

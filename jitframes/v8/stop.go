@@ -29,14 +29,13 @@ func (r *runtime) unwindStop(step *unwind.Step, f *frame) (bool, error) {
 	switch {
 	case role == deoptimises:
 		return true, r.unwindDeoptimiser(step, f)
-	case !f.inBuiltin() && unwind.State[deoptimising](step).sp == at.SP:
+	case !f.inBuiltin() && f.deoptimisingSP == at.SP:
 		// It has left its code through an exit, which is not a call like others.
 		f.interrupted = true
 		return false, nil
 	case role == interprets && !f.interrupted:
-		if handler := unwind.State[runningHandler](step); handler.start != 0 && handler.interpreterFP == f.fp {
-			f.stop = &stop{handler: new(*handler)}
-			*handler = runningHandler{}
+		if f.handler != nil && f.handler.interpreterFP == f.fp {
+			f.stop, f.handler = &stop{handler: f.handler}, nil
 		}
 		return false, nil
 	case !f.interrupted && !r.mayLackFrame(at, f):

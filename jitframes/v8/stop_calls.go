@@ -21,11 +21,11 @@ func (r *runtime) stopCalls(f *frame) []unwind.Call {
 		return []unwind.Call{r.interpretedCall(f.fp)}
 	case !f.stop.unbuilt:
 		// The builtin's name says why the function has no line.
-		call, unknown := r.function(f.stop.function).call(unknownTier), "line and inlined calls"
+		call, unknown := r.function(f.stop.function).call(unknownTier), unwind.Line|unwind.InlinedCalls
 		if strings.HasPrefix(f.builtin.name, "Baseline") || strings.HasPrefix(f.builtin.name, "Interpreter") {
-			unknown = "line"
+			unknown = unwind.Line
 		}
-		call.AddUnknown(unknown, errBetweenCodes)
+		call.DoubtIf(unknown, errBetweenCodes)
 		return append(unwind.InternalCall(runtimeName, f.builtin.name), call)
 	case f.inBuiltin():
 		return unwind.InternalCall(runtimeName, f.builtin.name)
@@ -39,7 +39,7 @@ func (r *runtime) handledCall(f *frame) unwind.Call {
 		return r.interpretedCallAt(f.fp, place)
 	}
 	call := r.linelessCall(r.calleeAt(f.fp), string(interpreterCode), errPlaceNotSaved)
-	call.Args = r.frameArgs(f.fp)
+	call.Scope = r.frameScope(f.fp)
 	return call
 }
 
@@ -62,7 +62,7 @@ func (r *runtime) unbuiltCalls(f *frame) []unwind.Call {
 		if r.isFunction(f.stop.function) && h.field(h.sharedOf(f.stop.function), r.layout.names.shared.data) == c.object {
 			return []unwind.Call{r.callAtBytecode(f.stop.function, string(c.kind), functionEntry)}
 		}
-		return []unwind.Call{{Runtime: runtimeName, Kind: string(c.kind), Note: "function unknown"}}
+		return []unwind.Call{{Runtime: runtimeName, Kind: string(c.kind), Doubts: []unwind.Doubt{{Part: unwind.Function}}}}
 	}
 	frameless := *f
 	frameless.fp, frameless.kind = 0, unknownFrame

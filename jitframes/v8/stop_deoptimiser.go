@@ -10,9 +10,6 @@ import (
 
 var errDeoptimising = errors.New("the deoptimiser is replacing a frame, and the way to its caller is not on the stack")
 
-// deoptimising tells a walk which frame has called the deoptimiser.
-type deoptimising struct{ sp addr }
-
 // unwindDeoptimiser unwinds the builtin that optimised code calls to give up. It
 // makes no frame. It pushes all registers and calls C++ to make a Deoptimizer,
 // pops the optimised frame into that, calls C++ again to work out the interpreter's
@@ -37,7 +34,7 @@ func (r *runtime) unwindDeoptimiser(step *unwind.Step, f *frame) error {
 	case call-firstCall < longestCall:
 		step.Keep(target.SetOf(target.RBP))
 		slot := saved + entrySP - pushedTo
-		unwind.State[deoptimising](step).sp = slot + wordSize
+		f.deoptimisingSP = slot + wordSize
 		return step.Return(slot)
 	case f.interrupted:
 		return errDeoptimising

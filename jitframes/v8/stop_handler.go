@@ -27,7 +27,7 @@ func (r *runtime) noteHandler(step *unwind.Step, f *frame, found wayBack) {
 	if found.ownsFrame {
 		handler.top, handler.interpreterFP = f.fp, r.mem.Reader().Word(f.fp+callerFPSlot)
 	}
-	*unwind.State[runningHandler](step) = handler
+	f.handler = &handler
 }
 
 // placeOf finds the handler's place: a word that it holds, at which the bytecode dispatches to it.

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/jitbt/jitbt/internal/jsvalue"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/value/js"
 	"pgregory.net/rapid"
 )
 
@@ -148,7 +148,7 @@ func FuzzFunction(f *testing.F) {
 	closure := m.namedFunction()
 	describe := func(r *runtime) (name string, line int, formal string) {
 		call := r.callAt(closure, "ignition", 16)
-		for _, arg := range r.args(closure, jsvalue.Undefined, 1, func(int) string { return r.value(closure) }) {
+		for _, arg := range r.args(closure, js.Undefined, 1, func(int) string { return r.value(closure) }) {
 			formal = arg.Name
 		}
 		return call.Function, call.Line, formal

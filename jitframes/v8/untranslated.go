@@ -21,7 +21,7 @@ const maxPositions = 64
 // untranslatedCalls lists the calls at pc by the code's position table.
 func (r *runtime) untranslatedCalls(c *code, pc addr) siteCalls {
 	var positions []sourcePosition
-	if lost := r.mem.Losing(func() { positions = r.positionsAt(c, pc) }); lost != nil || len(positions) == 0 || len(positions) > maxPositions {
+	if lost := r.mem.TrackReadFaults(func() { positions = r.positionsAt(c, pc) }); lost != nil || len(positions) == 0 || len(positions) > maxPositions {
 		return siteCalls{unknown: cmp.Or(lost, errNoCodePosition)}
 	}
 	chains := make([][]positionedCall, len(positions))
@@ -49,18 +49,18 @@ func (r *runtime) agreedCalls(chains [][]positionedCall) (calls []unwind.Call) {
 			calls = append(calls, here.Call)
 			continue
 		}
-		call, unknown := r.function(here.shared).call(here.Kind), "line"
+		call, unknown := r.function(here.shared).call(here.Kind), unwind.Line
 		if sameLine {
-			call, unknown = here.Call, "any inlined calls"
+			call, unknown = here.Call, unwind.InlinedCalls
 		} else if inlines {
-			unknown = "line and inlined calls"
+			unknown = unwind.Line | unwind.InlinedCalls
 		}
 		var nearest []unwind.Call
 		for _, inner := range slices.Backward(first[depth:]) {
 			nearest = append(nearest, inner.Call)
 		}
-		if call.AddNote(unknown + " unknown"); !sameLine || len(nearest) > 1 {
-			call.AddNote(unwind.Hint(nearest))
+		if call.Doubt(unknown, nil); !sameLine || len(nearest) > 1 {
+			call.Hint(nearest)
 		}
 		calls = append(calls, call)
 		break
@@ -142,7 +142,7 @@ func (r *runtime) onlyCallsHaveEntries(entries []addr) bool {
 // within some code. Positions leave those out, but the code refers to each so that it can rebuild its frame.
 func (r *runtime) mayInlineBuiltins(c *code) (may bool) {
 	const maxLiterals = 1 << 16
-	lost := r.mem.Losing(func() {
+	lost := r.mem.TrackReadFaults(func() {
 		h := r.heap()
 		count := h.length(h.element(c.data, r.layout.code.deoptLiterals))
 		may = count > maxLiterals

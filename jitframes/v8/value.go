@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/jitbt/jitbt/internal/jsvalue"
-	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
+	"github.com/jitbt/jitbt/internal/value/js"
 )
 
 const (
@@ -25,7 +25,7 @@ func (r *runtime) value(tagged addr) string {
 	}
 	h, text := r.heap(), ""
 	if h.check(func() { text = h.objectValue(tagged) }); text == "" || h.Err() != nil {
-		return jsvalue.Unavailable
+		return value.Unavailable
 	}
 	return text
 }
@@ -34,7 +34,7 @@ func (r *runtime) value(tagged addr) string {
 func (r *runtime) valueAt(slot addr) string {
 	tagged, err := r.mem.Word(slot)
 	if err != nil {
-		return jsvalue.Unavailable
+		return value.Unavailable
 	}
 	return r.value(tagged)
 }
@@ -46,7 +46,7 @@ func (h heap) objectValue(object addr) string {
 	case h.isString(object):
 		return h.stringValue(object)
 	case t == l.numberType:
-		return jsvalue.Number(math.Float64frombits(uint64(h.field(object, l.number))))
+		return js.Number(math.Float64frombits(uint64(h.field(object, l.number))))
 	case t == l.oddballType:
 		return l.oddballs[h.smi(object, l.oddballKind)]
 	case t == l.symbolType:
@@ -55,14 +55,14 @@ func (h heap) objectValue(object addr) string {
 		return h.bigIntValue(object)
 	case h.isFunction(object):
 		if f := h.function(object); f.err == nil {
-			return jsvalue.Function(f.name)
+			return js.Function(f.name)
 		}
-		return jsvalue.Object("Function")
+		return js.Object("Function")
 	case t == l.proxyType:
-		return jsvalue.Object("Proxy")
+		return js.Object("Proxy")
 	case h.isReceiver(object):
 		if class := h.className(h.mapOf(object)); class != "" {
-			return jsvalue.Object(class)
+			return js.Object(class)
 		}
 	}
 	return ""
@@ -77,24 +77,24 @@ func (r *runtime) isReceiver(tagged addr) bool {
 func (h heap) stringValue(s addr) string {
 	length, pieces := h.stringLength(s), h.heap()
 	if !h.space.Values {
-		return unwind.UnreadString(length)
+		return value.UnreadString(length)
 	}
 	var start string
-	if pieces.check(func() { start = pieces.text(s, jsvalue.MaxChars) }); pieces.Err() != nil {
-		return unwind.UnreadString(length)
+	if pieces.check(func() { start = pieces.text(s, value.MaxChars) }); pieces.Err() != nil {
+		return value.UnreadString(length)
 	}
-	return jsvalue.String(start, length > jsvalue.MaxChars)
+	return value.Quote(start, length > value.MaxChars)
 }
 
 func (h heap) symbolValue(symbol addr) string {
 	offset := h.layout.names.value.symbolName
 	if h.space.Values {
-		return jsvalue.Symbol(h.optionalName(symbol, offset))
+		return js.Symbol(h.optionalName(symbol, offset))
 	}
 	if description := h.field(symbol, offset); offset != 0 && !isSmi(description) && h.typeOf(description) != h.layout.names.value.oddballType {
-		return jsvalue.UnreadSymbol(h.stringLength(description))
+		return js.UnreadSymbol(h.stringLength(description))
 	}
-	return jsvalue.Symbol("")
+	return js.Symbol("")
 }
 
 func (h heap) bigIntValue(object addr) string {
@@ -105,20 +105,20 @@ func (h heap) bigIntValue(object addr) string {
 		slices.Reverse(data)
 		return new(big.Int).SetBytes(data)
 	}
-	if digits*64 > jsvalue.MaxBigIntBits {
-		return jsvalue.LargeBigInt((digits-1)*64 + magnitude(digits-1).BitLen())
+	if digits*64 > value.MaxBigIntBits {
+		return js.LargeBigInt((digits-1)*64 + magnitude(digits-1).BitLen())
 	}
 	n := magnitude(0)
 	if bits&1 != 0 {
 		n.Neg(n)
 	}
-	return jsvalue.BigInt(n)
+	return js.BigInt(n)
 }
 
 // className names the objects of a map. It is empty if that cannot be read.
 func (r *runtime) className(itsMap addr) string {
 	return r.names.classes.Get(r.mem, itsMap, func() (name string) {
-		if r.mem.Losing(func() { name = r.heap().constructorName(itsMap) }) != nil {
+		if r.mem.TrackReadFaults(func() { name = r.heap().constructorName(itsMap) }) != nil {
 			return ""
 		}
 		return name

@@ -35,7 +35,7 @@ func (r *runtime) wasmFrameCalls(f *frame) []unwind.Call {
 
 func unknownWasmCall(why error) []unwind.Call {
 	call := unwind.Call{Runtime: runtimeName, Kind: wasmTier}
-	call.AddUnknown("name, line and inlined calls", why)
+	call.DoubtIf(unwind.Name|unwind.Line|unwind.InlinedCalls, why)
 	return []unwind.Call{call}
 }
 
@@ -70,7 +70,7 @@ func (r *runtime) wasmCodeCalls(c wasmCode, f *frame) []unwind.Call {
 		if f.interrupted {
 			found = found && slices.Contains(positions, positionEntry{offset, position})
 		} else {
-			err = r.mem.Losing(func() { found = found && !r.isLeafCall(f.pc+1) })
+			err = r.mem.TrackReadFaults(func() { found = found && !r.isLeafCall(f.pc+1) })
 		}
 		if err == nil && !found {
 			err = errNoCodePosition
@@ -80,11 +80,11 @@ func (r *runtime) wasmCodeCalls(c wasmCode, f *frame) []unwind.Call {
 		points, err = l.wasmPoints(function, position, inlined)
 	}
 	if err != nil {
-		call, unknown := r.wasmCall(c, wasmPoint{function, -1}), "line"
+		call, unknown := r.wasmCall(c, wasmPoint{function, -1}), unwind.Line
 		if len(inlined) > 0 {
-			unknown = "line and inlined calls"
+			unknown = unwind.Line | unwind.InlinedCalls
 		}
-		call.AddUnknown(unknown, err)
+		call.DoubtIf(unknown, err)
 		return []unwind.Call{call}
 	}
 	calls := make([]unwind.Call, len(points))
@@ -153,22 +153,22 @@ func (r *runtime) wasmCall(c wasmCode, point wasmPoint) unwind.Call {
 	call := unwind.Call{Runtime: runtimeName, Kind: wasmTier, Function: names.of(point.function)}
 	if call.Function == "" {
 		call.Function = fmt.Sprintf("wasm-function[%d]", point.function)
-		call.AddUnknown("name", names.err)
+		call.DoubtIf(unwind.Name, names.err)
 	}
 	h := r.heap()
 	script := r.script(l.toScript.follow(h.Reader, c.instance))
 	call.File = script.file
 	switch {
 	case script.fileErr != nil:
-		call.AddUnknown("file and line", script.fileErr)
+		call.DoubtIf(unwind.File|unwind.Line, script.fileErr)
 	case point.offset < 0:
 	case script.source.length > 0: // that of real WebAssembly is empty
-		call.AddUnknown("line", errAsmJS)
+		call.DoubtIf(unwind.Line, errAsmJS)
 	default:
 		if body := l.bodyOffset(h.Reader, c.module, point.function); h.Err() == nil {
 			call.Line = body + point.offset
 		}
-		call.AddUnknown("line", h.Err())
+		call.DoubtIf(unwind.Line, h.Err())
 	}
 	return call
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 from typing import Any, Callable, Iterable, Iterator
@@ -17,6 +18,8 @@ from .text import printable
 QUIET_STOPS = gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_NULL_ID, gdb.FRAME_UNWIND_OUTERMOST
 NO_CODE = gdb.DUMMY_FRAME, gdb.SIGTRAMP_FRAME
 VARIABLES = gdb.SYMBOL_LOC_STATIC, gdb.SYMBOL_LOC_REGISTER, gdb.SYMBOL_LOC_LOCAL, gdb.SYMBOL_LOC_COMPUTED
+
+GDB_ALONE: list[dict[str, Any]] = [{"title": "", "native": True}]
 
 _parse = functools.lru_cache(maxsize=1024)(json.loads)
 
@@ -190,22 +193,20 @@ class Filter:
         session.may_be_interrupted = True
         follows_gap = False
         for base in _until_error(session, frames):
-            try:
-                calls = calls_in(session, base.inferior_frame())
-            except gdb.error:
-                calls = []
-            if calls and calls[0].get("misnamed") and base.inferior_frame().type() == gdb.INLINE_FRAME:
+            frame = base.inferior_frame()
+            calls = GDB_ALONE
+            with contextlib.suppress(gdb.error):
+                calls = calls_in(session, frame) or calls
+                if frame.older() is None:
+                    calls = calls + (session.request("left over") or [])
+            if calls[0].get("misnamed") and frame.type() == gdb.INLINE_FRAME:
                 continue
-            is_native = not calls or calls[-1].get("hosted")
             for index, call in enumerate(calls, 1):
                 follows_gap = follows_gap or call["title"].startswith("<<gap>>")
-                shown = RuntimeCall(base, session, call, index == len(calls) and not is_native)
+                ends_frame = index == len(calls)
+                shown = NativeFrame(base, session, ends_frame) if "native" in call else RuntimeCall(base, session, call, ends_frame)
                 shown.follows_gap = follows_gap
                 yield shown
-            if is_native:
-                native = NativeFrame(base, session)
-                native.follows_gap = follows_gap
-                yield native
         session.may_be_interrupted = False
         session.give_notices()
 
@@ -238,6 +239,6 @@ class Announcer:
         selection = gdb.selected_inferior().num, place
         if selection != self._announced:
             self._announced = selection
-            for call in calls:
-                verb = "runs" if call.get("hosted") else "is"
+            verb = "runs" if any("native" in call for call in calls) else "is"
+            for call in (call for call in calls if "native" not in call):
                 gdb.write(printable(f"jitbt: frame {place['level']} {verb} {call['text']}\n"))

@@ -15,7 +15,7 @@ import gdb
 
 from . import inferior
 
-ABI = 3
+ABI = 4
 MAX_REGS = 34
 DECLINED, NATIVE, CLAIMED, LOST = range(4)
 
@@ -69,7 +69,7 @@ class Library:
             return function
 
         word, number, frame = ctypes.c_uint64, ctypes.c_int, ctypes.POINTER(Frame)
-        self.new_stack = declare("jitbt_new_stack", None, frame)
+        self.new_stack = declare("jitbt_new_stack", None, number, frame)
         self.modules_changed = declare("jitbt_modules_changed", None, number)
         self.claims = declare("jitbt_claims", number, word)
         self.unwind = declare("jitbt_unwind", number, number, word, word, number, frame)

@@ -152,6 +152,10 @@ class Session:
         packed.known = known
         return packed
 
+    def new_stack(self, newest: gdb.Frame | gdb.PendingFrame) -> None:
+        thread = selected_thread()
+        self.library.new_stack(thread.ptid[1] if thread else 0, self.pack_registers(newest))
+
     def open_selected(self) -> bool:
         """Outside the unwinder: show the library the selected thread afresh, if it is supported."""
         if self._debug_options != inferior.debug_options():
@@ -166,13 +170,13 @@ class Session:
         newest = gdb.newest_frame()
         supported = self.open(newest.architecture())
         if supported and self.level == NO_STACK:
-            self.library.new_stack(self.pack_registers(newest))
+            self.new_stack(newest)
         (frame_at(selected) or newest).select()
         return supported
 
     def _open_running(self) -> bool:
         supported = self.open(gdb.selected_inferior().architecture())
-        self.library.new_stack(Frame())
+        self.library.new_stack(0, Frame())
         # Some targets tell nothing while they run, so what is learnt now is not to be kept.
         self.forget_process()
         return supported
@@ -191,6 +195,7 @@ class Session:
         """
         if self._opened_for is None or self.level == NO_STACK or self.may_be_interrupted or gdb.parameter("non-stop"):
             return self.open_selected()
+        gdb.newest_frame().type()  # has gdb ask the unwinder, if it has just changed threads
         return bool(self.registers)
 
     def follow_frame_arguments(self) -> None:

@@ -82,7 +82,7 @@ class Unwinder(gdb.unwinder.Unwinder):
     def _begin(self, pending: gdb.PendingFrame) -> None:
         session = self._session
         if session.open(pending.architecture()):
-            session.library.new_stack(session.pack_registers(pending))
+            session.new_stack(pending)
             self._constants = session.read_constants(pending)
 
     def _unwind(self, pending: gdb.PendingFrame, level: int, pc: int) -> gdb.UnwindInfo | None:

@@ -88,7 +88,7 @@ func benchDescriptorStep(*workspace) ([]comparison, error) {
 		return nil, err
 	}
 	space := object.NewSpace(newStepProcess())
-	walker := &unwind.Walker{Space: space, Runtimes: []unwind.Runtime{d.Attach(space)}}
+	walker := &unwind.Walker{Space: space, Unwinders: []unwind.Unwinder{d.Attach(space).(unwind.Unwinder)}}
 	var regs target.Registers
 	regs.Set(space.Arch.PC, stepCode+1)
 	regs.Set(space.Arch.SP, stepStack)

@@ -123,7 +123,7 @@ func (s subject) score(w *workspace) (result score, err error) {
 	knowing := engine.Open(process, engine.Options{})
 	defer knowing.Close()
 	guessing := &unwind.Walker{Space: object.NewSpace(disguised{process, s.hidden})}
-	guessing.Runtimes = []unwind.Runtime{inModules{knowing.Walker, guessing.Space}, guess.New(guessing.Space, true)}
+	guessing.Unwinders = []unwind.Unwinder{inModules{knowing.Walker, guessing.Space}, guess.New(guessing.Space, true)}
 	defer guessing.Space.Close()
 
 	for tries := 0; result.total() < stopsPerSubject && err == nil; tries++ {
@@ -185,7 +185,7 @@ func (s *score) add(what string, knowing, guessing *unwind.Walker, regs target.R
 func hidesCall(frames []unwind.Frame) bool {
 	for i, frame := range frames[1:] {
 		if frames[i].Runtime == nil && frame.Runtime != nil && frame.Runtime.Info().Name == "hotspot" &&
-			slices.ContainsFunc(frame.Runtime.Calls(&frame), func(call unwind.Call) bool { return call.Kind == "interpreted" }) {
+			slices.ContainsFunc(frame.Activation.Calls(&frame), func(call unwind.Call) bool { return call.Kind == "interpreted" }) {
 			return true
 		}
 	}
@@ -205,14 +205,13 @@ type inModules struct {
 	space   *object.Space
 }
 
-func (m inModules) Info() unwind.Info                 { return unwind.Info{} }
-func (m inModules) Calls(*unwind.Frame) []unwind.Call { return nil }
+func (m inModules) Info() unwind.Info { return unwind.Info{} }
 
 func (m inModules) Owns(pc target.Addr) bool {
 	return m.space.Module(pc) != nil && m.knowing.Owner(pc) != nil
 }
 
-func (m inModules) Unwind(step *unwind.Step) error {
+func (m inModules) Unwind(step *unwind.Step) (unwind.Activation, error) {
 	return m.knowing.Owner(step.Frame.LookupPC()).Unwind(step)
 }
 

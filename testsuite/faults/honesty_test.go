@@ -8,6 +8,7 @@ import (
 
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
 )
 
 // checkHonest says where a walk with failed reads misleads.
@@ -46,15 +47,7 @@ func checkGreen(got, clean *report.Stack) error {
 
 func emptyOr[T comparable](got, want T) bool { return got == want || got == *new(T) }
 
-var (
-	vague = regexp.MustCompile(`^<(unavailable|unknown|optimized out|string of length \d+)>$|^\[object Function]$`)
-	guess = regexp.MustCompile(`guessed`)
-	gap   = regexp.MustCompile(`frames .* missing`)
-)
-
-func hasNote(frame *report.Frame, note *regexp.Regexp) bool {
-	return slices.ContainsFunc(frame.Calls, func(call unwind.Call) bool { return note.MatchString(call.Note) })
-}
+var vague = regexp.MustCompile(`^<(unavailable|unknown|optimized out|string of length \d+)>$|^\[object Function]$`)
 
 func checkStack(got, clean *report.Stack, warned bool) error {
 	for i, frame := range got.Frames {
@@ -63,7 +56,7 @@ func checkStack(got, clean *report.Stack, warned bool) error {
 		} else if i == len(clean.Frames) || frame.PC != clean.Frames[i].PC {
 			return fmt.Errorf("invented frame: #%d at %v, called by %s", i, frame.PC, report.Describe(&got.Frames[i-1].Calls[0]))
 		}
-		if hasNote(frame, gap) {
+		if slices.ContainsFunc(frame.Calls, unwind.IsGap) {
 			return nil
 		}
 		// Nothing is expected of a frame that the walk says it could not get past.
@@ -71,7 +64,7 @@ func checkStack(got, clean *report.Stack, warned bool) error {
 		if err := checkCalls(frame.Calls, clean.Frames[i].Calls, excused); err != nil {
 			return fmt.Errorf("%w (#%d)", err, i)
 		}
-		if hasNote(frame, guess) {
+		if frame.Via == unwind.ViaGuess {
 			return nil // the two stacks need no longer be in step
 		}
 	}
@@ -81,47 +74,70 @@ func checkStack(got, clean *report.Stack, warned bool) error {
 	return nil
 }
 
-// checkCalls wants some of the clean script calls, in order, and a note if not all.
-// A note excuses only what is left out. A runtime's own frame may go by a less exact kind.
+// checkCalls wants the clean script calls, in order. A doubt excuses only the part
+// that it names, and only at its own place. A runtime's own frame may go by a less exact kind.
 func checkCalls(got, clean []unwind.Call, excused bool) error {
-	isOther := func(call unwind.Call) bool { return !call.IsScript() || call.Function == "" }
-	rest, missing := slices.DeleteFunc(slices.Clone(clean), isOther), 0
-	for _, call := range got {
-		if excused = excused || call.Note != "" || call.IsScript() && call.Function == ""; isOther(call) || strings.Contains(call.Note, "internal unknown") {
-			continue
-		}
-		if at := slices.IndexFunc(rest, func(want unwind.Call) bool { return isPartOf(call, want) }); at >= 0 {
-			rest, missing = rest[at+1:], missing+at
-		} else {
-			return fmt.Errorf("wrong call: %s, not %s", report.Describe(&call), describe(rest))
-		}
-	}
-	if missing+len(rest) > 0 && !excused {
-		return fmt.Errorf("silently missing calls: %s, not %s", describe(got), describe(clean))
+	clean = slices.DeleteFunc(slices.Clone(clean), func(call unwind.Call) bool { return !call.IsScript() })
+	switch {
+	case !matches(got, clean, true):
+		return fmt.Errorf("wrong call: %s, not %s", describe(got), describe(clean))
+	case !excused && !matches(got, clean, false):
+		return fmt.Errorf("silently missing calls or parts: %s, not %s", describe(got), describe(clean))
 	}
 	return nil
+}
+
+// matches reports whether got can stand for the clean script calls. If excused, anything may be left out.
+func matches(got, clean []unwind.Call, excused bool) bool {
+	if len(got) == 0 {
+		return len(clean) == 0 || excused
+	}
+	call := got[0]
+	// What a call hides lies just inside it.
+	if len(clean) > 0 && (excused || mayHide(call, clean[0])) && matches(got, clean[1:], excused) {
+		return true
+	}
+	// Code that cannot be identified may be a runtime's own, and a descriptor may not know which it is.
+	mayBeInternal := call.Function == "" && (excused || call.IsUnsureOf(unwind.Function)) || call.IsUnsureOf(unwind.Kind)
+	if (!call.IsScript() || mayBeInternal) && matches(got[1:], clean, excused) {
+		return true
+	}
+	return call.IsScript() && len(clean) > 0 && isPartOf(call, clean[0]) && (excused || saysWhatIsMissing(call, clean[0])) &&
+		matches(got[1:], clean[1:], excused)
+}
+
+func mayHide(call, hidden unwind.Call) bool {
+	return call.IsUnsureOf(unwind.ScriptCalls) || hidden.Inlined && call.IsUnsureOf(unwind.Function|unwind.InlinedCalls) ||
+		hidden.Inlined && hidden.File == "" && call.IsUnsureOf(unwind.InlinedBuiltins)
+}
+
+// saysWhatIsMissing reports whether a call has a doubt for each part of want that it lacks.
+func saysWhatIsMissing(call, want unwind.Call) bool {
+	says := func(isSame bool, parts unwind.Part) bool { return isSame || call.IsUnsureOf(parts|unwind.Function) }
+	return says(call.Function != "" || want.Function == "", unwind.Name) && says(call.File == want.File, unwind.File|unwind.Name) &&
+		says(call.Line == want.Line, unwind.Line|unwind.File)
 }
 
 // isPartOf reports whether all that a call says is true of want.
 func isPartOf(call, want unwind.Call) bool {
 	// A formal's name may be lost, so values go by their place after any receiver.
-	isThis := func(arg unwind.Arg) bool { return arg.Name == "this" }
-	wanted := want.Args
-	if hasThis := len(call.Args) > 0 && isThis(call.Args[0]); len(wanted) > 0 && isThis(wanted[0]) && !hasThis {
+	isThis := func(arg value.Variable) bool { return arg.Name == "this" }
+	args, wanted := call.Args(), want.Args()
+	if hasThis := len(args) > 0 && isThis(args[0]); len(wanted) > 0 && isThis(wanted[0]) && !hasThis {
 		wanted = wanted[1:]
 	} else if hasThis && !slices.ContainsFunc(wanted, isThis) {
-		wanted = slices.Insert(slices.Clone(wanted), 0, unwind.Arg{})
+		wanted = slices.Insert(slices.Clone(wanted), 0, value.Variable{Value: value.Text("")})
 	}
-	for i, arg := range call.Args {
-		if !vague.MatchString(arg.Value) && (i >= len(wanted) || arg.Value != wanted[i].Value && !isStartOf(arg.Value, wanted[i].Value) &&
-			!strings.HasPrefix(wanted[i].Value, "<un")) {
+	for i, arg := range args {
+		if text := arg.Value.String(); !vague.MatchString(text) && (i >= len(wanted) || arg.Value != wanted[i].Value && !isStartOf(text, wanted[i].Value.String()) &&
+			!strings.HasPrefix(wanted[i].Value.String(), "<un")) {
 			return false
 		}
 	}
-	anyTier := call.Kind == "jit" || call.Kind == "compiled" || call.Note != ""
+	anyTier := call.Kind == "jit" || call.Kind == "compiled" || call.IsUnsureOf(unwind.Kind|unwind.Function)
 	// Without V8's version, the static and the instance initializer go by one name.
 	anyInitializer := call.Function == "<initializer>" && strings.HasSuffix(want.Function, "_initializer>")
-	return (emptyOr(call.Function, want.Function) || anyInitializer || strings.Contains(call.Note, "name unknown")) &&
+	return (emptyOr(call.Function, want.Function) || anyInitializer || call.IsUnsureOf(unwind.Name|unwind.RunTimeName)) &&
 		emptyOr(call.File, want.File) && emptyOr(call.Line, want.Line) && (call.Kind == want.Kind || anyTier)
 }
 

@@ -150,7 +150,7 @@ func (a *answer) ask(e *engine.Engine, thread target.Thread) {
 		e.NeedsHelp(walk.Frame().LookupPC())
 		pcs = append(pcs, walk.Frame().PC)
 	}
-	e.StackNeedsHelp(thread.Regs)
+	e.StackNeedsHelp(unwind.ThreadOf(e.Space.Arch, thread.ID, &thread.Regs), thread.Regs)
 	_ = report.WriteText(&a.text, &report.Report{Stacks: []report.Stack{e.Resolve(pcs)}}, report.Options{})
 }
 

@@ -74,7 +74,7 @@
 //		-kernelcore ends the process for a core, where gcore's would be too big.
 //	shortstack FUNCTION
 //		Check that the stack is a part of the one that stack last saw, reaches at
-//		least FUNCTION, and says why it stops.
+//		least FUNCTION, and says why it stops. Calls may be left out only at a gap.
 //	allstacks
 //		Check that thread apply all bt agrees with jitbt bt --all, and that every
 //		stack is complete. The script frames of all threads are stdout.

@@ -143,9 +143,22 @@ func (s *Script) shortStack(args []string) {
 	if !slices.ContainsFunc(stack.Frames, func(f Frame) bool { return f.Function == args[0] }) {
 		s.Fatalf("the stack does not reach %s", args[0])
 	}
-	for i, f := range stack.Frames {
+	isGap := func(f Frame) bool { return f.Internal && f.Kind == "gap" }
+	walked := stack.Frames
+	if at := slices.IndexFunc(walked, isGap); at >= 0 {
+		rest := s.LastWhole[min(at, len(s.LastWhole)):]
+		for _, f := range slices.DeleteFunc(slices.Clone(walked[at:]), isGap) {
+			next := slices.IndexFunc(rest, func(want Frame) bool { return SameCall(f, want) })
+			if next < 0 {
+				s.Fatalf("%v, after the gap, is not in the rest of the true stack:\n%s", f, ListFrames(rest))
+			}
+			rest = rest[next+1:]
+		}
+		walked = walked[:at]
+	}
+	for i, f := range walked {
 		// The damage may have taken the last frame's name, but cannot change it.
-		nameless := i == len(stack.Frames)-1 && f.File == ""
+		nameless := i == len(walked)-1 && f.File == ""
 		if i >= len(s.LastWhole) || f.PC != s.LastWhole[i].PC || !nameless && !SameCall(f, s.LastWhole[i]) {
 			s.Fatalf("%v at %v is not frame %d of the true stack:\n%s", f, f.PC, i, ListFrames(s.LastWhole))
 		}

@@ -53,7 +53,7 @@ func checkMark(calls []unwind.Call, line int) error {
 		}
 	}
 	switch {
-	case call.Function == owner && (call.Line == line || call.Line == 0 && call.Note != ""):
+	case call.Function == owner && (call.Line == line || call.Line == 0 && call.IsUnsureOf(unwind.Line|unwind.Function)):
 		return nil
 	case hidesCalls(call) && !strings.HasPrefix(call.Function, "round"): // the workload's launcher
 		return nil

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -41,14 +40,14 @@ func checkNames(calls []unwind.Call, whole bool) (excused bool, err error) {
 	return err != nil, err
 }
 
-var unknownCalls = regexp.MustCompile(`(inlined calls|function|method|name) unknown`)
-
 // hidesCalls reports whether a call says that it may stand for some that are not named.
-func hidesCalls(call unwind.Call) bool { return unknownCalls.MatchString(call.Note) }
+func hidesCalls(call unwind.Call) bool {
+	return call.IsUnsureOf(unwind.InlinedCalls | unwind.Function | unwind.Name)
+}
 
 func scriptCalls(walk report.Stack) (calls []unwind.Call) {
 	for _, frame := range walk.Frames {
-		calls = append(append(calls, frame.Hosted...), frame.Calls...)
+		calls = append(calls, frame.Calls...)
 	}
 	return slices.DeleteFunc(calls, func(call unwind.Call) bool { return !call.IsScript() })
 }
@@ -78,8 +77,8 @@ func (s Score) Notes() map[string]int {
 	counts := map[string]int{}
 	for _, stop := range s[Right] {
 		calls := scriptCalls(stop.Walk)
-		if i := slices.IndexFunc(calls, func(call unwind.Call) bool { return call.Note != "" }); i >= 0 {
-			unknown, _, _ := strings.Cut(calls[i].Note, "; nearest record")
+		if i := slices.IndexFunc(calls, func(call unwind.Call) bool { return call.Doubts != nil }); i >= 0 {
+			unknown, _, _ := strings.Cut(report.Note(&calls[i]), "; nearest record")
 			counts[calls[i].Kind+": "+unknown]++
 		}
 	}

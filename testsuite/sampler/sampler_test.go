@@ -124,25 +124,25 @@ func TestNames(t *testing.T) {
 }
 
 func TestNotesExcuseOnlyWhatIsMissing(t *testing.T) {
-	const source, unknown = "workloads/marks.js", "line and inlined calls unknown"
-	call := func(name string, line int, note string) unwind.Call {
-		return unwind.Call{Runtime: "some", Function: name, File: source, Line: line, Note: note}
+	const source, unknown = "workloads/marks.js", unwind.Line | unwind.InlinedCalls
+	call := func(name string, line int, doubted unwind.Part) unwind.Call {
+		return unwind.Call{Runtime: "some", Function: name, File: source, Line: line, Doubts: []unwind.Doubt{{Part: doubted}}}
 	}
-	odd, choose, loop, round := "round$loop$choose$odd", "round$loop$choose", call("round$loop", 23, ""), call("round", 48, "")
+	odd, choose, loop, round := "round$loop$choose$odd", "round$loop$choose", call("round$loop", 23, 0), call("round", 48, 0)
 	for what, c := range map[string]struct {
 		calls []unwind.Call
 		mark  int
 		want  Outcome
 	}{
-		"exact":                      {[]unwind.Call{call(odd, 9, ""), call(choose, 13, ""), loop, round}, 9, Right},
+		"exact":                      {[]unwind.Call{call(odd, 9, 0), call(choose, 13, 0), loop, round}, 9, Right},
 		"inlined calls unknown":      {[]unwind.Call{call("round", 0, unknown)}, 9, Right},
-		"a gap that is noted":        {[]unwind.Call{call(odd, 9, ""), call("round", 0, unknown)}, 0, Admitted},
-		"a gap with another note":    {[]unwind.Call{call(odd, 9, ""), call("round", 0, "line unknown")}, 0, Wrong},
-		"inlined calls dropped":      {[]unwind.Call{call("round", 0, "line unknown")}, 9, Wrong},
-		"a false line with a note":   {[]unwind.Call{call(odd, 8, "estimated"), call(choose, 13, ""), loop, round}, 9, Wrong},
-		"a caller's false line":      {[]unwind.Call{call(odd, 9, ""), call(choose, 17, "estimated"), loop, round}, 0, Wrong},
-		"a function that is not run": {[]unwind.Call{call("round$pick", 0, unknown), call("round", 50, "")}, 9, Wrong},
-		"a false caller with a note": {[]unwind.Call{call(odd, 9, ""), call("round$pick", 0, unknown), call("round", 50, "")}, 0, Wrong},
+		"a gap that is noted":        {[]unwind.Call{call(odd, 9, 0), call("round", 0, unknown)}, 0, Admitted},
+		"a gap with another note":    {[]unwind.Call{call(odd, 9, 0), call("round", 0, unwind.Line)}, 0, Wrong},
+		"inlined calls dropped":      {[]unwind.Call{call("round", 0, unwind.Line)}, 9, Wrong},
+		"a false line with a note":   {[]unwind.Call{call(odd, 8, unwind.Line), call(choose, 13, 0), loop, round}, 9, Wrong},
+		"a caller's false line":      {[]unwind.Call{call(odd, 9, 0), call(choose, 17, unwind.Line), loop, round}, 0, Wrong},
+		"a function that is not run": {[]unwind.Call{call("round$pick", 0, unknown), call("round", 50, 0)}, 9, Wrong},
+		"a false caller with a note": {[]unwind.Call{call(odd, 9, 0), call("round$pick", 0, unknown), call("round", 50, 0)}, 0, Wrong},
 	} {
 		stop := Stop{pc: 1, calls: c.calls, mark: c.mark, Walk: report.Stack{Frames: []*report.Frame{{PC: 1}}}}
 		if stop.judge(nil); stop.Outcome != c.want {

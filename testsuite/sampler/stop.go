@@ -154,8 +154,8 @@ func (s *Stop) String() string {
 	hidden := max(0, shared-context)
 	for i, frame := range frames[:len(frames)-hidden] {
 		fmt.Fprintf(&text, "  jitbt #%d %v (%s)", i, frame.PC, frame.Via)
-		for _, c := range slices.Concat(frame.Hosted, frame.Calls) {
-			fmt.Fprintf(&text, " %s[%s]:%d %s", c.Function, c.Kind, c.Line, c.Note)
+		for _, c := range frame.Calls {
+			fmt.Fprintf(&text, " %s[%s]:%d %s", c.Function, c.Kind, c.Line, report.Note(&c))
 		}
 		text.WriteByte('\n')
 	}

@@ -44,7 +44,7 @@ type Process struct {
 func NewProcess(arch *target.Arch, code []byte) *Process {
 	p := &Process{arch: arch, code: code, Words: map[target.Addr]target.Addr{}}
 	space := object.NewSpace(p)
-	p.walker = &unwind.Walker{Space: space, Runtimes: []unwind.Runtime{guess.New(space, true)}}
+	p.walker = &unwind.Walker{Space: space, Unwinders: []unwind.Unwinder{guess.New(space, true)}}
 	return p
 }
 

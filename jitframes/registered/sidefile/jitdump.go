@@ -190,7 +190,7 @@ func (d *jitdump) lookup(pc target.Addr) (match, bool) {
 	call.Function = f.name
 	var certain bool
 	if call.File, call.Line, certain = d.evidence.find(f.lines, f.loadedAt+(pc-found.start)); !certain {
-		call.AddNote("line unknown")
+		call.Doubt(unwind.Line, nil)
 	}
 	return match{call, found.start, f.code}, f.name != ""
 }

@@ -17,7 +17,6 @@ var perfMapFormat = &format{name: "perf map", flag: "--perf-map", maxSize: limit
 
 const (
 	byteOrderMark = "\ufeff"
-	cutNote       = "name may be cut short"
 )
 
 // A perfMap holds lines of "START SIZE NAME", with both numbers in hexadecimal.
@@ -103,7 +102,8 @@ func cutHex(text []byte) (value target.Addr, rest []byte, ok bool) {
 func (m *perfMap) lookup(pc target.Addr) (match, bool) {
 	call := unwind.Generated
 	if last := m.unended; last.start <= pc && pc-last.start < last.size {
-		call.Function, call.Note = last.name, cutNote
+		call.Function = last.name
+		call.Doubt(unwind.Name, unwind.Caveatf("name may be cut short"))
 	} else if found := m.ranges.find(pc); found != nil {
 		call.Function = found.value
 	}

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -28,8 +29,8 @@ func describe(found match, _ bool) string {
 	if found.call.Line != 0 {
 		text += fmt.Sprintf(" %s:%d", found.call.File, found.call.Line)
 	}
-	if found.call.Note != "" {
-		text += " (" + found.call.Note + ")"
+	if found.call.Doubts != nil {
+		text += " (" + report.Note(&found.call) + ")"
 	}
 	return text
 }
@@ -45,7 +46,7 @@ func TestPerfMapForms(t *testing.T) {
 		"1a00 20 f\n1a10 0 empty\n":           "f",
 		"1a00 20 f\nnonsense\n1a00 2":         "f",
 		"1a00 20 f\n1a00 20 ":                 "f",
-		"1a00 20 f\n1a00 20 lo":               "lo (" + cutNote + ")",
+		"1a00 20 f\n1a00 20 lo":               "lo (name may be cut short)",
 		"10000000000001a00 20 too wide\n":     "",
 		"ffffffffffffff00 10000 wraps\n":      "",
 		"0 ffffffffffffffff everything\n":     "everything",

@@ -1,9 +1,11 @@
-package jsvalue
+package js
 
 import (
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/jitbt/jitbt/internal/value"
 )
 
 func TestValues(t *testing.T) {
@@ -17,9 +19,9 @@ func TestValues(t *testing.T) {
 		{Number(0.000001), "0.000001"},
 		{Number(-1.5e-7), "-1.5e-7"},
 		{Number(5e-324), "5e-324"},
-		{String("a\"\n\x1bé", false), `"a\"\n\x1bé"`},
-		{String("cut\uFFFD", true), `"cut"...`},
-		{Function(strings.Repeat("é", 99)), "[function " + strings.Repeat("é", MaxChars) + "...]"},
+		{value.Quote("a\"\n\x1bé", false), `"a\"\n\x1bé"`},
+		{value.Quote("cut\uFFFD", true), `"cut"...`},
+		{Function(strings.Repeat("é", 99)), "[function " + strings.Repeat("é", value.MaxChars) + "...]"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %s, want %s", c[0], c[1])
@@ -28,8 +30,8 @@ func TestValues(t *testing.T) {
 }
 
 func TestArgsAreBounded(t *testing.T) {
-	args := Args(Undefined, 1<<30, func(int) (string, string) { return "", Null })
-	if len(args) != MaxArgs+1 || args[1].Name != "arguments[1]" || args[MaxArgs].Value != "<1073741808 more>" {
+	args := Args(Undefined, 1<<30, func(int) (string, value.Value) { return "", value.Text(Null) })
+	if len(args) != value.MaxArgs+1 || args[1].Name != "arguments[1]" || args[value.MaxArgs].Value.String() != "<1073741808 more>" {
 		t.Errorf("got %v", args)
 	}
 }

@@ -2,18 +2,7 @@ package unwind
 
 import "github.com/jitbt/jitbt/internal/target"
 
-// What a Runtime may offer besides. See also Scheduler and RecipeSource.
-
-// A Host is a Runtime with calls that have no machine frame of their own, but
-// run within a native one, as an interpreter's do.
-type Host interface {
-	// Hosts reports whether a native frame at pc (its LookupPC) may hold such
-	// calls. Like Owns it must be quick, and its answer must never change.
-	Hosts(pc target.Addr) bool
-	// Hosted lists the calls in an unwound native frame, innermost first. The
-	// frame's part of the stack lies from its SP up to its CFA.
-	Hosted(frame *Frame) []Call
-}
+// The roles that a Runtime may take beside Unwinder and Interpreter. See also Scheduler, Resumer and RecipeSource.
 
 // A Versioned is a Runtime whose layout differs between builds.
 type Versioned interface {
@@ -36,7 +25,7 @@ type RegisterFinder interface {
 
 // An AddressNamer is a Runtime that can say something of a frame from its pc alone.
 type AddressNamer interface {
-	// CallsAt is Calls for a frame that is gone, and so was never unwound.
+	// CallsAt is Activation.Calls for a frame that is gone, and so was never unwound.
 	CallsAt(frame *Frame) []Call
 }
 

@@ -15,9 +15,10 @@ type prober struct {
 	inUnwind, inCalls target.Addr
 }
 
-func (p prober) Unwind(step *unwind.Step) error {
+func (p prober) Unwind(step *unwind.Step) (unwind.Activation, error) {
 	p.mem.Reader().Word(p.inUnwind)
-	return p.toy.Unwind(step)
+	_, err := p.toy.Unwind(step)
+	return p, err
 }
 
 func (p prober) Calls(frame *unwind.Frame) []unwind.Call {
@@ -25,23 +26,23 @@ func (p prober) Calls(frame *unwind.Frame) []unwind.Call {
 	return p.toy.Calls(frame)
 }
 
-func TestStubIsInDoubtIfMemoryWasLost(t *testing.T) {
+func TestIgnoredReadFaultPutsAFrameInDoubt(t *testing.T) {
 	// The toy's code is mapped, but cannot be read.
-	const lost, unmapped, doubt = 0x1000, 0x10, "script calls unknown: cannot read 0x1000: not mapped"
+	const unreadable, unmapped, doubt = 0x1000, 0x10, "script calls unknown: cannot read 0x1000: not mapped"
 	for name, test := range map[string]struct {
 		pc, inUnwind, inCalls target.Addr
 		note                  string
 	}{
-		"in the step":     {stubPC, lost, unmapped, doubt},
-		"in naming":       {stubPC, unmapped, lost, doubt},
+		"in the step":     {stubPC, unreadable, unmapped, doubt},
+		"in naming":       {stubPC, unmapped, unreadable, doubt},
 		"no memory there": {stubPC, unmapped, unmapped, ""},
-		"a script's call": {scriptPC, lost, lost, ""},
+		"a script's call": {scriptPC, unreadable, unreadable, "may be incomplete: cannot read 0x1000: not mapped"},
 	} {
 		e, thread := start([]target.Addr{test.pc, stubPC + 1, bottomPC})
-		e.Walker.Runtimes = []unwind.Runtime{prober{new(toy), e.Space.Mem, test.inUnwind, test.inCalls}}
+		e.Walker.Unwinders = []unwind.Unwinder{prober{new(toy), e.Space.Mem, test.inUnwind, test.inCalls}}
 		frames := e.Capture(thread, report.Selection{}).Frames
-		if got, callers := frames[0].Calls[0].Note, frames[1].Calls[0].Note; got != test.note || callers != "" {
-			t.Errorf("%s: the notes are %q and %q, want %q and none", name, got, callers, test.note)
+		if got := report.Note(&frames[0].Calls[0]); got != test.note {
+			t.Errorf("%s: the note is %q, want %q", name, got, test.note)
 		}
 	}
 }

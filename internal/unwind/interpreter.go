@@ -1,0 +1,68 @@
+package unwind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// An Interpreter is a Runtime whose calls have no machine frames of their own, but run within native ones.
+type Interpreter interface {
+	Runtime
+	// Interprets reports whether a native frame at pc (its LookupPC) may run such
+	// calls. Like Owns it must be quick, and its answer must never change.
+	Interprets(pc target.Addr) bool
+	// Runs lists a thread's runs, innermost first. stack is what the walk has yet to
+	// reach, and this is asked again if the walk comes to another. An interpreter that
+	// cannot tell whose a run is must list only those within it. Calls that cannot
+	// be read are a run too, with UnreadCalls, anchored at stack.Low if nowhere better.
+	Runs(thread Thread, stack StackRest) []Run
+}
+
+// A Run is the calls that one native frame interprets.
+type Run struct {
+	// Anchor is an address within that frame. Unlike a count of frames, it cannot slip by one.
+	Anchor target.Addr
+	// Calls lists them, innermost first. inGap means that the walk did not reach
+	// the frame, and so may have missed others that it called.
+	Calls func(inGap bool) []Call
+}
+
+// UnreadCalls stands for interpreted calls that cannot be read.
+func UnreadCalls(runtime string, why error) Call {
+	call := Call{Runtime: runtime, Kind: "Interpreter", Internal: true}
+	call.Doubt(ScriptCalls, Caveatf("interpreted calls unknown: %w", why))
+	return call
+}
+
+// A runList is what one interpreter has said of a thread.
+type runList struct {
+	stack StackRest
+	runs  []Run
+	// byAnchor holds the indexes of runs, in the order of their addresses.
+	byAnchor []int
+}
+
+func newRunList(stack StackRest, runs []Run) *runList {
+	list := &runList{stack, runs, make([]int, len(runs))}
+	for i := range runs {
+		list.byAnchor[i] = i
+	}
+	slices.SortFunc(list.byAnchor, func(a, b int) int { return cmp.Compare(runs[a].Anchor, runs[b].Anchor) })
+	return list
+}
+
+// within returns the runs that are anchored in a part of the stack, innermost first.
+func (l *runList) within(part StackRest) (runs []Run) {
+	from := func(addr target.Addr) int {
+		at, _ := slices.BinarySearchFunc(l.byAnchor, addr, func(i int, addr target.Addr) int { return cmp.Compare(l.runs[i].Anchor, addr) })
+		return at
+	}
+	indexes := slices.Clone(l.byAnchor[from(part.Low):from(max(part.Low, part.High))])
+	slices.Sort(indexes)
+	for _, i := range indexes {
+		runs = append(runs, l.runs[i])
+	}
+	return runs
+}

@@ -1,0 +1,139 @@
+package unwind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
+
+// A Merge puts one thread's interpreted calls among its machine frames, for one stop.
+// Frames may be shown to it in any order, since an address places each run.
+type Merge struct {
+	walker *Walker
+	thread Thread
+	// lists has an entry for each of the walker's interpreters, nil until a frame needs it.
+	lists  []*runList
+	placed map[target.Addr]bool // by anchor
+}
+
+// Merge starts one for a thread.
+func (w *Walker) Merge(thread Thread) *Merge {
+	return &Merge{walker: w, thread: thread, lists: make([]*runList, len(w.Interpreters))}
+}
+
+// OwnCall holds, among merged calls, the place of the frame's own function, which is named apart.
+var OwnCall = Call{Kind: "own"}
+
+// IsOwn reports whether the call is an OwnCall.
+func IsOwn(call Call) bool { return call.Runtime == "" && call.Kind == OwnCall.Kind }
+
+// WithOwn puts a frame's own calls in the place of the OwnCall. Interpreted calls belong to the
+// function itself, so those that were inlined in it come first. merged may be nil.
+func WithOwn(merged, own []Call) []Call {
+	at, last := slices.IndexFunc(merged, IsOwn), len(own)-1
+	if at < 0 {
+		return own
+	}
+	return slices.Concat(own[:last], merged[:at], own[last:], merged[at+1:])
+}
+
+// Calls lists the calls that a frame interprets, an OwnCall, and then any gap with the
+// calls that are known to be in it. It returns nil if there is nothing but the frame's own.
+func (m *Merge) Calls(frame *Frame) []Call {
+	inside, after := m.inside(frame), m.Gap(frame)
+	if inside == nil && after == nil {
+		return nil
+	}
+	return slices.Concat(inside, []Call{OwnCall}, after)
+}
+
+func (m *Merge) inside(frame *Frame) (calls []Call) {
+	if frame.Runtime != nil || frame.Signal || frame.CFA == 0 {
+		return nil
+	}
+	for i, interpreter := range m.walker.Interpreters {
+		if !interpreter.Interprets(frame.LookupPC()) {
+			continue
+		}
+		for _, run := range m.list(i, frame).within(StackRest{m.walker.lowest(frame), frame.CFA}) {
+			calls = append(calls, m.place(run, false)...)
+		}
+	}
+	return calls
+}
+
+// Gap lists what follows a frame whose caller is unknown: the runs that the walk passes over
+// or leaves over, each between two marks. Without any, a walk that ends here gets no mark.
+func (m *Merge) Gap(frame *Frame) (calls []Call) {
+	gap := frame.Gap
+	if gap == nil {
+		return nil
+	}
+	if gap.Runtime != "" {
+		calls = []Call{GapCall(gap.Runtime)}
+	}
+	for _, run := range m.inGap(frame) {
+		// That calls are unknown goes without saying in a gap.
+		if found := m.place(run, true); slices.ContainsFunc(found, func(call Call) bool { return call.IsScript() }) {
+			mark := GapCall(found[0].Runtime)
+			if calls == nil {
+				calls = []Call{mark}
+			}
+			calls = append(append(calls, found...), mark)
+		}
+	}
+	return calls
+}
+
+// inGap lists the runs in a frame's gap, innermost first.
+func (m *Merge) inGap(frame *Frame) (runs []Run) {
+	for i := range m.walker.Interpreters {
+		list, before := m.list(i, frame), len(runs)
+		if frame.Gap.Runtime != "" {
+			runs = append(runs, list.within(StackRest{frame.SP, frame.Gap.End})...)
+		} else {
+			runs = append(runs, m.leftOver(list, frame)...)
+		}
+		// Only their addresses order the runs of two interpreters.
+		if 0 < before && before < len(runs) {
+			slices.SortStableFunc(runs, func(a, b Run) int { return cmp.Compare(a.Anchor, b.Anchor) })
+		}
+	}
+	return runs
+}
+
+// leftOver lists the runs that are older than any that a frame has taken.
+func (m *Merge) leftOver(list *runList, last *Frame) (runs []Run) {
+	walked := StackRest{list.stack.Low, max(last.SP, last.CFA)}
+	for _, run := range slices.Backward(list.runs) {
+		if m.placed[run.Anchor] || list.stack.Contains(last.SP) && walked.Contains(run.Anchor) {
+			break
+		}
+		runs = append(runs, run)
+	}
+	slices.Reverse(runs)
+	return runs
+}
+
+func (m *Merge) place(run Run, inGap bool) (calls []Call) {
+	if m.placed == nil {
+		m.placed = map[target.Addr]bool{}
+	}
+	m.placed[run.Anchor] = m.placed[run.Anchor] || !inGap
+	fault := m.walker.Space.Mem.TrackReadFaults(func() { calls = run.Calls(inGap) })
+	return withReadFault(calls, fault)
+}
+
+// list returns an interpreter's runs from a frame on.
+func (m *Merge) list(i int, frame *Frame) *runList {
+	known := m.lists[i]
+	if known != nil && known.stack.Contains(m.walker.lowest(frame)) {
+		return known
+	}
+	// A damaged sp, which is in no stack, must not cost the runs that were found.
+	if stack := m.walker.stackFrom(frame, m.thread); known == nil || stack.Low < stack.High {
+		m.lists[i] = newRunList(stack, m.walker.Interpreters[i].Runs(m.thread, stack))
+	}
+	return m.lists[i]
+}
