@@ -23,7 +23,11 @@ func (e *Engine) Status() string {
 	for _, runtime := range e.found() {
 		fmt.Fprintf(&text, "Runtime: %s\n", describe(runtime.Info()))
 		if versioned, ok := runtime.(unwind.Versioned); ok {
-			fmt.Fprintf(&text, "Layout: %s\n", report.Escape(versioned.LayoutOrigin()))
+			summary, fields := versioned.Layout()
+			fmt.Fprintf(&text, "Layout: %s\n", report.Escape(summary))
+			for _, line := range fields.Describe() {
+				fmt.Fprintf(&text, "  %s\n", report.Escape(line))
+			}
 		}
 	}
 	if len(e.found()) == 0 {

@@ -27,8 +27,11 @@ func (s *Set) Names(origin Origin) (names []string) {
 	return names
 }
 
-// Describe returns a line for each origin, and then one for the missing fields.
+// Describe returns a line for each origin, and then one for the missing fields. A nil Set has none.
 func (s *Set) Describe() (lines []string) {
+	if s == nil {
+		return nil
+	}
 	var seen []Origin
 	for _, f := range s.fields {
 		if f.Known() && !slices.Contains(seen, f.origin) {

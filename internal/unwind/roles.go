@@ -1,14 +1,17 @@
 package unwind
 
-import "github.com/jitbt/jitbt/internal/target"
+import (
+	"github.com/jitbt/jitbt/internal/layout"
+	"github.com/jitbt/jitbt/internal/target"
+)
 
 // The roles that a Runtime may take beside Unwinder and Interpreter. See also Scheduler, Resumer and RecipeSource.
 
 // A Versioned is a Runtime whose layout differs between builds.
 type Versioned interface {
-	// LayoutOrigin says where the offsets for this build come from. It may read
-	// debug information to find out.
-	LayoutOrigin() string
+	// Layout says in a few words where the offsets for this build come from, and lists
+	// them unless fields is nil. It may read debug information to find out.
+	Layout() (summary string, fields *layout.Set)
 }
 
 // A Preparer is a Runtime with slow work that does not need the process to stand still.

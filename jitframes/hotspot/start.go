@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	fields "github.com/jitbt/jitbt/internal/layout"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -66,11 +67,11 @@ func (r *runtime) Info() unwind.Info {
 	return info
 }
 
-func (r *runtime) LayoutOrigin() string {
+func (r *runtime) Layout() (string, *fields.Set) {
 	if err := r.start(); err != nil {
-		return "none, as " + err.Error()
+		return "none, as " + err.Error(), nil
 	}
-	return fmt.Sprintf("the JVM's own %s* tables", tablePrefix)
+	return fmt.Sprintf("the JVM's own %s* tables", tablePrefix), nil
 }
 
 // Prepare reads the tables, which a running JVM does not change.

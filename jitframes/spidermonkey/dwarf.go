@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	fields "github.com/jitbt/jitbt/internal/layout"
 	"github.com/jitbt/jitbt/internal/object/debuginfo"
 )
 
@@ -84,17 +85,17 @@ func (r *runtime) mayInterpret(pc addr) bool {
 	return !ok || strings.Contains(symbol.Name, "Interpret")
 }
 
-func (r *runtime) LayoutOrigin() string {
+func (r *runtime) Layout() (string, *fields.Set) {
 	r.readDWARF()
 	switch d := r.derived; {
 	case d != nil && d.lacking != nil:
-		return fmt.Sprintf("from DWARF, and from the table of version %d for %s", d.table, strings.Join(d.lacking, ", "))
+		return fmt.Sprintf("from DWARF, and from the table of version %d for %s", d.table, strings.Join(d.lacking, ", ")), nil
 	case d != nil:
-		return fmt.Sprintf("from DWARF, with the encodings of version %d", d.table)
+		return fmt.Sprintf("from DWARF, with the encodings of version %d", d.table), nil
 	case r.layout == nil:
-		return "unknown"
+		return "unknown", nil
 	case tableOf(r.major) == nil:
-		return "probed, since neither a table nor DWARF describes this version"
+		return "probed, since neither a table nor DWARF describes this version", nil
 	}
-	return fmt.Sprintf("from the table of version %d", r.major)
+	return fmt.Sprintf("from the table of version %d", r.major), nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	fields "github.com/jitbt/jitbt/internal/layout"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -82,14 +83,14 @@ func (r *runtime) Info() unwind.Info {
 	return info
 }
 
-func (r *runtime) LayoutOrigin() string {
+func (r *runtime) Layout() (string, *fields.Set) {
 	switch {
 	case len(r.layout.meta) == 0:
-		return "none; frames are walked by their links alone"
+		return "none; frames are walked by their links alone", nil
 	case r.layout.tabled:
-		return fmt.Sprintf("%s* constants in the binary, and the table for %v", metadataPrefix, r.layout.version)
+		return fmt.Sprintf("%s* constants in the binary, and the table for %v", metadataPrefix, r.layout.version), nil
 	}
-	return metadataPrefix + "* constants in the binary, and no table"
+	return metadataPrefix + "* constants in the binary, and no table", nil
 }
 
 // Prepare implements unwind.Preparer.
