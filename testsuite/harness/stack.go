@@ -148,6 +148,7 @@ func (s *Script) shortStack(args []string) {
 	if at := slices.IndexFunc(walked, isGap); at >= 0 {
 		rest := s.LastWhole[min(at, len(s.LastWhole)):]
 		for _, f := range slices.DeleteFunc(slices.Clone(walked[at:]), isGap) {
+			f.PC = 0 // its own frame was not reached
 			next := slices.IndexFunc(rest, func(want Frame) bool { return SameCall(f, want) })
 			if next < 0 {
 				s.Fatalf("%v, after the gap, is not in the rest of the true stack:\n%s", f, ListFrames(rest))
