@@ -37,7 +37,7 @@ type File struct {
 	index    *addressIndex
 	frames   frameTables
 	debug    companions
-	haskell  *bool
+	prefixes map[string]bool // the answers of HasSymbolPrefix
 
 	// unpackers has an entry for each section that was asked for; nil if the file lacks it.
 	unpackers map[string]*unpacker

@@ -59,6 +59,11 @@ func (f *File) inEHFrame(addr uint64) bool {
 	return err == nil
 }
 
+// KnownInEHFrame is Module.InEHFrame for naming, which must not read the process. It is false where that would be needed.
+func (f *File) KnownInEHFrame(addr target.Addr) bool {
+	return !f.framesNeedProcess() && f.inEHFrame(uint64(addr))
+}
+
 // framesNeedProcess reports whether FrameEntry would read the process, which naming must not.
 func (f *File) framesNeedProcess() bool { return f.isMissing() && !f.frames[0].opened }
 

@@ -31,8 +31,10 @@ func (f *File) Locate(addr target.Addr) []Location {
 	}
 	var code debuginfo.Code
 	if info := f.dwarf(); info != nil {
-		if p, ok := info.LocateHaskell(uint64(addr)); ok {
-			return []Location{{Function: f.procedureName(p, addr), File: p.File, Line: p.Line}}
+		for _, language := range languages {
+			if location, ok := language.Locate(f, info, addr); ok {
+				return []Location{location}
+			}
 		}
 		code = info.CodeAt(uint64(addr))
 	}
@@ -47,7 +49,7 @@ func (f *File) Locate(addr target.Addr) []Location {
 	outermost := &locations[len(calls)-1]
 	switch {
 	case outermost.Function == "": // assembly, or a build with line tables only
-		outermost.Function = f.symbolName(addr)
+		outermost.Function = f.SymbolName(addr)
 		if outermost.Line != 0 && !code.Assembly && len(calls) == 1 && f.hasRivalNames(addr) {
 			outermost.File, outermost.Line, code.Folded = "", 0, true
 		}

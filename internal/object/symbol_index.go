@@ -9,7 +9,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/jitbt/jitbt/internal/object/ghcname"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -114,7 +113,7 @@ func (m *match) consider(e entry) {
 	}
 }
 
-// marksAddress admits data symbols too, as GHC labels its code with them.
+// marksAddress admits data symbols too, as some compilers label code with them.
 func (e entry) marksAddress() bool {
 	switch e.kind() {
 	case elf.STT_FUNC, elf.STT_GNU_IFUNC, elf.STT_NOTYPE, elf.STT_OBJECT:
@@ -207,8 +206,8 @@ func (f *File) labelReaches(label entry, addr uint64) bool {
 	}
 	function, err := f.FrameEntry(addr)
 	if err != nil {
-		// GHC leaves unexported code with neither a symbol nor call frame information.
-		return home != nil && label.table.full && (!f.hasHaskell() || ghcname.IsLabel(string(label.name())))
+		leavesUnnamed := func(language Language) bool { return language.LeavesUnnamed(f, string(label.name())) }
+		return home != nil && label.table.full && !slices.ContainsFunc(languages, leavesUnnamed)
 	}
 	return function.Start == label.value() || label.table.full && function.Start < label.value()
 }

@@ -176,3 +176,23 @@ func (f *File) symbols(prefix string) iter.Seq[Symbol] {
 		}
 	}
 }
+
+// HasSymbolPrefix reports whether the file defines or uses a symbol whose raw name has a prefix.
+func (f *File) HasSymbolPrefix(prefix string) bool {
+	has, known := f.prefixes[prefix]
+	if !known {
+		for _, table := range f.allTables() {
+			for i := 0; i < table.len() && !has; i++ {
+				has = table.at(i).startsWith(prefix)
+			}
+		}
+		if f.prefixes == nil {
+			f.prefixes = map[string]bool{}
+		}
+		f.prefixes[prefix] = has
+	}
+	return has
+}
+
+// HasSymbolPrefix is File.HasSymbolPrefix, and also works without the module's file.
+func (m *Module) HasSymbolPrefix(prefix string) bool { return m.contents().HasSymbolPrefix(prefix) }

@@ -1,9 +1,10 @@
 package ghc
 
 import (
-	"github.com/jitbt/jitbt/internal/object/ghcname"
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/ghc/internal/names"
 )
 
 // The kinds of code: compiled Haskell, and the runtime system's own in Cmm.
@@ -49,8 +50,11 @@ func (r *runtime) callAt(pc target.Addr) unwind.Call {
 	switch {
 	case call.Function == "":
 		call.Doubt(unwind.Name, unwind.Caveatf("no symbol"))
-	case ghcname.IsRuntime(call.Function):
+	case names.IsRuntime(call.Function):
 		call.Kind = rtsKind
 	}
 	return call
 }
+
+// hasHaskell reports whether a module defines or uses code of GHC's runtime.
+func hasHaskell(module *object.Module) bool { return module.HasSymbolPrefix(names.RuntimePrefix) }

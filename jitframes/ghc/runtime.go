@@ -66,7 +66,7 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 		r.info.Unsupported = "this build does not enter Haskell code in the known way (StgRun)"
 	}
 	if space.Arch != target.AMD64 {
-		return &unwind.NotPorted{Space: space, Runtime: r, Compiled: (*object.Module).HasHaskell}
+		return &unwind.NotPorted{Space: space, Runtime: r, Compiled: hasHaskell}
 	}
 	return r
 }

@@ -1,4 +1,4 @@
-package ghcname
+package names
 
 import (
 	"strconv"

@@ -1,8 +1,8 @@
-// Package ghcname reads the symbols that GHC gives to Haskell code.
+// Package names names Haskell code by the symbols and the DWARF that GHC writes.
 //
-// They have the form [PACKAGE_]MODULE_NAME_KIND, as in base_GHCziBase_zpzp_info
+// Symbols have the form [PACKAGE_]MODULE_NAME_KIND, as in base_GHCziBase_zpzp_info
 // for GHC.Base.++. Each part is Z-encoded, and so holds no underscore.
-package ghcname
+package names
 
 import (
 	"strings"
