@@ -3,22 +3,20 @@ package registered
 import (
 	"cmp"
 
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// An extent is the addresses from start up to, but without, end.
-type extent struct{ start, end target.Addr }
+type addrRange = decode.Range[target.Addr]
 
-func (e extent) contains(pc target.Addr) bool { return e.start <= pc && pc < e.end }
-
-// join returns the least extent that holds both.
-func (e extent) join(other extent) extent {
-	if e.start == e.end {
-		return other
+// join returns the least range that holds both.
+func join(a, b addrRange) addrRange {
+	if a.Start == a.End {
+		return b
 	}
-	return extent{min(e.start, other.start), max(e.end, other.end)}
+	return addrRange{Start: min(a.Start, b.Start), End: max(a.End, b.End)}
 }
 
 // A registration is what one record of a channel describes.
@@ -26,8 +24,8 @@ type registration interface {
 	covers(pc target.Addr) bool
 }
 
-// A cursor gives the address of the next record, or zero after the last.
-type cursor func() target.Addr
+// A nextRecord gives the address of the next record, or zero after the last.
+type nextRecord func() target.Addr
 
 // A catalog finds the registration for a pc among thousands, reading few.
 //
@@ -35,14 +33,14 @@ type cursor func() target.Addr
 // was read at this stop. Earlier stops only say which records to read first.
 type catalog[R registration] struct {
 	mem  *target.Memory
-	list func() cursor
-	// read also gives an extent that holds all of the record's code.
-	read func(record target.Addr) (R, extent)
+	list func() nextRecord
+	// read also gives a range that holds all of the record's code.
+	read func(record target.Addr) (R, addrRange)
 
-	lastSeen map[target.Addr]extent
+	lastSeen map[target.Addr]addrRange
 
 	generation uint64
-	next       cursor // nil before the first question
+	next       nextRecord // nil before the first question
 	listed     []listing[R]
 	// fault is the first of this stop, after which any pc may be in a record that was missed.
 	fault error
@@ -51,7 +49,7 @@ type catalog[R registration] struct {
 type listing[R registration] struct {
 	record target.Addr
 	// code is as last seen, unless the record is unknown or has been read.
-	code          extent
+	code          addrRange
 	known, isRead bool
 	registration  R
 }
@@ -69,11 +67,11 @@ func (c *catalog[R]) search(pc target.Addr) (found R, ok bool) {
 	for _, readAll := range [...]bool{false, true} {
 		for i := 0; c.has(i); i++ {
 			item := &c.listed[i]
-			if !item.isRead && (readAll || !item.known || item.code.contains(pc)) {
+			if !item.isRead && (readAll || !item.known || item.code.Contains(pc)) {
 				item.registration, item.code = c.read(item.record)
 				item.isRead, c.lastSeen[item.record] = true, item.code
 			}
-			if item.code.contains(pc) && item.registration.covers(pc) {
+			if item.code.Contains(pc) && item.registration.covers(pc) {
 				return item.registration, true
 			}
 		}
@@ -86,7 +84,7 @@ func (c *catalog[R]) has(i int) bool {
 	if c.next == nil || c.generation != c.mem.Generation() {
 		c.generation, c.next, c.listed, c.fault = c.mem.Generation(), c.list(), nil, nil
 		if c.lastSeen == nil || len(c.lastSeen) > limits.Registrations {
-			c.lastSeen = map[target.Addr]extent{}
+			c.lastSeen = map[target.Addr]addrRange{}
 		}
 	}
 	for i >= len(c.listed) {
@@ -114,9 +112,9 @@ func (c *catalog[R]) count() int {
 	return len(c.listed)
 }
 
-// explore returns a cursor over a linked structure, depth first. visit says
+// explore goes through the records of a linked structure, depth first. visit says
 // whether an address holds a record, and where it leads. None is visited twice.
-func explore(roots []target.Addr, visit func(target.Addr) (isRecord bool, links []target.Addr)) cursor {
+func explore(roots []target.Addr, visit func(target.Addr) (isRecord bool, links []target.Addr)) nextRecord {
 	pending, seen := roots, map[target.Addr]bool{0: true}
 	return func() target.Addr {
 		for len(pending) > 0 && len(seen) <= limits.Registrations {

@@ -1,11 +1,10 @@
 package registered
 
 import (
-	"cmp"
 	"slices"
-	"sort"
 
 	"github.com/jitbt/jitbt/dwarfcfi"
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -18,19 +17,13 @@ const (
 	cieVersion = 8
 )
 
-// frames are the FDEs of one registration, in the order of their code.
-type frames []dwarfcfi.Entry
-
-func (f frames) entry(pc target.Addr) (dwarfcfi.Entry, bool) {
-	i := sort.Search(len(f), func(i int) bool { return f[i].Start > uint64(pc) }) - 1
-	if i < 0 || uint64(pc) >= f[i].End {
-		return dwarfcfi.Entry{}, false
-	}
-	return f[i], true
+// frames are the FDEs of one registration.
+type frames struct {
+	decode.Index[uint64, dwarfcfi.Entry]
 }
 
-func (f frames) covers(pc target.Addr) bool {
-	_, ok := f.entry(pc)
+func (f *frames) covers(pc target.Addr) bool {
+	_, ok := f.Find(uint64(pc))
 	return ok
 }
 
@@ -49,7 +42,8 @@ type frameReader struct {
 	mem     *target.Memory
 	section dwarfcfi.Section // all but the data
 	frames  frames
-	spent   int // bytes, of limits.Read
+	code    addrRange // holds all of theirs
+	spent   int       // bytes, of limits.Read
 }
 
 // add reads, as libgcc does, from start up to a length of zero. If start is an
@@ -59,44 +53,36 @@ func (f *frameReader) add(start target.Addr) {
 		return
 	}
 	var fdes []target.Addr
-	whole := extent{start, start}
+	whole := addrRange{Start: start, End: start}
 	for r := f.mem.Reader(); ; {
-		at := whole.end
+		at := whole.End
 		length, id := r.U32(at), r.U32(at+idOffset)
-		grown := extent{min(whole.start, at+idOffset-target.Addr(id)), at + lengthSize + target.Addr(length)}
+		grown := addrRange{Start: min(whole.Start, at+idOffset-target.Addr(id)), End: at + lengthSize + target.Addr(length)}
 		// A section without a terminator runs into other data.
-		if length == 0 || grown.end-grown.start > target.Addr(limits.Read-f.spent) || !startsWithFrames(f.mem, at) {
+		if length == 0 || grown.End-grown.Start > target.Addr(limits.Read-f.spent) || !startsWithFrames(f.mem, at) {
 			break
 		}
-		if r.U8(grown.end - 1); r.Err() != nil {
+		if r.U8(grown.End - 1); r.Err() != nil {
 			break
 		}
 		if whole = grown; id != 0 {
 			fdes = append(fdes, at)
 		}
 	}
-	f.spent += int(whole.end - whole.start)
-	data, err := f.mem.Bytes(whole.start, int(whole.end-whole.start))
+	f.spent += int(whole.End - whole.Start)
+	data, err := f.mem.Bytes(whole.Start, int(whole.End-whole.Start))
 	if err != nil {
 		return
 	}
 	section := f.section
 	// A copy, since a slice would keep a whole page for each small section.
-	section.Data, section.Addr = slices.Clone(data), uint64(whole.start)
+	section.Data, section.Addr = slices.Clone(data), uint64(whole.Start)
 	section.ReadWord = func(addr uint64) (uint64, error) { return f.mem.Uint(target.Addr(addr), target.WordSize) }
 	table := dwarfcfi.NewTable(section)
 	for _, fde := range fdes {
-		if entry, err := table.EntryAt(uint64(fde - whole.start)); err == nil && entry.Start != 0 && entry.Start < entry.End {
-			f.frames = append(f.frames, entry)
+		if entry, err := table.EntryAt(uint64(fde - whole.Start)); err == nil && entry.Start != 0 && entry.Start < entry.End {
+			f.frames.Add(entry.Start, entry.End, entry)
+			f.code = join(f.code, addrRange{Start: target.Addr(entry.Start), End: target.Addr(entry.End)})
 		}
 	}
-}
-
-func (f *frameReader) finish() (frames, extent) {
-	slices.SortFunc(f.frames, func(a, b dwarfcfi.Entry) int { return cmp.Compare(a.Start, b.Start) })
-	var code extent
-	for _, entry := range f.frames {
-		code = code.join(extent{target.Addr(entry.Start), target.Addr(entry.End)})
-	}
-	return f.frames, code
 }

@@ -71,9 +71,9 @@ func (g *gdbList) objectAt(pc target.Addr) *listedObject {
 	return found
 }
 
-func (g *gdbList) list() cursor { return g.listFrom(g.descriptors.in(g.space)) }
+func (g *gdbList) list() nextRecord { return g.listFrom(g.descriptors.in(g.space)) }
 
-func (g *gdbList) listFrom(descriptors []descriptor) cursor {
+func (g *gdbList) listFrom(descriptors []descriptor) nextRecord {
 	var firsts []target.Addr
 	g.watched = map[target.Addr]bool{}
 	for _, d := range descriptors {
@@ -91,22 +91,22 @@ func (g *gdbList) listFrom(descriptors []descriptor) cursor {
 }
 
 // read takes only the section headers, and leaves the rest until a frame needs it.
-func (g *gdbList) read(entry target.Addr) (*listedObject, extent) {
+func (g *gdbList) read(entry target.Addr) (*listedObject, addrRange) {
 	mem := g.space.Mem
 	r := mem.Reader()
 	image, size := r.Word(entry+entryImage), r.U64(entry+entrySize)
 	if string(r.Bytes(image, len(elf.ELFMAG))) != elf.ELFMAG {
-		return nil, extent{}
+		return nil, addrRange{}
 	}
 	headers := r.Bytes(image+r.Word(image+headerSections), int(r.U16(image+headerSectionCount))*sectionHeaderSize)
 
 	found := &listedObject{watched: g.watched[entry]}
-	var all extent
+	var all addrRange
 	for header := range slices.Chunk(headers, sectionHeaderSize) {
 		field := func(offset int) target.Addr { return target.Addr(binary.LittleEndian.Uint64(header[offset:])) }
-		code := extent{field(sectionAddr), field(sectionAddr) + field(sectionSize)}
-		if elf.SectionFlag(field(sectionFlags))&elf.SHF_EXECINSTR != 0 && 0 < code.start && code.start < code.end {
-			found.code, all = append(found.code, code), all.join(code)
+		code := addrRange{Start: field(sectionAddr), End: field(sectionAddr) + field(sectionSize)}
+		if elf.SectionFlag(field(sectionFlags))&elf.SHF_EXECINSTR != 0 && 0 < code.Start && code.Start < code.End {
+			found.code, all = append(found.code, code), join(all, code)
 		}
 	}
 	open := func() *object.File {
@@ -124,13 +124,13 @@ func (g *gdbList) read(entry target.Addr) (*listedObject, extent) {
 
 // A listedObject is an ELF object on the list. A nil one describes nothing.
 type listedObject struct {
-	code    []extent
+	code    []addrRange
 	watched bool
 	open    func() *object.File // gives nil if the object is damaged
 }
 
 func (o *listedObject) covers(pc target.Addr) bool {
-	return slices.ContainsFunc(o.code, func(code extent) bool { return code.contains(pc) })
+	return slices.ContainsFunc(o.code, func(code addrRange) bool { return code.Contains(pc) })
 }
 
 func (o *listedObject) entry(pc target.Addr) (dwarfcfi.Entry, bool) {

@@ -45,7 +45,7 @@ func withObject(image []byte, watched bool) *Code {
 	h.set(entry+entryImage, h.words())
 	h.data = append(h.data, image...)
 	code := New(object.NewSpace(h))
-	code.gdbList.objects.list = func() cursor { return code.gdbList.listFrom([]descriptor{{root, watched}}) }
+	code.gdbList.objects.list = func() nextRecord { return code.gdbList.listFrom([]descriptor{{root, watched}}) }
 	return code
 }
 

@@ -43,26 +43,30 @@ var nodeShapes = [...]struct {
 type libgcc struct {
 	space     *object.Space
 	variables moduleSearch[target.Addr]
-	records   catalog[frames]
+	records   catalog[*frames]
 }
 
 func newLibgcc(space *object.Space) *libgcc {
 	l := &libgcc{space: space}
 	l.variables.search = l.findVariables
-	l.records = catalog[frames]{mem: space.Mem, list: l.list, read: l.read}
+	l.records = catalog[*frames]{mem: space.Mem, list: l.list, read: l.read}
 	return l
 }
 
 func (l *libgcc) entry(pc target.Addr) (dwarfcfi.Entry, bool) {
-	found, _ := l.records.find(pc)
-	return found.entry(pc)
+	registration, ok := l.records.find(pc)
+	if !ok {
+		return dwarfcfi.Entry{}, false
+	}
+	found, _ := registration.Find(uint64(pc))
+	return found.Value, true
 }
 
-func (l *libgcc) list() cursor { return l.listFrom(l.variables.in(l.space)) }
+func (l *libgcc) list() nextRecord { return l.listFrom(l.variables.in(l.space)) }
 
 // listFrom tries each of libgcc's variables as the root of a tree and as the head
 // of a list, so it needs neither their names nor libgcc's version.
-func (l *libgcc) listFrom(variables []target.Addr) cursor {
+func (l *libgcc) listFrom(variables []target.Addr) nextRecord {
 	var roots []target.Addr
 	for _, variable := range variables {
 		root, err := l.space.Mem.Word(variable)
@@ -132,7 +136,7 @@ func (l *libgcc) sections(record target.Addr) (sections []target.Addr) {
 	return sections
 }
 
-func (l *libgcc) read(record target.Addr) (frames, extent) {
+func (l *libgcc) read(record target.Addr) (*frames, addrRange) {
 	r := l.space.Mem.Reader()
 	reader := frameReader{mem: l.space.Mem, section: dwarfcfi.Section{
 		Format: dwarfcfi.EHFrame, Machine: l.space.Arch.Machine,
@@ -143,7 +147,7 @@ func (l *libgcc) read(record target.Addr) (frames, extent) {
 			reader.add(start)
 		}
 	}
-	return reader.finish()
+	return &reader.frames, reader.code
 }
 
 // isModuleTable recognises the large table that a static program registers for itself.

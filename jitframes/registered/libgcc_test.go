@@ -83,7 +83,7 @@ func (h *heap) tree(links []target.Addr, kind target.Addr) target.Addr {
 
 func (h *heap) libgcc() *libgcc {
 	l := newLibgcc(object.NewSpace(h))
-	l.records.list = func() cursor { return l.listFrom([]target.Addr{heapBase}) }
+	l.records.list = func() nextRecord { return l.listFrom([]target.Addr{heapBase}) }
 	return l
 }
 

@@ -25,7 +25,7 @@ func (l *libgcc) findVariables(module *object.Module) []target.Addr {
 	names, _ := module.Section(".dynstr")
 	isExported := defined && (module.File() == nil || bytes.Contains(names, []byte(registerFunction)))
 	if isExported && module.End-module.Start < maxSharedSize {
-		return wordsIn(extent{module.End - sharedDataSize, module.End})
+		return wordsIn(module.End-sharedDataSize, module.End)
 	}
 	// This spares a search through the code of most large libraries.
 	if !defined && bytes.Contains(names, []byte("libgcc_s.so")) {
@@ -37,7 +37,7 @@ func (l *libgcc) findVariables(module *object.Module) []target.Addr {
 	for _, found := range findRegisterCode[l.space.Arch](text) {
 		for _, variable := range code.Addresses(text[found.from:found.to], start+target.Addr(found.from)) {
 			if module.Contains(variable) && !module.HasCode(variable) {
-				words = append(words, wordsIn(extent{variable - neighbourhood, variable + neighbourhood + 1})...)
+				words = append(words, wordsIn(variable-neighbourhood, variable+neighbourhood+1)...)
 			}
 		}
 	}
@@ -45,8 +45,8 @@ func (l *libgcc) findVariables(module *object.Module) []target.Addr {
 	return slices.Compact(words)
 }
 
-func wordsIn(e extent) (words []target.Addr) {
-	for addr := e.start &^ (target.WordSize - 1); addr < e.end; addr += target.WordSize {
+func wordsIn(start, end target.Addr) (words []target.Addr) {
+	for addr := start &^ (target.WordSize - 1); addr < end; addr += target.WordSize {
 		words = append(words, addr)
 	}
 	return words

@@ -37,8 +37,8 @@ func (c *Code) entries(yield func(dwarfcfi.Entry) bool) {
 		}
 	}
 	for registration := range c.libgcc.records.all {
-		for _, entry := range registration {
-			if !yield(entry) {
+		for _, entry := range registration.Entries() {
+			if !yield(entry.Value) {
 				return
 			}
 		}

@@ -67,7 +67,7 @@ func (g Registry) Name(mem *target.Memory, pc target.Addr) (unwind.Call, bool) {
 		}
 		links, passed = next+rangeLinks, end
 	}
-	if next == 0 || !(extent{r.Word(next + rangeStart), r.Word(next + rangeEnd)}).contains(pc) {
+	if next == 0 || pc < r.Word(next+rangeStart) || pc >= r.Word(next+rangeEnd) {
 		return unwind.Call{}, false
 	}
 	call := unwind.Generated

@@ -1,36 +1,14 @@
 package registered
 
 import (
-	"encoding/binary"
 	"math"
-	"slices"
 
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// A stack map is a header, functions, constants, and then each function's sites.
 const (
 	stackMapVersion = 3
-	mapAlignment    = 8
-
-	mapHeaderSize = 16
-	mapFunctions  = 4
-	mapConstants  = 8
-
-	functionSize      = 24
-	functionFrameSize = 8
-	functionSites     = 16
-	constantSize      = 8
-
-	// A site is a header, locations, and then the registers that are live.
-	siteHeaderSize = 16
-	siteOffset     = 8
-	siteLocations  = 14
-	locationSize   = 12
-	liveHeaderSize = 4
-	liveCount      = 2
-	liveSize       = 4
-
 	// dynamicSize marks a frame that grows or is realigned, and so has a frame pointer.
 	dynamicSize = math.MaxUint64
 )
@@ -40,46 +18,38 @@ type mappedFunction struct {
 	frameSize uint64 // without what the call pushed
 }
 
-// parseStackMaps returns the functions of a section by their return addresses.
-// The linker puts the maps of all objects end to end. Damage ends the list.
+// parseStackMaps returns the functions of a section by their return addresses. A map is a
+// header, functions, constants, and then each function's sites. The linker puts the maps
+// of all objects end to end. Damage ends the list.
 func parseStackMaps(data []byte) map[target.Addr]mappedFunction {
-	sites, le := map[target.Addr]mappedFunction{}, binary.LittleEndian
-	at := 0
-	// take returns nil from the first overrun on.
-	take := func(size int) []byte {
-		if at += size; at > len(data) {
-			return nil
+	const alignment, functionSize, constantSize, locationSize, liveSize = 8, 24, 8, 12, 4
+	sites := map[target.Addr]mappedFunction{}
+	for c := decode.At(data, 0); c.More(); c.Align(alignment) {
+		if version := c.U8(); version == 0 {
+			continue // padding
+		} else if version != stackMapVersion {
+			break
 		}
-		return data[at-size : at]
-	}
-	align := func() { at += -at & (mapAlignment - 1) }
-	for {
-		for at < len(data) && data[at] == 0 {
-			at += mapAlignment
-		}
-		header := take(mapHeaderSize)
-		if header == nil || header[0] != stackMapVersion {
-			return sites
-		}
-		functions := take(int(le.Uint32(header[mapFunctions:])) * functionSize)
-		take(int(le.Uint32(header[mapConstants:])) * constantSize)
-		for raw := range slices.Chunk(functions, functionSize) {
-			function := mappedFunction{target.Addr(le.Uint64(raw)), le.Uint64(raw[functionFrameSize:])}
-			for range le.Uint64(raw[functionSites:]) {
-				site := take(siteHeaderSize)
-				if site == nil {
+		c.Bytes(3) // reserved
+		functionCount, constantCount, _ := c.Uint(4), c.Uint(4), c.Uint(4)
+		functions := c.Sub(functionCount * functionSize)
+		c.Bytes(constantCount * constantSize)
+		for functions.More() {
+			function := mappedFunction{target.Addr(functions.Uint(8)), functions.Uint(8)}
+			for range functions.Uint(8) {
+				// A site has an id, an offset, and two lists that each follow padding and a count.
+				_, offset := c.Uint(8), c.Uint(4)
+				for _, size := range [...]uint64{locationSize, liveSize} {
+					c.Uint(2)
+					c.Bytes(c.Uint(2) * size)
+					c.Align(alignment)
+				}
+				if c.Failed() {
 					return sites
 				}
-				take(int(le.Uint16(site[siteLocations:])) * locationSize)
-				align()
-				live := take(liveHeaderSize)
-				if live == nil {
-					return sites
-				}
-				take(int(le.Uint16(live[liveCount:])) * liveSize)
-				align()
-				sites[function.start+target.Addr(le.Uint32(site[siteOffset:]))] = function
+				sites[function.start+target.Addr(offset)] = function
 			}
 		}
 	}
+	return sites
 }

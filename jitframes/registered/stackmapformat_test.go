@@ -56,6 +56,7 @@ func TestStackMapsRoundTrip(t *testing.T) {
 func FuzzStackMaps(f *testing.F) {
 	f.Add(appendMap(nil, mappedFunction{codeBase, 24}, 2, 1, 3, 1))
 	f.Fuzz(func(t *testing.T, data []byte) {
+		const siteHeaderSize = 16
 		if sites := parseStackMaps(data); len(sites) > len(data)/siteHeaderSize {
 			t.Errorf("%d sites in %d bytes", len(sites), len(data))
 		}

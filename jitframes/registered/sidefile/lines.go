@@ -1,17 +1,10 @@
 package sidefile
 
 import (
-	"bytes"
 	"iter"
 
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/target"
-)
-
-// Offsets in an entry of a jitdump's line record.
-const (
-	entryAddress = 0
-	entryLine    = 8
-	entryFile    = 16
 )
 
 // sameFile stands for the previous entry's file name.
@@ -33,16 +26,16 @@ type place struct {
 func (t lineTable) places() iter.Seq[place] {
 	return func(yield func(place) bool) {
 		var p place
-		for rest, left := t.entries, t.count; left > 0 && len(rest) > entryFile; left-- {
-			file, next, ended := bytes.Cut(rest[entryFile:], []byte{0})
-			p.addr, p.line = address(rest, entryAddress), int(int32(u32(rest, entryLine)))
-			if string(file) != sameFile {
+		c := decode.At(t.entries, 0)
+		for range t.count {
+			p.addr, p.line = target.Addr(c.Uint(8)), int(c.Int(4))
+			c.Uint(4) // discriminator
+			if file := c.CString(c.Left()); string(file) != sameFile {
 				p.file = file
 			}
-			if !ended || !yield(p) {
+			if c.Failed() || !yield(p) {
 				return
 			}
-			rest = next
 		}
 	}
 }
