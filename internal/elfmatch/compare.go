@@ -33,7 +33,7 @@ const (
 )
 
 // A Dump is a process that holds only a part of its memory. Reads of the rest may be
-// served from files on this machine, and so cannot vouch for those files.
+// served from files on this machine, and so prove nothing about those files.
 type Dump interface {
 	Holds(addr target.Addr) bool
 }
@@ -135,7 +135,7 @@ func (c *comparison) fitsMappings(path string) bool {
 	return true
 }
 
-// compareReadOnly samples the segments that loading leaves as they are. Only the code can vouch for a file.
+// compareReadOnly samples the segments that loading leaves as they are. Only the code can confirm a file.
 func (c *comparison) compareReadOnly() Verdict {
 	hasCode, isWhole := false, true
 	for _, load := range c.Loads {

@@ -83,7 +83,7 @@ func firstSegmentEnd(page []byte, start target.Addr, left target.Mapping) (targe
 }
 
 // StrayBuildID finds the build id in the first page of a file whose program headers
-// are lost. BOLT moves those behind the code, and leaves the note where it was.
+// are missing. BOLT moves those behind the code, and leaves the note where it was.
 func StrayBuildID(page []byte) []byte {
 	const sizes = 8 // of the owner and of the data, which come before the type
 	if i := bytes.Index(page, []byte("\x03\x00\x00\x00GNU\x00")); i >= sizes && IsELF(page) {

@@ -6,13 +6,13 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
 // Even a core without ELF headers holds the data that the dynamic linker wrote to. Its
 // pointers say where the functions of the loaded build began.
 const (
-	dynamicEntrySize = 16
 	relaSize         = 24
 	reservedGOTSlots = 3
 
@@ -20,7 +20,7 @@ const (
 	maxDataSize    = 256 << 10 // searched for pointers, in all
 	maxRelocations = 16 << 10
 
-	// So many distinct pointers vouch for a file, and so many changed ones can refute it.
+	// So many distinct pointers confirm a file, and so many changed ones can refute it.
 	minAgreeing, minChanged = 32, 4
 	// A program itself changes at most one pointer in so many.
 	changedShare = 8
@@ -53,14 +53,16 @@ func (c *comparison) hasSameDynamic() bool {
 	return SameDynamic(held, stored, c.bias)
 }
 
-func (c *comparison) dynamicValues() map[elf.DynTag]uint64 {
-	dynamic, values := c.first(elf.PT_DYNAMIC), map[elf.DynTag]uint64{}
-	for entry := range slices.Chunk(c.Read(dynamic.Off, min(dynamic.Filesz, maxDynamicSize)), dynamicEntrySize) {
-		if len(entry) == dynamicEntrySize {
-			values[elf.DynTag(wordAt(entry, 0))] = wordAt(entry, 1)
+// DynamicValues returns the entries of a dynamic section.
+func DynamicValues(section []byte) map[elf.DynTag]uint64 {
+	values := map[elf.DynTag]uint64{}
+	for c := decode.At(section, 0); ; {
+		tag, value := elf.DynTag(c.Uint(8)), c.Uint(8)
+		if tag == elf.DT_NULL || c.Failed() {
+			return values
 		}
+		values[tag] = value
 	}
-	return values
 }
 
 func (c *comparison) loadAt(addr uint64) (elf.Prog64, bool) {
@@ -79,7 +81,8 @@ func (c *comparison) isCode(addr uint64) bool {
 
 // codePointers returns, by their link-time addresses, the file's words that point into its code.
 func (c *comparison) codePointers() map[uint64]uint64 {
-	pointers, values := map[uint64]uint64{}, c.dynamicValues()
+	dynamic := c.first(elf.PT_DYNAMIC)
+	pointers, values := map[uint64]uint64{}, DynamicValues(c.Read(dynamic.Off, min(dynamic.Filesz, maxDynamicSize)))
 	unsearched := uint64(maxDataSize)
 	for _, load := range c.Loads {
 		if skip := -load.Vaddr % target.WordSize; HasFlag(&load, elf.PF_W) && skip < load.Filesz {

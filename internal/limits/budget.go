@@ -7,7 +7,7 @@ import (
 	"unsafe"
 )
 
-// askEvery keeps small pieces from contending for the ledger.
+// askEvery keeps small pieces from contending for usage.
 const askEvery = 64 << 10
 
 // A Budget counts the memory of something that grows piece by piece. After one

@@ -39,9 +39,9 @@ func (r room) holds(size int) bool {
 // wholeArenas returns how much of the free address space Go can take for its heap.
 func wholeArenas(free int) int { return max(free-runtimeOwn, 0) / arenaSize * arenaSize }
 
-// measure finds the room, and paces the collector by it. The ledger must be locked.
+// measure finds the room, and paces the collector by it. usage must be locked.
 func measure() room {
-	ledger.unmeasured = 0
+	usage.unmeasured = 0
 	addresses, addressesCapped := freeUnder(unix.RLIMIT_AS, statmSize)
 	data, dataCapped := freeUnder(unix.RLIMIT_DATA, statmData)
 	r := room{fresh: math.MaxInt}
@@ -57,12 +57,12 @@ func measure() room {
 	}
 	// Once Go has taken the last arena, only an earlier measurement tells how far that reaches.
 	if arenas := wholeArenas(addresses); arenas > 0 {
-		ledger.addressCeiling = mapped + arenas
+		usage.addressCeiling = mapped + arenas
 	}
-	tighten(addressesCapped, addressCap, max(ledger.addressCeiling-mapped, 0))
+	tighten(addressesCapped, addressCap, max(usage.addressCeiling-mapped, 0))
 	tighten(dataCapped, "ulimit -d", data-runtimeOwn)
 	tighten(ownGroupCap() != math.MaxInt, "the control group's limit", ownGroupCap()-mapped-runtimeOwn)
-	if ledger.pacing {
+	if usage.pacing {
 		debug.SetMemoryLimit(int64(max(mapped+r.fresh-slack, slack)))
 	}
 	return r

@@ -3,14 +3,15 @@ package object
 import (
 	"debug/elf"
 	"encoding/binary"
+
+	"github.com/jitbt/jitbt/internal/elfmatch"
 )
 
 const (
-	dynamicEntrySize = 16
-	hashWordSize     = 4
-	bloomWordSize    = 8
-	gnuHashHeader    = 4 * hashWordSize
-	maxHashBytes     = 8 << 20
+	hashWordSize  = 4
+	bloomWordSize = 8
+	gnuHashHeader = 4 * hashWordSize
+	maxHashBytes  = 8 << 20
 )
 
 // dynamicValues returns the entries of the dynamic segment, if there is one.
@@ -19,15 +20,7 @@ func (f *File) dynamicValues() map[elf.DynTag]uint64 {
 	if segment == nil {
 		return nil
 	}
-	values := map[elf.DynTag]uint64{}
-	for rest := f.loaded(segment.Vaddr, segment.Filesz); len(rest) >= dynamicEntrySize; rest = rest[dynamicEntrySize:] {
-		tag := elf.DynTag(binary.LittleEndian.Uint64(rest))
-		if tag == elf.DT_NULL {
-			break
-		}
-		values[tag] = binary.LittleEndian.Uint64(rest[8:])
-	}
-	return values
+	return elfmatch.DynamicValues(f.loaded(segment.Vaddr, segment.Filesz))
 }
 
 // dynamicTable finds .dynsym as the loader does, for a file without sections

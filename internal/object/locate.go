@@ -50,7 +50,7 @@ func (f *File) Locate(addr target.Addr) []Location {
 	switch {
 	case outermost.Function == "": // assembly, or a build with line tables only
 		outermost.Function = f.SymbolName(addr)
-		if outermost.Line != 0 && !code.Assembly && len(calls) == 1 && f.hasRivalNames(addr) {
+		if outermost.Line != 0 && !code.Assembly && len(calls) == 1 && f.hasDifferentNames(addr) {
 			outermost.File, outermost.Line, code.Folded = "", 0, true
 		}
 	case code.Unscoped && calls[len(calls)-1].LinkageName == "":
@@ -68,10 +68,10 @@ func (f *File) Locate(addr target.Addr) []Location {
 	return locations
 }
 
-// hasRivalNames reports whether the symbols at addr may be of different functions, so
+// hasDifferentNames reports whether the symbols at addr may be of different functions, so
 // that a line cannot be paired with one. Variants of a constructor are one function,
 // and so are read, __GI_read and read.localalias.
-func (f *File) hasRivalNames(addr target.Addr) bool {
+func (f *File) hasDifferentNames(addr target.Addr) bool {
 	first := ""
 	for raw := range f.namesAt(addr) {
 		raw, _, _ = strings.Cut(raw, ".localalias")

@@ -32,9 +32,9 @@ type Module struct {
 	gaps []target.Mapping
 	// outer is the module in whose gap this one lies.
 	outer *Module
-	// doubted means that another build may have taken the module's place.
-	doubted bool
-	// unverified means that nothing vouches for the file.
+	// maybeStale means that another build may have taken the module's place.
+	maybeStale bool
+	// unverified means that nothing confirms that the file is the loaded build.
 	unverified bool
 	// replaced means that another build was found where the file was looked for.
 	replaced bool
@@ -115,7 +115,7 @@ func (m *Module) readImage(offset uint64, size int) ([]byte, error) {
 
 // isStillAt reports whether mapping holds the same build as when m was found.
 func (m *Module) isStillAt(mapping target.Mapping) bool {
-	if mapping.Path != m.Path || m.doubted {
+	if mapping.Path != m.Path || m.maybeStale {
 		return false
 	}
 	now, err := m.loadedHeader()

@@ -104,7 +104,7 @@ func (s *Space) Refresh() {
 // After a library was unloaded, nothing tells them from a later build at their path.
 func (s *Space) DoubtUnidentified() {
 	for _, module := range s.modules {
-		module.doubted = module.BuildID() == nil
+		module.maybeStale = module.BuildID() == nil
 	}
 }
 

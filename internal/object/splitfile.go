@@ -21,8 +21,8 @@ type splitSearch struct {
 	size         int // of the source and all that was opened
 }
 
-// namesakes lists the paths by which the module and its debug file are known.
-func (s *splitSearch) namesakes() (paths []string) {
+// knownPaths lists the paths by which the module and its debug file are known.
+func (s *splitSearch) knownPaths() (paths []string) {
 	if module := s.owner.module; module != nil {
 		paths = append(paths, module.Path)
 	}
@@ -37,7 +37,7 @@ func (s *splitSearch) find(directory, name string, holds func(debuginfo.Sections
 	if !s.searchedPack {
 		s.searchedPack = true
 		var paths []string
-		for _, path := range s.namesakes() {
+		for _, path := range s.knownPaths() {
 			paths = append(paths, path+".dwp", strings.TrimSuffix(path, ".debug")+".dwp")
 		}
 		s.pack = s.keep(f.openFirst(slices.Compact(paths), func(file *File) bool { return file.findSection(".debug_cu_index") != nil }))
@@ -53,7 +53,7 @@ func (s *splitSearch) find(directory, name string, holds func(debuginfo.Sections
 	if filepath.IsAbs(written) {
 		paths = append(paths, written)
 	}
-	for _, path := range s.namesakes() {
+	for _, path := range s.knownPaths() {
 		home := filepath.Dir(path)
 		paths = append(paths, filepath.Join(home, written), filepath.Join(home, name), filepath.Join(home, filepath.Base(name)))
 	}

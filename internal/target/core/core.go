@@ -7,7 +7,7 @@
 // id. The kernel writes the notes first and gcore writes them last, so what is
 // left of a core that was cut short depends on its writer. Where the list of files
 // is missing, the dynamic linker's stands in for it (linkmap.go), and where the
-// first pages are too, the files on this machine do (headless.go).
+// first pages are too, the files on this machine do (no_headers.go).
 package core
 
 import (

@@ -19,7 +19,7 @@ const (
 // A dataFile is a mapped file that is not ELF.
 type dataFile struct {
 	mappings []*target.Mapping
-	standIn
+	localFile
 }
 
 func (p *Process) addDataMapping(file *fileMapping) {
@@ -32,10 +32,10 @@ func (p *Process) addDataMapping(file *fileMapping) {
 
 // dataContents returns a data file, if this machine has one that matches the samples.
 func (p *Process) dataContents(data *dataFile) (*source, error) {
-	if data.standIn == (standIn{}) {
+	if data.localFile == (localFile{}) {
 		data.err = errNotInCore
 		if samples := p.samples(data); len(samples) >= minAgreeing {
-			data.standIn = p.findFile(data.mappings[0], func(file *source) bool { return matchesSamples(file, samples) })
+			data.localFile = p.findFile(data.mappings[0], func(file *source) bool { return matchesSamples(file, samples) })
 		}
 	}
 	return data.file, data.err

@@ -44,7 +44,7 @@ func (p *Process) usualPlaces(path string, mapping *target.Mapping) []string {
 		files = append(files, within(root, path)...)
 		files = append(files, within(root, filepath.Base(path))...)
 	}
-	// A sysroot says that this is another machine, whose files only a check can vouch for.
+	// A sysroot says that this is another machine, whose files count only if they pass a check.
 	if p.options.Sysroot == "" || mapping == nil || p.Holds(mapping.Start) {
 		files = append(files, path)
 	}
@@ -86,22 +86,22 @@ func (p *Process) contents(im *image) (*source, error) {
 	if im.header == nil {
 		return p.dataContents(p.dataFiles[im.first.Path])
 	}
-	if im.standIn == (standIn{}) {
-		im.standIn = p.findFile(&im.first, func(file *source) bool { return p.isBuild(im, file) })
+	if im.localFile == (localFile{}) {
+		im.localFile = p.findFile(&im.first, func(file *source) bool { return p.isBuild(im, file) })
 	}
 	return im.file, im.err
 }
 
-// A standIn is the result of looking for a file of the process on this machine.
-type standIn struct {
+// A localFile is the result of looking for a file of the process on this machine.
+type localFile struct {
 	file *source
 	path string // of file
 	err  error
 }
 
 // findFile opens the file of a mapping, provided that it is the one that was loaded.
-func (p *Process) findFile(first *target.Mapping, isSame func(*source) bool) standIn {
-	try := func(paths ...string) standIn {
+func (p *Process) findFile(first *target.Mapping, isSame func(*source) bool) localFile {
+	try := func(paths ...string) localFile {
 		return openFirst(first.Path, paths, func(_ string, file *source) bool { return isSame(file) })
 	}
 	usual := try(p.usualPlaces(first.Path, first)...)
@@ -140,7 +140,7 @@ func (p *Process) ReadOmitted(buffer []byte, addr target.Addr) bool {
 }
 
 // openFirst opens the first of paths that is the file which the process calls name.
-func openFirst(name string, paths []string, isSame func(path string, file *source) bool) standIn {
+func openFirst(name string, paths []string, isSame func(path string, file *source) bool) localFile {
 	problem := fmt.Errorf("%s is not on this machine", name)
 	for _, path := range paths {
 		switch file, err := openSource(path); {
@@ -148,13 +148,13 @@ func openFirst(name string, paths []string, isSame func(path string, file *sourc
 		case err != nil:
 			problem = err
 		case isSame(path, file):
-			return standIn{file: file, path: path}
+			return localFile{file: file, path: path}
 		default:
 			file.close()
 			problem = otherBuild(path)
 		}
 	}
-	return standIn{err: problem}
+	return localFile{err: problem}
 }
 
 func otherBuild(path string) error {

@@ -43,9 +43,9 @@ func (p *Process) isBuild(im *image, file *source) bool {
 	return elfmatch.Compare(candidate, process, im.first) != elfmatch.Different
 }
 
-// borrowHeaders takes from files on this machine the headers that the core lacks, as a
+// headersFromFiles takes from files on this machine the headers that the core lacks, as a
 // coredump_filter or BOLT can leave it. It reports whether it found any.
-func (p *Process) borrowHeaders() (found bool) {
+func (p *Process) headersFromFiles() (found bool) {
 	// Loading writes to a module's data, so the core holds some of that. This spares most data files.
 	written := map[string]bool{}
 	for _, file := range p.files {
@@ -65,20 +65,20 @@ func (p *Process) borrowHeaders() (found bool) {
 			continue
 		}
 		im.buildID = elfmatch.StrayBuildID(page)
-		if theirs := p.borrow(im); theirs != nil {
+		if theirs := p.imageFromFile(im); theirs != nil {
 			p.placed[file.Start], last, found = theirs, theirs, true
 		}
 	}
 	return found
 }
 
-// borrow returns the image that a file on this machine gives for one without headers, or nil.
-func (p *Process) borrow(im *image) (theirs *image) {
+// imageFromFile returns the image that a file on this machine gives for one without headers, or nil.
+func (p *Process) imageFromFile(im *image) (theirs *image) {
 	isSame := func(file *source) bool {
 		theirs = describe(file)
 		return theirs != nil && len(theirs.loads) > 0 && p.isBuild(im, file)
 	}
-	var found standIn
+	var found localFile
 	if im.buildID != nil {
 		found = p.findFile(&im.first, isSame)
 	} else {
@@ -87,7 +87,7 @@ func (p *Process) borrow(im *image) (theirs *image) {
 	if found.err != nil {
 		return nil
 	}
-	theirs.first, theirs.pageSize, theirs.standIn, theirs.placedFrom = im.first, p.notes.pageSize, found, found.path
+	theirs.first, theirs.pageSize, theirs.localFile, theirs.placedFrom = im.first, p.notes.pageSize, found, found.path
 	return theirs
 }
 

@@ -20,16 +20,13 @@ type image struct {
 	// placedFrom is the file on this machine that gave all this, if the core did not.
 	placedFrom string
 
-	standIn
-	// stored describes the stand-in, once that has been read from.
+	localFile
+	// stored describes the local file, once that has been read from.
 	stored *image
 }
 
 // bias returns what loading added to the addresses in the file.
-func (im *image) bias() target.Addr { return im.first.Start - im.linkedAt() }
-
-// linkedAt returns the address of the file's first byte, as the file has it.
-func (im *image) linkedAt() target.Addr { return target.Addr(im.loads[0].Vaddr - im.loads[0].Off) }
+func (im *image) bias() target.Addr { return im.header.Bias(im.first.Start) }
 
 // loadedAs returns the segment that the loader put at mapping, or nil.
 func (im *image) loadedAs(mapping target.Mapping) *elf.Prog64 {
@@ -71,7 +68,7 @@ func describe(file *source) *image {
 	return &image{header: h, loads: sortedLoads(h), buildID: h.BuildID}
 }
 
-// storedAt returns the offset in the stand-in of what the process mapped from an offset of its
+// storedAt returns the offset in the local file of what the process mapped from an offset of its
 // own file. patchelf keeps the build id and the addresses, but may shift the offsets.
 func (im *image) storedAt(segment *elf.Prog64, offset uint64) (uint64, bool) {
 	if im.stored == nil {

@@ -48,7 +48,7 @@ func (p *Process) layOut() error {
 	files = p.withMovedStarts(files, segments)
 	slices.SortFunc(files, byStart)
 	p.findImages(files)
-	if p.program = p.findProgram(); p.imagesErr == nil && p.borrowHeaders() {
+	if p.program = p.findProgram(); p.imagesErr == nil && p.headersFromFiles() {
 		p.findImages(files)
 		p.program = p.findProgram()
 	}

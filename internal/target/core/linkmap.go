@@ -6,17 +6,17 @@ import (
 	"debug/elf"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/elfmatch"
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
 // The dynamic linker's list of libraries, as in <link.h>.
 const (
-	dynamicEntrySize = 16 // an Elf64_Dyn: tag, then value
-	debugFirstLink   = 8  // r_debug.r_map
-	linkBias         = 0  // link_map.l_addr
-	linkName         = 8
-	linkNext         = 24
+	debugFirstLink = 8 // r_debug.r_map
+	linkBias       = 0 // link_map.l_addr
+	linkName       = 8
+	linkNext       = 24
 
 	maxDynamicSize = 64 << 10
 	maxPath        = 4096
@@ -87,13 +87,9 @@ func (p *Process) firstLink(im *image) target.Addr {
 		return 0
 	}
 	dynamic := p.dumpedBytes(im.bias()+target.Addr(segment.Vaddr), int(min(segment.Memsz, maxDynamicSize)))
-	for ; len(dynamic) >= dynamicEntrySize; dynamic = dynamic[dynamicEntrySize:] {
-		if elf.DynTag(wordAt(dynamic, 0)) == elf.DT_DEBUG {
-			if head := p.dumpedBytes(wordAt(dynamic, 1)+debugFirstLink, target.WordSize); len(head) == target.WordSize {
-				return wordAt(head, 0)
-			}
-			break
-		}
+	debug := target.Addr(elfmatch.DynamicValues(dynamic)[elf.DT_DEBUG])
+	if head := p.dumpedBytes(debug+debugFirstLink, target.WordSize); debug != 0 && len(head) == target.WordSize {
+		return wordAt(head, 0)
 	}
 	return 0
 }

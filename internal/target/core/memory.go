@@ -23,7 +23,7 @@ func (p *Process) ReadAt(buffer []byte, addr target.Addr) error {
 	for len(buffer) > 0 {
 		part, err := p.dumped(addr)
 		if errors.Is(err, errNotInCore) {
-			part, err = p.spliced(addr)
+			part, err = p.fromFile(addr)
 		}
 		if err != nil {
 			return err
@@ -79,9 +79,9 @@ func (p *Process) fileAt(addr target.Addr) *fileMapping {
 	return &p.files[i]
 }
 
-// spliced returns the rest of addr's page from the file that was mapped there.
+// fromFile returns the rest of addr's page from the file that was mapped there.
 // It goes no further, as the core may hold the next page.
-func (p *Process) spliced(addr target.Addr) (*io.SectionReader, error) {
+func (p *Process) fromFile(addr target.Addr) (*io.SectionReader, error) {
 	file := p.fileAt(addr)
 	if file == nil || file.segment == nil && file.image.header != nil {
 		return nil, errNotInCore

@@ -18,7 +18,7 @@ func Read(stream io.Reader, options Options) (*Process, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	p := &Process{options: options, folder: ".", core: borrow(stream)}
+	p := &Process{options: options, folder: ".", core: asSource(stream)}
 	var err error
 	if p.core == nil {
 		err = p.spool(stream)
@@ -33,8 +33,8 @@ func Read(stream io.Reader, options Options) (*Process, error) {
 	return p, nil
 }
 
-// borrow returns the rest of a stream that is a regular file, and so needs no copy, or nil.
-func borrow(stream io.Reader) *source {
+// asSource returns the rest of a stream that is a regular file, and so needs no copy, or nil.
+func asSource(stream io.Reader) *source {
 	file, ok := stream.(*os.File)
 	if !ok {
 		return nil

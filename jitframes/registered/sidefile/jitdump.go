@@ -157,7 +157,7 @@ func (d *jitdump) load(record []byte) error {
 	f.code = bytes.Clone(code[:min(uint64(len(code)), uint64(f.size), codeSample)])
 	f.lines = d.pending[f.loadedAt]
 	delete(d.pending, f.loadedAt)
-	d.evidence.weigh(f, address(record, loadVMA) == 0)
+	d.evidence.add(f, address(record, loadVMA) == 0)
 	d.loaded[u64(record, loadIndex)] = f
 	d.loads++
 	return d.ranges.add(f.loadedAt, f.size, f, functionCost+len(f.name)+len(f.code))

@@ -23,7 +23,7 @@ func newLeftover(file *os.File, info fs.FileInfo, size int64, when string) lefto
 }
 
 // lengthIn returns how much of a file is still left over. If the new program has written
-// the same text anew and then more, that cannot be told from appending, and is lost.
+// the same text anew and then more, that cannot be told from appending, and is left out.
 func (l leftover) lengthIn(file *os.File, info fs.FileInfo) int64 {
 	if !os.SameFile(info, l.seen) {
 		return 0

@@ -65,7 +65,7 @@ type shiftEvidence struct {
 	startsAtShift, startsLater bool
 }
 
-func (e *shiftEvidence) weigh(f *function, likeLLVM bool) {
+func (e *shiftEvidence) add(f *function, likeLLVM bool) {
 	for first := range f.lines.places() {
 		atShift := first.addr-f.loadedAt == perfShift
 		e.startsAtShift, e.startsLater = e.startsAtShift || atShift, e.startsLater || !atShift

@@ -40,7 +40,7 @@ func (p *Process) place(name string, paths []string, biasOf func(file *image) ta
 		if im = describe(file); im == nil || len(im.loads) == 0 {
 			return false
 		}
-		im.first, im.file, im.placedFrom = target.Mapping{Start: biasOf(im) + im.linkedAt(), Path: name}, file, path
+		im.first, im.file, im.placedFrom = target.Mapping{Start: biasOf(im) - im.header.Bias(0), Path: name}, file, path
 		return p.placed[im.first.Start] == nil && p.fits(im)
 	})
 	if found.err != nil {
@@ -89,7 +89,7 @@ func (p *Process) fits(im *image) bool {
 }
 
 // hasSamePointers compares the constant pointers into a static program's code,
-// which nothing else vouches for. Start-up changes a few of them.
+// which nothing else identifies. Start-up changes a few of them.
 func (im *image) hasSamePointers(inCore, inFile []byte) bool {
 	const fewest, oneIn = 32, 8
 	code, pointers, changed := im.loads[0], 0, 0

@@ -24,7 +24,8 @@ const (
 // ErrNoRoom is in each error that a cap on memory causes.
 var ErrNoRoom = errors.New("there is not enough memory")
 
-var ledger struct {
+// usage is what the whole process has asked for.
+var usage struct {
 	sync.Mutex
 	unmeasured int
 	pacing     bool
@@ -36,9 +37,9 @@ var ledger struct {
 // PaceCollector has the garbage collector keep within the caps from now on. It is
 // for front ends whose Go runtime is jitbt's alone.
 func PaceCollector() {
-	ledger.Lock()
-	defer ledger.Unlock()
-	ledger.pacing = true
+	usage.Lock()
+	defer usage.Unlock()
+	usage.pacing = true
 	measure()
 }
 
@@ -47,15 +48,15 @@ func Afford(size int) error { return Allocate(size, func() {}) }
 
 // Allocate is Afford, and then calls allocate before anyone else can be promised the same room.
 func Allocate(size int, allocate func()) error {
-	ledger.Lock()
-	defer ledger.Unlock()
-	if ledger.unmeasured += size; ledger.unmeasured >= measureEvery && !measure().holds(size) {
-		if time.Since(ledger.refusedAt) > collectEvery {
+	usage.Lock()
+	defer usage.Unlock()
+	if usage.unmeasured += size; usage.unmeasured >= measureEvery && !measure().holds(size) {
+		if time.Since(usage.refusedAt) > collectEvery {
 			runtime.GC()
 		}
 		if r := measure(); !r.holds(size) {
-			ledger.refusedAt = time.Now()
-			ledger.unmeasured = measureEvery // so that the next to ask is not let through unseen
+			usage.refusedAt = time.Now()
+			usage.unmeasured = measureEvery // so that the next to ask is not let through unseen
 			return noRoom(r.cap)
 		}
 	}
@@ -65,16 +66,16 @@ func Allocate(size int, allocate func()) error {
 
 // Room returns how many bytes the caps on memory leave, which is math.MaxInt without any.
 func Room() int {
-	ledger.Lock()
-	defer ledger.Unlock()
+	usage.Lock()
+	defer usage.Unlock()
 	r := measure()
 	return r.fresh + r.idle
 }
 
 // Map calls mapFile, which maps size bytes, unless that would take the address space that the heap needs to grow.
 func Map(size int, mapFile func() error) error {
-	ledger.Lock()
-	defer ledger.Unlock()
+	usage.Lock()
+	defer usage.Unlock()
 	free, capped := freeUnder(unix.RLIMIT_AS, statmSize)
 	if !capped {
 		return mapFile()
