@@ -39,5 +39,5 @@ func (s *session) losesWay(pc target.Addr) bool {
 func (s *session) isMisled(pc target.Addr) bool {
 	space := s.engine().Space
 	module := space.Module(pc)
-	return s.arch.HasLR && module != nil && unwind.Misleads(space, module, pc)
+	return s.arch.HasLR && module != nil && unwind.HasWrongCFI(space, module, pc)
 }

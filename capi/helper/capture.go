@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/jitbt/jitbt/internal/compiled"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -54,13 +55,13 @@ func registersOf(r *request) (regs target.Registers) {
 
 // learn fills in the rule for a frame's pc, and reports whether there is one.
 func (s *server) learn(guards *guards, frame *unwind.Frame, site *learnedSite) (ok bool) {
-	recipe, start := s.engine.Walker.Recipe(frame.PC, frame.Interrupted)
-	if site.rule = s.rules.number(&recipe); site.rule == 0 {
+	plain, start := compiled.At(s.engine.Walker, frame.PC, frame.Interrupted)
+	if site.rule = s.rules.number(&plain); site.rule == 0 {
 		return false
 	}
 	// What the code has done to the frame, it has done on the way to the pc.
 	end := frame.LookupPC() + 1
-	if start == 0 && recipe.Kind == unwind.Signalled {
+	if start == 0 && plain.Kind == compiled.Signalled {
 		// No call precedes a trampoline, and perhaps no memory.
 		start, end = frame.PC, frame.PC+trampolineSize
 	} else if start == 0 || start >= end {

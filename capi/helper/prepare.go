@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/compiled"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // published is the table that the last jitbt_prepare made.
@@ -22,7 +22,7 @@ type published struct {
 
 const noLayer = -1
 
-// guardUniform is the kind of guard that marks the region of a uniform stretch.
+// guardUniform is the kind of guard that marks the region of a uniform range.
 const guardUniform = guardGenerated
 
 // prepare sends the rules for all code that the engine can list.
@@ -34,14 +34,14 @@ func (s *server) prepare(r *request) error {
 	say(sayTable, uint64(1+len(e.Space.Modules())), 0, nil)
 	guards, layers, count := newGuards(e.Space), map[*object.Module]int{}, 0
 	first := preparation{guards: guards, rules: &s.rules}
-	if first.addTrampolines(e); first.send(e.Walker.RuntimeStretches) {
+	if first.addTrampolines(e); first.send(compiled.RuntimeRanges(e.Walker)) {
 		count++
 	}
 	for _, module := range e.Space.Modules() {
 		index, known := last.layers[module]
 		if known && index != noLayer {
 			say(sayKeepLayer, uint64(index), 0, nil)
-		} else if known || !(&preparation{guards: guards, rules: &s.rules}).send(e.Walker.ModuleStretches(module)) {
+		} else if known || !(&preparation{guards: guards, rules: &s.rules}).send(compiled.ModuleRanges(e.Walker, module)) {
 			layers[module] = noLayer
 			continue
 		}
@@ -60,10 +60,10 @@ type preparation struct {
 	rows    []row
 }
 
-// send adds the stretches and sends the layer, unless it is empty. It reports whether it did.
-func (p *preparation) send(stretches iter.Seq[unwind.Stretch]) bool {
-	for stretch := range stretches {
-		p.add(stretch)
+// send adds the ranges and sends the layer, unless it is empty. It reports whether it did.
+func (p *preparation) send(ranges iter.Seq[compiled.CodeRange]) bool {
+	for piece := range ranges {
+		p.add(piece)
 	}
 	regions := disjoint(p.regions)
 	if len(regions) == 0 {
@@ -74,29 +74,29 @@ func (p *preparation) send(stretches iter.Seq[unwind.Stretch]) bool {
 	return true
 }
 
-func (p *preparation) add(stretch unwind.Stretch) {
-	if stretch.Uniform {
-		p.addGuarded(stretch, ruleGuard{kind: guardUniform})
-	} else if guard, ok := p.guards.of(stretch.Start, stretch.End); ok {
-		p.addGuarded(stretch, guard)
+func (p *preparation) add(piece compiled.CodeRange) {
+	if piece.Uniform {
+		p.addGuarded(piece, ruleGuard{kind: guardUniform})
+	} else if guard, ok := p.guards.of(piece.Start, piece.End); ok {
+		p.addGuarded(piece, guard)
 	}
 }
 
-func (p *preparation) addGuarded(stretch unwind.Stretch, guard ruleGuard) {
+func (p *preparation) addGuarded(piece compiled.CodeRange, guard ruleGuard) {
 	first := len(p.rows)
-	for pc, recipe := range stretch.Rows {
-		if pc-stretch.Start > math.MaxUint32 {
+	for pc, plain := range piece.Rows {
+		if pc-piece.Start > math.MaxUint32 {
 			p.rows = p.rows[:first]
 			break
 		}
-		next := row{offset: uint32(pc - stretch.Start), rule: p.rules.number(recipe)}
+		next := row{offset: uint32(pc - piece.Start), rule: p.rules.number(plain)}
 		if len(p.rows) == first || p.rows[len(p.rows)-1].rule != next.rule {
 			p.rows = append(p.rows, next)
 		}
 	}
 	if len(p.rows) > first {
 		p.regions = append(p.regions, region{
-			start: stretch.Start, end: stretch.End, guard: guard,
+			start: piece.Start, end: piece.End, guard: guard,
 			firstRow: uint32(first), rowCount: uint32(len(p.rows) - first),
 		})
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/compiled"
 )
 
 // inC has expressions of the library's, and what the helper takes them to be.
@@ -36,17 +36,17 @@ var inC = map[string]any{
 	"BRIEF_FP_WORDS": briefFPWords, "BRIEF_FROM_FP": briefFromFP, "BRIEF_OUTERMOST": briefOutermost,
 	"BRIEF_GAP_SHIFT": briefGapShift, "BRIEF_GAP_WORDS": briefGapWords, "BRIEF_SIZE_SHIFT": briefSizeShift,
 
-	"MAX_CARRIED": unwind.MaxCarried, "CARRIED_FOR_FRAME": unwind.CarriedForFrame,
-	"CARRIED_NOTHING": unwind.CarriedNothing, "CARRIED_EARLIER": unwind.CarriedEarlier,
-	"OP_FAIL": unwind.OpFail, "OP_CONSTANT": unwind.OpConstant, "OP_OFFSET": unwind.OpOffset,
-	"OP_INTERRUPTED": unwind.OpInterrupted, "OP_GET": unwind.OpGet, "OP_SET": unwind.OpSet,
-	"OP_GET_CARRIED": unwind.OpGetCarried, "OP_SET_CARRIED": unwind.OpSetCarried, "OP_ENTER": unwind.OpEnter,
-	"OP_LOAD": unwind.OpLoad, "OP_SKIP": unwind.OpSkip, "OP_SKIP_IF_ZERO": unwind.OpSkipIfZero,
-	"OP_KEEP": unwind.OpKeep, "OP_CALLED": unwind.OpCalled, "OP_OUTERMOST": unwind.OpOutermost,
-	"OP_ADD": unwind.OpAdd, "OP_SUBTRACT": unwind.OpSubtract, "OP_MULTIPLY": unwind.OpMultiply,
-	"OP_DIVIDE": unwind.OpDivide, "OP_MODULO": unwind.OpModulo, "OP_AND": unwind.OpAnd, "OP_OR": unwind.OpOr,
-	"OP_XOR": unwind.OpXor, "OP_SHIFT_LEFT": unwind.OpShiftLeft, "OP_SHIFT_RIGHT": unwind.OpShiftRight,
-	"OP_SHIFT_RIGHT_SIGNED": unwind.OpShiftRightSigned, "OP_EQUAL": unwind.OpEqual, "OP_LESS": unwind.OpLess,
+	"MAX_CARRIED": compiled.MaxCarried, "CARRIED_FOR_FRAME": compiled.CarriedForFrame,
+	"CARRIED_NOTHING": compiled.CarriedNothing, "CARRIED_EARLIER": compiled.CarriedEarlier,
+	"OP_FAIL": compiled.OpFail, "OP_CONSTANT": compiled.OpConstant, "OP_OFFSET": compiled.OpOffset,
+	"OP_INTERRUPTED": compiled.OpInterrupted, "OP_GET": compiled.OpGet, "OP_SET": compiled.OpSet,
+	"OP_GET_CARRIED": compiled.OpGetCarried, "OP_SET_CARRIED": compiled.OpSetCarried, "OP_ENTER": compiled.OpEnter,
+	"OP_LOAD": compiled.OpLoad, "OP_SKIP": compiled.OpSkip, "OP_SKIP_IF_ZERO": compiled.OpSkipIfZero,
+	"OP_KEEP": compiled.OpKeep, "OP_CALLED": compiled.OpCalled, "OP_OUTERMOST": compiled.OpOutermost,
+	"OP_ADD": compiled.OpAdd, "OP_SUBTRACT": compiled.OpSubtract, "OP_MULTIPLY": compiled.OpMultiply,
+	"OP_DIVIDE": compiled.OpDivide, "OP_MODULO": compiled.OpModulo, "OP_AND": compiled.OpAnd, "OP_OR": compiled.OpOr,
+	"OP_XOR": compiled.OpXor, "OP_SHIFT_LEFT": compiled.OpShiftLeft, "OP_SHIFT_RIGHT": compiled.OpShiftRight,
+	"OP_SHIFT_RIGHT_SIGNED": compiled.OpShiftRightSigned, "OP_EQUAL": compiled.OpEqual, "OP_LESS": compiled.OpLess,
 }
 
 func TestLibraryAgrees(t *testing.T) {

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"github.com/jitbt/jitbt/internal/compiled"
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // regCFA is only ever a base.
@@ -12,7 +12,7 @@ const regCFA = regCount
 const loopRegisters target.RegSet = 1<<regCount - 1
 
 var ruleKinds = [...]uint32{
-	unwind.Called: ruleStep, unwind.Signalled: ruleSignal, unwind.Outermost: ruleOutermost,
+	compiled.Called: ruleStep, compiled.Signalled: ruleSignal, compiled.Outermost: ruleOutermost,
 }
 
 // A ruleBook numbers rules from 1, and tells the library each once.
@@ -22,28 +22,28 @@ type ruleBook struct {
 	programs map[string]uint32
 }
 
-// number returns the number of the rule that follows a recipe, or 0 if the loop cannot.
-func (b *ruleBook) number(recipe *unwind.Recipe) uint32 {
+// number returns the number of a rule as the loop has it, or 0 if the loop cannot follow it.
+func (b *ruleBook) number(plain *compiled.Rule) uint32 {
 	if b.plain == nil {
 		b.plain, b.programs = map[frameRule]uint32{}, map[string]uint32{}
 	}
-	if recipe.Kind == unwind.Programmed {
-		return b.programNumber(recipe.Program)
+	if plain.Kind == compiled.Programmed {
+		return b.programNumber(plain.Program)
 	}
-	if recipe.Kind == unwind.NoRecipe || recipe.Recovered&^loopRegisters != 0 {
+	if plain.Kind == compiled.NoRule || plain.Recovered&^loopRegisters != 0 {
 		return 0
 	}
 	rule := frameRule{
-		kind: ruleKinds[recipe.Kind], brief: briefOf(recipe),
-		kept:      recipe.Kept & loopRegisters &^ target.SetOf(regPC, regSP),
-		recovered: recipe.Recovered, cfaAddend: recipe.CFAAddend,
+		kind: ruleKinds[plain.Kind], brief: briefOf(plain),
+		kept:      plain.Kept & loopRegisters &^ target.SetOf(regPC, regSP),
+		recovered: plain.Recovered, cfaAddend: plain.CFAAddend,
 	}
 	var ok bool
-	if rule.cfa, ok = termOf(recipe.CFA); !ok {
+	if rule.cfa, ok = termOf(plain.CFA); !ok {
 		return 0
 	}
-	for reg := range recipe.Recovered.All() {
-		if rule.regs[reg], ok = termOf(recipe.Terms[reg]); !ok {
+	for reg := range plain.Recovered.All() {
+		if rule.regs[reg], ok = termOf(plain.Terms[reg]); !ok {
 			return 0
 		}
 	}
@@ -66,7 +66,7 @@ func (b *ruleBook) add(rule frameRule, program []byte) uint32 {
 	return uint32(number)
 }
 
-func termOf(term unwind.Term) (ruleTerm, bool) {
+func termOf(term compiled.Term) (ruleTerm, bool) {
 	base, tracked := loopRegister(term.Base)
 	made := ruleTerm{offset: term.Offset, base: base}
 	if term.Load {
@@ -77,7 +77,7 @@ func termOf(term unwind.Term) (ruleTerm, bool) {
 
 // loopRegister returns the loop's number for a register or the CFA, and whether it has one.
 func loopRegister(reg target.Reg) (uint16, bool) {
-	if reg == unwind.BaseCFA {
+	if reg == compiled.BaseCFA {
 		return regCFA, true
 	}
 	return uint16(reg), loopRegisters.Has(reg)

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"github.com/jitbt/jitbt/internal/compiled"
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // The fields of a brief rule, which ../rule.h explains.
@@ -16,17 +16,17 @@ const (
 	briefSizeShift = briefGapShift + briefGapBits
 )
 
-// briefOf returns the brief form of a recipe, or briefNone.
-func briefOf(recipe *unwind.Recipe) uint32 {
-	if recipe.Kind == unwind.Outermost {
+// briefOf returns the brief form of a compiled rule, or briefNone.
+func briefOf(plain *compiled.Rule) uint32 {
+	if plain.Kind == compiled.Outermost {
 		return briefOutermost
 	}
-	cfa := recipe.CFA
-	if recipe.Kind != unwind.Called || recipe.Recovered.Has(regSP) ||
-		cfa.Load || recipe.CFAAddend != 0 || cfa.Offset >= 1<<(32-briefSizeShift) {
+	cfa := plain.CFA
+	if plain.Kind != compiled.Called || plain.Recovered.Has(regSP) ||
+		cfa.Load || plain.CFAAddend != 0 || cfa.Offset >= 1<<(32-briefSizeShift) {
 		return briefNone
 	}
-	depth, ok := savedDepth(recipe, regPC)
+	depth, ok := savedDepth(plain, regPC)
 	gap := depth - 1
 	if !ok || gap > briefGapWords {
 		return briefNone
@@ -37,19 +37,19 @@ func briefOf(recipe *unwind.Recipe) uint32 {
 	} else if cfa.Base != regSP {
 		return briefNone
 	}
-	if recipe.Kept.Has(regFP) {
+	if plain.Kept.Has(regFP) {
 		return brief
 	}
-	if depth, ok = savedDepth(recipe, regFP); !ok || depth <= gap || depth-gap > briefFPWords {
+	if depth, ok = savedDepth(plain, regFP); !ok || depth <= gap || depth-gap > briefFPWords {
 		return briefNone
 	}
 	return brief | uint32(depth-gap)
 }
 
 // savedDepth returns how many words below the CFA a register is saved, if that is within the frame.
-func savedDepth(recipe *unwind.Recipe, reg target.Reg) (int32, bool) {
-	term := recipe.Terms[reg]
+func savedDepth(plain *compiled.Rule, reg target.Reg) (int32, bool) {
+	term := plain.Terms[reg]
 	depth := -term.Offset
-	return depth / target.WordSize, recipe.Recovered.Has(reg) && term.Load && term.Base == unwind.BaseCFA &&
-		depth > 0 && depth <= recipe.CFA.Offset && depth%target.WordSize == 0
+	return depth / target.WordSize, plain.Recovered.Has(reg) && term.Load && term.Base == compiled.BaseCFA &&
+		depth > 0 && depth <= plain.CFA.Offset && depth%target.WordSize == 0
 }

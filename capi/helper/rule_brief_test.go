@@ -6,29 +6,29 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jitbt/jitbt/internal/compiled"
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 var arch = target.Host
 
-func savedAt(offset int32) unwind.Term {
-	return unwind.Term{Base: unwind.BaseCFA, Offset: offset, Load: true}
+func savedAt(offset int32) compiled.Term {
+	return compiled.Term{Base: compiled.BaseCFA, Offset: offset, Load: true}
 }
 
 // expand returns what the capture loop does for a brief rule.
-func expand(brief uint32) unwind.Recipe {
-	recipe := unwind.Recipe{Kind: unwind.Called, Kept: target.SetOf(arch.FP)}
-	recipe.CFA = unwind.Term{Base: arch.SP, Offset: int32(brief >> briefSizeShift)}
+func expand(brief uint32) compiled.Rule {
+	plain := compiled.Rule{Kind: compiled.Called, Kept: target.SetOf(arch.FP)}
+	plain.CFA = compiled.Term{Base: arch.SP, Offset: int32(brief >> briefSizeShift)}
 	if brief&briefFromFP != 0 {
-		recipe.CFA.Base = arch.FP
+		plain.CFA.Base = arch.FP
 	}
 	gap := int32(brief >> briefGapShift & briefGapWords)
-	recipe.Recover(arch.PC, savedAt(-(gap+1)*target.WordSize))
+	plain.Recover(arch.PC, savedAt(-(gap+1)*target.WordSize))
 	if words := int32(brief & briefFPWords); words != 0 {
-		recipe.Recover(arch.FP, savedAt(-(gap+words)*target.WordSize))
+		plain.Recover(arch.FP, savedAt(-(gap+words)*target.WordSize))
 	}
-	return recipe
+	return plain
 }
 
 // drawBrief draws a rule whose words lie in its frame.
@@ -38,9 +38,9 @@ func drawBrief(t *rapid.T) uint32 {
 	return size<<briefSizeShift | gap<<briefGapShift | words | rapid.SampledFrom([]uint32{0, briefFromFP}).Draw(t, "base")
 }
 
-// disturb changes one thing in a recipe.
-func disturb(t *rapid.T, recipe *unwind.Recipe) {
-	term := rapid.SampledFrom([]*unwind.Term{&recipe.CFA, &recipe.Terms[arch.PC], &recipe.Terms[arch.FP]}).Draw(t, "term")
+// disturb changes one thing in a compiled rule.
+func disturb(t *rapid.T, plain *compiled.Rule) {
+	term := rapid.SampledFrom([]*compiled.Term{&plain.CFA, &plain.Terms[arch.PC], &plain.Terms[arch.FP]}).Draw(t, "term")
 	reg := rapid.SampledFrom([]target.Reg{arch.PC, arch.SP, arch.FP, 0}).Draw(t, "register")
 	amount := rapid.Int32().Draw(t, "amount")
 	changes := []func(){
@@ -49,39 +49,39 @@ func disturb(t *rapid.T, recipe *unwind.Recipe) {
 		func() { term.Offset = amount },
 		func() { term.Base = reg },
 		func() { term.Load = !term.Load },
-		func() { recipe.CFAAddend = amount },
-		func() { recipe.Kind = unwind.Signalled },
-		func() { recipe.Recover(reg, *term) },
-		func() { recipe.Kept, recipe.Recovered = 0, recipe.Recovered&^target.SetOf(reg) },
+		func() { plain.CFAAddend = amount },
+		func() { plain.Kind = compiled.Signalled },
+		func() { plain.Recover(reg, *term) },
+		func() { plain.Kept, plain.Recovered = 0, plain.Recovered&^target.SetOf(reg) },
 	}
 	changes[rapid.IntRange(0, len(changes)-1).Draw(t, "change")]()
 }
 
-// briefMeansItsRecipe checks that what fits is made brief, and that nothing changes its meaning by that.
-func briefMeansItsRecipe(t *rapid.T) {
+// briefMeansItsRule checks that what fits is made brief, and that nothing changes its meaning by that.
+func briefMeansItsRule(t *rapid.T) {
 	brief := drawBrief(t)
-	recipe := expand(brief)
-	if got := briefOf(&recipe); got != brief {
+	plain := expand(brief)
+	if got := briefOf(&plain); got != brief {
 		t.Fatalf("the rule %#x came back as %#x", brief, got)
 	}
 	for range rapid.IntRange(1, 3).Draw(t, "changes") {
-		disturb(t, &recipe)
+		disturb(t, &plain)
 	}
-	if brief = briefOf(&recipe); brief == briefNone {
+	if brief = briefOf(&plain); brief == briefNone {
 		return
 	}
 	got, used := expand(brief), target.SetOf(arch.PC, arch.SP, arch.FP)
-	same := got.Kind == recipe.Kind && got.CFA == recipe.CFA && recipe.CFAAddend == 0 &&
-		got.Kept == recipe.Kept&used && got.Recovered == recipe.Recovered&used
+	same := got.Kind == plain.Kind && got.CFA == plain.CFA && plain.CFAAddend == 0 &&
+		got.Kept == plain.Kept&used && got.Recovered == plain.Recovered&used
 	for reg := range got.Recovered.All() {
 		// The loop checks only that the frame can be read.
-		same = same && got.Terms[reg] == recipe.Terms[reg] && -got.Terms[reg].Offset <= got.CFA.Offset
+		same = same && got.Terms[reg] == plain.Terms[reg] && -got.Terms[reg].Offset <= got.CFA.Offset
 	}
 	if !same {
-		t.Fatalf("the rule %#x means\n%+v, but was made of\n%+v", brief, got, recipe)
+		t.Fatalf("the rule %#x means\n%+v, but was made of\n%+v", brief, got, plain)
 	}
 }
 
-func TestBriefMeansItsRecipe(t *testing.T) { rapid.Check(t, briefMeansItsRecipe) }
+func TestBriefMeansItsRule(t *testing.T) { rapid.Check(t, briefMeansItsRule) }
 
-func FuzzBrief(f *testing.F) { f.Fuzz(rapid.MakeFuzz(briefMeansItsRecipe)) }
+func FuzzBrief(f *testing.F) { f.Fuzz(rapid.MakeFuzz(briefMeansItsRule)) }

@@ -1,24 +1,24 @@
 package main
 
 import (
+	"github.com/jitbt/jitbt/internal/compiled"
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // maxPrograms leaves numbers for plain rules, however much code a JIT makes.
 const maxPrograms = maxRules / 2
 
 // programNumber relies on ../rule.h to number the operations as package unwind does.
-func (b *ruleBook) programNumber(program unwind.Program) uint32 {
+func (b *ruleBook) programNumber(program compiled.Program) uint32 {
 	code := make([]instruction, len(program))
 	for i, given := range program {
 		code[i] = instruction{int64(given.Op), given.Operand}
-		if given.Op == unwind.OpGet || given.Op == unwind.OpSet {
+		if given.Op == compiled.OpGet || given.Op == compiled.OpSet {
 			reg, tracked := loopRegister(target.Reg(given.Operand))
 			if code[i].operand = int64(reg); !tracked {
-				code[i].op = int64(unwind.OpFail)
+				code[i].op = int64(compiled.OpFail)
 			}
-		} else if given.Op == unwind.OpKeep {
+		} else if given.Op == compiled.OpKeep {
 			code[i].operand &= int64(loopRegisters)
 		}
 	}

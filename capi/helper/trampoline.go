@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/jitbt/jitbt/internal/compiled"
 	"github.com/jitbt/jitbt/internal/engine"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -24,13 +25,13 @@ func (p *preparation) addTrampolines(e *engine.Engine) {
 }
 
 func (p *preparation) addTrampoline(walker *unwind.Walker, pc target.Addr) {
-	recipe, _ := walker.Recipe(pc, false)
-	if recipe.Kind != unwind.Signalled {
+	plain, _ := compiled.At(walker, pc, false)
+	if plain.Kind != compiled.Signalled {
 		return
 	}
 	if guard, ok := p.guards.of(pc, pc+trampolineSize); ok {
 		// Its start is used as a return address.
-		rows := func(yield func(target.Addr, *unwind.Recipe) bool) { yield(pc-1, &recipe) }
-		p.addGuarded(unwind.Stretch{Start: pc - 1, End: pc + trampolineSize, Rows: rows}, guard)
+		rows := func(yield func(target.Addr, *compiled.Rule) bool) { yield(pc-1, &plain) }
+		p.addGuarded(compiled.CodeRange{Start: pc - 1, End: pc + trampolineSize, Rows: rows}, guard)
 	}
 }

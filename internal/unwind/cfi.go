@@ -11,9 +11,10 @@ import (
 
 // A Rule is the call frame information for one pc, ready to apply.
 type Rule struct {
-	row    dwarfcfi.Row
-	start  target.Addr
-	signal bool
+	Row dwarfcfi.Row
+	// Start is the function's first instruction.
+	Start  target.Addr
+	Signal bool
 }
 
 // NewRule runs an entry's program up to pc. bias is what the entry's addresses
@@ -26,26 +27,26 @@ func NewRule(entry dwarfcfi.Entry, pc, bias target.Addr) (Rule, error) {
 // Apply finds the caller of the step's frame. It allocates nothing.
 func (r *Rule) Apply(step *Step) error {
 	frame, arch, machine := step.Frame, step.Arch, (*cfiMachine)(step)
-	frame.Start, frame.Signal = r.start, r.signal
+	frame.Start, frame.Signal = r.Start, r.Signal
 	if step.Tracing() {
-		step.Notef("call frame information of the function at %v: CFA = %v", r.start, r.row.CFA)
+		step.Notef("call frame information of the function at %v: CFA = %v", r.Start, r.Row.CFA)
 	}
-	cfa, cfaErr := r.row.FrameAddress(machine)
+	cfa, cfaErr := r.Row.FrameAddress(machine)
 	if cfaErr == nil {
 		frame.CFA = target.Addr(cfa)
 		step.Set(arch.SP, frame.CFA)
 	}
 	step.Keep(arch.Preserved)
 	// Until a rule says otherwise, the return address is where the call put it.
-	if arch.HasLR && !slices.ContainsFunc(r.row.Registers, r.isReturn) {
-		ret, err := machine.Register(r.row.ReturnColumn)
+	if arch.HasLR && !slices.ContainsFunc(r.Row.Registers, r.isReturn) {
+		ret, err := machine.Register(r.Row.ReturnColumn)
 		if err != nil {
 			return err
 		}
 		step.Set(arch.PC, target.Addr(ret))
 	}
 
-	for _, rule := range r.row.Registers {
+	for _, rule := range r.Row.Registers {
 		isReturn := r.isReturn(rule)
 		if isReturn && rule.Rule.Kind == dwarfcfi.Undefined {
 			step.Notef("the return address is undefined, which marks the outermost frame")
@@ -77,7 +78,7 @@ func (r *Rule) Apply(step *Step) error {
 	return cfaErr
 }
 
-func (r *Rule) isReturn(rule dwarfcfi.RegisterRule) bool { return rule.Reg == r.row.ReturnColumn }
+func (r *Rule) isReturn(rule dwarfcfi.RegisterRule) bool { return rule.Reg == r.Row.ReturnColumn }
 
 // isStale reports whether a rule finds the saved frame pointer through a frame
 // pointer that has left the frame. GCC leaves such a rule in force to the end
@@ -89,6 +90,8 @@ func isStale(rule dwarfcfi.Rule, frame *Frame, fp target.Reg) bool {
 	value, known := frame.Regs.Get(fp)
 	return known && frame.Interrupted && (value < frame.SP || value >= frame.CFA)
 }
+
+const opBreg0 = 0x70 // DWARF's operation that reads a register
 
 // A cfiMachine lets rules see the frame that a step unwinds.
 type cfiMachine Step
@@ -109,4 +112,13 @@ func (m *cfiMachine) Register(number uint16) (uint64, error) {
 
 func (m *cfiMachine) Read(addr uint64, size int) (uint64, error) {
 	return m.Mem.Uint(target.Addr(addr), size)
+}
+
+// IsComplete reports whether the rule says where the caller is, or that there is none.
+func (r *Rule) IsComplete(arch *target.Arch) bool {
+	i := slices.IndexFunc(r.Row.Registers, r.isReturn)
+	if i >= 0 && r.Row.Registers[i].Rule.Kind == dwarfcfi.Undefined {
+		return true
+	}
+	return r.Row.CFA.Kind != dwarfcfi.Undefined && (i >= 0 || arch.HasLR)
 }

@@ -80,12 +80,6 @@ func (r *codeRule) apply(step *Step) error {
 	return nil
 }
 
-func (r *codeRule) recipe() (Recipe, target.Addr) {
-	recipe := Recipe{Kind: Called, Kept: r.Unchanged}
-	recipe.CFA = recipe.Term(r.Base, r.Offset, false)
-	recipe.recoverSlots(BaseCFA, r.Saved)
-	for reg := range r.ReturnIn.All() {
-		recipe.Recover(r.space.Arch.PC, Term{Base: reg})
-	}
-	return recipe, r.start
+func (r *codeRule) native() nativeRule {
+	return nativeRule{r.apply, PlainRule{Layout: &r.Layout, Start: r.start}}
 }

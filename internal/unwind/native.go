@@ -13,8 +13,29 @@ import (
 // A nativeRule unwinds every frame that is at one pc of a module.
 type nativeRule struct {
 	apply func(*Step) error
-	// recipe is nil if the rule makes checks that no Recipe can.
-	recipe func() (Recipe, target.Addr)
+	plain PlainRule
+}
+
+// A PlainRule is a native rule as data. It is zero if the rule must check each frame.
+type PlainRule struct {
+	CFI *Rule
+	// Layout was read from the instructions of the function at Start.
+	Layout *machine.Layout
+	Start  target.Addr
+	// SignalContext has the registers that the kernel has saved, from sp.
+	SignalContext []machine.Slot
+	Outermost     bool
+}
+
+// PlainRule returns what the walk does with a native frame. Only its PC and Interrupted count.
+func (w *Walker) PlainRule(frame *Frame) PlainRule {
+	if context, ok := looseTrampoline(w.Space, frame.PC); ok {
+		return PlainRule{SignalContext: context}
+	}
+	if module := w.Space.ModuleOfCode(frame.LookupPC()); module != nil && w.Owner(frame.LookupPC()) == nil {
+		return findRule(w.Space, module, frame).plain
+	}
+	return PlainRule{}
 }
 
 // maxCachedRules bounds the cache of rules at some tens of megabytes.
@@ -61,11 +82,11 @@ func (w *Walker) unwindNative(step *Step) error {
 func findRule(space *object.Space, module *object.Module, frame *Frame) nativeRule {
 	code := machine.For(space.Arch, space.Mem)
 	if code.IsFiberBase(frame.PC) {
-		return nativeRule{unwindFiberBase, outermostRecipe}
+		return nativeRule{unwindFiberBase, PlainRule{Outermost: true}}
 	}
 	entry, err := module.FrameEntry(frame.LookupPC())
-	if context, ok := code.SignalContext(frame.PC); ok && !isTrustedTrampoline(space.Arch, entry) {
-		return signalRule(space.Arch, context)
+	if context, ok := code.SignalContext(frame.PC); ok && !IsTrustedTrampoline(space.Arch, entry) {
+		return signalRule(context)
 	}
 	if errors.Is(err, dwarfcfi.ErrNoEntry) {
 		return findRuleWithoutCFI(space, module, frame)
@@ -79,11 +100,11 @@ func findRule(space *object.Space, module *object.Module, frame *Frame) nativeRu
 		return nativeRule{apply: func(*Step) error { return err }}
 	}
 	// glibc describes this code as if it had been called.
-	if code.IsFiberBase(rule.start) {
+	if code.IsFiberBase(rule.Start) {
 		return outermostRule("a fiber")
 	}
 	if found := correction(space, module, entry, frame); found != nil {
-		return nativeRule{found.apply, found.recipe}
+		return found.native()
 	}
 	if rule.needsVectorLength(space.Arch) {
 		return scalableRule(space, &rule)
@@ -97,13 +118,13 @@ func findRule(space *object.Space, module *object.Module, frame *Frame) nativeRu
 			step.Frame.Via = via
 			return rule.Apply(step)
 		},
-		recipe: func() (Recipe, target.Addr) { return rule.Recipe(space.Arch, pc) },
+		plain: PlainRule{CFI: &rule},
 	}
 	if !frame.Interrupted || !space.Arch.HasLR {
 		return described
 	}
 	// For their first instructions, glibc describes programs and threads as if they had been called too.
-	if pc == rule.start && inStartup(space, module, pc) {
+	if pc == rule.Start && inStartup(space, module, pc) {
 		return outermostRule("the program")
 	}
 	return unlessNewThread(code, pc, described)
@@ -114,9 +135,9 @@ func findRuleWithoutCFI(space *object.Space, module *object.Module, frame *Frame
 	if inStartup(space, module, frame.LookupPC()) {
 		return outermostRule("the program")
 	}
-	rule := nativeRule{apply: func(step *Step) error { return unwindFreshCall(space, step) }}
+	rule := nativeRule{apply: func(step *Step) error { return unwindJustCalled(space, step) }}
 	if found, ok := findCodeRule(space, frame); ok {
-		rule = nativeRule{found.apply, found.recipe}
+		rule = found.native()
 	}
 	if !frame.Interrupted && functionAt(space, frame.LookupPC()).Size == 0 {
 		rule = orNoReturn(space, rule)

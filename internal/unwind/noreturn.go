@@ -8,7 +8,7 @@ import (
 
 // A function that never returns has no epilogue to read. In a stripped file without
 // call frame information, as musl's exit and the roots of its threads are, nothing
-// marks its start either. So each start is tried, and the stack must bear it out.
+// marks its start either. So each start is tried, and the stack must agree with it.
 
 // maxNoReturnSize bounds the search for the start of such a function.
 const maxNoReturnSize = 512
@@ -17,7 +17,7 @@ const maxNoReturnSize = 512
 func orNoReturn(space *object.Space, rule nativeRule) nativeRule {
 	var candidates []*codeRule
 	searched := false
-	return nativeRule{recipe: rule.recipe, apply: func(step *Step) error {
+	return nativeRule{plain: rule.plain, apply: func(step *Step) error {
 		err := rule.apply(step)
 		if err == nil {
 			return nil
@@ -30,7 +30,7 @@ func orNoReturn(space *object.Space, rule nativeRule) nativeRule {
 			}
 		}
 		for _, candidate := range candidates {
-			if candidate.isBorneOut(frame) {
+			if candidate.fitsStack(frame) {
 				step.reset()
 				return candidate.apply(step)
 			}
@@ -39,9 +39,9 @@ func orNoReturn(space *object.Space, rule nativeRule) nativeRule {
 	}}
 }
 
-// isBorneOut reports whether the frame's return address, by this rule, follows a call
+// fitsStack reports whether the frame's return address, by this rule, follows a call
 // to the rule's start, or is the one with which a program or thread began.
-func (r *codeRule) isBorneOut(frame *Frame) bool {
+func (r *codeRule) fitsStack(frame *Frame) bool {
 	ret, err := r.space.Mem.Word(frame.SP.Add(r.Size - target.WordSize))
 	if err != nil {
 		return false

@@ -7,7 +7,7 @@ import (
 )
 
 func outermostRule(what string) nativeRule {
-	return nativeRule{recipe: outermostRecipe, apply: func(step *Step) error {
+	return nativeRule{plain: PlainRule{Outermost: true}, apply: func(step *Step) error {
 		step.Frame.Via = ViaCode
 		if step.Tracing() {
 			step.Notef("this code starts %s, so it has no caller", what)
@@ -15,8 +15,6 @@ func outermostRule(what string) nativeRule {
 		return ErrOutermost
 	}}
 }
-
-func outermostRecipe() (Recipe, target.Addr) { return Recipe{Kind: Outermost}, 0 }
 
 // inStartup reports whether pc is in the code that the kernel or the loader jumps to.
 func inStartup(space *object.Space, module *object.Module, pc target.Addr) bool {

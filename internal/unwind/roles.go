@@ -5,7 +5,7 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// The roles that a Runtime may take beside Unwinder and Interpreter. See also Scheduler, Resumer and RecipeSource.
+// The roles that a Runtime may take beside Unwinder and Interpreter. See also Scheduler, Resumer and compiled.Source.
 
 // A Versioned is a Runtime whose layout differs between builds.
 type Versioned interface {

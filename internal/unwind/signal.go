@@ -8,13 +8,8 @@ import (
 )
 
 // signalRule unwinds a signal trampoline by the kernel's context, without call frame information.
-func signalRule(arch *target.Arch, context []machine.Slot) nativeRule {
-	recipe := func() (Recipe, target.Addr) {
-		recipe := Recipe{Kind: Signalled, CFA: Term{Base: arch.SP}}
-		recipe.recoverSlots(arch.SP, context)
-		return recipe, 0
-	}
-	return nativeRule{recipe: recipe, apply: func(step *Step) error {
+func signalRule(context []machine.Slot) nativeRule {
+	return nativeRule{plain: PlainRule{SignalContext: context}, apply: func(step *Step) error {
 		step.Frame.Signal, step.Frame.Via = true, ViaCode
 		step.Notef("this code returns from a signal handler, and the kernel's context is at sp")
 		return step.loadSlots(step.Frame.SP, context)
@@ -30,8 +25,8 @@ func looseTrampoline(space *object.Space, pc target.Addr) ([]machine.Slot, bool)
 	return machine.For(space.Arch, space.Mem).SignalContext(pc)
 }
 
-// isTrustedTrampoline reports whether an entry describes a signal trampoline, and
+// IsTrustedTrampoline reports whether an entry describes a signal trampoline, and
 // can be believed. What some arm64 kernels say of theirs skips the interrupted frame.
-func isTrustedTrampoline(arch *target.Arch, entry dwarfcfi.Entry) bool {
+func IsTrustedTrampoline(arch *target.Arch, entry dwarfcfi.Entry) bool {
 	return entry.Signal && !arch.HasLR
 }

@@ -32,7 +32,7 @@ func readsVG(rule dwarfcfi.Rule) bool {
 
 // needsVectorLength reports whether VG is needed for the CFA or a register that is tracked.
 func (r *Rule) needsVectorLength(arch *target.Arch) bool {
-	return arch == target.ARM64 && (readsVG(r.row.CFA) || slices.ContainsFunc(r.row.Registers, func(saved dwarfcfi.RegisterRule) bool {
+	return arch == target.ARM64 && (readsVG(r.Row.CFA) || slices.ContainsFunc(r.Row.Registers, func(saved dwarfcfi.RegisterRule) bool {
 		_, tracked := arch.FromDWARF(saved.Reg)
 		return tracked && readsVG(saved.Rule)
 	}))
@@ -112,8 +112,8 @@ func tryVectorLength(space *object.Space, rule *Rule, step *Step, length vectorL
 // returnMovesWithLength reports whether a wrong length could lead to the return
 // address of an older frame, from which all else would fit.
 func (r *Rule) returnMovesWithLength() bool {
-	return slices.ContainsFunc(r.row.Registers, func(saved dwarfcfi.RegisterRule) bool {
-		return r.isReturn(saved) && (readsVG(saved.Rule) || saved.Rule.Kind == dwarfcfi.AtOffset && readsVG(r.row.CFA))
+	return slices.ContainsFunc(r.Row.Registers, func(saved dwarfcfi.RegisterRule) bool {
+		return r.isReturn(saved) && (readsVG(saved.Rule) || saved.Rule.Kind == dwarfcfi.AtOffset && readsVG(r.Row.CFA))
 	})
 }
 
@@ -121,11 +121,11 @@ func (r *Rule) returnMovesWithLength() bool {
 func (r *Rule) findsRecord(machine *cfiMachine, cfa target.Addr) bool {
 	arch := machine.Arch
 	fp, known := machine.Frame.Regs.Get(arch.FP)
-	if !known || r.row.CFA.Kind == dwarfcfi.InRegister && target.Reg(r.row.CFA.Reg) == arch.FP {
+	if !known || r.Row.CFA.Kind == dwarfcfi.InRegister && target.Reg(r.Row.CFA.Reg) == arch.FP {
 		return false
 	}
 	var hasFP, hasReturn bool
-	for _, saved := range r.row.Registers {
+	for _, saved := range r.Row.Registers {
 		_, at, _ := saved.Recover(machine, uint64(cfa))
 		hasFP = hasFP || target.Reg(saved.Reg) == arch.FP && target.Addr(at) == fp
 		hasReturn = hasReturn || r.isReturn(saved) && target.Addr(at) == fp+target.WordSize

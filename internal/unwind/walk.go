@@ -136,7 +136,7 @@ func (w *Walk) unwind() error {
 	if context, ok := looseTrampoline(w.walker.Space, frame.PC); ok {
 		step.reset()
 		frame.Interrupted = true // the byte before it is not its own
-		return signalRule(step.Arch, context).apply(step)
+		return signalRule(context).apply(step)
 	}
 	var err error
 	fault := step.Mem.TrackReadFaults(func() { err = w.unwindByRuntime() })

@@ -9,7 +9,7 @@
 // Loading goes from text to nodes (document.go) to checked expressions (load.go,
 // scope.go, formula.go, rules.go), once for each architecture (arch.go). It needs
 // no process. Attach binds the result to one, where step.go applies the rules and
-// recipe.go translates them for the C library.
+// compile.go translates them for the C library.
 package descriptor
 
 import (

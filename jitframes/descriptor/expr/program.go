@@ -6,8 +6,8 @@ import (
 
 	"github.com/go-python/gpython/ast"
 
+	"github.com/jitbt/jitbt/internal/compiled"
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // A Constancy says over which frames a value stays the same.
@@ -25,7 +25,7 @@ const (
 // A Translator turns expressions into a program. It works out at once, in Env,
 // every part that is the same for all the frames that the program is for.
 type Translator struct {
-	unwind.Program
+	compiled.Program
 	Env *Env
 	// Constancy and Variable describe a variable, and emit one that is Never the same.
 	Constancy func(slot int) Constancy
@@ -36,7 +36,7 @@ type Translator struct {
 func (t *Translator) ConstancyOf(x *Expr) Constancy { return translation{t, x}.constancy(x.tree) }
 
 // Translate emits what pushes the value of x, an integer. What no program can do
-// becomes a failure. It gives up once the program is longer than unwind.MaxProgram.
+// becomes a failure. It gives up once the program is longer than compiled.MaxProgram.
 func (t *Translator) Translate(x *Expr) { translation{t, x}.emit(x.tree) }
 
 type translation struct {
@@ -69,20 +69,20 @@ func (t translation) constancy(tree ast.Expr) (most Constancy) {
 
 func calleeOf(call *ast.Call) string { return string(call.Func.(*ast.Name).Id) }
 
-var programOps = map[ast.OperatorNumber]unwind.Op{
-	ast.Add: unwind.OpAdd, ast.Sub: unwind.OpSubtract, ast.Mult: unwind.OpMultiply,
-	ast.FloorDiv: unwind.OpDivide, ast.Modulo: unwind.OpModulo,
-	ast.BitAnd: unwind.OpAnd, ast.BitOr: unwind.OpOr, ast.BitXor: unwind.OpXor,
-	ast.LShift: unwind.OpShiftLeft, ast.RShift: unwind.OpShiftRight,
+var programOps = map[ast.OperatorNumber]compiled.Op{
+	ast.Add: compiled.OpAdd, ast.Sub: compiled.OpSubtract, ast.Mult: compiled.OpMultiply,
+	ast.FloorDiv: compiled.OpDivide, ast.Modulo: compiled.OpModulo,
+	ast.BitAnd: compiled.OpAnd, ast.BitOr: compiled.OpOr, ast.BitXor: compiled.OpXor,
+	ast.LShift: compiled.OpShiftLeft, ast.RShift: compiled.OpShiftRight,
 }
 
 func (t translation) emit(tree ast.Expr) {
-	if len(t.Program) > unwind.MaxProgram {
+	if len(t.Program) > compiled.MaxProgram {
 		return
 	}
 	if t.constancy(tree) != Never {
 		if value, err := evaluate(t.nodes[tree].integer, t.Env); err == nil {
-			t.Emit(unwind.OpConstant, value)
+			t.Emit(compiled.OpConstant, value)
 		} else {
 			t.fail()
 		}
@@ -97,8 +97,8 @@ func (t translation) emit(tree ast.Expr) {
 		t.unary(tree)
 	case *ast.BinOp:
 		op := programOps[tree.Op]
-		if op == unwind.OpShiftRight && t.nodes[tree].signed {
-			op = unwind.OpShiftRightSigned
+		if op == compiled.OpShiftRight && t.nodes[tree].signed {
+			op = compiled.OpShiftRightSigned
 		}
 		t.combine(tree.Left, op, tree.Right)
 	case *ast.BoolOp:
@@ -114,19 +114,19 @@ func (t translation) emit(tree ast.Expr) {
 	}
 }
 
-func (t translation) fail()                        { t.Emit(unwind.OpFail, 0) }
+func (t translation) fail()                        { t.Emit(compiled.OpFail, 0) }
 func (t translation) emitter(tree ast.Expr) func() { return func() { t.emit(tree) } }
-func (t translation) pusher(value int64) func()    { return func() { t.Emit(unwind.OpConstant, value) } }
+func (t translation) pusher(value int64) func()    { return func() { t.Emit(compiled.OpConstant, value) } }
 
-func (t translation) combine(left ast.Expr, op unwind.Op, right ast.Expr) {
+func (t translation) combine(left ast.Expr, op compiled.Op, right ast.Expr) {
 	t.emit(left)
 	t.emit(right)
 	t.Emit(op, 0)
 }
 
 // with combines the top word with a number.
-func (t translation) with(op unwind.Op, right int64) {
-	t.Emit(unwind.OpConstant, right)
+func (t translation) with(op compiled.Op, right int64) {
+	t.Emit(compiled.OpConstant, right)
 	t.Emit(op, 0)
 }
 
@@ -137,21 +137,21 @@ func (t translation) read(call *ast.Call) {
 		return
 	}
 	t.emit(call.Args[0])
-	t.Emit(unwind.OpLoad, size)
+	t.Emit(compiled.OpLoad, size)
 	if unusedBits := 8 * (target.WordSize - size); unusedBits > 0 && t.nodes[call].signed {
-		t.with(unwind.OpShiftLeft, unusedBits)
-		t.with(unwind.OpShiftRightSigned, unusedBits)
+		t.with(compiled.OpShiftLeft, unusedBits)
+		t.with(compiled.OpShiftRightSigned, unusedBits)
 	}
 }
 
 func (t translation) unary(tree *ast.UnaryOp) {
 	switch t.emit(tree.Operand); tree.Op {
 	case ast.USub:
-		t.with(unwind.OpMultiply, -1)
+		t.with(compiled.OpMultiply, -1)
 	case ast.Invert:
-		t.with(unwind.OpXor, -1)
+		t.with(compiled.OpXor, -1)
 	case ast.Not:
-		t.with(unwind.OpEqual, 0)
+		t.with(compiled.OpEqual, 0)
 	}
 }
 
@@ -170,16 +170,16 @@ func (t translation) logical(op ast.BoolOpNumber, operands []ast.Expr) {
 func (t translation) compare(left ast.Expr, ops []ast.CmpOp, others []ast.Expr) {
 	switch right := others[0]; ops[0] {
 	case ast.Eq, ast.NotEq:
-		t.combine(left, unwind.OpEqual, right)
+		t.combine(left, compiled.OpEqual, right)
 	case ast.Lt, ast.GtE:
-		t.combine(left, unwind.OpLess, right)
+		t.combine(left, compiled.OpLess, right)
 	case ast.Gt, ast.LtE:
-		t.combine(right, unwind.OpLess, left)
+		t.combine(right, compiled.OpLess, left)
 	default:
 		t.membership(left, right)
 	}
 	if slices.Contains([]ast.CmpOp{ast.NotEq, ast.GtE, ast.LtE, ast.NotIn}, ops[0]) {
-		t.with(unwind.OpEqual, 0)
+		t.with(compiled.OpEqual, 0)
 	}
 	if len(ops) > 1 {
 		t.Choose(func() { t.compare(others[0], ops[1:], others[1:]) }, t.pusher(0))
@@ -202,19 +202,19 @@ func (t translation) membership(item, collection ast.Expr) {
 
 func (t translation) oneOf(item ast.Expr, members []ast.Expr) {
 	if len(members) == 0 {
-		t.Emit(unwind.OpConstant, 0)
+		t.Emit(compiled.OpConstant, 0)
 		return
 	}
-	t.combine(item, unwind.OpEqual, members[0])
+	t.combine(item, compiled.OpEqual, members[0])
 	t.Choose(t.pusher(1), func() { t.oneOf(item, members[1:]) })
 }
 
 func (t translation) lookUp(key ast.Expr, keys []int64, value func(int64) int64, otherwise func()) {
-	if len(keys) == 0 || len(t.Program) > unwind.MaxProgram {
+	if len(keys) == 0 || len(t.Program) > compiled.MaxProgram {
 		otherwise()
 		return
 	}
 	t.emit(key)
-	t.with(unwind.OpEqual, keys[0])
+	t.with(compiled.OpEqual, keys[0])
 	t.Choose(t.pusher(value(keys[0])), func() { t.lookUp(key, keys[1:], value, otherwise) })
 }

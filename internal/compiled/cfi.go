@@ -1,4 +1,4 @@
-package unwind
+package compiled
 
 import (
 	"bytes"
@@ -6,9 +6,10 @@ import (
 
 	"github.com/jitbt/jitbt/dwarfcfi"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// The DWARF operations that a recipe can stand for.
+// The DWARF operations that a rule can stand for.
 const (
 	opDeref      = 0x06
 	opPlusUconst = 0x23
@@ -31,31 +32,31 @@ func pltPushed(rule dwarfcfi.Rule) (target.Addr, bool) {
 	return target.Addr(rest[0] - opLit0), true
 }
 
-// Recipe returns what Apply does at pc, and the start of the function.
-func (r *Rule) Recipe(arch *target.Arch, pc target.Addr) (Recipe, target.Addr) {
-	recipe := Recipe{Kind: Called, Kept: arch.Preserved}
-	if r.signal {
-		recipe.Kind = Signalled
+// FromCFI returns what call frame information does at pc.
+func FromCFI(arch *target.Arch, r *unwind.Rule, pc target.Addr) Rule {
+	result := Rule{Kind: Called, Kept: arch.Preserved}
+	if r.Signal {
+		result.Kind = Signalled
 	}
-	if pushed, isPLT := pltPushed(r.row.CFA); isPLT {
-		recipe.CFA = Term{Base: arch.SP, Offset: target.WordSize}
+	if pushed, isPLT := pltPushed(r.Row.CFA); isPLT {
+		result.CFA = Term{Base: arch.SP, Offset: target.WordSize}
 		if pc%pltEntrySize >= pushed {
-			recipe.CFA.Offset += target.WordSize
+			result.CFA.Offset += target.WordSize
 		}
-	} else if term, addend, ok := termOf(arch, r.row.CFA); ok && term.Base != BaseCFA {
-		recipe.CFA, recipe.CFAAddend = term, addend
+	} else if term, addend, ok := termOf(arch, r.Row.CFA); ok && term.Base != BaseCFA {
+		result.CFA, result.CFAAddend = term, addend
 	} else {
-		recipe.Kind = NoRecipe
+		result.Kind = NoRule
 	}
-	if link, tracked := arch.FromDWARF(r.row.ReturnColumn); tracked && arch.HasLR {
-		recipe.Recover(arch.PC, Term{Base: link})
+	if link, tracked := arch.FromDWARF(r.Row.ReturnColumn); tracked && arch.HasLR {
+		result.Recover(arch.PC, Term{Base: link})
 	}
 
-	for _, rule := range r.row.Registers {
+	for _, rule := range r.Row.Registers {
 		reg, tracked := arch.FromDWARF(rule.Reg)
-		if r.isReturn(rule) {
+		if rule.Reg == r.Row.ReturnColumn {
 			if rule.Rule.Kind == dwarfcfi.Undefined {
-				return Recipe{Kind: Outermost}, r.start
+				return Rule{Kind: Outermost}
 			}
 			if rule.Rule.Kind == dwarfcfi.SameValue && arch.HasLR {
 				continue
@@ -66,16 +67,16 @@ func (r *Rule) Recipe(arch *target.Arch, pc target.Addr) (Recipe, target.Addr) {
 		}
 		switch term, addend, ok := termOf(arch, rule.Rule); {
 		case rule.Rule.Kind == dwarfcfi.Undefined:
-			recipe.Kept &^= target.SetOf(reg)
+			result.Kept &^= target.SetOf(reg)
 		case rule.Rule.Kind == dwarfcfi.SameValue:
-			recipe.Kept |= target.SetOf(reg)
+			result.Kept |= target.SetOf(reg)
 		case ok && addend == 0:
-			recipe.Recover(reg, term)
+			result.Recover(reg, term)
 		default:
-			recipe.Kind = NoRecipe
+			result.Kind = NoRule
 		}
 	}
-	return recipe, r.start
+	return result
 }
 
 // termOf expresses a rule as a term and a number to add to it.
@@ -110,17 +111,17 @@ func termOf(arch *target.Arch, rule dwarfcfi.Rule) (term Term, addend int32, ok 
 	return Term{int32(offset), base, load}, addend, ok && offset == int64(int32(offset))
 }
 
-// CFIStretch returns the recipes of an entry. bias is as for NewRule.
-func CFIStretch(arch *target.Arch, entry dwarfcfi.Entry, bias target.Addr) Stretch {
-	stretch := Stretch{Start: target.Addr(entry.Start) + bias, End: target.Addr(entry.End) + bias}
-	stretch.Rows = func(yield func(target.Addr, *Recipe) bool) {
+// CFIRange returns the rules of an entry. bias is as for unwind.NewRule.
+func CFIRange(arch *target.Arch, entry dwarfcfi.Entry, bias target.Addr) CodeRange {
+	piece := CodeRange{Start: target.Addr(entry.Start) + bias, End: target.Addr(entry.End) + bias}
+	piece.Rows = func(yield func(target.Addr, *Rule) bool) {
 		const maxPLTSize = 16 << 20
-		var recipe Recipe
-		next := stretch.Start
+		var result Rule
+		next := piece.Start
 		for row, err := range entry.Rows() {
 			if err != nil {
-				recipe = Recipe{}
-				yield(next, &recipe)
+				result = Rule{}
+				yield(next, &result)
 				return
 			}
 			start, end := target.Addr(row.Start)+bias, target.Addr(row.End)+bias
@@ -128,13 +129,13 @@ func CFIStretch(arch *target.Arch, entry dwarfcfi.Entry, bias target.Addr) Stret
 			if _, isPLT := pltPushed(row.CFA); isPLT {
 				last = min(end-1, start+maxPLTSize)
 			}
-			for rule, pc := (Rule{row: row, signal: entry.Signal}), start; pc <= last; pc++ {
-				if recipe, _ = rule.Recipe(arch, pc); !yield(pc, &recipe) {
+			for rule, pc := (unwind.Rule{Row: row, Signal: entry.Signal}), start; pc <= last; pc++ {
+				if result = FromCFI(arch, &rule, pc); !yield(pc, &result) {
 					return
 				}
 			}
 			next = end
 		}
 	}
-	return stretch
+	return piece
 }

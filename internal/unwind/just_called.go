@@ -6,8 +6,8 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// freshReturn returns what would be an interrupted frame's return address, had a call just led to it.
-func freshReturn(space *object.Space, frame *Frame) (ret target.Addr, ok bool) {
+// returnIfJustCalled returns what would be an interrupted frame's return address, had a call just led to it.
+func returnIfJustCalled(space *object.Space, frame *Frame) (ret target.Addr, ok bool) {
 	if space.Arch.HasLR {
 		ret, ok = frame.Regs.Get(space.Arch.LR)
 		return StripSignature(space, ret), ok && frame.Interrupted
@@ -16,11 +16,11 @@ func freshReturn(space *object.Space, frame *Frame) (ret target.Addr, ok bool) {
 	return ret, err == nil && frame.Interrupted
 }
 
-// unwindFreshCall unwinds a nameless function whose return address is still where
+// unwindJustCalled unwinds a nameless function whose return address is still where
 // the call put it, taking its start from that call.
-func unwindFreshCall(space *object.Space, step *Step) error {
+func unwindJustCalled(space *object.Space, step *Step) error {
 	frame := step.Frame
-	ret, ok := freshReturn(space, frame)
+	ret, ok := returnIfJustCalled(space, frame)
 	if !ok {
 		return ErrDeclined
 	}
@@ -42,7 +42,7 @@ func unwindBadCall(space *object.Space, step *Step) error {
 	if !frame.Interrupted || space.IsCode(frame.PC) || space.Err() != nil {
 		return ErrDeclined
 	}
-	ret, ok := freshReturn(space, frame)
+	ret, ok := returnIfJustCalled(space, frame)
 	if !ok || hasJustReturned(space, frame) || !IsReturnAddress(space, ret) {
 		return ErrDeclined
 	}

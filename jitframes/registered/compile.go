@@ -2,23 +2,24 @@ package registered
 
 import (
 	"github.com/jitbt/jitbt/dwarfcfi"
+	"github.com/jitbt/jitbt/internal/compiled"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// Recipe implements unwind.RecipeSource.
-func (c *Code) Recipe(frame *unwind.Frame) (unwind.Recipe, target.Addr) {
+// Compile implements compiled.Source.
+func (c *Code) Compile(frame *unwind.Frame) (compiled.Rule, target.Addr) {
 	found := c.rule(frame.LookupPC())
 	if found == nil || found.err != nil {
-		return unwind.Recipe{}, 0
+		return compiled.Rule{}, 0
 	}
-	return found.Recipe(c.space.Arch, frame.LookupPC())
+	return compiled.FromCFI(c.space.Arch, &found.Rule, frame.LookupPC()), found.Start
 }
 
-// Stretches implements unwind.RecipeSource.
-func (c *Code) Stretches(yield func(unwind.Stretch) bool) {
+// CodeRanges implements compiled.Source.
+func (c *Code) CodeRanges(yield func(compiled.CodeRange) bool) {
 	for entry := range c.entries {
-		if !yield(unwind.CFIStretch(c.space.Arch, entry, 0)) {
+		if !yield(compiled.CFIRange(c.space.Arch, entry, 0)) {
 			return
 		}
 	}

@@ -1,8 +1,8 @@
-package unwind
+package compiled
 
 import "github.com/jitbt/jitbt/internal/target"
 
-// A Program is the recipe for a frame whose layout depends on what is in it. It
+// A Program is the rule for a frame whose layout depends on what is in it. It
 // runs on a stack of signed words and jumps only forwards. If it fails, as by
 // running off its end, the frame needs a walk.
 type Program []Instruction
@@ -19,7 +19,7 @@ type Op uint8
 const (
 	OpFail        Op = iota
 	OpConstant       // pushes the operand
-	OpOffset         // pushes the pc's distance from the start of its Stretch
+	OpOffset         // pushes the pc's distance from the start of its CodeRange
 	OpInterrupted    // pushes whether the frame was interrupted
 	OpGet            // pushes a register, or the CFA for BaseCFA
 	OpSet            // pops into one

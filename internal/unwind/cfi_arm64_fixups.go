@@ -13,8 +13,8 @@ import (
 // describes only a function's body, and not its prologue or epilogues. glibc's
 // lazy resolver leaves out of its frame what the PLT has pushed.
 
-// Misleads reports whether a module's call frame information is wrong for a frame that stops at pc.
-func Misleads(space *object.Space, module *object.Module, pc target.Addr) bool {
+// HasWrongCFI reports whether a module's call frame information is wrong for a frame that stops at pc.
+func HasWrongCFI(space *object.Space, module *object.Module, pc target.Addr) bool {
 	entry, err := module.FrameEntry(pc)
 	return err == nil && (correction(space, module, entry, &Frame{PC: pc, Interrupted: true}) != nil ||
 		followsVectors(space.Arch, entry, uint64(pc-module.Bias)))

@@ -6,34 +6,35 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/jitbt/jitbt/internal/compiled"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/descriptor/expr"
 )
 
-// Recipe implements unwind.RecipeSource.
-func (r *runtime) Recipe(frame *unwind.Frame) (unwind.Recipe, target.Addr) {
+// Compile implements compiled.Source.
+func (r *runtime) Compile(frame *unwind.Frame) (compiled.Rule, target.Addr) {
 	at, ok := r.locate(frame.LookupPC())
 	if !ok {
-		return unwind.Recipe{}, 0
+		return compiled.Rule{}, 0
 	}
 	r.evaluator.enterFrame(frame, at)
-	return r.newTranslator(at, true).recipe(), at.start
+	return r.newTranslator(at, true).compile(), at.start
 }
 
-// Stretches implements unwind.RecipeSource.
-func (r *runtime) Stretches(yield func(unwind.Stretch) bool) {
+// CodeRanges implements compiled.Source.
+func (r *runtime) CodeRanges(yield func(compiled.CodeRange) bool) {
 	for _, c := range r.codes {
 		for _, span := range r.spansOf(c) {
 			for start, end := range r.byMapping(span) {
-				stretch := unwind.Stretch{Start: start, End: end, Uniform: c.anonymous}
-				stretch.Rows = func(yield func(target.Addr, *unwind.Recipe) bool) {
+				piece := compiled.CodeRange{Start: start, End: end, Uniform: c.anonymous}
+				piece.Rows = func(yield func(target.Addr, *compiled.Rule) bool) {
 					r.evaluator.reset()
 					r.evaluator.enterSite(site{c, span}, start)
-					recipe := r.newTranslator(site{c, span}, false).recipe()
-					yield(start, &recipe)
+					result := r.newTranslator(site{c, span}, false).compile()
+					yield(start, &result)
 				}
-				if !yield(stretch) {
+				if !yield(piece) {
 					return
 				}
 			}
@@ -77,7 +78,7 @@ func (r *runtime) spansOf(c *code) (spans []span) {
 	return spans
 }
 
-// A translator makes the recipe for one pc, or for all of a span.
+// A translator makes the compiled rule for one pc, or for all of a span.
 type translator struct {
 	expr.Translator
 	evaluator *evaluator
@@ -114,31 +115,31 @@ func (t *translator) variable(slot int) {
 	case e.variables[slot].let != nil:
 		t.Translate(e.variables[slot].let.Expr)
 	case e.isCarried(slot):
-		t.Emit(unwind.OpGetCarried, int64(slot-e.firstCarried))
+		t.Emit(compiled.OpGetCarried, int64(slot-e.firstCarried))
 	case isRegister(slot):
-		t.Emit(unwind.OpGet, int64(slot))
+		t.Emit(compiled.OpGet, int64(slot))
 	case slot == slotCFA:
-		t.Emit(unwind.OpGet, int64(unwind.BaseCFA))
+		t.Emit(compiled.OpGet, int64(compiled.BaseCFA))
 	case slot == slotInterrupted:
-		t.Emit(unwind.OpInterrupted, 0)
+		t.Emit(compiled.OpInterrupted, 0)
 	case slot == slotStart:
 		t.Translate(t.start.Expr)
 	case t.start != nil:
-		t.Emit(unwind.OpGet, int64(t.evaluator.arch.PC))
+		t.Emit(compiled.OpGet, int64(t.evaluator.arch.PC))
 		t.Translate(t.start.Expr)
-		t.Emit(unwind.OpSubtract, 0)
+		t.Emit(compiled.OpSubtract, 0)
 	default:
-		t.Emit(unwind.OpOffset, 0)
+		t.Emit(compiled.OpOffset, 0)
 		if distance := t.at.start - t.Env.Variables[slotStart].Value; distance != 0 {
-			t.Emit(unwind.OpConstant, int64(distance))
-			t.Emit(unwind.OpAdd, 0)
+			t.Emit(compiled.OpConstant, int64(distance))
+			t.Emit(compiled.OpAdd, 0)
 		}
 	}
 }
 
-func (t *translator) recipe() unwind.Recipe {
-	if len(t.evaluator.carry) > unwind.MaxCarried || !t.onePC && !t.settle() {
-		return unwind.Recipe{}
+func (t *translator) compile() compiled.Rule {
+	if len(t.evaluator.carry) > compiled.MaxCarried || !t.onePC && !t.settle() {
+		return compiled.Rule{}
 	}
 	t.enter()
 	for _, r := range t.evaluator.rules {
@@ -156,17 +157,17 @@ func (t *translator) recipe() unwind.Recipe {
 			continue
 		}
 		if len(t.Program) == 0 {
-			if recipe, ok := t.plainRecipe(r); ok {
-				return recipe
+			if result, ok := t.plainRule(r); ok {
+				return result
 			}
 		}
 		t.rule(r)
 		break
 	}
-	if len(t.Program) == 0 || len(t.Program) > unwind.MaxProgram {
-		return unwind.Recipe{}
+	if len(t.Program) == 0 || len(t.Program) > compiled.MaxProgram {
+		return compiled.Rule{}
 	}
-	return unwind.Recipe{Kind: unwind.Programmed, Program: t.Program}
+	return compiled.Rule{Kind: compiled.Programmed, Program: t.Program}
 }
 
 // settle applies the code's own "when" and "start" to a whole span, and reports whether it could.
@@ -174,7 +175,7 @@ func (t *translator) settle() bool {
 	c, e := t.at.code, t.evaluator
 	if c.when != nil {
 		t.Translate(c.when.Expr)
-		t.Choose(func() {}, func() { t.Emit(unwind.OpFail, 0) })
+		t.Choose(func() {}, func() { t.Emit(compiled.OpFail, 0) })
 	}
 	switch {
 	case c.start == nil:
@@ -204,11 +205,11 @@ func (t *translator) enter() {
 		}
 	}
 	owner := int64(crc64.Checksum([]byte(e.path), crc64.MakeTable(crc64.ISO)))
-	t.Emit(unwind.OpEnter, owner)
+	t.Emit(compiled.OpEnter, owner)
 	t.Choose(func() {
-		t.Emit(unwind.OpEnter, owner)
-		t.Emit(unwind.OpConstant, unwind.CarriedEarlier)
-		t.Emit(unwind.OpEqual, 0)
+		t.Emit(compiled.OpEnter, owner)
+		t.Emit(compiled.OpConstant, compiled.CarriedEarlier)
+		t.Emit(compiled.OpEqual, 0)
 		t.Choose(func() { start(e.reenter) }, func() { start(nil) })
 	}, func() {})
 }
@@ -216,17 +217,17 @@ func (t *translator) enter() {
 // rule emits what apply does.
 func (t *translator) rule(r *rule) {
 	if r.outermost {
-		t.Emit(unwind.OpOutermost, 0)
+		t.Emit(compiled.OpOutermost, 0)
 		return
 	}
 	t.Translate(r.cfa.Expr)
-	t.Emit(unwind.OpSet, int64(unwind.BaseCFA))
+	t.Emit(compiled.OpSet, int64(compiled.BaseCFA))
 	t.assign(r.caller, func() {
-		t.Emit(unwind.OpGet, int64(unwind.BaseCFA))
-		t.Emit(unwind.OpKeep, int64(r.keep))
-		t.Emit(unwind.OpSet, int64(t.evaluator.arch.SP))
+		t.Emit(compiled.OpGet, int64(compiled.BaseCFA))
+		t.Emit(compiled.OpKeep, int64(r.keep))
+		t.Emit(compiled.OpSet, int64(t.evaluator.arch.SP))
 	})
-	t.Emit(unwind.OpCalled, 0)
+	t.Emit(compiled.OpCalled, 0)
 }
 
 // assign works out all the values before it changes any word, and emits between in between.
@@ -237,36 +238,36 @@ func (t *translator) assign(assignments []assignment, between func()) {
 	between()
 	for _, a := range slices.Backward(assignments) {
 		if isRegister(a.slot) {
-			t.Emit(unwind.OpSet, int64(a.slot))
+			t.Emit(compiled.OpSet, int64(a.slot))
 		} else {
-			t.Emit(unwind.OpSetCarried, int64(a.slot-t.evaluator.firstCarried))
+			t.Emit(compiled.OpSetCarried, int64(a.slot-t.evaluator.firstCarried))
 		}
 	}
 }
 
 func (t *translator) value(a assignment) {
 	if t.Translate(a.value.Expr); a.saved {
-		t.Emit(unwind.OpGet, int64(unwind.BaseCFA))
-		t.Emit(unwind.OpAdd, 0)
-		t.Emit(unwind.OpLoad, target.WordSize)
+		t.Emit(compiled.OpGet, int64(compiled.BaseCFA))
+		t.Emit(compiled.OpAdd, 0)
+		t.Emit(compiled.OpLoad, target.WordSize)
 	}
 }
 
-// plainRecipe returns the recipe for a rule that needs no program. None may have been begun.
-func (t *translator) plainRecipe(r *rule) (recipe unwind.Recipe, ok bool) {
+// plainRule returns the compiled rule for a rule that needs no program. None may have been begun.
+func (t *translator) plainRule(r *rule) (result compiled.Rule, ok bool) {
 	if r.outermost {
-		return unwind.Recipe{Kind: unwind.Outermost}, true
+		return compiled.Rule{Kind: compiled.Outermost}, true
 	}
-	termOf := func(a assignment) unwind.Term {
+	termOf := func(a assignment) compiled.Term {
 		t.value(a)
 		term, isTerm := t.Term()
 		t.Program, ok = nil, ok && isTerm
 		return term
 	}
-	recipe, ok = unwind.Recipe{Kind: unwind.Called, Kept: r.keep}, true
-	recipe.CFA = termOf(assignment{value: r.cfa})
+	result, ok = compiled.Rule{Kind: compiled.Called, Kept: r.keep}, true
+	result.CFA = termOf(assignment{value: r.cfa})
 	for _, a := range r.caller {
-		recipe.Recover(target.Reg(a.slot), termOf(a))
+		result.Recover(target.Reg(a.slot), termOf(a))
 	}
-	return recipe, ok
+	return result, ok
 }
