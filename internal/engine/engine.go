@@ -47,7 +47,7 @@ type Engine struct {
 	// records is by LookupPC, and holds while the modules stay the same.
 	records map[target.Addr]record
 	names   target.Cache[target.Addr, []unwind.Call]
-	haul    haul
+	budget  captureBudget
 }
 
 // Open finds the modules and runtimes of a process.

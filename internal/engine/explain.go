@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -15,7 +14,7 @@ func (e *Engine) Explain(walk *unwind.Walk, detail report.Detail) string {
 	line := func(format string, args ...any) { text.WriteString(report.Escape(fmt.Sprintf(format, args...)) + "\n") }
 
 	frame, arch := walk.Frame(), e.Space.Arch
-	named := e.record(frame, e.Walker.Merge(walk.Thread()), new(limits.Budget), false)
+	named := e.record(frame, e.Walker.Merge(walk.Thread()))
 	e.NameAll([]report.Stack{{Frames: []*report.Frame{named}}})
 	for i := range named.Calls {
 		line("%v in %s", frame.PC, detail.Describe(&named.Calls[i]))

@@ -24,7 +24,7 @@ const minWorkers = 8
 
 // NameAll adds the native calls to captured stacks, and ends the capture.
 func (e *Engine) NameAll(stacks []report.Stack) {
-	e.haul = haul{}
+	e.budget = captureBudget{}
 	nameByModule(unnamedFrames(stacks))
 	fitCalls(stacks)
 }

@@ -2,10 +2,8 @@ package engine
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
-	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -31,24 +29,19 @@ func hasGap(stack *report.Stack) bool {
 }
 
 // Discard says that a captured stack will not be shown, so that its frames do not count towards the limit.
-func (e *Engine) Discard(stack report.Stack) { e.haul.frames -= len(stack.Frames) }
+func (e *Engine) Discard(stack report.Stack) { e.budget.frames -= len(stack.Frames) }
 
 // collect adds frames to a stack until the selection has enough.
 func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, merge *unwind.Merge, selection report.Selection) error {
 	selected := 0
-	var budget limits.Budget
 	err := Guard(func() error {
 		return frames(func(found *unwind.Frame) bool {
 			if selected == selection.Limit && selected > 0 {
 				stack.More = true
 				return false
 			}
-			if err := e.haul.admit(stack); err != nil {
-				budget.Refuse(err)
-				return false
-			}
-			frame := e.record(found, merge, &budget, e.haul.lean && len(stack.Frames) >= alwaysWithArgs)
-			if stack.Frames = limits.Append(&budget, stack.Frames, frame); budget.Err() != nil {
+			frame := e.record(found, merge)
+			if !e.budget.add(stack, frame) {
 				return false
 			}
 			if !selection.ScriptOnly || slices.ContainsFunc(frame.Calls, func(call unwind.Call) bool { return call.IsScript() }) {
@@ -60,10 +53,7 @@ func (e *Engine) collect(stack *report.Stack, frames unwind.Frames, merge *unwin
 	if stack.More {
 		return nil // a fault lies beyond what was asked for
 	}
-	if budget.Settle(); errors.Is(budget.Err(), limits.ErrNoRoom) {
-		giveWay(stack)
-	}
-	return cmp.Or(budget.Err(), err)
+	return cmp.Or(e.budget.finish(stack), err)
 }
 
 // A record is the latest frame at a pc.
@@ -75,11 +65,8 @@ type record struct {
 
 // record keeps what a report needs of a frame. Equal frames share one record,
 // so that a recursion is small and is named once.
-func (e *Engine) record(frame *unwind.Frame, merge *unwind.Merge, budget *limits.Budget, lean bool) *report.Frame {
+func (e *Engine) record(frame *unwind.Frame, merge *unwind.Merge) *report.Frame {
 	pc, via, calls := frame.LookupPC(), frame.Via, unwind.ReadScopes(e.Space.Mem, e.Calls(frame, merge))
-	if lean {
-		calls = withoutArgs(calls)
-	}
 	if frame.Gap != nil && len(calls) > 0 && unwind.IsGap(calls[len(calls)-1]) {
 		via = unwind.ViaGap
 	}
@@ -91,7 +78,7 @@ func (e *Engine) record(frame *unwind.Frame, merge *unwind.Merge, budget *limits
 		PC: frame.PC, LookupPC: pc, Via: via, Signal: frame.Signal,
 		Module: e.Space.Module(pc), Calls: calls,
 	}
-	budget.Spend(costOf(fresh))
+	e.budget.Spend(costOf(fresh))
 	e.records[pc] = record{fresh, calls}
 	return fresh
 }

@@ -32,16 +32,9 @@ func (b *Budget) Spend(size int) bool {
 	case b.Limit > 0 && b.spent > b.Limit:
 		b.err = fmt.Errorf("it needs more than the limit of %d MiB of memory", b.Limit>>20)
 	case b.spent-b.asked >= askEvery:
-		b.Settle()
-	}
-	return b.err == nil
-}
-
-// Settle asks for what has been spent unasked, which adds up over many small budgets.
-func (b *Budget) Settle() {
-	if b.err == nil {
 		b.err, b.asked = Afford(b.spent-b.asked), b.spent
 	}
+	return b.err == nil
 }
 
 // Append is append within a budget. It drops the item if that is refused.

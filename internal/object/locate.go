@@ -17,8 +17,10 @@ type Location struct {
 	Function string
 	File     string
 	Line     int
-	// Note says what is in doubt.
-	Note string
+	// Folded means that other functions have the same code, so that the call may be to one of those.
+	Folded bool
+	// Nearest, as "FILE:LINE", is the line on record where Line is unknown because it may be that of an inlined function.
+	Nearest string
 }
 
 // Locate names the calls at addr, innermost first. It returns at least one, and
@@ -56,13 +58,10 @@ func (f *File) Locate(addr target.Addr) []Location {
 	case code.Unscoped && calls[len(calls)-1].LinkageName == "":
 		outermost.Function = f.scopedName(addr, outermost.Function)
 	}
-	switch {
-	case code.Folded:
-		outermost.Note = "or another function with the same code"
-	case code.InlinesUnknown && outermost.Line != 0:
-		outermost.Note = fmt.Sprintf("line unknown; nearest record: %s:%d", filepath.Base(outermost.File), outermost.Line)
-	}
-	if code.InlinesUnknown {
+	if outermost.Folded = code.Folded; code.InlinesUnknown {
+		if !code.Folded && outermost.Line != 0 {
+			outermost.Nearest = fmt.Sprintf("%s:%d", filepath.Base(outermost.File), outermost.Line)
+		}
 		outermost.File, outermost.Line = "", 0
 	}
 	return locations

@@ -46,7 +46,7 @@ func TestFoldedFunctionKeepsItsOwnLines(t *testing.T) {
 							t.Fatalf("got %+v", calls)
 						}
 						// lld leaves no trace of the second function in the unit of the first.
-						if !strings.Contains(at.Note, "another function") && (linker == "gold" || inputs == "twins.c") {
+						if !at.Folded && (linker == "gold" || inputs == "twins.c") {
 							t.Fatalf("%+v does not say that the code is shared", at)
 						}
 					}
@@ -64,7 +64,7 @@ func (w workshop) wantValve(file *File) {
 	for _, calls := range w.locateFunctions(file, "Valve") {
 		text := ""
 		for _, c := range calls {
-			text += fmt.Sprintf("%s %s:%d%s; ", c.Function, filepath.Base(c.File), c.Line, c.Note)
+			text += fmt.Sprintf("%s %s:%d%s%s; ", c.Function, filepath.Base(c.File), c.Line, c.Nearest, map[bool]string{true: " folded"}[c.Folded])
 		}
 		seen = append(seen, text)
 	}
@@ -121,7 +121,7 @@ func TestSkeletonAloneGivesNoLine(t *testing.T) {
 		w.sh("g++ -g -gsplit-dwarf -O2 -c valve.cc; gcc -o valve valve.o", spoil)
 		file := w.open("valve")
 		for _, calls := range w.locateFunctions(file, "Valve") {
-			if at := calls[0]; len(calls) != 1 || !strings.Contains(at.Function, "::open(") || at.Line != 0 || !strings.HasPrefix(at.Note, "line unknown") {
+			if at := calls[0]; len(calls) != 1 || !strings.Contains(at.Function, "::open(") || at.Line != 0 || at.Nearest == "" {
 				t.Fatalf("got %+v", calls)
 			}
 		}

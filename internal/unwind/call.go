@@ -53,8 +53,10 @@ func InternalCall(runtime, kind string) []Call {
 func (c Call) At(locations []object.Location) (calls []Call) {
 	for _, at := range locations {
 		c.Function, c.File, c.Line = at.Function, at.File, at.Line
-		if calls = append(calls, c); at.Note != "" {
-			calls[len(calls)-1].Doubt(Name|Line, Caveatf("%s", at.Note))
+		if calls = append(calls, c); at.Folded {
+			calls[len(calls)-1].Doubt(Name|Line, Caveatf("or another function with the same code"))
+		} else if at.Nearest != "" {
+			calls[len(calls)-1].Doubt(Line|InlinedCalls, Caveatf("line unknown; nearest record: %s", at.Nearest))
 		}
 	}
 	MarkInlined(calls)

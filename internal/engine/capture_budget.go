@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -8,50 +9,38 @@ import (
 
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/report"
-	"github.com/jitbt/jitbt/internal/unwind"
 )
-
-var errArgsLeftOut = unwind.Caveatf("arguments left out to save memory")
 
 var errManyFrames = fmt.Errorf("the stacks have more than the limit of %d frames", limits.Frames)
 
-const (
-	// While less than ampleRoom is left, only the innermost frames keep their arguments.
-	// The frames of a recursion are then equal, and share one record.
-	ampleRoom      = 128 << 20
-	alwaysWithArgs = 16
-	lookEvery      = 1 << 14 // frames
-)
-
-// A haul is what has been captured since NameAll.
-type haul struct {
+// A captureBudget counts what has been captured since NameAll.
+type captureBudget struct {
+	limits.Budget
 	frames int
-	lean   bool // memory is short
 }
 
-// admit fails if a stack that is being captured may not have another frame.
-func (h *haul) admit(stack *report.Stack) error {
-	if h.frames++; h.frames > limits.Frames && len(stack.Frames) >= limits.AssuredFrames {
-		return errManyFrames
+// add appends a frame to a stack, unless that would pass the limit on frames or a cap on memory.
+func (b *captureBudget) add(stack *report.Stack, frame *report.Frame) bool {
+	if b.frames++; b.frames > limits.Frames && len(stack.Frames) >= limits.AssuredFrames {
+		b.Refuse(errManyFrames)
+	} else {
+		stack.Frames = limits.Append(&b.Budget, stack.Frames, frame)
 	}
-	if h.frames%lookEvery == 0 && !h.lean {
-		h.lean = limits.Room() < ampleRoom
-	}
-	return nil
+	return b.Err() == nil
 }
 
-func withoutArgs(calls []unwind.Call) []unwind.Call {
-	if !slices.ContainsFunc(calls, func(call unwind.Call) bool { return call.Scope != nil }) {
-		return calls
+// finish says why a stack was cut, if it was, and lets the next one try anew. A stack that has
+// used up the memory drops its outer half, so that there is some for other threads and for names.
+func (b *captureBudget) finish(stack *report.Stack) error {
+	err := b.Err()
+	if err != nil {
+		b.Budget = limits.Budget{}
 	}
-	calls = slices.Clone(calls)
-	for i := range calls {
-		if call := &calls[i]; call.Scope != nil {
-			call.Scope = nil
-			call.Doubt(unwind.Arguments, errArgsLeftOut)
-		}
+	if half := len(stack.Frames) / 2; errors.Is(err, limits.ErrNoRoom) && half >= limits.AssuredFrames {
+		stack.Frames = slices.Delete(stack.Frames, half, len(stack.Frames))
+		runtime.GC()
 	}
-	return calls
+	return err
 }
 
 // costOf returns about how many bytes a new record takes. Names are mostly shared.
@@ -64,15 +53,6 @@ func costOf(frame *report.Frame) int {
 		}
 	}
 	return size
-}
-
-// giveWay drops the outer half of a stack that has used up the memory, so that
-// there is some for the other threads and for names.
-func giveWay(stack *report.Stack) {
-	if half := len(stack.Frames) / 2; half >= limits.AssuredFrames {
-		stack.Frames = slices.Delete(stack.Frames, half, len(stack.Frames))
-		runtime.GC()
-	}
 }
 
 // fitCalls cuts named stacks to what can be written, as a frame may have gained many inlined calls.
