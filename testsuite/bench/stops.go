@@ -11,8 +11,8 @@ import (
 )
 
 func init() {
-	register("stops", func(w *workspace) ([]comparison, error) {
-		return nil, scoreStops(w, sampler.SpiderMonkey, 250, []sampledEngine{
+	register("stops", func(*workspace) ([]comparison, error) {
+		return nil, scoreStops(sampler.SpiderMonkey, 250, []sampledEngine{
 			{"SpiderMonkey 78", "js78"},
 			{"SpiderMonkey 102", "js102"},
 			{"Firefox 115", sampler.Firefox("115")},
@@ -20,35 +20,35 @@ func init() {
 			{"Firefox, Debian's", sampler.Firefox("esr")},
 		})
 	})
-	register("stops-node", func(w *workspace) ([]comparison, error) {
-		return nil, scoreStops(w, sampler.Node, 125, []sampledEngine{
+	register("stops-node", func(*workspace) ([]comparison, error) {
+		return nil, scoreStops(sampler.Node, 125, []sampledEngine{
 			{"node 20", sampler.NodePath("20")},
 			{"node 22", sampler.NodePath("22")},
 			{"node 24", sampler.NodePath("24")},
 			{"node 26", sampler.NodePath("26")},
 		})
 	})
-	register("stops-java", func(w *workspace) ([]comparison, error) {
-		return nil, scoreStops(w, sampler.Java, 200, []sampledEngine{
+	register("stops-java", func(*workspace) ([]comparison, error) {
+		return nil, scoreStops(sampler.Java, 200, []sampledEngine{
 			{"JDK 17", sampler.JDK("17")},
 			{"JDK 21", sampler.JDK("21")},
 			{"JDK 25", sampler.JDK("25")},
 		})
 	})
-	register("stops-haskell", func(w *workspace) ([]comparison, error) {
-		return nil, scoreStops(w, sampler.Haskell, 250, []sampledEngine{{"GHC, Debian's", "ghc"}})
+	register("stops-haskell", func(*workspace) ([]comparison, error) {
+		return nil, scoreStops(sampler.Haskell, 250, []sampledEngine{{"GHC, Debian's", "ghc"}})
 	})
 }
 
 type sampledEngine struct{ name, path string }
 
 // scoreStops prints a table of its own, since it counts and does not time.
-func scoreStops(w *workspace, sample sampler.Suite, stopsPerWorkload int, engines []sampledEngine) error {
+func scoreStops(sample sampler.Suite, stopsPerWorkload int, engines []sampledEngine) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "\nRandom stops\tstops\t%s\t%s\t%s\t%s\tgoal met\n", sampler.Right, sampler.Admitted, sampler.Wrong, sampler.Unsettled)
 	for _, engine := range engines {
 		ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
-		score, err := sample(ctx, engine.path, w.dir, stopsPerWorkload)
+		score, err := sample.Run(ctx, engine.path, stopsPerWorkload)
 		if cancel(); err != nil {
 			return fmt.Errorf("%s: %w", engine.name, err)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/testsuite/sampler"
 )
 
 // A harm is what is wrong with a process during one walk.
@@ -43,7 +44,7 @@ func (h *harm) hitsBystanders() bool {
 type vandal struct {
 	*rand.Rand
 	*readings
-	stop *snapshot
+	stop *sampler.Snapshot
 	// reads is how many reach the process in a clean walk.
 	reads int
 }
@@ -96,7 +97,7 @@ func (v *vandal) hole() span {
 
 func (v *vandal) value(field span) target.Addr {
 	var word [target.WordSize]byte
-	_ = v.stop.read(word[:field.Size], field.Addr) // what cannot be read is zero
+	_ = v.stop.ReadAt(word[:field.Size], field.Addr) // what cannot be read is zero
 	return target.Addr(binary.LittleEndian.Uint64(word[:]))
 }
 

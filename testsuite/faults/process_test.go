@@ -8,50 +8,10 @@ import (
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/testsuite/sampler"
 )
 
-// A snapshot is a stop that stays the same, and can be saved. It has the pages that have been read.
-type snapshot struct {
-	Maps []target.Mapping
-	Regs map[target.Reg]target.Addr
-	// Pages has an empty one for each that cannot be read.
-	Pages map[target.Addr][]byte
-
-	source target.Process // nil in a replay
-}
-
-func freeze(process target.Process, thread target.Thread) (s *snapshot, err error) {
-	s = &snapshot{Regs: map[target.Reg]target.Addr{}, Pages: map[target.Addr][]byte{}, source: process}
-	for reg := range thread.Regs.Known().All() {
-		s.Regs[reg], _ = thread.Regs.Get(reg)
-	}
-	s.Maps, err = process.Mappings()
-	return s, err
-}
-
-var (
-	errUnmapped = errors.New("not mapped")
-	errInjected = errors.New("injected failure")
-)
-
-func (s *snapshot) read(data []byte, addr target.Addr) error {
-	for len(data) > 0 {
-		base := addr - addr%target.PageSize
-		page, seen := s.Pages[base]
-		if !seen && s.source != nil {
-			if page = make([]byte, target.PageSize); s.source.ReadAt(page, base) != nil {
-				page = nil
-			}
-			s.Pages[base] = page
-		}
-		if len(page) == 0 {
-			return errUnmapped
-		}
-		n := copy(data, page[addr-base:])
-		data, addr = data[n:], addr+target.Addr(n)
-	}
-	return nil
-}
+var errInjected = errors.New("injected failure")
 
 // A span is a run of bytes.
 type span struct {
@@ -65,7 +25,7 @@ func (s span) overlaps(other span) bool { return s.Addr < other.end() && other.A
 
 // A damaged is a snapshot as one walk sees it.
 type damaged struct {
-	*snapshot
+	*sampler.Snapshot
 	harm  harm
 	reads int
 	// failed has the first places whose reads were made to fail.
@@ -80,10 +40,6 @@ func (d *damaged) begin(h harm, seen *readings) {
 	d.harm, d.seen, d.reads, d.failed, d.refused = h, seen, 0, nil, map[target.Addr]bool{}
 }
 
-func (d *damaged) Arch() *target.Arch                            { return target.AMD64 }
-func (d *damaged) Mappings() ([]target.Mapping, error)           { return d.Maps, nil }
-func (d *damaged) Files(path string, _ *target.Mapping) []string { return []string{path} }
-
 func (d *damaged) ReadAt(data []byte, addr target.Addr) error {
 	if d.seen != nil && len(data) == target.PageSize && addr%target.PageSize == 0 && !d.refused[addr] {
 		d.refused[addr] = true
@@ -97,7 +53,7 @@ func (d *damaged) ReadAt(data []byte, addr target.Addr) error {
 		}
 		return errInjected
 	}
-	if err := d.read(data, addr); err != nil {
+	if err := d.Snapshot.ReadAt(data, addr); err != nil {
 		return err
 	}
 	if d.seen != nil && len(data) > 0 {
@@ -113,10 +69,8 @@ func (d *damaged) ReadAt(data []byte, addr target.Addr) error {
 	return nil
 }
 
-func (d *damaged) thread() (thread target.Thread) {
-	for reg, value := range d.Regs {
-		thread.Regs.Set(reg, value)
-	}
+func (d *damaged) thread() target.Thread {
+	thread := d.Thread()
 	for reg, value := range d.harm.Regs {
 		thread.Regs.Set(reg, value)
 	}

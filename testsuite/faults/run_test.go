@@ -3,7 +3,6 @@ package faults
 import (
 	"cmp"
 	"context"
-	"encoding/gob"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -21,6 +20,7 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/descriptor"
 	"github.com/jitbt/jitbt/testsuite/sampler"
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 const quickWalks = 200
@@ -42,7 +42,7 @@ func TestMain(m *testing.M) {
 
 // A trial is one damaged walk, as a failure saves it.
 type trial struct {
-	Stop       *snapshot
+	Stop       *sampler.Snapshot
 	Harm       harm
 	From       start
 	Descriptor string
@@ -80,17 +80,33 @@ func abandon(used cost, advice string) {
 	panic(fmt.Sprintf("a walk runs away, with %v so far. %s", used, advice))
 }
 
+// TestReplay walks the file of -replay, or else tries saving and replaying.
 func TestReplay(t *testing.T) {
-	if *replay == "" {
-		t.Skip("-replay names no file")
+	if *replay != "" {
+		replayFile(t, *replay)
+		return
 	}
-	file, err := os.Open(*replay)
-	if err != nil {
-		t.Fatal(err)
+	skip.Without(t, described.tools...)
+	r := &run{T: t, dir: t.TempDir()}
+	var want string
+	r.visit(form("custom_abi", "custom_abi", "abi.toml"), 1, func(w *walker, s subject, _ int) bool {
+		clean := w.walk(harm{}, fromModules, nil)
+		sp := w.process.Regs[target.AMD64.SP]
+		made := &trial{Stop: w.process.Snapshot, Harm: harm{Holes: []span{{sp, target.WordSize}}}, From: fromModules, Descriptor: s.descriptor}
+		if want = w.walk(made.Harm, made.From, nil).String(); want == clean.String() {
+			t.Error("the damage changes nothing")
+		}
+		t.Log(r.save(made))
+		return true
+	})
+	if got := replayFile(t, r.savedPath()).String(); got != want {
+		t.Errorf("the walk gave\n%s\nand its replay\n%s", want, got)
 	}
-	defer file.Close()
+}
+
+func replayFile(t *testing.T, path string) *answer {
 	var saved trial
-	if err := gob.NewDecoder(file).Decode(&saved); err != nil {
+	if err := sampler.ReadFile(path, &saved); err != nil {
 		t.Fatal(err)
 	}
 	w := newWalker(t, saved.Descriptor)
@@ -102,6 +118,7 @@ func TestReplay(t *testing.T) {
 	if err != nil {
 		t.Error(err)
 	}
+	return got
 }
 
 // A run is all the walks of one runtime.
@@ -119,13 +136,7 @@ type run struct {
 }
 
 func (s suite) run(t *testing.T) {
-	for _, tool := range s.tools {
-		if _, err := exec.LookPath(tool); err != nil && (os.Getenv("CI") == "true" || os.Getenv("JITBT_REQUIRE") == "1") {
-			t.Fatal(err)
-		} else if err != nil {
-			t.Skip(err)
-		}
-	}
+	skip.Without(t, s.tools...)
 	dir, err := os.MkdirTemp("", "jitbt-faults")
 	if err != nil {
 		t.Fatal(err)
@@ -133,7 +144,7 @@ func (s suite) run(t *testing.T) {
 	r := &run{T: t, dir: dir, failures: map[string]int{}, told: map[string]bool{}}
 	subjects := slices.DeleteFunc(slices.Clone(s.subjects), func(s subject) bool { return s.slow && *walks <= quickWalks })
 	for i, subject := range subjects {
-		r.visit(subject, (*walks-r.walks+len(subjects)-i-1)/(len(subjects)-i))
+		r.visit(subject, (*walks-r.walks+len(subjects)-i-1)/(len(subjects)-i), r.damage)
 	}
 	t.Logf("%d walks at %d stops, of which the damage changed %d; at worst %v; failures: %v", r.walks, r.stops, r.changed, r.worst, r.failures)
 	if r.steadyChanged < r.steadyWalks/4 {
@@ -163,7 +174,7 @@ func (r *run) shell(script string) string {
 }
 
 // visit shares a number of walks among the stops of a program.
-func (r *run) visit(s subject, quota int) {
+func (r *run) visit(s subject, quota int, walkStop func(w *walker, s subject, count int) bool) {
 	r.shell(s.build)
 	words := strings.Split(strings.TrimSpace(r.shell(`printf '%s\n' `+s.command)), "\n")
 	if s.descriptor != "" {
@@ -176,12 +187,12 @@ func (r *run) visit(s subject, quota int) {
 	defer cancel()
 	s.Seed = *seed
 	err := sampler.Visit(r.command(ctx, words...), s.Itinerary, func(process target.Process, thread target.Thread) bool {
-		stop, err := freeze(process, thread)
+		stop, err := sampler.NewSnapshot(process, thread)
 		if err != nil {
 			r.Error(err)
 			return false
 		}
-		if w.moveTo(stop); r.damage(w, s, max(1, (goal-r.walks)/stops)) {
+		if w.moveTo(stop); walkStop(w, s, max(1, (goal-r.walks)/stops)) {
 			stops--
 		}
 		return stops > 0
@@ -196,7 +207,7 @@ func (r *run) visit(s subject, quota int) {
 
 // damage walks a stop many times, unless it has none of a runtime's frames.
 func (r *run) damage(w *walker, s subject, count int) bool {
-	current := &trial{Stop: w.process.snapshot, Descriptor: s.descriptor}
+	current := &trial{Stop: w.process.Snapshot, Descriptor: s.descriptor}
 	// A quick run must pass at whatever instruction it stops, and wherever objects happen to lie.
 	quick := *walks <= quickWalks
 	steady := !quick || s.Pause == 0
@@ -264,12 +275,10 @@ func (r *run) fail(s subject, failed *trial, err error) {
 
 // save keeps a trial, and says how to replay it.
 func (r *run) save(failed *trial) string {
-	file, err := os.Create(filepath.Join(r.dir, fmt.Sprint("walk-", r.walks)))
-	if err == nil {
-		err = cmp.Or(gob.NewEncoder(file).Encode(failed), file.Close())
-	}
-	if err != nil {
+	if err := sampler.WriteFile(r.savedPath(), failed); err != nil {
 		return fmt.Sprint("It cannot be saved: ", err)
 	}
-	return "To replay: go test ./testsuite/faults -v -run TestReplay -replay " + file.Name()
+	return "To replay: go test ./testsuite/faults -v -run TestReplay -replay " + r.savedPath()
 }
+
+func (r *run) savedPath() string { return filepath.Join(r.dir, fmt.Sprint("walk-", r.walks)) }

@@ -14,6 +14,7 @@ import (
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/testsuite/sampler"
 )
 
 // The budgets of one walk.
@@ -74,8 +75,8 @@ type walker struct {
 	runaway func(cost)
 }
 
-func (w *walker) moveTo(stop *snapshot) {
-	w.process.snapshot = stop
+func (w *walker) moveTo(stop *sampler.Snapshot) {
+	w.process.Snapshot = stop
 	w.process.begin(harm{}, nil)
 	if w.space == nil {
 		w.space = object.NewSpace(&w.process)

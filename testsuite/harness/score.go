@@ -12,7 +12,7 @@ import (
 func CheckScore(t *testing.T, sample sampler.Suite, path string, stopsPerWorkload int) {
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	defer cancel()
-	score, err := sample(ctx, path, t.TempDir(), stopsPerWorkload)
+	score, err := sample.Run(ctx, path, stopsPerWorkload)
 	if err != nil {
 		t.Fatal(err)
 	}

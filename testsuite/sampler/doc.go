@@ -27,6 +27,16 @@
 // stepped instructions rather than over time, which favours prologues, stubs and
 // other short code. Only stops with generated code on the stack count.
 //
+// # Replay
+//
+// No two runs stop alike. So a stop that is not right keeps its registers, its mappings, the
+// pages that a walk reads and its true stack. A failing test saves them and prints a command:
+//
+//	go run ./testsuite/sampler/sample -replay FILE
+//
+// That needs the program's files, but not the process. Its engine is new, so a fault that comes
+// of what an engine remembers from earlier stops does not recur; the command then shows both answers.
+//
 // # Node
 //
 // Node prints only from JavaScript, and a large program's rounds are too long to

@@ -7,9 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
-	"golang.org/x/sys/unix"
 )
 
 var (
@@ -75,8 +76,11 @@ func (s *sampler) walkedStack() (links []link) {
 // leaveSafepoint checks the stack on which the round will build against the JVM's
 // trace, and moves on to a random place. A stack that fails is the round's one stop.
 func (r *round) leaveSafepoint() error {
-	first := r.capture()
-	if first.Misnamed = checkTrace(first.Walk, r.trace); first.Misnamed != nil || first.Walk.Stop != "" {
+	first, err := r.capture(r.trace)
+	if err != nil {
+		return err
+	}
+	if first.Misnamed != nil || first.Walk.Stop != "" {
 		r.taken = append(r.taken, first)
 		return errRoundOver
 	}

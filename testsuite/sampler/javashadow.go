@@ -5,8 +5,9 @@ import (
 	"encoding/binary"
 	"time"
 
-	"github.com/jitbt/jitbt/internal/target"
 	"golang.org/x/sys/unix"
+
+	"github.com/jitbt/jitbt/internal/target"
 )
 
 // advanceJava is advance with the habits of HotSpot's generated code.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -60,6 +59,7 @@ func (s *sampler) sampleRound() ([]*Stop, error) {
 	for _, stop := range r.taken {
 		stop.open = r.known.links
 	}
+	r.keepFailures()
 	return r.taken, nil
 }
 
@@ -109,7 +109,11 @@ func (r *round) sample() error {
 			idle += patience / revisitsPerRound
 			continue
 		}
-		r.taken, idle = append(r.taken, r.capture()), 0
+		stop, err := r.capture("")
+		if err != nil {
+			return err
+		}
+		r.taken, idle = append(r.taken, stop), 0
 		if r.Gap > 1 && r.random.IntN(stopsPerBurst) == 0 {
 			if err := r.run(1<<r.random.IntN(hurryBits+1), true); err != nil {
 				return err
@@ -193,23 +197,25 @@ func (s *sampler) refresh() {
 	s.engine.Refresh()
 }
 
-func (r *round) capture() *Stop {
+// capture makes a stop. trace is the JVM's account of it, if there is one.
+func (r *round) capture(trace string) (*Stop, error) {
 	const codeShown, stackKept = 24, 1 << 16
+	snapshot, err := NewSnapshot(r.Process, target.Thread{ID: r.tid, Regs: r.registers()})
+	if err != nil {
+		return nil, err
+	}
+	r.recorder.snapshot = snapshot
+	defer func() { r.recorder.snapshot = nil }()
 	r.refresh()
 	stop := &Stop{
-		Walk: r.engine.Capture(target.Thread{ID: r.tid, Regs: r.registers()}, report.Selection{}),
-		pc:   r.pc(), sp: r.sp(), links: r.known.current(r.engine.Space.IsCode), trail: slices.Clone(r.trail),
+		snapshot: snapshot, java: r.Java, spelled: r.Spelled, trace: trace, handMade: r.handMade,
+		pc: r.pc(), sp: r.sp(), links: r.known.current(r.engine.Space.IsCode), trail: slices.Clone(r.trail),
 		before: r.bytes(r.pc()-codeShown, codeShown), after: r.bytes(r.pc(), codeShown),
 		stack: r.bytes(r.sp(), int(min(r.known.links[0].slot-r.sp(), stackKept))),
 	}
 	if r.stg != nil {
 		stop.runs = r.stg.runs()
 	}
-	if r.engine.Space.IsGenerated(stop.pc) {
-		stop.mark = markOf(r.engine.Space.Mem, stop.pc)
-	}
-	if stop.calls = scriptCalls(stop.Walk); r.Java {
-		stop.calls = spelledMethods(stop.calls, r.Spelled)
-	}
-	return stop
+	stop.walk(r.engine)
+	return stop, nil
 }

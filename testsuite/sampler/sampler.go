@@ -67,26 +67,29 @@ func (s Score) String() string {
 type sampler struct {
 	Options
 	*tracee
-	random *rand.Rand
-	engine *engine.Engine
-	stops  []*Stop
-	ghc    *ghcProgram // nil unless Haskell
+	random   *rand.Rand
+	engine   *engine.Engine
+	recorder recorder // what the engine reads
+	stops    []*Stop
+	ghc      *ghcProgram // nil unless Haskell
 	// trace is the JVM's own account of the stack at which the round begins.
 	trace string
 	// handMade has the return addresses that were returned through with no call.
 	handMade map[target.Addr]bool
 	// visited has the places of the stops, if Distinct.
 	visited map[target.Addr]bool
+	// kept counts the stops that have kept their snapshots.
+	kept map[Outcome]int
 }
 
 // Run starts a program, samples it and kills it. With an error it returns the stops so far.
 func Run(ctx context.Context, options Options) (Score, error) {
 	s := &sampler{Options: options, random: rand.New(rand.NewPCG(options.Seed, 0)), handMade: map[target.Addr]bool{}, visited: map[target.Addr]bool{}}
-	s.Gap = cmp.Or(s.Gap, 40)
+	s.Gap, s.kept = cmp.Or(s.Gap, 40), map[Outcome]int{}
 	err := onOwnThread(func() error { return s.run(ctx) })
 	score := Score{}
 	for _, stop := range s.stops {
-		stop.judge(s.handMade)
+		stop.judge()
 		score[stop.Outcome] = append(score[stop.Outcome], stop)
 	}
 	return score, cmp.Or(ctx.Err(), err)
@@ -112,7 +115,8 @@ func (s *sampler) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer s.Close()
-	s.engine = engine.Open(s.Process, engine.Options{Values: true})
+	s.recorder.Process = s.Process
+	s.engine = engine.Open(&s.recorder, engineOptions)
 	defer s.engine.Close()
 
 	const tries = 200

@@ -11,18 +11,25 @@ import (
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 // generatedPage is where tricks.c puts its code.
 const generatedPage = 0x100000000
 
-// TestTruth stops at every instruction of programs whose stacks are known by
-// construction. A shape spells a stack from work inwards, with G for generated code.
-func TestTruth(t *testing.T) {
+func buildTricks(t *testing.T) string {
+	skip.Without(t, "gcc")
 	program := filepath.Join(t.TempDir(), "tricks")
 	if out, err := exec.Command("gcc", "-O0", "-no-pie", "-pthread", "-Wl,-z,now", "-o", program, "testdata/tricks.c").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
+	return program
+}
+
+// TestTruth stops at every instruction of programs whose stacks are known by
+// construction. A shape spells a stack from work inwards, with G for generated code.
+func TestTruth(t *testing.T) {
+	program := buildTricks(t)
 	name := namer(t, program)
 	for trick, want := range map[string][]string{
 		"lift":    {"work G", "work G spin"},
@@ -67,11 +74,11 @@ func TestJudge(t *testing.T) {
 		{"hand-made, in an open call", []target.Addr{1, 2, handMade, 3}, unwind.ViaCFI, "", Unsettled},
 	} {
 		links := []link{{pc: 3, serial: 1}, {pc: 2, serial: 2}}
-		stop := Stop{pc: 1, links: links, open: links[:1], Walk: report.Stack{Stop: test.stop}}
+		stop := Stop{pc: 1, links: links, open: links[:1], handMade: map[target.Addr]bool{handMade: true}, Walk: report.Stack{Stop: test.stop}}
 		for _, pc := range test.pcs {
 			stop.Walk.Frames = append(stop.Walk.Frames, &report.Frame{PC: pc, Via: test.via})
 		}
-		if stop.judge(map[target.Addr]bool{handMade: true}); stop.Outcome != test.want {
+		if stop.judge(); stop.Outcome != test.want {
 			t.Errorf("%s: got %q, want %q", test.what, stop.Outcome, test.want)
 		}
 	}
@@ -98,7 +105,7 @@ func TestJudgeHaskell(t *testing.T) {
 		for _, pc := range test.pcs {
 			stop.Walk.Frames = append(stop.Walk.Frames, &report.Frame{PC: pc, Via: unwind.ViaRuntime})
 		}
-		if stop.judge(nil); stop.Outcome != test.want {
+		if stop.judge(); stop.Outcome != test.want {
 			t.Errorf("%s: got %q, want %q", test.what, stop.Outcome, test.want)
 		}
 	}
@@ -145,7 +152,7 @@ func TestNotesExcuseOnlyWhatIsMissing(t *testing.T) {
 		"a false caller with a note": {[]unwind.Call{call(odd, 9, 0), call("round$pick", 0, unknown), call("round", 50, 0)}, 0, Wrong},
 	} {
 		stop := Stop{pc: 1, calls: c.calls, mark: c.mark, Walk: report.Stack{Frames: []*report.Frame{{PC: 1}}}}
-		if stop.judge(nil); stop.Outcome != c.want {
+		if stop.judge(); stop.Outcome != c.want {
 			t.Errorf("%s: got %q (%v), want %q", what, stop.Outcome, stop.Misnamed, c.want)
 		}
 	}

@@ -14,6 +14,14 @@ type run struct {
 	edit     *edit
 }
 
+// allReadings adds the stacks that an edit in progress turned out to leave.
+func (r run) allReadings() [][]target.Addr {
+	if r.edit == nil {
+		return r.readings
+	}
+	return slices.Concat(r.readings, r.edit.result)
+}
+
 // runs starts with the innermost.
 func (s *stgShadow) runs() (runs []run) {
 	for _, a := range slices.Backward(s.activations) {
@@ -50,9 +58,6 @@ func splice(machine []target.Addr, runs []run, shown []target.Addr) (truth []tar
 	for _, r := range runs {
 		at := 1 + slices.Index(machine[1:], r.caller)
 		truth, machine = append(truth, machine[:at]...), machine[at+1:]
-		if r.edit != nil {
-			r.readings = append(r.readings, r.edit.result...)
-		}
 		agreement := func(pcs []target.Addr) (n int) {
 			pcs, rest := append(slices.Clip(pcs), r.caller), shown[min(len(truth), len(shown)):]
 			for n < min(len(pcs), len(rest)) && pcs[n] == rest[n] {
@@ -60,7 +65,7 @@ func splice(machine []target.Addr, runs []run, shown []target.Addr) (truth []tar
 			}
 			return n
 		}
-		best := slices.MaxFunc(r.readings, func(a, b []target.Addr) int { return agreement(a) - agreement(b) })
+		best := slices.MaxFunc(r.allReadings(), func(a, b []target.Addr) int { return agreement(a) - agreement(b) })
 		truth = append(append(truth, best...), r.caller)
 	}
 	return append(truth, machine...)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/engine"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -33,6 +34,15 @@ type Stop struct {
 	Truth []target.Addr
 	// Misnamed says what is wrong with the names of the script frames.
 	Misnamed error
+	// File is where Score.Save has put it, if anywhere.
+	File string
+
+	snapshot *Snapshot
+	// java and spelled are from the Options. trace is the JVM's own account of this stop, if it gave one.
+	java           bool
+	spelled, trace string
+	// handMade has the return addresses that the run saw returned through with no call.
+	handMade map[target.Addr]bool
 
 	pc, sp target.Addr
 	// open has the calls that the round did not see end.
@@ -76,8 +86,22 @@ func amend(stops []*Stop, made, parent link) {
 	}
 }
 
+// walk has an engine that reads the stop's snapshot give its answer.
+func (s *Stop) walk(e *engine.Engine) {
+	s.Walk = e.Capture(s.snapshot.Thread(), report.Selection{})
+	if e.Space.IsGenerated(s.pc) {
+		s.mark = markOf(e.Space.Mem, s.pc)
+	}
+	if s.calls = scriptCalls(s.Walk); s.java {
+		s.calls = spelledMethods(s.calls, s.spelled)
+	}
+	if s.trace != "" {
+		s.Misnamed = checkTrace(s.Walk, s.trace)
+	}
+}
+
 // judge settles the truth, and compares the walk with it.
-func (s *Stop) judge(handMade map[target.Addr]bool) {
+func (s *Stop) judge() {
 	frames := s.Walk.Frames
 	s.Truth = []target.Addr{s.pc}
 	for _, l := range slices.Backward(s.links) {
@@ -110,7 +134,7 @@ func (s *Stop) judge(handMade map[target.Addr]bool) {
 		s.Outcome = Admitted
 	case whole:
 		s.Outcome = Right
-	case s.addsOnly(handMade):
+	case s.addsOnly():
 		s.Outcome = Unsettled
 	default:
 		s.Outcome = Wrong
@@ -119,7 +143,7 @@ func (s *Stop) judge(handMade map[target.Addr]bool) {
 
 // addsOnly reports whether the walk is the known calls, but for hand-made
 // frames just inside open ones.
-func (s *Stop) addsOnly(handMade map[target.Addr]bool) bool {
+func (s *Stop) addsOnly() bool {
 	links := s.links
 	for _, frame := range s.Walk.Frames[min(1, len(s.Walk.Frames)):] {
 		if len(links) == 0 {
@@ -128,7 +152,7 @@ func (s *Stop) addsOnly(handMade map[target.Addr]bool) bool {
 		next := links[len(links)-1]
 		if frame.PC == next.pc {
 			links = links[:len(links)-1]
-		} else if !handMade[frame.PC] || !slices.ContainsFunc(s.open, func(l link) bool { return l.is(next) }) {
+		} else if !s.handMade[frame.PC] || !slices.ContainsFunc(s.open, func(l link) bool { return l.is(next) }) {
 			return false
 		}
 	}
@@ -172,8 +196,13 @@ func (s *Stop) String() string {
 		}
 	}
 	fmt.Fprintf(&text, "\n  and %d more in both\n", hidden)
+	if s.File != "" {
+		fmt.Fprintf(&text, "%s%s\n", replayAdvice, s.File)
+	}
 	return text.String()
 }
+
+const replayAdvice = "  to replay: go run ./testsuite/sampler/sample -replay "
 
 // Code returns the instructions from the pc on, and their address.
 func (s *Stop) Code() ([]byte, target.Addr) { return s.after, s.pc }

@@ -1,6 +1,7 @@
 package spidermonkey
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -47,7 +48,7 @@ func TestStopsInBailouts(t *testing.T) {
 					},
 					Stops: 300, Seed: 1 + seed, Gap: 150, Rest: 1,
 				})
-				if err != nil {
+				if err := errors.Join(err, score.Save("")); err != nil {
 					t.Fatal(err)
 				}
 				for _, stop := range score.Failures() {

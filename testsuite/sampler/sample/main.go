@@ -2,11 +2,12 @@
 //
 //	go run ./testsuite/sampler/sample js102 -f work.js -f testsuite/sampler/workloads/rounds.js
 //
-// Package sampler says what the program must do.
+// It saves the first failures, and -replay FILE walks one again. Package sampler says what the program must do.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -32,13 +33,19 @@ func main() {
 	flag.StringVar(&options.Spelled, "spelled", "", "the Java source file whose methods spell out their call tree")
 	show := flag.Int("show", 10, "how many failures to show, wrong stacks first")
 	timeout := flag.Duration("timeout", 2*time.Minute, "when to give up")
+	replay := flag.String("replay", "", "walk and judge a saved stop again, and fail unless it is right")
 	flag.Parse()
+	if *replay != "" {
+		replayStop(*replay)
+		return
+	}
 	if options.Command = flag.Args(); flag.NArg() == 0 {
-		log.Fatal("usage: sample [FLAG...] PROGRAM [ARG...]")
+		log.Fatal("usage: sample [FLAG...] PROGRAM [ARG...], or sample -replay FILE")
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 	defer cancel()
 	score, err := sampler.Run(ctx, options)
+	err = errors.Join(err, score.Save(""))
 	failures := score.Failures()
 	for _, stop := range failures[:min(*show, len(failures))] {
 		fmt.Println(stop, disassemble(stop))
@@ -52,6 +59,19 @@ func main() {
 	fmt.Println(score)
 	if err != nil {
 		log.Fatal(err)
+	}
+}
+
+func replayStop(path string) {
+	stop, account, err := sampler.Replay(path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if stop.String() != account {
+		fmt.Printf("When it was saved: %s\nNow: ", account)
+	}
+	if fmt.Println(stop, disassemble(stop)); stop.Outcome != sampler.Right {
+		os.Exit(1)
 	}
 }
 
