@@ -88,7 +88,7 @@ func benchPrint(w *workspace) ([]comparison, error) {
 		module, offset, _ := strings.Cut(strings.TrimSpace(line), " ")
 		offsets[module] = append(offsets[module], offset)
 	}
-	named := tally{`capi_print\.c:\d+`: depth + 1}
+	named := wantCounts{`capi_print\.c:\d+`: depth + 1}
 
 	ours := func(mode string, withCapture bool) measurement {
 		return func() (cost, error) {

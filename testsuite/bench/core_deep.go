@@ -8,7 +8,7 @@ func benchDeepCore(w *workspace) ([]comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	peer := tally{"`down\\(.* at deep\\.c:10\\b": depth}
+	peer := wantCounts{"`down\\(.* at deep\\.c:10\\b": depth}
 	return []comparison{{
 		what: "core, 50,000 frames", against: "lldb",
 		ours: ours,

@@ -18,7 +18,7 @@ func benchHaskellCore(w *workspace) ([]comparison, error) {
 	if _, err := w.run(w.gdb, "-nx", "-batch", "-ex", "run", "-ex", "gcore "+core, "--args", "./haskell", strconv.Itoa(depth)); err != nil {
 		return nil, err
 	}
-	// A tally would take many times as long as the work that it checks.
+	// A wantCounts would take many times as long as the work that it checks.
 	check := func(out string) error {
 		const calls = depth + 1 // the last calls abort
 		if got := strings.Count(out, " in Main.$wdown ["); got != calls {
@@ -29,7 +29,7 @@ func benchHaskellCore(w *workspace) ([]comparison, error) {
 	return []comparison{{
 		what: "core, 1,000,000 Haskell frames", against: "stock gdb, which stops at the first",
 		ours: w.wholeProcess("", check, w.jitbt(), "core", core, "--full"),
-		peer: w.wholeProcess("", tally{`^#1 `: 1}.check, w.gdb, "-nx", "-batch", "-ex", "bt", "haskell", core),
+		peer: w.wholeProcess("", wantCounts{`^#1 `: 1}.check, w.gdb, "-nx", "-batch", "-ex", "bt", "haskell", core),
 		goal: goal{"< 1s", func(ours, _ cost) bool { return ours.cpu < time.Second }}.underMB(200),
 	}}, nil
 }

@@ -26,8 +26,8 @@ func benchJavaCore(w *workspace) ([]comparison, error) {
 		"Threads", strconv.Itoa(threads), strconv.Itoa(depth)); err != nil {
 		return nil, err
 	}
-	ours := tally{` in Threads\.down \[.*Threads\.java:7$`: threads * depth}
-	peer := tally{` Threads\.down\(.* line=7\b`: threads * depth}
+	ours := wantCounts{` in Threads\.down \[.*Threads\.java:7$`: threads * depth}
+	peer := wantCounts{` Threads\.down\(.* line=7\b`: threads * depth}
 	return []comparison{{
 		what: "core, 200 Java threads of 30 calls", against: "jhsdb jstack",
 		ours: w.wholeProcess("", ours.check, w.jitbt(), "core", core, "--full"),

@@ -28,6 +28,6 @@ func benchScaling(w *workspace) ([]comparison, error) {
 // spreadCore returns jitbt's unfolded backtrace of a core of programs/spread.c.
 func (w *workspace) spreadCore(threads, modules int) (measurement, error) {
 	core, err := w.core("spread", strconv.Itoa(threads), strconv.Itoa(modules))
-	want := tally{` in idle \(\) at `: threads}
+	want := wantCounts{` in idle \(\) at `: threads}
 	return w.wholeProcess("", want.check, w.jitbt(), "core", core, "--full"), err
 }

@@ -20,12 +20,12 @@ func benchScriptCore(w *workspace) ([]comparison, error) {
 	if pid == nil {
 		return nil, errors.New("gdb names no process:\n" + excerpt(out))
 	}
-	ours := tally{` in down \[ion\] .* at .*recurse\.js:8$`: depth}
+	ours := wantCounts{` in down \[ion\] .* at .*recurse\.js:8$`: depth}
 	threads := func(what string, flags ...string) comparison {
 		return comparison{
 			what: "core, 2,000 JS frames, " + what, against: "stock gdb, one thread",
 			ours: w.wholeProcess("", ours.check, append([]string{w.jitbt(), "core", core, "--full"}, flags...)...),
-			peer: w.wholeProcess("", tally{`^#1 `: 1}.check, w.gdb, "-nx", "-batch", "-ex", "bt", program[0], core),
+			peer: w.wholeProcess("", wantCounts{`^#1 `: 1}.check, w.gdb, "-nx", "-batch", "-ex", "bt", program[0], core),
 			goal: timesFaster(20).orUnder(50 * time.Millisecond),
 		}
 	}

@@ -9,8 +9,8 @@ func benchManyThreads(w *workspace) ([]comparison, error) {
 	}
 	const calls = threadCount * threadDepth
 	// The compiler inlines park.
-	ours := tally{` in [a-d] \(\) at .*threads\.c:26$`: calls, ` in park \(\) at .*threads\.c:14$`: threadCount}
-	peer := tally{` [a-d]\n +.*threads\.c:26\b`: calls, ` park\n +.*threads\.c:14\b`: threadCount}
+	ours := wantCounts{` in [a-d] \(\) at .*threads\.c:26$`: calls, ` in park \(\) at .*threads\.c:14$`: threadCount}
+	peer := wantCounts{` [a-d]\n +.*threads\.c:26\b`: calls, ` park\n +.*threads\.c:14\b`: threadCount}
 	return []comparison{{
 		what: "core, 64 threads of 200 frames", against: "eu-stack -n 0 -s -i",
 		ours: w.wholeProcess("", ours.check, w.jitbt(), "core", core, "--full"),

@@ -122,7 +122,7 @@ func (s subject) score(w *workspace) (result score, err error) {
 	defer process.Close()
 	knowing := engine.Open(process, engine.Options{})
 	defer knowing.Close()
-	guessing := &unwind.Walker{Space: object.NewSpace(disguised{process, s.hidden})}
+	guessing := &unwind.Walker{Space: object.NewSpace(withoutModule{process, s.hidden})}
 	guessing.Unwinders = []unwind.Unwinder{inModules{knowing.Walker, guessing.Space}, guess.New(guessing.Space, true)}
 	defer guessing.Space.Close()
 
@@ -215,13 +215,13 @@ func (m inModules) Unwind(step *unwind.Step) (unwind.Activation, error) {
 	return m.knowing.Owner(step.Frame.LookupPC()).Unwind(step)
 }
 
-// A disguised process shows a library as anonymous memory.
-type disguised struct {
+// A withoutModule process shows a library as anonymous memory.
+type withoutModule struct {
 	target.Process
 	library string
 }
 
-func (d disguised) Mappings() ([]target.Mapping, error) {
+func (d withoutModule) Mappings() ([]target.Mapping, error) {
 	mappings, err := d.Process.Mappings()
 	mappings = slices.Clone(mappings)
 	for i, mapping := range mappings {

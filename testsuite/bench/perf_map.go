@@ -30,6 +30,6 @@ func (w *workspace) withPerfMap(core string, lines int) (measurement, error) {
 		text = fmt.Appendf(text, "%x %x JS:*function%d /srv/app/lib/module.js:%[3]d\n", code+i*size, size, i)
 	}
 	path := filepath.Join(w.dir, fmt.Sprintf("%d.map", lines))
-	want := tally{` in JS:\*function0 \S+ \[jit`: 1, ` in main \(`: 1}
+	want := wantCounts{` in JS:\*function0 \S+ \[jit`: 1, ` in main \(`: 1}
 	return w.wholeProcess("", want.check, w.jitbt(), "core", core, "--perf-map", path), os.WriteFile(path, text, 0o666)
 }

@@ -16,9 +16,9 @@ func benchNode(w *workspace) (comparisons []comparison, err error) {
 		if err != nil {
 			return nil, err
 		}
-		want := tally{` in down \[\w+\] .* at .*serve\.js:21$`: 20, ` in _start \(`: 1}
+		want := wantCounts{` in down \[\w+\] .* at .*serve\.js:21$`: 20, ` in _start \(`: 1}
 		ours := w.wholeProcess("", want.check, w.jitbt(), "pid", node.pid, "--full")
-		attach := w.wholeProcess("", tally{`^Thread 1 `: 1}.check, w.gdb, "-nx", "-batch", "-p", node.pid, "-ex", "thread apply all bt")
+		attach := w.wholeProcess("", wantCounts{`^Thread 1 `: 1}.check, w.gdb, "-nx", "-batch", "-p", node.pid, "-ex", "thread apply all bt")
 		comparisons = append(comparisons, comparison{
 			what: "pid, node " + major, against: "stock gdb -p, all threads",
 			ours: ours, peer: attach, goal: timesFaster(20).underMB(100),

@@ -17,7 +17,7 @@ func benchRegistered(w *workspace) ([]comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	want := tally{` (inner|middle|outer|start) .*chain\.c:\d$`: 4, ` main \(`: 1}
+	want := wantCounts{` (inner|middle|outer|start) .*chain\.c:\d$`: 4, ` main \(`: 1}
 	attach := w.wholeProcess("", want.check, w.gdb, "-nx", "-batch", "-p", pid, "-ex", "bt")
 	return []comparison{{
 		what: "pid, 5,000 registered functions", against: "stock gdb -p, bt",

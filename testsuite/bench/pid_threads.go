@@ -22,8 +22,8 @@ func benchSleepers(w *workspace) ([]comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours := w.wholeProcess("", tally{` in wait_for_ever \(`: threads, ` in main \(`: 1}.check, w.jitbt(), "pid", s.pid, "--full")
-	peer := w.wholeProcess("", tally{` wait_for_ever$`: threads}.check, "eu-stack", "-p", s.pid)
+	ours := w.wholeProcess("", wantCounts{` in wait_for_ever \(`: threads, ` in main \(`: 1}.check, w.jitbt(), "pid", s.pid, "--full")
+	peer := w.wholeProcess("", wantCounts{` wait_for_ever$`: threads}.check, "eu-stack", "-p", s.pid)
 	return []comparison{
 		{what: "pid, 4,000 sleeping threads", against: "eu-stack -p", ours: ours, peer: peer, goal: atMostTimes(1)},
 		{what: "pause, 4,000 sleeping threads", against: "eu-stack -p", ours: s.pauseDuring(ours), peer: s.pauseDuring(peer), goal: pauseUnder(20 * time.Millisecond)},
@@ -42,8 +42,8 @@ func benchParked(w *workspace) ([]comparison, error) {
 		return nil, err
 	}
 	dump := filepath.Join(w.dir, "threads.txt")
-	ours := w.wholeProcess("", tally{`"worker-\d+"`: threads}.check, w.jitbt(), "pid", s.pid, "--green")
-	peer := w.wholeProcess("", tally{`^Created `: 1}.check, bin+"jcmd", s.pid, "Thread.dump_to_file", "-overwrite", dump)
+	ours := w.wholeProcess("", wantCounts{`"worker-\d+"`: threads}.check, w.jitbt(), "pid", s.pid, "--green")
+	peer := w.wholeProcess("", wantCounts{`^Created `: 1}.check, bin+"jcmd", s.pid, "Thread.dump_to_file", "-overwrite", dump)
 	return []comparison{{
 		what: "pause, 100,000 parked virtual threads", against: "jcmd Thread.dump_to_file",
 		ours: s.pauseDuring(ours), peer: s.pauseDuring(peer), goal: pauseUnder(200 * time.Millisecond),

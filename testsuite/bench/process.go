@@ -12,10 +12,10 @@ import (
 // The scenario of programs/threads.c.
 const threadCount, threadDepth = 64, 200
 
-// A tally says how often each pattern must match an output: a short stack is quick, and wrong.
-type tally map[string]int
+// wantCounts says how often each pattern must match an output: a short stack is quick, and wrong.
+type wantCounts map[string]int
 
-func (t tally) check(out string) error {
+func (t wantCounts) check(out string) error {
 	for pattern, want := range t {
 		if got := len(regexp.MustCompile("(?m)"+pattern).FindAllStringIndex(out, -1)); got != want {
 			return fmt.Errorf("%q matches %d times, want %d:\n%s", pattern, got, want, excerpt(out))
@@ -66,6 +66,6 @@ func (w *workspace) core(program string, args ...string) (string, error) {
 // deepCore makes a core of programs/deep.c, and returns it with jitbt's unfolded backtrace of it.
 func (w *workspace) deepCore(depth, heapMB int) (string, measurement, error) {
 	core, err := w.core("deep", strconv.Itoa(depth), strconv.Itoa(heapMB))
-	want := tally{` in down \(\) at .*deep\.c:10$`: depth, ` in main \(\) at .*deep\.c:20$`: 1}
+	want := wantCounts{` in down \(\) at .*deep\.c:10$`: depth, ` in main \(\) at .*deep\.c:20$`: 1}
 	return core, w.wholeProcess("", want.check, w.jitbt(), "core", core, "--full"), err
 }

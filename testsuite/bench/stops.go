@@ -45,7 +45,7 @@ type sampledEngine struct{ name, path string }
 // scoreStops prints a table of its own, since it counts and does not time.
 func scoreStops(sample sampler.Suite, stopsPerWorkload int, engines []sampledEngine) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "\nRandom stops\tstops\t%s\t%s\t%s\t%s\tgoal met\n", sampler.Right, sampler.Admitted, sampler.Wrong, sampler.Unsettled)
+	fmt.Fprintf(table, "\nRandom stops\tstops\t%s\t%s\t%s\t%s\tgoal met\n", sampler.Right, sampler.ShortOrGuessed, sampler.Wrong, sampler.Unsettled)
 	for _, engine := range engines {
 		ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 		score, err := sample.Run(ctx, engine.path, stopsPerWorkload)
@@ -56,7 +56,7 @@ func scoreStops(sample sampler.Suite, stopsPerWorkload int, engines []sampledEng
 			log.Printf("%s: %v", engine.name, stop)
 		}
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%s\n", engine.name, score.Total(), len(score[sampler.Right]),
-			len(score[sampler.Admitted]), len(score[sampler.Wrong]), len(score[sampler.Unsettled]), verdict(score.MeetsGoal()))
+			len(score[sampler.ShortOrGuessed]), len(score[sampler.Wrong]), len(score[sampler.Unsettled]), verdict(score.MeetsGoal()))
 	}
 	return table.Flush()
 }

@@ -26,8 +26,8 @@ func (s span) overlaps(other span) bool { return s.Addr < other.end() && other.A
 // A damaged is a snapshot as one walk sees it.
 type damaged struct {
 	*sampler.Snapshot
-	harm  harm
-	reads int
+	damage damage
+	reads  int
 	// failed has the first places whose reads were made to fail.
 	failed []site
 	// seen, if set, gathers the reads. Pages are then kept out of target.Memory's
@@ -36,8 +36,8 @@ type damaged struct {
 	refused map[target.Addr]bool
 }
 
-func (d *damaged) begin(h harm, seen *readings) {
-	d.harm, d.seen, d.reads, d.failed, d.refused = h, seen, 0, nil, map[target.Addr]bool{}
+func (d *damaged) begin(h damage, seen *readings) {
+	d.damage, d.seen, d.reads, d.failed, d.refused = h, seen, 0, nil, map[target.Addr]bool{}
 }
 
 func (d *damaged) ReadAt(data []byte, addr target.Addr) error {
@@ -46,7 +46,7 @@ func (d *damaged) ReadAt(data []byte, addr target.Addr) error {
 		return errInjected
 	}
 	wanted := span{addr, len(data)}
-	if d.reads++; d.reads > maxReads || d.harm.fails(wanted, d.reads) {
+	if d.reads++; d.reads > maxReads || d.damage.fails(wanted, d.reads) {
 		const mostBlamed = 20
 		if len(data) != target.PageSize && len(d.failed) < mostBlamed {
 			d.failed = append(d.failed, callers())
@@ -59,7 +59,7 @@ func (d *damaged) ReadAt(data []byte, addr target.Addr) error {
 	if d.seen != nil && len(data) > 0 {
 		d.seen.add(wanted)
 	}
-	for _, patch := range d.harm.Patches {
+	for _, patch := range d.damage.Patches {
 		for i, b := range patch.Bytes {
 			if at := patch.Addr + target.Addr(i) - addr; at < target.Addr(len(data)) {
 				data[at] = b
@@ -71,10 +71,10 @@ func (d *damaged) ReadAt(data []byte, addr target.Addr) error {
 
 func (d *damaged) thread() target.Thread {
 	thread := d.Thread()
-	for reg, value := range d.harm.Regs {
+	for reg, value := range d.damage.Regs {
 		thread.Regs.Set(reg, value)
 	}
-	thread.Regs.Forget(d.harm.Unknown)
+	thread.Regs.Forget(d.damage.Unknown)
 	return thread
 }
 

@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 // A trial is one damaged walk, as a failure saves it.
 type trial struct {
 	Stop       *sampler.Snapshot
-	Harm       harm
+	Damage     damage
 	From       start
 	Descriptor string
 	// Lenient leaves honesty unchecked.
@@ -51,8 +51,8 @@ type trial struct {
 }
 
 func (t *trial) judge(w *walker, clean *answer) (*answer, error) {
-	got := w.walk(t.Harm, t.From, nil)
-	if err := got.fault(); err != nil || t.Harm.lies() || t.Lenient {
+	got := w.walk(t.Damage, t.From, nil)
+	if err := got.fault(); err != nil || t.Damage.changesValues() || t.Lenient {
 		return got, err
 	}
 	if err := checkHonest(got, clean); err != nil {
@@ -90,10 +90,10 @@ func TestReplay(t *testing.T) {
 	r := &run{T: t, dir: t.TempDir()}
 	var want string
 	r.visit(form("custom_abi", "custom_abi", "abi.toml"), 1, func(w *walker, s subject, _ int) bool {
-		clean := w.walk(harm{}, fromModules, nil)
+		clean := w.walk(damage{}, fromModules, nil)
 		sp := w.process.Regs[target.AMD64.SP]
-		made := &trial{Stop: w.process.Snapshot, Harm: harm{Holes: []span{{sp, target.WordSize}}}, From: fromModules, Descriptor: s.descriptor}
-		if want = w.walk(made.Harm, made.From, nil).String(); want == clean.String() {
+		made := &trial{Stop: w.process.Snapshot, Damage: damage{Holes: []span{{sp, target.WordSize}}}, From: fromModules, Descriptor: s.descriptor}
+		if want = w.walk(made.Damage, made.From, nil).String(); want == clean.String() {
 			t.Error("the damage changes nothing")
 		}
 		t.Log(r.save(made))
@@ -112,9 +112,9 @@ func replayFile(t *testing.T, path string) *answer {
 	w := newWalker(t, saved.Descriptor)
 	w.runaway = func(used cost) { abandon(used, "") }
 	w.moveTo(saved.Stop)
-	clean := w.walk(harm{}, fromStack, nil)
+	clean := w.walk(damage{}, fromStack, nil)
 	got, err := saved.judge(w, clean)
-	t.Logf("clean, with %v:\n%v\nharm: %+v\ndamaged, with %v:\n%v", clean.cost, clean, saved.Harm, got.cost, got)
+	t.Logf("clean, with %v:\n%v\nharm: %+v\ndamaged, with %v:\n%v", clean.cost, clean, saved.Damage, got.cost, got)
 	if err != nil {
 		t.Error(err)
 	}
@@ -132,7 +132,7 @@ type run struct {
 	steadyWalks, steadyChanged int
 	worst                      cost
 	failures                   map[string]int // by kind
-	told                       map[string]bool
+	reported                   map[string]bool
 }
 
 func (s suite) run(t *testing.T) {
@@ -141,7 +141,7 @@ func (s suite) run(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &run{T: t, dir: dir, failures: map[string]int{}, told: map[string]bool{}}
+	r := &run{T: t, dir: dir, failures: map[string]int{}, reported: map[string]bool{}}
 	subjects := slices.DeleteFunc(slices.Clone(s.subjects), func(s subject) bool { return s.slow && *walks <= quickWalks })
 	for i, subject := range subjects {
 		r.visit(subject, (*walks-r.walks+len(subjects)-i-1)/(len(subjects)-i), r.damage)
@@ -181,12 +181,12 @@ func (r *run) visit(s subject, quota int, walkStop func(w *walker, s subject, co
 		s.descriptor = filepath.Join(r.dir, s.descriptor)
 	}
 	w := newWalker(r.T, s.descriptor)
-	const walksPerStop, patience = 200, 10 * time.Minute
+	const walksPerStop, timeout = 200, 10 * time.Minute
 	goal, stops := r.walks+quota, cmp.Or(s.stops, max(2, quota/walksPerStop))
-	ctx, cancel := context.WithTimeout(r.Context(), patience+time.Duration(quota)*time.Second)
+	ctx, cancel := context.WithTimeout(r.Context(), timeout+time.Duration(quota)*time.Second)
 	defer cancel()
 	s.Seed = *seed
-	err := sampler.Visit(r.command(ctx, words...), s.Itinerary, func(process target.Process, thread target.Thread) bool {
+	err := sampler.Visit(r.command(ctx, words...), s.StopPlan, func(process target.Process, thread target.Thread) bool {
 		stop, err := sampler.NewSnapshot(process, thread)
 		if err != nil {
 			r.Error(err)
@@ -213,7 +213,7 @@ func (r *run) damage(w *walker, s subject, count int) bool {
 	steady := !quick || s.Pause == 0
 	w.runaway = func(used cost) { abandon(used, r.save(current)) }
 	// The first walk pays for reading files.
-	first := w.walk(harm{}, fromStack, nil)
+	first := w.walk(damage{}, fromStack, nil)
 	if first.panicked == "" && !slices.ContainsFunc(first.AllStacks(), hasRuntimeFrame) {
 		return false
 	}
@@ -226,15 +226,15 @@ func (r *run) damage(w *walker, s subject, count int) bool {
 		if count <= 0 {
 			continue
 		}
-		current.From, current.Harm = start(from), harm{}
+		current.From, current.Damage = start(from), damage{}
 		seen := &readings{index: map[site]int{}}
-		w.walk(harm{}, current.From, seen)
-		clean := w.walk(harm{}, current.From, nil)
+		w.walk(damage{}, current.From, seen)
+		clean := w.walk(damage{}, current.From, nil)
 		for range count {
 			// Each walk has its own seed, so that no stop's damage depends on where earlier ones fell.
-			v := vandal{rand.New(rand.NewPCG(*seed, uint64(r.walks))), seen, current.Stop, clean.cost.reads}
-			current.Harm = v.harm()
-			current.Lenient = !steady || quick && current.Harm.hitsBystanders()
+			v := damager{rand.New(rand.NewPCG(*seed, uint64(r.walks))), seen, current.Stop, clean.cost.reads}
+			current.Damage = v.damage()
+			current.Lenient = !steady || quick && current.Damage.dependsOnLayout()
 			got, err := current.judge(w, clean)
 			r.count(got, clean, steady)
 			if err != nil {
@@ -267,8 +267,8 @@ func (r *run) fail(s subject, failed *trial, err error) {
 	r.failures[kind]++
 	// The second line says where a panic or a failed read was.
 	_, cause, _ := strings.Cut(err.Error(), "\n")
-	if cause, _, _ = strings.Cut(cause, `" "`); !r.told[kind+cause] && len(r.told) < *shown {
-		r.told[kind+cause] = true
+	if cause, _, _ = strings.Cut(cause, `" "`); !r.reported[kind+cause] && len(r.reported) < *shown {
+		r.reported[kind+cause] = true
 		r.Errorf("%v\nin %s\n%s", err, s.command, r.save(failed))
 	}
 }

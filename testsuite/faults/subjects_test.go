@@ -45,7 +45,7 @@ type subject struct {
 	// build and command are for the shell. A build may use what earlier ones have made.
 	build, command string
 	descriptor     string
-	sampler.Itinerary
+	sampler.StopPlan
 	// stops is how many the program has with a runtime's frames, if it does not run for ever.
 	stops int
 	// slow leaves it out of a quick run.
@@ -58,10 +58,10 @@ const shorthands = `
 	part() { sed -n "/^-- $2 --\$/,/^-- /{/^-- /!p}" "$T/$1.txtar" >$2; }
 `
 
-var atRandom = sampler.Itinerary{Pause: 40 * time.Millisecond, Steps: 1}
+var atRandom = sampler.StopPlan{Pause: 40 * time.Millisecond, Steps: 1}
 
-func at(function string, steps int) sampler.Itinerary {
-	return sampler.Itinerary{Function: function, Steps: steps}
+func at(function string, steps int) sampler.StopPlan {
+	return sampler.StopPlan{Function: function, Steps: steps}
 }
 
 // scripts are the sampler's workloads that any JavaScript engine runs.
@@ -75,7 +75,7 @@ func busyScripts(command, format string) (subjects []subject) {
 		for _, name := range names {
 			files += fmt.Sprintf(format, name)
 		}
-		subjects = append(subjects, subject{command: fmt.Sprintf(command, files), Itinerary: atRandom, slow: i >= quickScripts})
+		subjects = append(subjects, subject{command: fmt.Sprintf(command, files), StopPlan: atRandom, slow: i >= quickScripts})
 	}
 	return subjects
 }
@@ -99,7 +99,7 @@ func firefox(version string) suite {
 func node(path string) suite {
 	tour := `'` + path + `' --allow-natives-syntax --no-liftoff "$T/v8/programs/tour.js" `
 	return suite{[]string{path}, append(busyScripts(`'`+path+`' "$W/node.js" %s`, ` "$W/%s"`),
-		subject{command: `'` + path + `' "$W/node.js" "$W/streams.js"`, Itinerary: atRandom, slow: true},
+		subject{command: `'` + path + `' "$W/node.js" "$W/streams.js"`, StopPlan: atRandom, slow: true},
 		subject{command: tour + "inlining inlined_builtins values wasm", stops: 1},
 		subject{command: tour + "tiers osr deopt bailout reentry names late_names resumed", stops: 1, slow: true},
 	)}
@@ -113,8 +113,8 @@ func java(major string) suite {
 	build := `gcc -O2 -shared -fPIC -I'` + home + `/include' -I'` + home + `/include/linux' -o libtour.so "$T/hotspot/programs/tour.c"
 		` + javac + `"$W"/java/*.java "$T"/hotspot/programs/*.java`
 	subjects := []subject{
-		{build: build, command: java + "Tree", Itinerary: atRandom},
-		{command: java + "Library", Itinerary: atRandom, slow: true},
+		{build: build, command: java + "Tree", StopPlan: atRandom},
+		{command: java + "Library", StopPlan: atRandom, slow: true},
 		{command: tour + "Report,Tiers,Osr,Deopt,Handles,Jni,Initialisers,Names", stops: 1},
 	}
 	if major != "17" {
@@ -129,13 +129,13 @@ func haskell(ghc, prepare string) suite {
 	subjects := []subject{
 		{build: prepare + `sed s/5000/50/ "$T/ghc/programs/Stuck.hs" >Stuck.hs; ghc -v0 -outputdir stuck -threaded Stuck.hs -o waits`, command: "./waits", stops: 1},
 		{build: prepare + `cp "$T"/ghc/programs/[Mm]odes.* .; ghc -v0 -g -outputdir plain Modes.hs modes.c -with-rtsopts='-kc4k -kb512 -V0' -o modes`,
-			command: "./modes callback", Itinerary: at("leaf", 3), stops: 4},
-		{command: "./modes big", Itinerary: at("leaf", 3), stops: 4},
+			command: "./modes callback", StopPlan: at("leaf", 3), stops: 4},
+		{command: "./modes big", StopPlan: at("leaf", 3), stops: 4},
 		{build: prepare + `cp "$W"/haskell/* .; ghc -v0 -O2 -outputdir busy -no-hs-main Main.hs host.c -o work`,
-			command: "./work ledger", Itinerary: atRandom, slow: true},
+			command: "./work ledger", StopPlan: atRandom, slow: true},
 	}
 	for _, workload := range []string{"allocation", "exceptions", "stm", "calls", "callbacks"} {
-		subjects = append(subjects, subject{command: "./work " + workload, Itinerary: atRandom, slow: true})
+		subjects = append(subjects, subject{command: "./work " + workload, StopPlan: atRandom, slow: true})
 	}
 	return suite{[]string{ghc, "gcc"}, subjects}
 }
@@ -144,7 +144,7 @@ func haskell(ghc, prepare string) suite {
 func form(program, script, descriptor string) subject {
 	return subject{
 		build:   fmt.Sprintf(`part descriptor/testdata/forms/%s %s; gcc -O1 -g -o %s "$T/descriptor/programs/%[3]s.c"`, script, descriptor, program),
-		command: "./" + program, descriptor: descriptor, Itinerary: at("stop", 1), stops: 1,
+		command: "./" + program, descriptor: descriptor, StopPlan: at("stop", 1), stops: 1,
 	}
 }
 
@@ -152,15 +152,15 @@ var described = suite{[]string{"gcc"}, []subject{
 	{build: `E=$TOP/examples/tinyjit; gcc -g -I "$E" -o tinyjit "$E/tinyjit.c" "$E/x86_64.c" "$E/embed.c"
 		printf 'func f0\nadd 1\nend\nfunc main\nwait\nend\n' >busy.tiny
 		for n in $(seq 40); do printf 'func f%d\ncall f%d\nvia f%d\nend\n' $n $((n-1)) $((n-1)); done >>busy.tiny
-		printf 'func top\nwait\ncall f40\nend\n' >>busy.tiny`, command: "./tinyjit busy.tiny 1", Itinerary: atRandom},
+		printf 'func top\nwait\ncall f40\nend\n' >>busy.tiny`, command: "./tinyjit busy.tiny 1", StopPlan: atRandom},
 	form("ranges", "array", "array.toml"),
 	form("custom_abi", "custom_abi", "abi.toml"),
 	form("second_stack", "second_stack", "heap.toml"),
 	form("switched_stack", "switched_stack", "switched.toml"),
 	{build: `cp "$T/descriptor/programs/activations.toml" .; gcc -O1 -g -o host "$T/descriptor/programs/host.c" "$T/descriptor/programs/activations.c"`,
-		command: "./host", descriptor: "activations.toml", Itinerary: at("stop", 0), stops: 1},
+		command: "./host", descriptor: "activations.toml", StopPlan: at("stop", 0), stops: 1},
 	{build: `part descriptor/testdata/forms/shadow_interpreter toy.toml; gcc -O1 -g -o interpreter "$T/descriptor/programs/host.c" "$T/descriptor/programs/interpreter.c"`,
-		command: "./interpreter", descriptor: "toy.toml", Itinerary: at("stop", 0), stops: 1},
+		command: "./interpreter", descriptor: "toy.toml", StopPlan: at("stop", 0), stops: 1},
 }}
 
 const (
@@ -168,22 +168,22 @@ const (
 	emitChain = `clang-14 -O1 -fno-optimize-sibling-calls -S -emit-llvm "$T/registered/programs/chain.c" `
 )
 
-var onward = sampler.Itinerary{Steps: 3}
+var onward = sampler.StopPlan{Steps: 3}
 
 var registered = suite{[]string{"gcc", "clang-14", "llc-14", "llvm-config-14"}, []subject{
-	{build: `gcc -o registrar "$T/registered/programs/registrar.c"`, command: "./registrar", Itinerary: at("leaf", 0), stops: 6},
-	{build: buildORC + emitChain + "-g -fomit-frame-pointer", command: "./orc_host listener chain.ll 3", Itinerary: onward, stops: 4},
-	{command: "env JITDUMPDIR=. ./orc_host jitdump chain.ll 3", Itinerary: onward, stops: 4, slow: true},
+	{build: `gcc -o registrar "$T/registered/programs/registrar.c"`, command: "./registrar", StopPlan: at("leaf", 0), stops: 6},
+	{build: buildORC + emitChain + "-g -fomit-frame-pointer", command: "./orc_host listener chain.ll 3", StopPlan: onward, stops: 4},
+	{command: "env JITDUMPDIR=. ./orc_host jitdump chain.ll 3", StopPlan: onward, stops: 4, slow: true},
 	{build: `for file in main.c inner.ll entry.ll; do part registered/testdata/jits/stackmaps $file; done
 		for name in inner entry; do llc-14 -O2 -relocation-model=pic -filetype=obj $name.ll; done
-		gcc -pie -o stackmaps main.c inner.o entry.o`, command: "./stackmaps", Itinerary: at("leaf", 0), stops: 1},
+		gcc -pie -o stackmaps main.c inner.o entry.o`, command: "./stackmaps", StopPlan: at("leaf", 0), stops: 1},
 }}
 
 var guessed = suite{[]string{"gcc", "clang-14", "llvm-config-14"}, []subject{
-	{build: `part guess/testdata/stacks/traps traps.c; part guess/testdata/stacks/traps code.s; gcc -g -o traps traps.c code.s`, command: "./traps returns", Itinerary: at("stop", 0), stops: 1},
-	{command: "./traps grows", Itinerary: at("stop", 0), stops: 1},
-	{command: "./traps leaf", Itinerary: at("stop", 0), stops: 1},
-	{command: "./traps hides", Itinerary: at("stop", 0), stops: 1},
+	{build: `part guess/testdata/stacks/traps traps.c; part guess/testdata/stacks/traps code.s; gcc -g -o traps traps.c code.s`, command: "./traps returns", StopPlan: at("stop", 0), stops: 1},
+	{command: "./traps grows", StopPlan: at("stop", 0), stops: 1},
+	{command: "./traps leaf", StopPlan: at("stop", 0), stops: 1},
+	{command: "./traps hides", StopPlan: at("stop", 0), stops: 1},
 	{build: buildORC + emitChain + "-fno-asynchronous-unwind-tables -fomit-frame-pointer",
-		command: "./orc_host plain chain.ll", Itinerary: onward, stops: 4, slow: true},
+		command: "./orc_host plain chain.ll", StopPlan: onward, stops: 4, slow: true},
 }}

@@ -69,26 +69,26 @@ type walker struct {
 	process damaged
 	options engine.Options
 	space   *object.Space
-	// lasting has made a clean walk of the stop.
-	lasting *engine.Engine
+	// warm has made a clean walk of the stop.
+	warm *engine.Engine
 	// runaway is called, on another goroutine, if a walk is far over budget. It must not return.
 	runaway func(cost)
 }
 
 func (w *walker) moveTo(stop *sampler.Snapshot) {
 	w.process.Snapshot = stop
-	w.process.begin(harm{}, nil)
+	w.process.begin(damage{}, nil)
 	if w.space == nil {
 		w.space = object.NewSpace(&w.process)
 	}
 	w.space.Mem.Invalidate()
 	w.space.Refresh()
 	w.options.Values = true // strings are more to read, and so more to go wrong
-	w.lasting = engine.Attach(w.space, w.options)
+	w.warm = engine.Attach(w.space, w.options)
 }
 
 // walk asks an engine for everything.
-func (w *walker) walk(h harm, from start, seen *readings) (a *answer) {
+func (w *walker) walk(h damage, from start, seen *readings) (a *answer) {
 	a = new(answer)
 	before, done := usedSince(cost{}), make(chan struct{})
 	go w.watch(before, done)
@@ -103,7 +103,7 @@ func (w *walker) walk(h harm, from start, seen *readings) (a *answer) {
 		a.cost.reads = w.process.reads
 	}()
 	w.process.begin(h, seen)
-	e := w.lasting
+	e := w.warm
 	switch e.Invalidate(); from {
 	case fromRuntimes:
 		e = engine.Attach(w.space, w.options)
@@ -155,7 +155,7 @@ func (a *answer) ask(e *engine.Engine, thread target.Thread) {
 	_ = report.WriteText(&a.text, &report.Report{Stacks: []report.Stack{e.Resolve(pcs)}}, report.Options{})
 }
 
-// fault says what is wrong with an answer, whatever the harm was.
+// fault says what is wrong with an answer, whatever the damage was.
 func (a *answer) fault() error {
 	switch {
 	case a.panicked != "":

@@ -22,7 +22,7 @@
 //   - Where a signal's handler sends the thread to a stub, the place that was
 //     interrupted may be shown as the stub's caller.
 //
-// Stepping is slow, so now and then the sampler hurries: it lets each call run
+// Stepping is slow, so now and then the sampler steps over calls: it lets each call run
 // to a hardware breakpoint at its return address. Stops are thus spread over the
 // stepped instructions rather than over time, which favours prologues, stubs and
 // other short code. Only stops with generated code on the stack count.

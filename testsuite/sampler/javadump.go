@@ -92,5 +92,5 @@ func (r *round) leaveSafepoint() error {
 		}
 	}
 	const leastToLeave = 100
-	return r.run(leastToLeave+r.random.IntN(1<<hurryBits), false)
+	return r.run(leastToLeave+r.random.IntN(1<<stepOverBits), false)
 }

@@ -10,12 +10,12 @@ import (
 const (
 	stopsPerRound = 50
 	stopsPerPause = 10
-	// stopsPerBurst is the mean number of stops between two spells of hurry.
+	// stopsPerBurst is the mean number of stops between two turns of stepping over calls.
 	stopsPerBurst = 12
-	// A spell of hurry lasts up to 1<<hurryBits instructions, and is usually short.
-	hurryBits = 10
-	// patience is how many instructions in a row may pass with no stop that counts.
-	patience = 200_000
+	// Stepping over calls lasts up to 1<<stepOverBits instructions, and is usually short.
+	stepOverBits = 10
+	// maxIdle is how many instructions in a row may pass with no stop that counts.
+	maxIdle = 200_000
 	// revisitsPerRound is how many stops in a row Distinct may leave out.
 	revisitsPerRound = 2000
 )
@@ -97,7 +97,7 @@ func (r *round) sample() error {
 	if r.Distinct {
 		wanted = min(r.Stops-len(r.stops), stopsPerRound)
 	}
-	for idle := 0; len(r.taken) < wanted && idle < patience; {
+	for idle := 0; len(r.taken) < wanted && idle < maxIdle; {
 		gap := 1 + r.random.IntN(2*r.Gap-1)
 		if err := r.run(gap, false); err != nil {
 			return err
@@ -106,7 +106,7 @@ func (r *round) sample() error {
 			continue
 		}
 		if r.Distinct && r.revisits() {
-			idle += patience / revisitsPerRound
+			idle += maxIdle / revisitsPerRound
 			continue
 		}
 		stop, err := r.capture("")
@@ -115,7 +115,7 @@ func (r *round) sample() error {
 		}
 		r.taken, idle = append(r.taken, stop), 0
 		if r.Gap > 1 && r.random.IntN(stopsPerBurst) == 0 {
-			if err := r.run(1<<r.random.IntN(hurryBits+1), true); err != nil {
+			if err := r.run(1<<r.random.IntN(stepOverBits+1), true); err != nil {
 				return err
 			}
 		}
@@ -124,7 +124,7 @@ func (r *round) sample() error {
 		return nil
 	}
 	// See the open calls return, as some may do so through addresses written by hand.
-	return r.run(1<<hurryBits, true)
+	return r.run(1<<stepOverBits, true)
 }
 
 // revisits notes the innermost place in generated code, and reports whether it has had a stop.
@@ -140,21 +140,21 @@ func (r *round) revisits() bool {
 	return r.visited[place]
 }
 
-// run advances by count instructions. In a hurry, a whole call counts as one.
-func (r *round) run(count int, hurry bool) error {
+// run advances by count instructions. With stepOver, a whole call counts as one.
+func (r *round) run(count int, stepOver bool) error {
 	advance := r.known.advance
 	if r.stg != nil {
 		advance = r.stg.advance
 	} else if r.Java {
 		advance = r.known.advanceJava
 	}
-	for ; count > 0 && (!hurry || r.inGeneratedCode()); count-- {
+	for ; count > 0 && (!stepOver || r.inGeneratedCode()); count-- {
 		if r.Pause > 0 && !r.Java && r.known.losesTrack() {
 			return errRoundOver
 		}
 		r.trail = append(r.trail[max(0, len(r.trail)-3):], r.pc())
 		called, err := advance()
-		if err == nil && called && r.skipsCall(hurry) {
+		if err == nil && called && r.skipsCall(stepOver) {
 			err = r.known.finishCall()
 		}
 		if err != nil {
@@ -169,16 +169,16 @@ func (r *round) run(count int, hurry bool) error {
 
 // skipsCall reports whether to run the call just made at full speed. Between
 // Haskell threads no stop counts, and a collection would take too long to step.
-func (r *round) skipsCall(hurry bool) bool {
+func (r *round) skipsCall(stepOver bool) bool {
 	if r.Java && !r.engine.Space.IsGenerated(r.pc()) {
 		// The JVM's C++ is long, and would get most of the stops.
 		const enteredOneIn = 4
-		return hurry || r.random.IntN(enteredOneIn) != 0
+		return stepOver || r.random.IntN(enteredOneIn) != 0
 	}
 	if r.stg == nil {
-		return hurry
+		return stepOver
 	}
-	return (hurry || !r.inGeneratedCode()) && !r.stg.mustStep()
+	return (stepOver || !r.inGeneratedCode()) && !r.stg.mustStep()
 }
 
 func (r *round) inGeneratedCode() bool {

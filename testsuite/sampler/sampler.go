@@ -54,14 +54,14 @@ func (s Score) add(other Score) {
 func (s Score) Total() int { return len(s[Right]) + len(s.Failures()) }
 
 // Failures lists the stops that are not right, worst first.
-func (s Score) Failures() []*Stop { return slices.Concat(s[Wrong], s[Admitted], s[Unsettled]) }
+func (s Score) Failures() []*Stop { return slices.Concat(s[Wrong], s[ShortOrGuessed], s[Unsettled]) }
 
 // MeetsGoal reports whether at least 99% are right, and none is wrong.
 func (s Score) MeetsGoal() bool { return len(s[Wrong]) == 0 && 100*len(s[Right]) >= 99*s.Total() }
 
 func (s Score) String() string {
 	return fmt.Sprintf("%d stops: %d %s, %d %s, %d %s, %d %s", s.Total(),
-		len(s[Right]), Right, len(s[Admitted]), Admitted, len(s[Wrong]), Wrong, len(s[Unsettled]), Unsettled)
+		len(s[Right]), Right, len(s[ShortOrGuessed]), ShortOrGuessed, len(s[Wrong]), Wrong, len(s[Unsettled]), Unsettled)
 }
 
 type sampler struct {
@@ -120,8 +120,8 @@ func (s *sampler) run(ctx context.Context) (err error) {
 	defer s.engine.Close()
 
 	const tries = 200
-	for fruitless := 0; len(s.stops) < s.Stops; fruitless++ {
-		if fruitless == tries {
+	for emptyRounds := 0; len(s.stops) < s.Stops; emptyRounds++ {
+		if emptyRounds == tries {
 			return errors.New("the program does not print from a native stack and then run generated code")
 		}
 		if err := s.rest(); err != nil {
@@ -132,7 +132,7 @@ func (s *sampler) run(ctx context.Context) (err error) {
 			return err
 		}
 		if len(stops) > 0 {
-			s.stops, fruitless = append(s.stops, stops...), 0
+			s.stops, emptyRounds = append(s.stops, stops...), 0
 		}
 	}
 	return nil

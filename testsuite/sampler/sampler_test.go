@@ -67,9 +67,9 @@ func TestJudge(t *testing.T) {
 		{"a skipped frame", []target.Addr{1, 3}, unwind.ViaCFI, "", Wrong},
 		{"an invented frame", []target.Addr{1, 7, 2, 3}, unwind.ViaCFI, "", Wrong},
 		{"a silent end", []target.Addr{1, 2}, unwind.ViaCFI, "", Wrong},
-		{"an end with a reason", []target.Addr{1, 2}, unwind.ViaCFI, "why", Admitted},
+		{"an end with a reason", []target.Addr{1, 2}, unwind.ViaCFI, "why", ShortOrGuessed},
 		{"a false frame before the reason", []target.Addr{1, 7}, unwind.ViaCFI, "why", Wrong},
-		{"a lucky guess", []target.Addr{1, 2, 3}, unwind.ViaGuess, "", Admitted},
+		{"a lucky guess", []target.Addr{1, 2, 3}, unwind.ViaGuess, "", ShortOrGuessed},
 		{"hand-made, in a call that ended", []target.Addr{1, handMade, 2, 3}, unwind.ViaCFI, "", Wrong},
 		{"hand-made, in an open call", []target.Addr{1, 2, handMade, 3}, unwind.ViaCFI, "", Unsettled},
 	} {
@@ -143,7 +143,7 @@ func TestNotesExcuseOnlyWhatIsMissing(t *testing.T) {
 	}{
 		"exact":                      {[]unwind.Call{call(odd, 9, 0), call(choose, 13, 0), loop, round}, 9, Right},
 		"inlined calls unknown":      {[]unwind.Call{call("round", 0, unknown)}, 9, Right},
-		"a gap that is noted":        {[]unwind.Call{call(odd, 9, 0), call("round", 0, unknown)}, 0, Admitted},
+		"a gap that is noted":        {[]unwind.Call{call(odd, 9, 0), call("round", 0, unknown)}, 0, ShortOrGuessed},
 		"a gap with another note":    {[]unwind.Call{call(odd, 9, 0), call("round", 0, unwind.Line)}, 0, Wrong},
 		"inlined calls dropped":      {[]unwind.Call{call("round", 0, unwind.Line)}, 9, Wrong},
 		"a false line with a note":   {[]unwind.Call{call(odd, 8, unwind.Line), call(choose, 13, 0), loop, round}, 9, Wrong},

@@ -18,9 +18,9 @@ type Outcome string
 const (
 	// Right is the whole stack, with no guess.
 	Right Outcome = "right"
-	// Admitted is a stack that is true up to where it says that it is cut short or guessed.
-	Admitted Outcome = "cut short or guessed"
-	Wrong    Outcome = "wrong"
+	// ShortOrGuessed is a stack that is true up to where it says that it is cut short or guessed.
+	ShortOrGuessed Outcome = "cut short or guessed"
+	Wrong          Outcome = "wrong"
 	// Unsettled is a stack with all the known calls, and more within one that was not
 	// followed to its end, at return addresses that the runtime is known to write by hand.
 	Unsettled Outcome = "unsettled"
@@ -131,7 +131,7 @@ func (s *Stop) judge() {
 	case s.Misnamed != nil && !excused && !guessed, strings.HasPrefix(s.Walk.Stop, "internal error"):
 		s.Outcome = Wrong
 	case guessed, agreed == len(frames) && s.Walk.Stop != "", whole && excused:
-		s.Outcome = Admitted
+		s.Outcome = ShortOrGuessed
 	case whole:
 		s.Outcome = Right
 	case s.addsOnly():

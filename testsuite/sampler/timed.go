@@ -31,7 +31,7 @@ func (t *tracee) runFor(pause time.Duration, thread int) error {
 // stops would otherwise fall in one.
 func (t *tracee) letRun(tid int, signal unix.Signal) {
 	switch {
-	case !t.deaf:
+	case !t.ignorePrints:
 		release(tid, signal)
 	case signal == syscallStop:
 		_ = unix.PtraceCont(tid, 0)

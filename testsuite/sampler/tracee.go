@@ -31,8 +31,8 @@ type tracee struct {
 	ticked bool
 	// oneThread means that the work stays with one thread, whichever other prints.
 	oneThread bool
-	// deaf means that prints no longer matter.
-	deaf bool
+	// ignorePrints means that prints no longer matter.
+	ignorePrints bool
 }
 
 // onOwnThread runs work that traces. The thread stays locked, so that it ends with the goroutine.

@@ -14,8 +14,8 @@ import (
 	"github.com/jitbt/jitbt/internal/target/live"
 )
 
-// An Itinerary says where Visit stops a program. The zero value stops at each print.
-type Itinerary struct {
+// A StopPlan says where Visit stops a program. The zero value stops at each print.
+type StopPlan struct {
 	// Function, if set, stops at each call of this function of the executable.
 	Function string
 	// Pause, unless zero, stops the thread that first prints at random times. They are so
@@ -28,14 +28,14 @@ type Itinerary struct {
 
 // Visit starts a program and shows its stops to visit, until that returns false
 // or the program ends. It needs no true stack, so any program will do.
-func Visit(cmd *exec.Cmd, plan Itinerary, visit func(target.Process, target.Thread) bool) error {
+func Visit(cmd *exec.Cmd, plan StopPlan, visit func(target.Process, target.Thread) bool) error {
 	if err := onOwnThread(func() error { return plan.follow(cmd, visit) }); !errors.Is(err, errEnded) {
 		return err
 	}
 	return nil
 }
 
-func (plan Itinerary) follow(cmd *exec.Cmd, visit func(target.Process, target.Thread) bool) error {
+func (plan StopPlan) follow(cmd *exec.Cmd, visit func(target.Process, target.Thread) bool) error {
 	t, err := start(cmd)
 	if err != nil {
 		return err
@@ -62,22 +62,22 @@ func (plan Itinerary) follow(cmd *exec.Cmd, visit func(target.Process, target.Th
 		}
 		advance = func() error { return t.runToCall(entry) }
 	case plan.Pause > 0:
-		t.deaf = true
+		t.ignorePrints = true
 		advance = func() error { return t.spend(time.Duration(random.Int64N(int64(2 * plan.Pause)))) }
 	default:
-		if !plan.linger(t, random, visit) {
+		if !plan.visitAndStep(t, random, visit) {
 			return nil
 		}
 	}
 	for {
-		if err := advance(); err != nil || !plan.linger(t, random, visit) {
+		if err := advance(); err != nil || !plan.visitAndStep(t, random, visit) {
 			return err
 		}
 	}
 }
 
-// linger visits one stop and the steps after it. It reports whether to go on.
-func (plan Itinerary) linger(t *tracee, random *rand.Rand, visit func(target.Process, target.Thread) bool) bool {
+// visitAndStep visits one stop and the steps after it. It reports whether to go on.
+func (plan StopPlan) visitAndStep(t *tracee, random *rand.Rand, visit func(target.Process, target.Thread) bool) bool {
 	const longestStride = 12
 	for left := plan.Steps; visit(t.Process, target.Thread{ID: t.tid, Regs: t.registers()}); left-- {
 		if left == 0 {

@@ -11,8 +11,8 @@ import (
 	"github.com/jitbt/jitbt/testsuite/sampler"
 )
 
-// A harm is what is wrong with a process during one walk.
-type harm struct {
+// Damage is what is wrong with a process during one walk.
+type damage struct {
 	Patches []patch
 	Regs    map[target.Reg]target.Addr
 	Unknown target.RegSet
@@ -28,20 +28,20 @@ type patch struct {
 
 func (p patch) String() string { return fmt.Sprintf("%v=%x", p.Addr, p.Bytes) }
 
-func (h *harm) fails(read span, number int) bool {
+func (h *damage) fails(read span, number int) bool {
 	return h.LastRead > 0 && number > h.LastRead || slices.ContainsFunc(h.Holes, read.overlaps)
 }
 
-// lies reports whether anything that can be read is wrong.
-func (h *harm) lies() bool { return len(h.Patches) > 0 || len(h.Regs) > 0 || h.Unknown != 0 }
+// changesValues reports whether anything that can be read is wrong.
+func (h *damage) changesValues() bool { return len(h.Patches) > 0 || len(h.Regs) > 0 || h.Unknown != 0 }
 
-// hitsBystanders reports whether the reads that fail depend on which objects share a page.
-func (h *harm) hitsBystanders() bool {
+// dependsOnLayout reports whether the reads that fail depend on which objects share a page.
+func (h *damage) dependsOnLayout() bool {
 	return h.LastRead > 0 || slices.ContainsFunc(h.Holes, func(hole span) bool { return hole.Size == target.PageSize })
 }
 
-// A vandal makes up harm to what a clean walk has read.
-type vandal struct {
+// A damager makes up damage to what a clean walk has read.
+type damager struct {
 	*rand.Rand
 	*readings
 	stop *sampler.Snapshot
@@ -51,7 +51,7 @@ type vandal struct {
 
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
-func (v *vandal) harm() (h harm) {
+func (v *damager) damage() (h damage) {
 	const mostBits = 4 // up to 16 faults at once, and usually few
 	count := 1 + v.IntN(1<<v.IntN(mostBits+1))
 	switch kind := v.IntN(20); {
@@ -62,7 +62,7 @@ func (v *vandal) harm() (h harm) {
 	case kind < 6:
 		h.LastRead = 1 + v.IntN(v.reads)
 	case kind < 8:
-		v.harmRegisters(&h)
+		v.damageRegisters(&h)
 	default:
 		for range count {
 			h.Patches = append(h.Patches, v.patch())
@@ -74,10 +74,10 @@ func (v *vandal) harm() (h harm) {
 	return h
 }
 
-func (v *vandal) field() span { return v.fieldOf(pick(v.Rand, v.bySite)) }
+func (v *damager) field() span { return v.fieldOf(pick(v.Rand, v.bySite)) }
 
 // fieldOf returns up to a word of what was read at a site.
-func (v *vandal) fieldOf(site []span) span {
+func (v *damager) fieldOf(site []span) span {
 	read := pick(v.Rand, site)
 	if read.Size <= target.WordSize {
 		return read
@@ -87,7 +87,7 @@ func (v *vandal) fieldOf(site []span) span {
 	return span{read.Addr + target.Addr(offset-offset%size), size}
 }
 
-func (v *vandal) hole() span {
+func (v *damager) hole() span {
 	field := v.field()
 	if v.IntN(2) == 0 {
 		return span{field.Addr - field.Addr%target.PageSize, target.PageSize}
@@ -95,20 +95,20 @@ func (v *vandal) hole() span {
 	return field
 }
 
-func (v *vandal) value(field span) target.Addr {
+func (v *damager) value(field span) target.Addr {
 	var word [target.WordSize]byte
 	_ = v.stop.ReadAt(word[:field.Size], field.Addr) // what cannot be read is zero
 	return target.Addr(binary.LittleEndian.Uint64(word[:]))
 }
 
-func (v *vandal) patch() patch {
+func (v *damager) patch() patch {
 	site := pick(v.Rand, v.bySite)
 	field := v.fieldOf(site)
 	return patch{field.Addr, binary.LittleEndian.AppendUint64(nil, uint64(v.wrong(site, field, v.value(field))))[:field.Size]}
 }
 
 // wrong returns another value for a field, often one that could be believed.
-func (v *vandal) wrong(site []span, field span, old target.Addr) target.Addr {
+func (v *damager) wrong(site []span, field span, old target.Addr) target.Addr {
 	const tagBits, boxBits, smiShift = 7, 0x1ffff << 47, 32
 	bits := 8 * field.Size
 	// An object begins a little below its field, and a pointer to it keeps its tags.
@@ -143,7 +143,7 @@ func (v *vandal) wrong(site []span, field span, old target.Addr) target.Addr {
 	return v.value(v.field())
 }
 
-func (v *vandal) harmRegisters(h *harm) {
+func (v *damager) damageRegisters(h *damage) {
 	arch, all := target.AMD64, slices.Sorted(maps.Keys(v.stop.Regs))
 	h.Regs = map[target.Reg]target.Addr{}
 	for range 1 + v.IntN(3) {
