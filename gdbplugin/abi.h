@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define JITBT_ABI 4
-#define JITBT_MAX_REGS 34
+#define JITBT_ABI 5
+#define JITBT_MAX_REGS 35 /* the flags come after the architecture's others */
 
 /* A callback reports success by setting *done, since ctypes makes up a return
  * value when the Python function raises. */

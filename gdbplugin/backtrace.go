@@ -13,7 +13,7 @@ func (s *session) backtrace(r *request) (piece, error) {
 	e := s.engine()
 	stacks := make([]report.Stack, len(r.Threads))
 	for i, thread := range r.Threads {
-		stacks[i] = e.Capture(thread.thread(), r.Selection)
+		stacks[i] = e.Capture(thread.thread(s.arch), r.Selection)
 		stacks[i].Label = thread.label()
 	}
 	found := &report.Report{Stacks: stacks, NoRuntime: !e.HasRuntime()}
@@ -50,11 +50,11 @@ type gdbThread struct {
 	Registers []*target.Addr
 }
 
-func (t *gdbThread) thread() target.Thread {
+func (t *gdbThread) thread(arch *target.Arch) target.Thread {
 	thread := target.Thread{ID: t.ID, Name: string(t.Name), Problem: t.Problem}
 	for reg, value := range t.Registers {
 		if value != nil {
-			thread.Regs.Set(target.Reg(reg), *value)
+			setRegister(arch, &thread.Regs, reg, *value)
 		}
 	}
 	return thread

@@ -165,7 +165,7 @@ func reply(value any) *C.char {
 
 func registers(frame *C.jitbt_frame) (regs target.Registers) {
 	for reg := range target.RegSet(frame.known).All() {
-		regs.Set(reg, target.Addr(frame.value[reg]))
+		setRegister(current.arch, &regs, int(reg), target.Addr(frame.value[reg]))
 	}
 	return regs
 }

@@ -17,13 +17,22 @@ const (
 	qemuTLSRegister = "TPIDR_EL0"
 )
 
-// names returns gdb's names for the registers that we track.
+// names returns gdb's names for the registers that we track, and then for the flags.
 func (g gdbRegisters) names(arch *target.Arch) []string {
 	names := slices.Clone(arch.Names)
 	if !slices.Contains(g, names[arch.TLS]) && slices.Contains(g, qemuTLSRegister) {
 		names[arch.TLS] = qemuTLSRegister
 	}
-	return names
+	return append(names, arch.FlagsName)
+}
+
+// setRegister notes the value of the register that has an index in names.
+func setRegister(arch *target.Arch, regs *target.Registers, index int, value target.Addr) {
+	if index < len(arch.Names) {
+		regs.Set(target.Reg(index), value)
+	} else {
+		regs.Flags = arch.DecodeFlags(value)
+	}
 }
 
 // x64LowHalves has gdb's names for the low 32 bits of the registers that calls preserve.

@@ -4,20 +4,26 @@ import (
 	"math"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/machine/arm64"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
 // The linker's veneers and PLTs jump through these, and so do GCC's tail calls.
 const ip0, ip1 = target.X0 + 16, target.X0 + 17
 
-var arm64CalleeSaved = target.ARM64.Preserved &^ target.SetOf(target.TPIDR)
+// maxPrologueDistance bounds the search for the start of a nameless function.
+const maxPrologueDistance = 4 * target.PageSize
 
-// Layout follows the instructions from the function's start to pc, or from pc to
-// a return. So x29 and x30 are used only where the code gives them their meaning.
-func (a arm64) Layout(pc target.Addr, interrupted bool, start, end target.Addr) (Layout, bool) {
-	ahead, returns := a.layoutAhead(pc, interrupted)
+// arm64Layout chooses which paths to believe where a call puts its return address in x30.
+//
+// A function that has stored nothing has its caller's sp. One that makes calls stores x30,
+// as a rule beside x29, and points x29 at the pair. That frame record may lie anywhere
+// in the frame, so only the instructions tell how far above it the caller's sp is.
+func (c Code) arm64Layout(pc target.Addr, interrupted bool, start, end target.Addr) (Layout, bool) {
+	ahead, returns := c.arm64LayoutAhead(pc, interrupted)
 	if start != 0 {
-		if layout, ok := a.layoutSince(start, end, pc, interrupted, false); ok {
+		if layout, ok := c.layoutSince(start, end, pc, interrupted, false); ok {
 			if returns {
 				layout.takeSavedFrom(ahead)
 			}
@@ -28,15 +34,15 @@ func (a arm64) Layout(pc target.Addr, interrupted bool, start, end target.Addr) 
 		return ahead, true
 	}
 	if start != 0 {
-		return a.layoutSince(start, end, pc, interrupted, true)
+		return c.layoutSince(start, end, pc, interrupted, true)
 	}
-	return a.layoutOfEndless(pc, interrupted)
+	return c.layoutOfEndless(pc, interrupted)
 }
 
 // takeSavedFrom believes the way to a return about x19 to x28. The way from the start
 // may have run past a call that never returns, in a block that saves more of them.
 func (l *Layout) takeSavedFrom(ahead Layout) {
-	general := arm64CalleeSaved &^ target.SetOf(target.X29)
+	general := calleeSaved(target.ARM64) &^ target.SetOf(target.X29)
 	l.Unchanged = l.Unchanged&^general | ahead.Unchanged&general
 	l.Saved = slices.DeleteFunc(l.Saved, func(slot Slot) bool { return general.Has(slot.Reg) })
 	for _, slot := range ahead.Saved {
@@ -48,14 +54,14 @@ func (l *Layout) takeSavedFrom(ahead Layout) {
 
 // layoutSince finds a path from a function's start to pc. With throughTables, code
 // that no direct branch reaches is taken for the targets of the indirect jumps.
-func (a arm64) layoutSince(start, end, pc target.Addr, interrupted, throughTables bool) (Layout, bool) {
+func (c Code) layoutSince(start, end, pc target.Addr, interrupted, throughTables bool) (Layout, bool) {
 	if !interrupted {
-		pc -= a64Size
+		pc -= arm64.Size
 	}
-	search, first := a.search(start, end), newA64Path(start)
-	var dispatch *a64Path
-	for block := start; block <= pc && len(search.seen) < a64MaxSteps; block += a64Size {
-		if search.seen[block] || block != start && a.at(block) == a64Nop {
+	search, first := c.search(start, end), c.newPath(start)
+	var dispatch *path
+	for block := start; block <= pc && len(search.seen) < maxPathSteps; block += arm64.Size {
+		if search.seen[block] || block != start && c.Decode(block, nil).IsNop {
 			continue
 		}
 		first.pc = block
@@ -66,13 +72,12 @@ func (a arm64) layoutSince(start, end, pc target.Addr, interrupted, throughTable
 				}
 				return p.builtLayout()
 			}
-			if !throughTables || !in.isIndirectJump() || a.isTailCall(p, in) {
+			if !throughTables || !in.JumpsThrough() || c.isTailCall(p, in) {
 				continue
 			}
 			if dispatch == nil {
-				dispatch = new(a64Path)
-				*dispatch = *p
-			} else if dispatch.regs[target.XSP] != p.regs[target.XSP] {
+				dispatch = new(*p)
+			} else if dispatch.sp() != p.sp() {
 				return Layout{}, false
 			}
 		}
@@ -87,61 +92,26 @@ func (a arm64) layoutSince(start, end, pc target.Addr, interrupted, throughTable
 	return Layout{}, false
 }
 
-// builtLayout describes the frame that a path from a function's start has built.
-func (p *a64Path) builtLayout() (Layout, bool) {
-	layout := Layout{Base: target.XSP}
-	// Another path may have taken more of the stack, which moves sp but not x29.
-	if p.regs[target.X29].isFrom(target.XSP) && p.regs[target.X29] == p.saved[target.X29] {
-		layout.Base = target.X29
-	}
-	if !p.regs[layout.Base].isFrom(target.XSP) {
-		return Layout{}, false
-	}
-	layout.Offset = -p.regs[layout.Base].offset
-	for reg := range arm64CalleeSaved.All() {
-		if at := p.saved[reg]; at.isFrom(target.XSP) {
-			layout.Saved = append(layout.Saved, Slot{reg, at.offset})
-		} else if p.regs[reg] == initial(reg) {
-			layout.Unchanged |= target.SetOf(reg)
-		}
-	}
-	if at := p.saved[target.X30]; at.isFrom(target.XSP) {
-		layout.Saved = append(layout.Saved, Slot{target.XPC, at.offset})
-		return layout, true
-	}
-	for reg := target.X30; reg > target.X0; reg-- {
-		if p.regs[reg] == initial(target.X30) {
-			layout.ReturnIn = target.SetOf(reg)
-			return layout, true
-		}
-	}
-	return Layout{}, false
-}
-
 // isTailCall tells an indirect jump that leaves its function from one through a table.
-func (a arm64) isTailCall(p *a64Path, jump a64) bool {
+func (c Code) isTailCall(p *path, jump *isa.Instruction) bool {
 	hasRestoredLR := p.regs[target.X30].kind == loadedFrom ||
-		p.stores != nil && p.regs[target.X30] == initial(target.X30) && p.regs[target.XSP] == initial(target.XSP)
-	addsOffset := a.at(p.pc-a64Size).is(0xff000000, 0x8b000000)
-	return !addsOffset && (hasRestoredLR || jump.rn() == ip0 || jump.rn() == ip1)
+		p.stores != nil && p.regs[target.X30] == initial(target.X30) && p.sp() == initial(target.XSP)
+	return (hasRestoredLR || jump.To.Reg == ip0 || jump.To.Reg == ip1) && !arm64.Code{Mem: c.mem}.FollowsAddition(p.pc)
 }
 
-// layoutAhead reads the frame off a path from pc to a return. A path that runs on
+// arm64LayoutAhead reads the frame off a path from pc to a return. A path that runs on
 // past a call that never returns, into the next function, has lost x30 and fails.
-func (a arm64) layoutAhead(pc target.Addr, interrupted bool) (Layout, bool) {
-	first := newA64Path(pc)
+func (c Code) arm64LayoutAhead(pc target.Addr, interrupted bool) (Layout, bool) {
+	first := c.newPath(pc)
 	if !interrupted {
 		first.call()
 	}
-	for p, in := range a.search(0, math.MaxUint64).from(first) {
-		cfa, link := p.regs[target.XSP], target.X30
-		switch {
-		case in.isIndirectJump() && a.isTailCall(p, in):
-			cfa = cfa.plus(a.pltPushed(p.pc))
-		case !in.isReturn():
+	for p, in := range c.search(0, math.MaxUint64).from(first) {
+		cfa, link := p.sp(), in.To.Reg
+		if in.JumpsThrough() && c.isTailCall(p, in) {
+			cfa, link = cfa.plus(arm64.Code{Mem: c.mem}.PLTPushed(p.pc)), target.X30
+		} else if in.Control != isa.Return {
 			continue
-		case in.rn() != target.XSP: // which retaa and retab have there
-			link = in.rn()
 		}
 		if layout, ok := p.unbuiltLayout(cfa, p.regs[link]); ok {
 			return layout, true
@@ -150,26 +120,53 @@ func (a arm64) layoutAhead(pc target.Addr, interrupted bool) (Layout, bool) {
 	return Layout{}, false
 }
 
-// unbuiltLayout describes the frame that a path to a return has taken down.
-func (p *a64Path) unbuiltLayout(cfa, ret symbolic) (Layout, bool) {
-	layout := Layout{Base: cfa.base, Offset: cfa.offset}
-	isSaved := func(v symbolic) bool { return v.kind == loadedFrom && v.base == cfa.base && v.offset < cfa.offset }
-	for reg := range arm64CalleeSaved.All() {
-		if v := p.regs[reg]; isSaved(v) {
-			layout.Saved = append(layout.Saved, Slot{reg, v.offset - cfa.offset})
-		} else if v == initial(reg) {
-			layout.Unchanged |= target.SetOf(reg)
+// layoutOfEndless is for a nameless function that never returns from pc. One that
+// makes a call has stored x30, and the last such store before the call is its own.
+// Of one that makes none, nothing shows where it starts.
+func (c Code) layoutOfEndless(pc target.Addr, interrupted bool) (Layout, bool) {
+	call, isUnbuilt := pc-arm64.Size, false
+	if interrupted {
+		call = 0
+		for p, in := range c.search(0, math.MaxUint64).from(c.newPath(pc)) {
+			if in.Control == isa.Call {
+				call, isUnbuilt = p.pc, p.saved[target.X30].known()
+				break
+			}
 		}
 	}
-	switch {
-	case cfa.kind != fromBase || cfa.base == target.XSP && cfa.offset < 0:
-		return Layout{}, false
-	case isSaved(ret):
-		layout.Saved = append(layout.Saved, Slot{target.XPC, ret.offset - cfa.offset})
-	case ret == initial(ret.base):
-		layout.ReturnIn = target.SetOf(ret.base)
-	default:
+	start, ok := c.prologueBefore(call)
+	if !ok {
 		return Layout{}, false
 	}
-	return layout, true
+	if layout, ok := c.layoutSince(start, start+2*maxPrologueDistance, pc, interrupted, true); ok || !isUnbuilt {
+		return layout, ok
+	}
+	beforePrologue := c.newPath(pc)
+	return beforePrologue.builtLayout()
+}
+
+// prologueBefore returns the start of the nearest straight run of code that stores x30.
+func (c Code) prologueBefore(call target.Addr) (target.Addr, bool) {
+	const longest = 16 // instructions, before the store
+	var in isa.Instruction
+	run := func(p *path) {
+		in = c.Decode(p.pc, in.Changes[:0])
+		p.run(&in)
+	}
+	for at := call; call-at < maxPrologueDistance && at > maxPrologueDistance; at -= arm64.Size {
+		p := c.newPath(at)
+		if run(&p); !p.saved[target.X30].isFrom(target.XSP) {
+			continue
+		}
+		for i := 0; i < longest && c.Decode(at-arm64.Size, in.Changes[:0]).Control == isa.Continue; i++ {
+			at -= arm64.Size
+		}
+		// Code that uses x30 for a value of its own stores it too, but takes no stack first.
+		for p = c.newPath(at); !p.saved[target.X30].known() && p.pc < call; {
+			run(&p)
+		}
+		slot := p.saved[target.X30]
+		return at, slot.isFrom(target.XSP) && slot.offset < 0
+	}
+	return 0, false
 }

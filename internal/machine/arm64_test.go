@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/jitbt/jitbt/dwarfcfi"
+	"github.com/jitbt/jitbt/internal/machine/arm64"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/testsuite/skip"
 )
@@ -22,26 +24,26 @@ func TestARM64LayoutsMatchCFI(t *testing.T) {
 	text, frames := file.Section(".text"), file.Section(".eh_frame")
 	data, _ := frames.Data()
 	table := dwarfcfi.NewTable(dwarfcfi.Section{Format: dwarfcfi.EHFrame, Machine: file.Machine, Data: data, Addr: frames.Addr})
-	code := arm64{target.NewMemory(func(p []byte, addr target.Addr) error {
+	code := For(target.ARM64, target.NewMemory(func(p []byte, addr target.Addr) error {
 		if uint64(addr) < text.Addr {
 			return io.EOF
 		}
 		_, err := text.ReadAt(p, int64(uint64(addr)-text.Addr))
 		return err
-	})}
+	}))
 	const everyCall, everyInstruction = 7, 67
 	asked, answered := 0, 0
-	for i := range text.Size / a64Size {
-		at := target.Addr(text.Addr + i*a64Size)
-		isCall := code.at(at).isCall()
+	for i := range text.Size / arm64.Size {
+		at := target.Addr(text.Addr + i*arm64.Size)
+		isCall := code.Decode(at, nil).Control == isa.Call
 		entry, err := table.Find(uint64(at))
-		if err != nil || isCall && i%everyCall != 0 || !isCall && i%everyInstruction != 0 || code.at(at) == a64Nop {
+		if err != nil || isCall && i%everyCall != 0 || !isCall && i%everyInstruction != 0 || code.Decode(at, nil).IsNop {
 			continue
 		}
 		row, _ := entry.Row(uint64(at))
 		pc := at
 		if isCall {
-			pc += a64Size
+			pc += arm64.Size
 		}
 		for _, start := range []target.Addr{target.Addr(entry.Start), 0} {
 			layout, ok := code.Layout(pc, !isCall, start, target.Addr(entry.End))

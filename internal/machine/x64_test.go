@@ -13,24 +13,25 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/jitbt/jitbt/dwarfcfi"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
 // load puts code at an address, padded with breakpoints to whole pages.
-func load(base target.Addr, code []byte) x64 {
-	return x64{target.NewMemory(func(p []byte, addr target.Addr) error {
+func load(base target.Addr, code []byte) Code {
+	return For(target.AMD64, target.NewMemory(func(p []byte, addr target.Addr) error {
 		if addr < base&^(target.PageSize-1) || addr >= base+target.Addr(len(code)) {
 			return errors.New("not mapped")
 		}
 		for i := range p {
-			p[i] = opTrap
+			p[i] = 0xcc
 			if at := addr + target.Addr(i) - base; at < target.Addr(len(code)) {
 				p[i] = code[at]
 			}
 		}
 		return nil
-	})}
+	}))
 }
 
 func TestCallBefore(t *testing.T) {
@@ -93,18 +94,18 @@ func TestAgreesWithLibc(t *testing.T) {
 			continue
 		}
 		pc, _ := strconv.ParseUint(m[1], 16, 64)
-		in, ok := x.at(target.Addr(pc))
-		const opWait = 0x9b // objdump joins it to the next instruction
-		if ok && in.size != len(strings.Fields(m[2])) && in.op != opWait {
-			t.Errorf("size %d for %s", in.size, line)
+		in := x.Decode(target.Addr(pc), nil)
+		const wait = "9b" // objdump joins it to the next instruction
+		if size := int(in.Next - in.PC); in.Control != isa.Invalid && size != len(strings.Fields(m[2])) && !strings.HasPrefix(m[2], wait) {
+			t.Errorf("size %d for %s", size, line)
 		}
 		entry, err := table.Find(pc)
-		if !ok || !in.isCall() || err != nil {
+		if in.Control != isa.Call || err != nil {
 			continue
 		}
 		calls++
 		row, _ := entry.Row(pc)
-		layout, ok := x.Layout(target.Addr(pc)+target.Addr(in.size), false, 0, 0)
+		layout, ok := x.Layout(in.Next, false, 0, 0)
 		switch {
 		case !ok || uint16(layout.Base) != row.CFA.Reg:
 		case layout.Offset == row.CFA.Offset:
@@ -127,11 +128,11 @@ func checkAnyCode(t interface{ Errorf(string, ...any) }, code []byte, offset uin
 	x.CallBefore(pc)
 	x.SignalContext(pc)
 	x.InClone(pc)
-	FramePointers(x.mem, pc, offset%2 == 0, base, base+target.Addr(len(code)))
+	x.FramePointers(pc, offset%2 == 0, base, base+target.Addr(len(code)))
 	x.InStartup(base, pc)
 	for _, start := range []target.Addr{0, base} {
 		layout, ok := x.Layout(pc, offset%2 == 0, start, start+target.Addr(len(code)))
-		if ok && slices.Contains(layout.Saved, returnSlot) == (layout.ReturnIn != 0) {
+		if ok && slices.Contains(layout.Saved, Slot{target.RIP, -target.WordSize}) == (layout.ReturnIn != 0) {
 			t.Errorf("% x at %d: %+v", code, offset, layout)
 		}
 	}

@@ -33,6 +33,9 @@ type Arch struct {
 	SignsReturns bool
 	// TLS is the thread pointer.
 	TLS Reg
+	// FlagsName is gdb's name of the flags register. That has no Reg, since no caller has it.
+	FlagsName string
+	flags     flagsRegister
 	// Preserved registers hold the same value after a call as before it.
 	Preserved RegSet
 	// RedZone is how far below sp a function that calls nothing may keep data.
@@ -75,6 +78,7 @@ var AMD64 = &Arch{
 		"r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rip", "fs_base",
 	},
 	PC: RIP, SP: RSP, FP: RBP, TLS: FSBase,
+	FlagsName: "eflags", flags: flagsRegister{bits: [4]int{6, 7, 11, 0}, kernelSlot: 18},
 	Preserved: SetOf(RBX, RBP, R12, R13, R14, R15, FSBase),
 	RedZone:   128,
 	PageSizes: []Addr{4 << 10},
@@ -108,6 +112,7 @@ var ARM64 = &Arch{
 	Aliases: map[string]Reg{"lr": X30},
 	PC:      XPC, SP: XSP, FP: X29, TLS: TPIDR,
 	LR: X30, HasLR: true, SignsReturns: true,
+	FlagsName: "cpsr", flags: flagsRegister{bits: [4]int{30, 31, 28, 29}, inverted: FlagBorrow, kernelSlot: 33},
 	Preserved: SetOf(19, 20, 21, 22, 23, 24, 25, 26, 27, 28, X29, TPIDR),
 	PageSizes: []Addr{4 << 10, 16 << 10, 64 << 10},
 	// The thread pointer is not among these, but in a register set of its own.
@@ -149,6 +154,9 @@ func (a *Arch) KernelRegisters(gregs []byte) Registers {
 		if slot < len(gregs)/WordSize {
 			regs.Set(Reg(reg), Addr(binary.LittleEndian.Uint64(gregs[slot*WordSize:])))
 		}
+	}
+	if slot := a.flags.kernelSlot; slot < len(gregs)/WordSize {
+		regs.Flags = a.DecodeFlags(Addr(binary.LittleEndian.Uint64(gregs[slot*WordSize:])))
 	}
 	return regs
 }

@@ -42,6 +42,8 @@ func (s RegSet) All() iter.Seq[Reg] {
 type Registers struct {
 	known  RegSet
 	values [MaxRegs]Addr
+	// Flags are known only in a frame that was interrupted.
+	Flags Flags
 }
 
 // Get returns the value of reg and whether it is known.

@@ -25,7 +25,7 @@ func orNoReturn(space *object.Space, rule nativeRule) nativeRule {
 		frame := step.Frame
 		if !searched {
 			searched = true
-			for start, layout := range machine.PossibleStarts(space.Arch, space.Mem, frame.PC, maxNoReturnSize) {
+			for start, layout := range machine.For(space.Arch, space.Mem).PossibleStarts(frame.PC, maxNoReturnSize) {
 				candidates = append(candidates, &codeRule{Layout: layout, space: space, start: start})
 			}
 		}

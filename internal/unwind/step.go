@@ -88,6 +88,13 @@ func (s *Step) SetFrom(regs *target.Registers, wanted target.RegSet) {
 	}
 }
 
+// SetCaller gives the caller what a simulation has found.
+func (s *Step) SetCaller(c machine.CallerState) {
+	s.SetFrom(&c.Regs, c.Regs.Known())
+	s.Set(s.Arch.PC, c.PC)
+	s.Set(s.Arch.SP, c.SP)
+}
+
 // Load gives the caller a register that is saved at addr. If that cannot be
 // read the register stays unknown.
 func (s *Step) Load(reg target.Reg, addr target.Addr) error {

@@ -64,7 +64,7 @@ func (w *Walker) framePointers(frame *Frame, start target.Addr) []machine.FrameP
 		if start == 0 {
 			return nil
 		}
-		return machine.FramePointers(w.Space.Mem, frame.PC, frame.Interrupted, start, end)
+		return machine.For(w.Space.Arch, w.Space.Mem).FramePointers(frame.PC, frame.Interrupted, start, end)
 	}
 	pc := frame.LookupPC()
 	module := w.Space.ModuleOfCode(pc)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -67,6 +68,9 @@ type Walk struct {
 func (w *Walker) Start(regs target.Registers, interrupted bool) *Walk {
 	walk := &Walk{walker: w, inner: make([]Activation, len(w.Unwinders))}
 	walk.step = Step{Frame: &walk.frame, Arch: w.Space.Arch, Mem: w.Space.Mem, Thread: ThreadOf(w.Space.Arch, 0, &regs), caller: &walk.caller.Regs}
+	if !interrupted {
+		regs.Flags = target.Flags{}
+	}
 	walk.caller = Frame{Regs: regs, Interrupted: interrupted}
 	if interrupted && !regs.Known().Has(w.Space.Arch.FP) {
 		walk.step.unstopped = w
@@ -180,7 +184,10 @@ func (w *Walk) unwindByRuntime() (err error) {
 // walk has moved on.
 func (w *Walk) checkCaller() error {
 	frame, caller, space := &w.frame, &w.caller, w.walker.Space
-	caller.Interrupted = frame.Signal
+	caller.Interrupted, caller.Regs.Flags = frame.Signal, target.Flags{}
+	if frame.Signal {
+		caller.Regs.Flags = machine.For(space.Arch, space.Mem).SignalFlags(frame.PC, frame.SP)
+	}
 	if !caller.locate(space.Arch) {
 		return fmt.Errorf("the caller of the frame at %v has no known pc or sp", frame.PC)
 	}

@@ -30,18 +30,19 @@ func (r *runtime) callerOfEndless(regs target.Registers, top chunk, now target.A
 // runsInto reports whether the code at a return point, with Sp at its frame, comes to
 // the next jump of a stop with the same Sp as that. The frame is then the stopped code's own.
 func (r *runtime) runsInto(ret, sp target.Addr, stop target.Registers) bool {
-	for next := range machine.Follow(r.space.Mem, stop) {
-		want, _ := next.Regs.Get(regSp)
-		var regs target.Registers
-		regs.Set(target.RIP, ret)
-		regs.Set(target.RSP, next.SP())
-		regs.Set(regSp, sp)
-		for future := range machine.Follow(r.space.Mem, regs) {
-			if got, known := future.Regs.Get(regSp); future.PC == next.PC && known && got == want {
-				return true
-			}
+	next := machine.First(r.space.Arch, r.space.Mem, stop, machine.AllEvents)
+	if next == nil {
+		return false
+	}
+	want, _ := next.Regs.Get(regSp)
+	var regs target.Registers
+	regs.Set(target.RIP, ret)
+	regs.Set(target.RSP, next.SP())
+	regs.Set(regSp, sp)
+	for sim := range machine.Simulate(r.space.Arch, r.space.Mem, regs, next.Event) {
+		if got, known := sim.Regs.Get(regSp); sim.PC == next.PC && known && got == want {
+			return true
 		}
-		break
 	}
 	return false
 }

@@ -4,9 +4,14 @@ import (
 	"errors"
 
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
+	"github.com/jitbt/jitbt/internal/machine/x64"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
+
+// transfers are the events at which Haskell code has its registers in order.
+const transfers = machine.Returns | machine.Calls | machine.Branches | machine.JumpsThrough | machine.LoadsSP
 
 var errNoFrame = errors.New("no Haskell frame is where this code will return")
 
@@ -85,25 +90,25 @@ func (r *runtime) callerOfRunning(frame *unwind.Frame, base target.Addr, top chu
 	regs.Forget(target.SetOf(regSpLim, regHp))
 	var doubtful target.Addr
 	endless := true
-	for future := range machine.Predict(r.space.Mem, regs) {
-		sp, live := future.Regs.Get(regSp)
+	for sim := range machine.Simulate(r.space.Arch, r.space.Mem, regs, transfers) {
+		sp, live := sim.Regs.Get(regSp)
 		pushed := now
 		switch {
-		case future.SP() < frame.CFA:
+		case sim.SP() < frame.CFA:
 			continue
-		case future.Regs.Known().Has(regSpLim) || !future.Regs.Known().Has(regBase):
-			if sp, _ = future.Word(top.savedSpAt()); !future.Wrote(top.savedSpAt()) {
+		case sim.Regs.Known().Has(regSpLim) || !sim.Regs.Known().Has(regBase):
+			if sp, _ = sim.Word(top.savedSpAt()); !sim.Wrote(top.savedSpAt()) {
 				pushed = sp
 			}
-			future.Abandon()
-		case !live || future.Event != machine.JumpsThrough || future.Indexed:
+			sim.Abandon()
+		case !live || sim.Event != machine.JumpsThrough || sim.Indexed():
 			continue
 		}
-		sp, ok := r.skipUnmade(future, top, sp, pushed)
+		sp, ok := r.skipUnmade(sim, top, sp, pushed)
 		if endless = false; !ok {
 			continue
 		}
-		if sp = r.skipOwn(frame.PC, top, sp, now); r.isFinal(future) && r.reachesEnd(top, sp) {
+		if sp = r.skipOwn(frame.PC, top, sp, now); r.isFinal(sim) && r.reachesEnd(top, sp) {
 			return sp, nil
 		} else if doubtful == 0 {
 			doubtful = sp
@@ -121,25 +126,25 @@ func (r *runtime) callerOfRunning(frame *unwind.Frame, base target.Addr, top chu
 
 // isFinal reports whether a way out is sure to leave no arguments on the stack,
 // as a jump to a helper that loads them may do. Those have no info table.
-func (r *runtime) isFinal(future *machine.Future) bool {
-	if future.Event != machine.JumpsThrough || future.Target == 0 || future.Base.Reg == regBase || future.Regs.Known().Has(regSpLim) {
+func (r *runtime) isFinal(sim *machine.SimState) bool {
+	if sim.Event != machine.JumpsThrough || sim.Target == 0 || sim.Operand.Reg == regBase || sim.Regs.Known().Has(regSpLim) {
 		return true
 	}
-	kind, _ := r.space.Mem.Uint(future.Target-infoTypeBelow, 4)
+	kind, _ := r.space.Mem.Uint(sim.Target-infoTypeBelow, 4)
 	return kind != 0 && kind <= lastClosureType
 }
 
 // skipUnmade passes the frames from sp on that are yet to be written, or lie below pushed.
-func (r *runtime) skipUnmade(future *machine.Future, top chunk, sp, pushed target.Addr) (target.Addr, bool) {
+func (r *runtime) skipUnmade(sim *machine.SimState, top chunk, sp, pushed target.Addr) (target.Addr, bool) {
 	for top.holds(sp) {
-		ret, _ := future.Word(sp)
+		ret, _ := sim.Word(sp)
 		frame, err := r.frameOf(ret, sp)
-		if words, known := future.Word(sp + retFunSize); frame.kind == retFun && known && words < maxFrameWords {
+		if words, known := sim.Word(sp + retFunSize); frame.kind == retFun && known && words < maxFrameWords {
 			frame.end = sp + retFunPayload + words*word
 		} else if err != nil || frame.kind == retFun {
 			return 0, false
 		}
-		if sp >= pushed && !future.Wrote(sp) && (frame.end != top.end || frame.endsChunk()) {
+		if sp >= pushed && !sim.Wrote(sp) && (frame.end != top.end || frame.endsChunk()) {
 			return sp, true
 		}
 		if sp = frame.end; sp == top.end {
@@ -154,7 +159,7 @@ func (r *runtime) skipOwn(pc target.Addr, top chunk, sp, now target.Addr) target
 	for top.holds(sp) {
 		frame, err := r.frameAt(sp)
 		if err != nil || frame.kind != retSmall && frame.kind != retBig ||
-			!machine.JustStored(r.space.Mem, pc, frame.ret, machine.Slot{Reg: regSp, Offset: int64(sp - now)}) {
+			!x64.JustStored(r.space.Mem, pc, frame.ret, isa.Operand{Reg: regSp, Offset: int64(sp - now)}) {
 			break
 		}
 		sp = frame.end

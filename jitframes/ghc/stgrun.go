@@ -106,9 +106,9 @@ func (r *runtime) restingSP(frame *unwind.Frame) (target.Addr, error) {
 
 // returnsBelow reports whether a frame's code returns, as C does, before rsp rises to limit.
 func (r *runtime) returnsBelow(frame *unwind.Frame, limit target.Addr) bool {
-	for future := range machine.Ahead(r.space.Mem, frame.Regs) {
-		if future.SP() >= limit || future.Event == machine.Returns {
-			return future.SP() < limit
+	for sim := range machine.Simulate(r.space.Arch, r.space.Mem, frame.Regs, transfers) {
+		if sim.SP() >= limit || sim.Event == machine.Returns {
+			return sim.SP() < limit
 		}
 	}
 	return false

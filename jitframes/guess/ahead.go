@@ -191,6 +191,7 @@ func (p *prover) builtByCallee(callee target.Addr, site flow.Site, exit *flow.Ex
 // nearby leads there. Then it is there only because the call returns.
 func (p *prover) onlyCallLeadsTo(site flow.Site) bool {
 	return !site.Interrupted && p.sequels.Get(p.mem, site.PC, func() bool {
-		return len(p.code.Machine.Effect(site.PC, nil).Changes) > 0 && !p.code.MayJumpTo(site.PC, target.PageSize)
+		in := p.code.Machine.Decode(site.PC, nil)
+		return in.HasResult() && !p.code.MayJumpTo(site.PC, target.PageSize)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 )
 
 // The compilers record which calls are in progress only at safepoints: at a poll,
@@ -55,8 +56,8 @@ func (r *runtime) safepointOf(in reader, info debugInfo, at site) addr {
 	default:
 		return r.safepointOfHandler(in, handler)
 	}
-	switch here, decoded := machine.InstructionAt(r.mem, at.pc); {
-	case decoded && here.Calls && !r.isPoll(here.Next):
+	switch here := machine.For(r.space.Arch, r.mem).Decode(at.pc, nil); {
+	case here.Control == isa.Call && !r.isPoll(here.Next):
 		return here.Next
 	case r.isPoll(at.pc), r.hasCode(at.pc, postCallNop):
 		return at.pc
@@ -71,16 +72,16 @@ func (r *runtime) safepointOf(in reader, info debugInfo, at site) addr {
 func (r *runtime) safepointOfHandler(in reader, handler addr) addr {
 	pc, checksNull := handler, false
 	for range maxHandlerLength {
-		here, decoded := machine.InstructionAt(r.mem, pc)
+		here := machine.For(r.space.Arch, r.mem).Decode(pc, nil)
 		switch {
-		case !decoded, here.Target != 0 && here.FallsThrough:
+		case here.Control == isa.Branch:
 			return 0
-		case here.Calls && (pc == handler || checksNull):
+		case here.Control == isa.Call && (pc == handler || checksNull):
 			return here.Next
-		case here.Target != 0:
-			pc = here.Target
+		case here.JumpTarget() != 0:
+			pc = here.JumpTarget()
 			continue
-		case here.Calls, !here.FallsThrough:
+		case here.Control == isa.Call, !here.FallsThrough():
 			return 0
 		case in.U8(pc) == loadTrapRequest:
 			checksNull = in.isNullCheck(in.I32(pc + 1))

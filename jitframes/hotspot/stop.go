@@ -26,40 +26,21 @@ func (r *runtime) unwindStop(step *unwind.Step, f *frame) error {
 	return r.stopInStub(step, f)
 }
 
-// A caller is where the code at a stop will go back to.
-type caller struct {
-	pc, sp addr
-	// regs holds those of its other registers that are known.
-	regs target.Registers
-}
-
-// callerAt describes the caller whose return address will be at slot.
-func callerAt(future *machine.Future, slot addr) caller {
-	c := caller{sp: slot + wordSize, regs: future.Regs}
-	c.pc, _ = future.Word(slot)
-	c.regs.Forget(^target.SetOf(target.RBP))
-	return c
-}
+// onlyFP is what a caller in generated code may count on.
+var onlyFP = target.SetOf(target.RBP)
 
 // callerOfWhole describes the caller of a frame that will have its stated size above sp.
-func callerOfWhole(future *machine.Future, sp addr, b *blob) caller {
-	link := sp + b.frameSize - linkSize
-	c := caller{sp: link + linkSize}
-	c.pc, _ = future.Word(link + returnSlot)
-	if fp, known := future.Word(link); known {
-		c.regs.Set(target.RBP, fp)
-	}
-	return c
+func callerOfWhole(sim *machine.SimState, sp addr, b *blob) machine.CallerState {
+	return sim.CallerOfRecord(sp + b.frameSize - linkSize)
 }
 
-func (c caller) resume(step *unwind.Step) error {
+func resume(step *unwind.Step, c machine.CallerState) error {
 	if step.Tracing() {
-		step.Notef("not at a safepoint: the code ahead goes back to %v", c.pc)
+		step.Notef("not at a safepoint: the code ahead goes back to %v", c.PC)
 	}
-	step.SetFrom(&c.regs, c.regs.Known())
-	step.Set(target.RIP, c.pc)
 	// An adapter lowers an interpreted caller's sp, which that caller does not rely on.
-	step.Set(target.RSP, max(c.sp, step.Frame.SP))
+	c.SP = max(c.SP, step.Frame.SP)
+	step.SetCaller(c)
 	return nil
 }
 
@@ -99,31 +80,31 @@ func (r *runtime) stopInCompiled(step *unwind.Step, f *frame) error {
 	if !f.interrupted && r.isSafepoint(b, f.pc) || b.isDeoptHandler(f.pc) {
 		return unwind.ErrDeclined
 	}
-	for future := range machine.Follow(r.mem, step.Frame.Regs) {
-		var c caller
-		sp, leaves := future.SP(), future.Event == machine.Jumps && !b.code.contains(future.Target)
+	for sim := range machine.Simulate(r.space.Arch, r.mem, step.Frame.Regs, machine.AllEvents) {
+		var c machine.CallerState
+		sp, leaves := sim.SP(), sim.Event == machine.Jumps && !b.code.contains(sim.Target)
 		switch {
-		case !b.code.contains(future.PC):
-		case future.Event == machine.Calls && r.isSafepoint(b, future.Next),
-			future.Event == machine.JumpsThrough, // a switch
-			leaves && r.blobName(future.Target) == exceptionBlob:
-			c = callerOfWhole(future, sp, b)
-		case leaves && r.blobName(future.Target) == deoptBlob:
-			c = callerOfWhole(future, sp+wordSize, b)
-		case leaves, future.Event == machine.Returns:
-			c = callerAt(future, sp)
+		case !b.code.contains(sim.PC):
+		case sim.Event == machine.Calls && r.isSafepoint(b, sim.Next),
+			sim.Event == machine.JumpsThrough, // a switch
+			leaves && r.blobName(sim.Target) == exceptionBlob:
+			c = callerOfWhole(sim, sp, b)
+		case leaves && r.blobName(sim.Target) == deoptBlob:
+			c = callerOfWhole(sim, sp+wordSize, b)
+		case leaves, sim.Event == machine.Returns:
+			c = sim.Caller().Only(onlyFP)
 		default:
 			continue
 		}
-		if !r.isReturnAddress(c.pc) {
-			future.Abandon()
+		if !r.isReturnAddress(c.PC) {
+			sim.Abandon()
 			continue
 		}
-		if c.sp-f.sp < b.frameSize && f.pc >= b.addr.Add(in.int(b.addr, "nmethod::_stub_offset")) && in.Err() == nil {
+		if c.SP-f.sp < b.frameSize && f.pc >= b.addr.Add(in.int(b.addr, "nmethod::_stub_offset")) && in.Err() == nil {
 			// The method has called a stub of its own, which leads to an interpreted callee.
 			f.kind = stubFrame
 		}
-		return c.resume(step)
+		return resume(step, c)
 	}
 	// Only the body of a method can loop for ever, or end in a trap.
 	if f.pc >= b.code.start.Add(in.int(b.addr, "CodeBlob::_frame_complete_offset")) && in.Err() == nil {
@@ -141,39 +122,37 @@ func (r *runtime) isSafepoint(b *blob, pc addr) bool {
 // stopInStub runs an adapter, a wrapper or a stub to its end.
 func (r *runtime) stopInStub(step *unwind.Step, f *frame) error {
 	b := f.blob
-	for future := range machine.Follow(r.mem, step.Frame.Regs) {
-		var c caller
-		switch event := future.Event; {
-		case !b.code.contains(future.PC):
+	for sim := range machine.Simulate(r.space.Arch, r.mem, step.Frame.Regs, machine.AllEvents) {
+		var c machine.CallerState
+		switch event := sim.Event; {
+		case !b.code.contains(sim.PC):
 		case event == machine.Calls && b.name == safepointBlob:
-			c = callerOfWhole(future, future.SP(), b)
+			c = callerOfWhole(sim, sim.SP(), b)
 		case event == machine.Calls && (b.name == deoptBlob || b.name == trapBlob):
 			// By their second call, these have replaced the compiled caller with frames that are not filled in.
-			if c = callerOfWhole(future, future.SP(), b); r.blobName(c.pc-1) != compiledName {
+			if c = callerOfWhole(sim, sim.SP(), b); r.blobName(c.PC-1) != compiledName {
 				return fmt.Errorf("the JVM is replacing a deoptimised frame at %v", f.pc)
 			}
 		case event == machine.Returns:
-			c = callerAt(future, future.SP())
-			if f.kind != wrapperFrame && b.frameSize == 0 {
-				c.regs = future.Regs
-				c.regs.Forget(^step.Arch.Preserved)
+			if c = sim.Caller().Only(step.Arch.Preserved); f.kind == wrapperFrame || b.frameSize != 0 {
+				c = c.Only(onlyFP)
 			}
 		case event == machine.JumpsThrough && passesCallOn(b):
-			c = callerAt(future, future.SP())
-			if senderSP, known := future.Regs.Get(senderSPRegister); known && r.codeCache().interpreter.contains(future.Target) {
-				c.sp = senderSP
+			c = sim.Caller().Only(onlyFP)
+			if senderSP, known := sim.Regs.Get(senderSPRegister); known && r.codeCache().interpreter.contains(sim.Target) {
+				c.SP = senderSP
 			}
-		case event == machine.JumpsThrough && future.Indexed: // a switch
+		case event == machine.JumpsThrough && sim.Indexed(): // a switch
 			continue
-		case event == machine.JumpsThrough, event == machine.Jumps && !b.code.contains(future.Target):
-			c = r.callerAtJump(future)
+		case event == machine.JumpsThrough, event == machine.Jumps && !b.code.contains(sim.Target):
+			c = r.callerAtJump(sim)
 		default:
 			continue
 		}
-		if r.isReturnAddress(c.pc) {
-			return c.resume(step)
+		if r.isReturnAddress(c.PC) {
+			return resume(step, c)
 		}
-		future.Abandon()
+		sim.Abandon()
 	}
 	return errNoWayBack(f)
 }
@@ -185,11 +164,11 @@ func passesCallOn(b *blob) bool {
 
 // callerAtJump is for a jump out of a stub. The return address is on top of the
 // stack, unless it has just been popped to tell a handler where an exception arose.
-func (r *runtime) callerAtJump(future *machine.Future) caller {
+func (r *runtime) callerAtJump(sim *machine.SimState) machine.CallerState {
 	const exceptionPCRegister = target.RDX
-	pc, _ := future.Regs.Get(exceptionPCRegister)
-	if popped := callerAt(future, future.SP()-wordSize); future.Event == machine.JumpsThrough && popped.pc == pc && r.isReturnAddress(pc) {
+	pc, _ := sim.Regs.Get(exceptionPCRegister)
+	if popped := sim.CallerAt(sim.SP() - wordSize).Only(onlyFP); sim.Event == machine.JumpsThrough && popped.PC == pc && r.isReturnAddress(pc) {
 		return popped
 	}
-	return callerAt(future, future.SP())
+	return sim.Caller().Only(onlyFP)
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
+	"github.com/jitbt/jitbt/internal/machine/x64"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -95,9 +97,9 @@ func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
 	if _, fromNative := step.Frame.Regs.Get(methodRegister); !fromNative {
 		return unwind.ErrDeclined
 	}
-	var exit machine.Exit
+	var exit x64.Exit
 	var exits bool
-	if lost := r.mem.TrackReadFaults(func() { exit, exits = machine.ExitAt(r.mem, f.pc) }); lost != nil && f.interrupted {
+	if lost := r.mem.TrackReadFaults(func() { exit, exits = x64.ExitAt(r.mem, f.pc) }); lost != nil && f.interrupted {
 		// The frame may be taken down, and rbp be its caller's.
 		return lost
 	} else if exits {
@@ -122,8 +124,8 @@ func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
 func (r *runtime) reloadsBCP(pc addr) bool {
 	const load, store, maxInstructions = "\x4c\x8b\x6d\xc0", "\x4c\x89\x6d\xc0", 16 // mov r13, [rbp+bcpSlot], and back
 	for range maxInstructions {
-		here, decoded := machine.InstructionAt(r.mem, pc)
-		if loads := r.hasCode(pc, load); loads || !decoded || here.Calls || !here.FallsThrough || r.hasCode(pc, store) {
+		here := machine.For(r.space.Arch, r.mem).Decode(pc, nil)
+		if loads := r.hasCode(pc, load); loads || here.Control == isa.Call || !here.FallsThrough() || r.hasCode(pc, store) {
 			return loads
 		}
 		pc = here.Next
@@ -133,26 +135,26 @@ func (r *runtime) reloadsBCP(pc addr) bool {
 
 // stopInEntry unwinds a method whose frame is not yet built, and reports whether it was one.
 func (r *runtime) stopInEntry(step *unwind.Step, f *frame) (bool, error) {
-	for future := range machine.Follow(r.mem, step.Frame.Regs) {
-		switch event := future.Event; {
-		case !r.codeCache().interpreter.contains(future.PC):
-			future.Abandon()
+	for sim := range machine.Simulate(r.space.Arch, r.mem, step.Frame.Regs, machine.AllEvents) {
+		switch event := sim.Event; {
+		case !r.codeCache().interpreter.contains(sim.PC):
+			sim.Abandon()
 		case event == machine.SetsFP:
-			c := callerAt(future, future.SP()+returnSlot)
-			c.sp, _ = future.Regs.Get(senderSPRegister)
+			c := sim.CallerAt(sim.Target + returnSlot).Only(onlyFP)
+			c.SP, _ = sim.Regs.Get(senderSPRegister)
 			return true, r.leaveEntry(step, f, c)
-		case event == machine.JumpsThrough && !future.Indexed && r.isReturnAddress(future.Target):
-			c := callerAt(future, future.SP()-wordSize)
-			c.pc = future.Target
+		case event == machine.JumpsThrough && !sim.Indexed() && r.isReturnAddress(sim.Target):
+			c := sim.CallerAt(sim.SP() - wordSize).Only(onlyFP)
+			c.PC = sim.Target
 			return true, r.leaveEntry(step, f, c)
 		case event == machine.LoadsFP, event == machine.JumpsThrough, event == machine.Returns:
 			if f.sp <= f.fp.Add(bcpSlot) {
 				return false, nil
 			}
-			c := caller{pc: r.mem.Reader().Word(f.fp + returnSlot), sp: r.mem.Reader().Word(f.fp.Add(senderSPSlot))}
-			c.regs.Set(target.RBP, r.mem.Reader().Word(f.fp))
+			c := machine.CallerState{PC: r.mem.Reader().Word(f.fp + returnSlot), SP: r.mem.Reader().Word(f.fp.Add(senderSPSlot))}
+			c.Regs.Set(target.RBP, r.mem.Reader().Word(f.fp))
 			if f.sp == f.fp {
-				c.sp, _ = step.Frame.Regs.Get(senderSPRegister)
+				c.SP, _ = step.Frame.Regs.Get(senderSPRegister)
 			}
 			step.Frame.CFA = f.fp + linkSize
 			return true, r.leaveEntry(step, f, c)
@@ -163,43 +165,38 @@ func (r *runtime) stopInEntry(step *unwind.Step, f *frame) (bool, error) {
 }
 
 // leaveEntry names the method that is being entered, if rbx still has it, and resumes its caller.
-func (r *runtime) leaveEntry(step *unwind.Step, f *frame, c caller) error {
+func (r *runtime) leaveEntry(step *unwind.Step, f *frame, c machine.CallerState) error {
 	f.method, _ = step.Frame.Regs.Get(methodRegister)
 	m := r.methodAt(f.method)
 	if f.bcp = m.bytecode.start; m.err != nil {
 		f.kind = stubFrame
 	}
-	if c.sp == 0 || !r.isReturnAddress(c.pc) {
+	if c.SP == 0 || !r.isReturnAddress(c.PC) {
 		return errNoWayBack(f)
 	}
-	return c.resume(step)
+	return resume(step, c)
 }
 
 // stopInExit unwinds code that has taken its frame down, to return, to pass an
 // exception on, or to go on in compiled code.
-func (r *runtime) stopInExit(step *unwind.Step, f *frame, exit machine.Exit) error {
+func (r *runtime) stopInExit(step *unwind.Step, f *frame, exit x64.Exit) error {
 	regs := &step.Frame.Regs
-	c := caller{regs: *regs}
-	c.regs.Forget(^target.SetOf(target.RBP))
-	c.sp, _ = regs.Get(exit.SP)
-	if c.pc, _ = regs.Get(exit.Return); !exit.Popped {
-		c.pc = r.mem.Reader().Word(f.sp)
+	c := machine.CallerState{Regs: *regs}.Only(onlyFP)
+	c.SP, _ = regs.Get(exit.SP)
+	if c.PC, _ = regs.Get(exit.Return); !exit.Popped {
+		c.PC = r.mem.Reader().Word(f.sp)
 	}
 	if exit.Moved {
 		// Both registers may be used for a call, but are back by the jump that ends the code.
-		for future := range machine.Follow(r.mem, *regs) {
-			if future.Event != machine.JumpsThrough && future.Event != machine.Returns {
-				continue
+		if end := machine.First(step.Arch, r.mem, *regs, machine.JumpsThrough|machine.Returns); end != nil {
+			c.PC, _ = end.Regs.Get(exit.Return)
+			if top, _ := end.Word(end.SP()); top != c.PC || c.SP < end.SP() {
+				c.SP = end.SP()
 			}
-			c.pc, _ = future.Regs.Get(exit.Return)
-			if top, _ := future.Word(future.SP()); top != c.pc || c.sp < future.SP() {
-				c.sp = future.SP()
-			}
-			break
 		}
 	}
-	if c.sp == 0 || !r.isReturnAddress(c.pc) {
+	if c.SP == 0 || !r.isReturnAddress(c.PC) {
 		return errNoWayBack(f)
 	}
-	return c.resume(step)
+	return resume(step, c)
 }

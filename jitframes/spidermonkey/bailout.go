@@ -27,27 +27,27 @@ const (
 )
 
 // atStackSwitch finds the frame of a path that is about to leave the stack behind.
-func (a *lookAhead) atStackSwitch(future *machine.Future) (frame, bool) {
+func (a *lookAhead) atStackSwitch(sim *machine.SimState) (frame, bool) {
 	switch {
-	case future.Indexed:
-		return a.belowIonFrame(future), true
-	case future.Base.Reg == bailoutInfo:
-		return bailingOut(a.code, future.Target), true
-	case future.Base.Reg == target.RSP:
-		future.Abandon()
-		return a.failedExit(a.code, future.SP())
+	case sim.Indexed():
+		return a.belowIonFrame(sim), true
+	case sim.Operand.Reg == bailoutInfo:
+		return bailingOut(a.code, sim.Target), true
+	case sim.Operand.Reg == target.RSP:
+		sim.Abandon()
+		return a.failedExit(a.code, sim.SP())
 	}
 	return frame{}, false
 }
 
 // belowIonFrame finds the frame over a dump of the registers.
-func (a *lookAhead) belowIonFrame(future *machine.Future) frame {
-	slot := future.SP().Add(future.Base.Offset) - wordSize
-	pc, _ := future.Word(slot)
-	header := future.Target
+func (a *lookAhead) belowIonFrame(sim *machine.SimState) frame {
+	slot := sim.SP().Add(sim.Operand.Offset) - wordSize
+	pc, _ := sim.Word(slot)
+	header := sim.Target
 	if ion := a.blockAt(pc); ion != nil && ion.class == ionCode {
 		// The invalidator was called. The size that it will add is not yet known.
-		if !future.Wrote(slot) {
+		if !sim.Wrote(slot) {
 			return a.bare(labelBailout, slot, pc, target.Registers{})
 		}
 		header = a.ionHeaderAbove(ion, slot+wordSize)

@@ -9,14 +9,13 @@ import (
 )
 
 // exitAhead returns the state in which code will return, or else jump on through
-// a pointer. Its pc register holds the word at its sp.
-func (v *view) exitAhead(regs target.Registers) (exit machine.Future, found bool) {
-	for f := range machine.Ahead(v.mem, regs) {
+// a pointer.
+func (v *view) exitAhead(regs target.Registers) (exit machine.SimState, found bool) {
+	for f := range machine.Simulate(target.AMD64, v.mem, regs, machine.Returns|machine.JumpsThrough|machine.LoadsSP) {
 		// A path may lose the return address, as by a call while it is in a register.
-		back, known := f.Word(f.SP())
+		_, known := f.Word(f.SP())
 		if known && (f.Event == machine.Returns || f.Event == machine.JumpsThrough && !found) {
-			exit, found = *f, true
-			if exit.Regs.Set(target.RIP, back); f.Event == machine.Returns {
+			if exit, found = *f, true; f.Event == machine.Returns {
 				break
 			}
 		}
@@ -32,17 +31,19 @@ func (v *view) exitAhead(regs target.Registers) (exit machine.Future, found bool
 // from where they will leave it.
 func (v *view) chainedStub(code *block, s site) (frame, link, bool) {
 	exit, ok := v.exitAhead(s.registers())
-	returns := exit.Event == machine.Returns
-	pc, _ := exit.Regs.Get(target.RIP)
-	sp, _ := exit.Regs.Get(target.RSP)
+	if !ok {
+		return frame{}, link{}, false
+	}
+	back := exit.Caller()
+	pc, returns := back.PC, exit.Event == machine.Returns
 	fp, _ := exit.Regs.Get(target.RBP)
-	f := frame{label: labelTrampoline, code: code, header: max(sp, s.sp-wordSize), frameless: true}
-	l := link{slot: f.header, pc: pc, fp: fp, played: &exit.Regs}
-	if ok && returns && code.class == sharedCode && v.inEngine(pc) {
+	f := frame{label: labelTrampoline, code: code, header: max(exit.SP(), s.sp-wordSize), frameless: true}
+	l := link{slot: f.header, pc: pc, fp: fp, simulated: &back}
+	if returns && code.class == sharedCode && v.inEngine(pc) {
 		f.label, l.keepsAll = labelEntry, true
 		return f, l, true
 	}
-	if !ok || !v.isGenerated(pc) || fp < s.sp {
+	if !v.isGenerated(pc) || fp < s.sp {
 		return f, l, false
 	}
 	if _, follows := machine.For(target.AMD64, v.mem).CallBefore(pc); !follows && !returns {

@@ -1,6 +1,9 @@
 package spidermonkey
 
-import "github.com/jitbt/jitbt/internal/target"
+import (
+	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/target"
+)
 
 // A site is where a frame stands.
 type site struct {
@@ -59,9 +62,9 @@ type frame struct {
 	// exits says that the code called C++ under an exit header of its own making,
 	// which nothing returns through and so is no machine frame.
 	exits bool
-	// played has the registers that a frameless one will return with. The return
+	// simulated has the registers that a frameless one will return with. The return
 	// address may be on its way through one of them, and not in its slot.
-	played *target.Registers
+	simulated *machine.CallerState
 }
 
 // The labels of the engine's own frames.

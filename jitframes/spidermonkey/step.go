@@ -1,6 +1,7 @@
 package spidermonkey
 
 import (
+	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -19,9 +20,9 @@ type link struct {
 	// keepsAll says that the callee-saved registers which are not in saved still
 	// hold the caller's values.
 	keepsAll bool
-	// played holds the caller's registers if they were found by running the code
+	// simulated holds the caller's registers if they were found by running the code
 	// ahead. keepsAll then says that the callee-saved ones among them count.
-	played *target.Registers
+	simulated *machine.CallerState
 }
 
 // located is the engine's unwind.Activation.
@@ -74,8 +75,8 @@ func (v *view) unwindJIT(step *unwind.Step, found *located, called bool) error {
 	if l.called {
 		found.caller = reached{pc: l.pc, sp: l.slot + wordSize}
 	}
-	if l.played != nil {
-		returnAsPlayed(step, l)
+	if l.simulated != nil {
+		returnAsSimulated(step, l)
 		return nil
 	}
 	if l.keepsAll {
@@ -103,14 +104,15 @@ func (v *view) follow(s site) (frame, link, error) {
 	return f, l, err
 }
 
-// returnAsPlayed gives the caller the registers that the code ahead will leave it.
-func returnAsPlayed(step *unwind.Step, l link) {
-	given := target.SetOf(target.RIP, target.RBP)
+// returnAsSimulated gives the caller the registers that the code ahead will leave it.
+func returnAsSimulated(step *unwind.Step, l link) {
+	given := target.SetOf(target.RBP)
 	if l.keepsAll {
 		given |= step.Arch.Preserved
 	}
-	step.SetFrom(l.played, given)
-	step.Set(target.RSP, l.slot+wordSize)
+	caller := l.simulated.Only(given)
+	caller.SP = l.slot + wordSize
+	step.SetCaller(caller)
 }
 
 func explain(step *unwind.Step, v *view, f frame, s site) {
@@ -160,9 +162,9 @@ func (v *view) linkOf(f frame, s site) (link, error) {
 
 // framelessLink follows a bare return address.
 func (v *view) framelessLink(f frame) (link, error) {
-	l := link{slot: f.header, played: f.played, keepsAll: f.label == labelEntry || f.label == labelRegExp}
-	l.pc, _ = f.played.Get(target.RIP)
-	l.fp, _ = f.played.Get(target.RBP)
+	l := link{slot: f.header, simulated: f.simulated, keepsAll: f.label == labelEntry || f.label == labelRegExp}
+	l.pc = f.simulated.PC
+	l.fp, _ = f.simulated.Regs.Get(target.RBP)
 	if !v.isGenerated(l.pc) && !(l.keepsAll && v.inEngine(l.pc)) {
 		r := v.mem.Reader()
 		if r.Word(l.slot); r.Err() != nil {

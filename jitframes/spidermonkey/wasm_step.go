@@ -167,7 +167,7 @@ func (v *view) linkedReturn(code *wasmCode, at *unwind.Frame) (wasmReturn, error
 
 // stubReturn runs a stub on to its ret. The pc is zero if only a later call can tell it.
 func (v *view) stubReturn(code *wasmCode, at *unwind.Frame) (wasmReturn, error) {
-	for f := range machine.Ahead(v.mem, at.Regs) {
+	for f := range machine.Simulate(target.AMD64, v.mem, at.Regs, lookAheadEvents) {
 		slot := f.SP()
 		switch {
 		case f.PC < code.start || f.PC >= code.end:

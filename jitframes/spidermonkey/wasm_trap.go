@@ -38,11 +38,8 @@ func (v *view) trapReturn(code *wasmCode, at *unwind.Frame) (wasmReturn, error) 
 // throwReturn leaves the stub to which traps and exits jump in order to throw. It
 // runs under their rbp, until it returns from the outermost function.
 func (v *view) throwReturn(code *wasmCode, at *unwind.Frame) (wasmReturn, error) {
-	for f := range machine.Ahead(v.mem, at.Regs) {
-		if f.Event == machine.Returns {
-			return v.stubReturn(code, at)
-		}
-		break
+	if next := machine.First(target.AMD64, v.mem, at.Regs, lookAheadEvents); next != nil && next.Event == machine.Returns {
+		return v.stubReturn(code, at)
 	}
 	if pending, ok := v.pendingTrap(at); ok {
 		return pending, nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -24,7 +25,7 @@ func (r *runtime) deoptIndex(c *code, at site) (index int, ok bool) {
 	// What follows a call may be another line's, so an interrupted instruction must be the call itself.
 	if !at.interrupted {
 		offset++
-	} else if here, decoded := machine.InstructionAt(r.mem, at.pc); decoded && here.Calls {
+	} else if here := machine.For(r.space.Arch, r.mem).Decode(at.pc, nil); here.Control == isa.Call {
 		offset = int(here.Next - c.start)
 	} else {
 		return 0, false

@@ -50,14 +50,15 @@ func (r *runtime) unwindStop(step *unwind.Step, f *frame) (bool, error) {
 		return true, fmt.Errorf("the code at %v does not show where its return address is", at.PC)
 	}
 	if found.ownsFrame {
-		f.fp = found.fp
+		f.fp = found.fp()
 	}
 	if role == handlesBytecode {
 		r.noteHandler(step, f, found)
 	}
 	if !found.ownsFrame {
-		f.stop = r.unbuiltStop(step, found.sp, found.fp)
-		found.leave(step)
+		f.stop = r.unbuiltStop(step, found.SP, found.fp())
+		step.Notef("no frame of its own: the code ahead returns to %v", found.PC)
+		step.SetCaller(found.CallerState)
 		return true, nil
 	}
 	if done, err := r.unwindBorrowed(step, f, role); done {
@@ -126,12 +127,9 @@ func (r *runtime) unwindBorrowed(step *unwind.Step, f *frame, role role) (bool, 
 
 // unwindEntry unwinds JSEntry by running it to its end, where the C caller's registers are all back.
 func (r *runtime) unwindEntry(step *unwind.Step) error {
-	for future := range machine.Follow(r.mem, step.Frame.Regs) {
-		if future.Event != machine.Returns {
-			continue
-		}
-		step.SetFrom(&future.Regs, step.Arch.Preserved)
-		return step.Return(future.SP())
+	if exit := machine.First(step.Arch, r.mem, step.Frame.Regs, machine.Returns); exit != nil {
+		step.SetFrom(&exit.Regs, step.Arch.Preserved)
+		return step.Return(exit.SP())
 	}
 	return fmt.Errorf("the entry to V8 at %v does not lead to a return", step.Frame.PC)
 }

@@ -44,11 +44,9 @@ func (r *runtime) unwindDeoptimiser(step *unwind.Step, f *frame) error {
 
 // nextAlignedCall returns the address of the next call, and the sp that is saved for it.
 func (r *runtime) nextAlignedCall(regs target.Registers) (call, savedSP addr) {
-	for future := range machine.Follow(r.mem, regs) {
-		if future.Event == machine.Calls {
-			savedSP, _ = future.Word(future.SP())
-			return future.PC, savedSP
-		}
+	if next := machine.First(r.space.Arch, r.mem, regs, machine.Calls); next != nil {
+		savedSP, _ = next.Word(next.SP())
+		return next.PC, savedSP
 	}
 	return 0, 0
 }

@@ -22,8 +22,8 @@ type runningHandler struct {
 }
 
 // noteHandler tells the next step, which unwinds the interpreted frame, of the handler at f.
-func (r *runtime) noteHandler(step *unwind.Step, f *frame, found wayBack) {
-	handler := runningHandler{start: f.builtin.start, sp: step.Frame.SP, top: found.sp, interpreterFP: found.fp, regs: step.Stopped}
+func (r *runtime) noteHandler(step *unwind.Step, f *frame, found lookAheadResult) {
+	handler := runningHandler{start: f.builtin.start, sp: step.Frame.SP, top: found.SP, interpreterFP: found.fp(), regs: step.Stopped}
 	if found.ownsFrame {
 		handler.top, handler.interpreterFP = f.fp, r.mem.Reader().Word(f.fp+callerFPSlot)
 	}
@@ -72,15 +72,11 @@ func (r *runtime) dispatches(table addr, opcode uint8, handler addr) bool {
 
 // onlyDispatchIsLeft reports whether the handler is done, and has moved its place on to the next bytecode.
 func (r *runtime) onlyDispatchIsLeft(handler *runningHandler, place addr) bool {
-	for future := range machine.Follow(r.mem, handler.regs) {
-		switch future.Event {
-		case machine.Calls, machine.Returns:
-			return false
-		case machine.JumpsThrough:
-			next, known := future.Regs.Get(bytecodeOffsetRegister)
-			callee, _ := r.builtinAt(future.Target)
-			return known && next == place && roleOf(callee.name) == handlesBytecode
-		}
+	end := machine.First(r.space.Arch, r.mem, handler.regs, machine.Calls|machine.Returns|machine.JumpsThrough)
+	if end == nil || end.Event != machine.JumpsThrough {
+		return false
 	}
-	return false
+	next, known := end.Regs.Get(bytecodeOffsetRegister)
+	callee, _ := r.builtinAt(end.Target)
+	return known && next == place && roleOf(callee.name) == handlesBytecode
 }

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -98,7 +99,7 @@ func (r *runtime) positionsAt(c *code, pc addr) (positions []sourcePosition) {
 		return []sourcePosition{nearest}
 	}
 	flow := r.codes.flows.Get(r.mem, c.start, func() *machine.Flow {
-		return machine.ReadFlow(r.mem, c.start, c.start+addr(body), entries)
+		return machine.For(r.space.Arch, r.mem).ReadFlow(c.start, c.start+addr(body), entries)
 	})
 	if flow == nil || r.onlyCallsHaveEntries(entries) {
 		return nil
@@ -106,7 +107,7 @@ func (r *runtime) positionsAt(c *code, pc addr) (positions []sourcePosition) {
 	passed := flow.LastMarks(pc, isEntry)
 	// The slow paths after the last entry do not repeat it, but belong to the instruction after which they rejoin.
 	if last := entries[len(entries)-1]; pc > last {
-		if rejoin, _ := machine.OutOfLine(r.mem, last, pc); rejoin != 0 {
+		if rejoin, _ := machine.For(r.space.Arch, r.mem).OutOfLine(last, pc); rejoin != 0 {
 			nearest, found = table.at(int(rejoin-c.start) - 1)
 		}
 	}
@@ -126,13 +127,13 @@ func (r *runtime) positionsAt(c *code, pc addr) (positions []sourcePosition) {
 func (r *runtime) onlyCallsHaveEntries(entries []addr) bool {
 	for i, pc := range entries[:len(entries)-1] {
 		for calls := pc == entries[i+1]; !calls; {
-			here, decoded := machine.InstructionAt(r.mem, pc)
-			if !decoded {
+			here := machine.For(r.space.Arch, r.mem).Decode(pc, nil)
+			if here.Control == isa.Invalid {
 				return true
 			} else if pc >= entries[i+1] {
 				return false
 			}
-			pc, calls = here.Next, here.Calls
+			pc, calls = here.Next, here.Control == isa.Call
 		}
 	}
 	return true

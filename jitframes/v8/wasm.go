@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
+	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -104,9 +106,11 @@ func (r *runtime) isLeafCall(returnAddress addr) bool {
 	}
 	pc := returnAddress
 	for range maxCleanUp {
-		here, decoded := machine.InstructionAt(r.mem, pc)
-		if !decoded || here.LoadsSP || here.Calls || !here.FallsThrough {
-			return here.LoadsSP
+		here := machine.For(r.space.Arch, r.mem).Decode(pc, nil)
+		if from, loads := here.LoadInto(target.RSP); loads && from.Reg == target.RSP {
+			return true
+		} else if here.Control == isa.Call || !here.FallsThrough() {
+			return false
 		}
 		pc = here.Next
 	}

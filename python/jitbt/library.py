@@ -15,8 +15,8 @@ import gdb
 
 from . import inferior
 
-ABI = 4
-MAX_REGS = 34
+ABI = 5
+MAX_REGS = 35
 DECLINED, NATIVE, CLAIMED, LOST = range(4)
 
 # Go ends the process if it cannot have about this many MiB. Each cap applies to a column of /proc/self/statm.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -19,8 +20,8 @@ const markPrefix = 0x2bad
 // markOf returns the line of the instruction at pc, if that is an xor with a mark, or else zero.
 func markOf(mem *target.Memory, pc target.Addr) int {
 	const xorEAX, arithmetic, xorExtension, constantSize = 0x35, 0x81, 6, 4
-	here, decoded := machine.InstructionAt(mem, pc)
-	if !decoded {
+	here := machine.For(target.AMD64, mem).Decode(pc, nil)
+	if here.Control == isa.Invalid {
 		return 0
 	}
 	code := mem.Reader().Bytes(pc, int(here.Next-pc))

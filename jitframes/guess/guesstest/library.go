@@ -7,6 +7,7 @@ import (
 
 	"github.com/jitbt/jitbt/dwarfcfi"
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -77,7 +78,7 @@ func omitsFrame(code machine.Code, entry dwarfcfi.Entry) bool {
 	if row.End < entry.End || row.CFA.Offset > target.WordSize {
 		return false
 	}
-	for pc := CodeBase + target.Addr(entry.Start); pc < CodeBase+target.Addr(entry.End); pc = max(pc+1, code.Effect(pc, nil).Next) {
+	for pc := CodeBase + target.Addr(entry.Start); pc < CodeBase+target.Addr(entry.End); pc = max(pc+1, code.Decode(pc, nil).Next) {
 		if code.MayBeginFrame(pc) {
 			return true
 		}
@@ -96,21 +97,21 @@ func kindOf(at place) int {
 // that changes something, as that may be padding.
 func (p *Process) eachPlace(table *dwarfcfi.Table, visit func(place)) {
 	code := machine.For(p.arch, target.NewMemory(p.ReadAt))
-	var buffer []machine.Change
+	var buffer []isa.Change
 	for entry, err := range table.Entries() {
 		if err != nil || entry.Signal || omitsFrame(code, entry) {
 			continue
 		}
 		for pc, mayBePadding := CodeBase+target.Addr(entry.Start), false; pc < CodeBase+target.Addr(entry.End); {
-			effect := code.Effect(pc, buffer[:0])
-			if effect.Control == machine.Halt {
+			in := code.Decode(pc, buffer[:0])
+			if in.Control == isa.Invalid || in.Control == isa.Trap {
 				break // its size may be unknown
 			}
-			if effect.Control != machine.Continue || len(effect.Changes) > 0 || !mayBePadding {
-				visit(place{pc, effect.Next, effect.Control == machine.Call, entry})
-				mayBePadding = effect.Control != machine.Continue && effect.Control != machine.Branch
+			if in.Control != isa.Continue || in.HasResult() || !mayBePadding {
+				visit(place{pc, in.Next, in.Control == isa.Call, entry})
+				mayBePadding = in.Control != isa.Continue && in.Control != isa.Branch
 			}
-			pc, buffer = effect.Next, effect.Changes
+			pc, buffer = in.Next, in.Changes
 		}
 	}
 }
@@ -129,9 +130,9 @@ func (p *Process) score(score *Score, at place) {
 	}
 	// A cold part of a function is not called. It has a frame from the start, or after a nop.
 	start := CodeBase + target.Addr(at.entry.Start)
-	effect := machine.For(p.arch, p.walker.Space.Mem).Effect(start, nil)
+	in := machine.For(p.arch, p.walker.Space.Mem).Decode(start, nil)
 	isCold := first.CFA.Offset > target.WordSize || len(first.Registers) > 1 ||
-		len(effect.Changes) == 0 && CodeBase+target.Addr(first.End) == effect.Next
+		!in.HasResult() && CodeBase+target.Addr(first.End) == in.Next
 	if p.Callee = 0; !isCold && (score.Proved+score.Stopped)%2 == 0 {
 		p.Callee = start
 	}

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -73,25 +74,25 @@ func loaderStamp(space *object.Space, base target.Addr) target.Addr {
 	if base == 0 || err != nil {
 		return 0
 	}
-	code, hasRead, stamp := machine.For(space.Arch, space.Mem), false, machine.Zero
+	code, hasRead, stamp := machine.For(space.Arch, space.Mem), false, isa.Zero
 	for i, pc := 0, base+entry; i < reach; i++ {
-		effect := code.Effect(pc, nil)
-		text, _ := space.Mem.Bytes(pc, int(effect.Next-pc))
-		for _, change := range effect.Changes {
-			if change.Op == machine.Store && change.A.Reg == machine.Zero && change.B.Reg == stamp && stamp != machine.Zero {
+		in := code.Decode(pc, nil)
+		text, _ := space.Mem.Bytes(pc, int(in.Next-pc))
+		for _, change := range in.Changes {
+			if change.Op == isa.Store && change.A.Reg == isa.Zero && change.B.Reg == stamp && stamp != isa.Zero {
 				return target.Addr(change.A.Offset)
 			}
 		}
-		switch pc = effect.Next; {
+		switch pc = in.Next; {
 		case bytes.Equal(text, rdtsc):
 			hasRead = true
 		case hasRead && bytes.Equal(text, joins[0]):
 			stamp = target.RAX
 		case hasRead && bytes.Equal(text, joins[1]):
 			stamp = target.RDX
-		case effect.Control == machine.Call && effect.To.Reg == machine.Zero && !hasRead:
-			pc = target.Addr(effect.To.Offset)
-		case effect.Control != machine.Continue && effect.Control != machine.Branch:
+		case in.Control == isa.Call && in.To.Reg == isa.Zero && !hasRead:
+			pc = target.Addr(in.To.Offset)
+		case in.Control != isa.Continue && in.Control != isa.Branch:
 			return 0
 		}
 	}

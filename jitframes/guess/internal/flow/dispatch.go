@@ -3,7 +3,7 @@ package flow
 import (
 	"math"
 
-	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -14,7 +14,7 @@ const maxDispatchRounds = 8
 type Dispatch struct {
 	*Arrival
 	// Through is the pointer that the jump reads, if a callee-saved register holds it.
-	Through *machine.Operand
+	Through *isa.Operand
 }
 
 // dispatch returns the unknown jump that has the most on the stack, or nil.
@@ -22,7 +22,7 @@ func (s *search) dispatch() *end { return s.dispatchWithin(0, math.MaxUint64) }
 
 func (s *search) dispatchWithin(low, high target.Addr) (deepest *end) {
 	for _, end := range s.sortedEnds() {
-		isUnknownJump := end.control == machine.Jump && end.layout == nil
+		isUnknownJump := end.control == isa.Jump && end.layout == nil
 		if isUnknownJump && low <= end.pc && end.pc < high && (deepest == nil || end.sp().offset < deepest.sp().offset) {
 			deepest = end
 		}

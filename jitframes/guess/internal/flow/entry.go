@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/limits"
-	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -62,7 +62,7 @@ func (c *Code) searchThroughTables(entry Entry, site Site) (s *search, dispatch 
 // returns reports whether some path has come back to the entry's caller.
 func (s *search) returns() bool {
 	for _, end := range s.ends {
-		if end.control == machine.Return && end.regs[machine.Scratch] == end.link() {
+		if end.control == isa.Return && end.regs[isa.Scratch] == end.link() {
 			return true
 		}
 	}
@@ -193,10 +193,10 @@ func (c *Code) Prologues(pc target.Addr, reach target.Addr) iter.Seq[target.Addr
 
 // MayJumpTo reports whether any bytes within reach of pc read as a direct jump or branch to it.
 func (c *Code) MayJumpTo(pc, reach target.Addr) bool {
-	var effect machine.Effect
+	var in isa.Instruction
 	for at := pc - reach; at != pc+reach; at++ {
-		effect = c.Machine.Effect(at, effect.Changes[:0])
-		if c.Steps++; effect.To == (machine.Operand{Reg: machine.Zero, Offset: int64(pc)}) && effect.Control != machine.Call {
+		in = c.Machine.Decode(at, in.Changes[:0])
+		if c.Steps++; in.JumpTarget() == pc {
 			return true
 		}
 	}
@@ -229,11 +229,11 @@ func (c *Code) CalledRegister(ret, callSize target.Addr) (target.Reg, bool) {
 func (c *Code) calleeSince(start, ret target.Addr) value {
 	state := newState(c.Arch)
 	for pc := start; pc < ret; c.Steps++ {
-		effect := c.Machine.Effect(pc, nil)
-		if state.run(pc, effect.Changes); effect.Control == machine.Call && effect.Next == ret {
-			return state.operand(effect.To)
+		in := c.Machine.Decode(pc, nil)
+		if state.run(&in); in.Control == isa.Call && in.Next == ret {
+			return state.operand(in.To)
 		}
-		if pc = effect.Next; effect.Control != machine.Continue {
+		if pc = in.Next; in.Control != isa.Continue {
 			break
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -54,12 +55,12 @@ func (e *Exit) isLike(other *Exit) bool {
 
 // exit returns nil for a jump that may stay within its frame.
 func (s *search) exit(end *end) *Exit {
-	exit := &Exit{State: end.clone(), pc: end.regs[machine.Scratch], popped: end.popped, isFirst: s.round == 0}
+	exit := &Exit{State: end.clone(), pc: end.regs[isa.Scratch], popped: end.popped, isFirst: s.round == 0}
 	if end.layout != nil {
 		exit.leave(end.layout)
 		// Code may jump to a handler that never returns, and leave its frame on the stack.
 		exit.PastCall = exit.PastCall || !s.mayReturn(end.destination)
-	} else if end.control != machine.Return {
+	} else if end.control != isa.Return {
 		return nil
 	}
 	return exit

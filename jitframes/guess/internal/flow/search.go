@@ -6,6 +6,7 @@ import (
 
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -69,20 +70,20 @@ type search struct {
 	isTrial bool
 	// current and buffer are scratch space.
 	current State
-	buffer  []machine.Change
+	buffer  []isa.Change
 }
 
 // An end is a place where a path leaves the code that is followed. Scratch holds where it leads.
 type end struct {
 	*State
 	pc      target.Addr
-	control machine.Control
+	control isa.Control
 	popped  int64
 	// layout is that of the described code at destination, to which a jump leads.
 	layout      *machine.Layout
 	destination target.Addr
 	// through is the pointer that a jump reads, if a callee-saved register holds it.
-	through *machine.Operand
+	through *isa.Operand
 }
 
 func (c *Code) search(start target.Addr, first *State) *search {
@@ -141,23 +142,20 @@ func (s *search) passCalls() bool {
 // follow runs the instructions from pc to the next head.
 func (s *search) follow(pc target.Addr, state *State) {
 	for ; s.Steps < s.limit; s.Steps++ {
-		effect := s.Machine.Effect(pc, s.buffer[:0])
-		s.buffer = effect.Changes
-		if s.goal.Interrupted && (pc == s.goal.PC || effect.Control == machine.Halt && effect.Next == s.goal.PC && s.Machine.MayFollowTrap(effect.Next)) {
+		in := s.Machine.Decode(pc, s.buffer[:0])
+		s.buffer = in.Changes
+		if s.goal.Interrupted && (pc == s.goal.PC || in.Control == isa.Trap && in.Next == s.goal.PC && s.Machine.MayFollowTrap(in.Next)) {
 			s.arrived = joined(s.arrived, state)
 		}
-		if state.run(pc, effect.Changes); effect.Control != machine.Return {
+		if s.written |= state.run(&in); in.Control != isa.Return {
 			state.noteSP(pc)
 		}
-		for _, change := range effect.Changes {
-			s.written |= target.SetOf(change.Reg)
-		}
-		if effect.Control != machine.Continue {
+		if in.Control != isa.Continue {
 			s.Steps++
-			s.transfer(pc, &effect, state)
+			s.transfer(pc, &in, state)
 			return
 		}
-		if pc = effect.Next; s.heads[pc] != nil {
+		if pc = in.Next; s.heads[pc] != nil {
 			s.enter(pc, state)
 			return
 		}
@@ -172,25 +170,25 @@ func joined(known, state *State) *State {
 	return known
 }
 
-func (s *search) transfer(pc target.Addr, effect *machine.Effect, state *State) {
-	switch effect.Control {
-	case machine.Call:
-		s.call(effect.Next, state)
+func (s *search) transfer(pc target.Addr, in *isa.Instruction, state *State) {
+	switch in.Control {
+	case isa.Call:
+		s.call(in.Next, state)
 		return
-	case machine.Branch:
-		s.enter(effect.Next, state)
-		s.jump(pc, effect, state)
+	case isa.Branch:
+		s.enter(in.Next, state)
+		s.jump(pc, in, state)
 		return
-	case machine.Jump:
-		s.jump(pc, effect, state)
-	case machine.Return:
+	case isa.Jump:
+		s.jump(pc, in, state)
+	case isa.Return:
 		if depth, fixed := state.Depth(); s.isTrial && fixed && depth < -target.WordSize {
 			s.abandon()
 		}
-		s.end(pc, state.operand(effect.To), end{State: state, control: machine.Return, popped: effect.Popped})
+		s.end(pc, state.operand(in.To), end{State: state, control: isa.Return, popped: in.Popped})
 	}
-	if effect.Next <= s.goal.PC {
-		s.gap = max(s.gap, effect.Next)
+	if in.Next <= s.goal.PC {
+		s.gap = max(s.gap, in.Next)
 	}
 }
 
@@ -211,27 +209,27 @@ func (s *search) call(ret target.Addr, state *State) {
 	}
 }
 
-func (s *search) jump(pc target.Addr, effect *machine.Effect, state *State) {
-	regs, to := s.regs, state.operand(effect.To)
+func (s *search) jump(pc target.Addr, in *isa.Instruction, state *State) {
+	regs, to := s.regs, state.operand(in.To)
 	if regs == nil {
 		regs = new(target.Registers)
 	}
-	if s.isReturn(effect, to, state) {
-		s.end(pc, to, end{State: state, control: machine.Return})
+	if s.isReturn(in, to, state) {
+		s.end(pc, to, end{State: state, control: isa.Return})
 		return
 	}
 	destination, known := to.evaluate(regs, s.read)
 	if !known {
-		found := end{State: state, control: machine.Jump}
-		if c := effect.Changes; len(c) == 1 && c[0].Op == machine.Load && calleeSaved(s.Arch).Has(c[0].A.Reg) {
-			found.through = &machine.Operand{Reg: c[0].A.Reg, Offset: c[0].A.Offset}
+		found := end{State: state, control: isa.Jump}
+		if c := in.Changes; len(c) == 1 && c[0].A.Scale == 0 && calleeSaved(s.Arch).Has(c[0].A.Reg) {
+			found.through = new(c[0].A)
 		}
 		s.end(pc, to, found)
 		return
 	}
 	if !s.staysNative {
 		if layout, ok := s.Described(destination); ok {
-			s.end(pc, to, end{State: state, control: machine.Jump, layout: &layout, destination: destination})
+			s.end(pc, to, end{State: state, control: isa.Jump, layout: &layout, destination: destination})
 			return
 		}
 	}
@@ -239,7 +237,7 @@ func (s *search) jump(pc target.Addr, effect *machine.Effect, state *State) {
 }
 
 // isReturn reports whether a jump goes to the link register, or to the word that was last taken off the stack.
-func (s *search) isReturn(jump *machine.Effect, to value, state *State) bool {
+func (s *search) isReturn(jump *isa.Instruction, to value, state *State) bool {
 	if s.Arch.HasLR {
 		return jump.To.Reg == s.Arch.LR || to == state.link()
 	}
@@ -249,10 +247,10 @@ func (s *search) isReturn(jump *machine.Effect, to value, state *State) bool {
 
 func (s *search) end(pc target.Addr, to value, found end) {
 	found.State, found.pc = found.clone(), pc
-	found.regs[machine.Scratch] = to
+	found.regs[isa.Scratch] = to
 	if known := s.ends[pc]; known != nil {
-		if known.regs[machine.Scratch] != to {
-			found.regs[machine.Scratch], found.layout = unknown, nil
+		if known.regs[isa.Scratch] != to {
+			found.regs[isa.Scratch], found.layout = unknown, nil
 		}
 		found.join(known.State)
 	}

@@ -1,9 +1,10 @@
 package flow
 
 import (
+	"math/bits"
 	"slices"
 
-	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -13,7 +14,7 @@ const maxStores = 256
 // A State is what holds at one instruction, on every path that was followed to it.
 type State struct {
 	arch *target.Arch
-	regs [machine.Scratch + 1]value
+	regs [isa.Scratch + 1]value
 	// stores has the stack's words and the globals that were written. Copies of a state share it.
 	stores []store
 	// ownsStores means that no other state has this list.
@@ -52,36 +53,67 @@ func (s *State) clone() *State {
 
 func (s *State) sp() value { return s.regs[s.arch.SP] }
 
-func (s *State) operand(o machine.Operand) value {
-	if o.Reg == machine.Zero {
-		return value{offset: o.Offset}
+func (s *State) operand(o isa.Operand) value {
+	v := value{offset: o.Offset}
+	if o.Reg != isa.Zero {
+		v = s.regs[o.Reg].plus(o.Offset)
 	}
-	return s.regs[o.Reg].plus(o.Offset)
+	if o.Scale == 0 || o.Index == isa.Zero || v.isUnknown() {
+		return v
+	}
+	return compute(isa.Add, v, compute(isa.ShiftLeft, s.regs[o.Index], value{offset: int64(bits.TrailingZeros8(o.Scale))}))
 }
 
-// run makes the changes of the instruction at pc.
-func (s *State) run(pc target.Addr, changes []machine.Change) {
-	for _, c := range changes {
-		if c.Reg == s.arch.SP && c.Op != machine.Clobber || c.Op == machine.Move && s.arch.Preserved.Has(c.Reg) {
-			// It may be a frame's size, which is given back later.
-			s.name(pc, c.A.Reg)
-			s.name(pc, c.B.Reg)
-		} else if c.Op == machine.Store && c.A.Reg == s.arch.SP {
+// run makes the changes of an instruction, and returns the registers that it writes.
+// It follows only whole words, and the operations with which code measures its stack.
+func (s *State) run(in *isa.Instruction) (written target.RegSet) {
+	if in.Comparison() != nil {
+		return 0
+	}
+	for i := range in.Changes {
+		c := &in.Changes[i]
+		if c.Reg == isa.Zero {
+			s.write(in.PC, c)
+			continue
+		}
+		// It may be a frame's size, which is given back later.
+		mayBeSize := c.Reg == s.arch.SP || (c.Op == isa.Move || c.Op == isa.Load) && calleeSaved(s.arch).Has(c.Reg)
+		switch written |= target.SetOf(c.Reg); {
+		case c.Size != target.WordSize || c.Op > isa.ShiftRight && c.Op != isa.Load:
+			s.regs[c.Reg] = unknown
+		case c.Op == isa.Load:
+			if s.regs[c.Reg] = s.load(s.operand(c.A)); mayBeSize {
+				s.name(in.PC, c.Reg)
+			}
+		default:
+			if mayBeSize {
+				s.name(in.PC, c.A.Reg)
+				s.name(in.PC, c.B.Reg)
+			}
+			if a := s.operand(c.A); c.Op == isa.Move {
+				s.regs[c.Reg] = a
+			} else {
+				s.regs[c.Reg] = compute(c.Op, a, s.operand(c.B))
+			}
+		}
+	}
+	for reg := range in.Clobbers.All() {
+		s.regs[reg] = unknown
+	}
+	return written | in.Clobbers
+}
+
+// write makes a change to memory.
+func (s *State) write(pc target.Addr, c *isa.Change) {
+	if c.Op == isa.Store && c.Size == target.WordSize {
+		if c.A.Reg == s.arch.SP {
 			s.name(pc, c.A.Reg)
 		}
-		switch a, b := s.operand(c.A), s.operand(c.B); c.Op {
-		case machine.Store:
-			s.store(a, b)
-		case machine.Overwrite:
-			s.store(a.plus(-(a.offset & (target.WordSize - 1))), unknown)
-		case machine.Move:
-			s.regs[c.Reg] = a
-		case machine.Clobber:
-			s.regs[c.Reg] = unknown
-		case machine.Load:
-			s.regs[c.Reg] = s.load(a)
-		default:
-			s.regs[c.Reg] = compute(c.Op, a, b)
+		s.store(s.operand(c.A), s.operand(c.B))
+	} else if c.Op >= isa.Store {
+		at := s.operand(c.A)
+		for offset := -(at.offset & (target.WordSize - 1)); offset < int64(c.Size); offset += target.WordSize {
+			s.store(at.plus(offset), unknown)
 		}
 	}
 }
@@ -96,7 +128,7 @@ func (s *State) noteSP(pc target.Addr) {
 
 // name lets an unknown register's value be told from others.
 func (s *State) name(pc target.Addr, reg target.Reg) {
-	if reg != machine.Zero && s.regs[reg].isUnknown() {
+	if reg != isa.Zero && s.regs[reg].isUnknown() {
 		s.regs[reg] = value{term: opaque{pc, reg}}
 	}
 }

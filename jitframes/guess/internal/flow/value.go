@@ -7,7 +7,7 @@
 package flow
 
 import (
-	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -28,7 +28,7 @@ type (
 	loaded struct{ addr value }
 	// A computed is the result of arithmetic.
 	computed struct {
-		op   machine.Op
+		op   isa.Op
 		a, b value
 	}
 	// An opaque is known only by where it arose, which lets it cancel itself out.
@@ -86,45 +86,31 @@ func (v value) readsStack(arch *target.Arch) bool {
 	return false
 }
 
-func apply(op machine.Op, a, b int64) int64 {
-	switch op {
-	case machine.Add:
-		return a + b
-	case machine.Subtract:
-		return a - b
-	case machine.And:
-		return a & b
-	case machine.ShiftLeft:
-		return a << uint64(b)
-	}
-	return int64(uint64(a) >> uint64(b))
-}
-
 // compute simplifies enough that what is taken from sp and then given back leaves sp.
-func compute(op machine.Op, a, b value) value {
+func compute(op isa.Op, a, b value) value {
 	switch {
 	case a.term == nil && b.term == nil:
-		return value{offset: apply(op, a.offset, b.offset)}
+		return value{offset: op.Apply(target.WordSize, a.offset, b.offset)}
 	case a.isUnknown() || b.isUnknown() || max(a.depth(), b.depth()) == maxDepth && b.term != nil:
 		return unknown
-	case (op == machine.ShiftLeft || op == machine.ShiftRight) && b == value{}:
+	case (op == isa.ShiftLeft || op == isa.ShiftRight) && b == value{}:
 		return a
-	case op != machine.Add && op != machine.Subtract && a.depth() == maxDepth:
+	case op != isa.Add && op != isa.Subtract && a.depth() == maxDepth:
 		return unknown
-	case op != machine.Add && op != machine.Subtract:
+	case op != isa.Add && op != isa.Subtract:
 		return value{term: computed{op, a, b}}
 	}
-	offset := apply(op, a.offset, b.offset)
+	offset := op.Apply(target.WordSize, a.offset, b.offset)
 	a.offset, b.offset = 0, 0
 	inner, _ := a.term.(computed)
 	switch {
 	case b.term == nil:
 		return a.plus(offset)
-	case a.term == nil && op == machine.Add:
+	case a.term == nil && op == isa.Add:
 		return b.plus(offset)
-	case a == b && op == machine.Subtract:
+	case a == b && op == isa.Subtract:
 		return value{offset: offset}
-	case inner.b == b && (inner.op == machine.Subtract && op == machine.Add || inner.op == machine.Add && op == machine.Subtract):
+	case inner.b == b && (inner.op == isa.Subtract && op == isa.Add || inner.op == isa.Add && op == isa.Subtract):
 		return inner.a.plus(offset)
 	}
 	return value{computed{op, a, b}, offset}
@@ -144,7 +130,7 @@ func (v value) evaluate(regs *target.Registers, read func(target.Addr) (target.A
 	case computed:
 		a, hasA := t.a.evaluate(regs, read)
 		b, hasB := t.b.evaluate(regs, read)
-		result, ok = target.Addr(apply(t.op, int64(a), int64(b))), hasA && hasB
+		result, ok = target.Addr(t.op.Apply(target.WordSize, int64(a), int64(b))), hasA && hasB
 	}
 	return result.Add(v.offset), ok
 }
