@@ -19,7 +19,9 @@ import (
 func TestVersionsXPCShell(t *testing.T) { runScriptsOnFirefoxes(t, "xpcshell") }
 func TestVersionsFirefox(t *testing.T)  { runScriptsOnFirefoxes(t, "firefox") }
 
-func TestVersionsUnknownVersion(t *testing.T) { runScriptsOnVersions(t, "unknown_version", "128", "157") }
+func TestVersionsUnknownVersion(t *testing.T) {
+	runScriptsOnVersions(t, "unknown_version", "128", "157")
+}
 
 // The commands for scripts that have a $FIREFOX:
 //

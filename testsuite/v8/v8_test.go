@@ -15,8 +15,8 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-func TestV8(t *testing.T)                 { runScriptsOnNodes(t, "stacks", "20") }
-func TestVersionsV8(t *testing.T)         { runScriptsOnNodes(t, "stacks", "22", "24", "26") }
+func TestV8(t *testing.T)                       { runScriptsOnNodes(t, "stacks", "20") }
+func TestVersionsV8(t *testing.T)               { runScriptsOnNodes(t, "stacks", "22", "24", "26") }
 func TestVersionsV8UnknownVersion(t *testing.T) { runScriptsOnNodes(t, "unknown_version", "25") }
 
 // What V8's frames are found by does not differ between versions, so one serves.
