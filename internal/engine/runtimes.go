@@ -7,35 +7,18 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/descriptor"
-	"github.com/jitbt/jitbt/jitframes/ghc"
 	"github.com/jitbt/jitbt/jitframes/guess"
-	"github.com/jitbt/jitbt/jitframes/hotspot"
 	"github.com/jitbt/jitbt/jitframes/registered"
-	"github.com/jitbt/jitbt/jitframes/spidermonkey"
-	v8 "github.com/jitbt/jitbt/jitframes/v8"
 )
-
-// detectors recognise a language's runtime in a module, or return nil. The first
-// to find one spares the others a search of the module's constants.
-var detectors = []func(*object.Space, *object.Module) unwind.Runtime{
-	hotspot.Detect,
-	v8.Detect,
-	spidermonkey.Detect,
-	ghc.Detect,
-}
-
-// A module with this many times more constants than code is a library of data,
-// such as ICU's, which is slow to search.
-const dataLibraryRatio = 1000
 
 // findings are what one module holds.
 type findings struct {
 	descriptors []*descriptor.Descriptor
 	// problem says what is wrong with an embedded descriptor, or with the registry.
-	problem  error
-	registry *registry // nil unless the module is libjitbt
-	// Either may be nil.
-	language, stackMaps unwind.Runtime
+	problem   error
+	registry  *registry // nil unless the module is libjitbt
+	languages []unwind.Runtime
+	stackMaps unwind.Runtime // may be nil
 }
 
 func examine(space *object.Space, module *object.Module) *findings {
@@ -48,20 +31,8 @@ func examine(space *object.Space, module *object.Module) *findings {
 		found.registry.update(space.Mem)
 		return found // its constants hold the very marks by which runtimes are known
 	}
-	found.language, found.stackMaps = detectLanguage(space, module), registered.DetectStackMaps(space, module)
+	found.languages, found.stackMaps = detectLanguages(space, module), registered.DetectStackMaps(space, module)
 	return found
-}
-
-func detectLanguage(space *object.Space, module *object.Module) unwind.Runtime {
-	if text, _ := module.Section(".text"); text != nil && len(module.Constants())/dataLibraryRatio > len(text) {
-		return nil
-	}
-	for _, detect := range detectors {
-		if runtime := detect(space, module); runtime != nil {
-			return runtime
-		}
-	}
-	return nil
 }
 
 // detect lists the runtimes in the order in which they are asked about a pc.
@@ -76,10 +47,12 @@ func (e *Engine) detect() {
 			found = examine(e.Space, module)
 		}
 		detected[module], embedded = found, append(embedded, found.descriptors...)
-		if _, ok := found.language.(*unwind.NotPorted); ok {
-			notPorted = append(notPorted, found.language)
-		} else if found.language != nil {
-			languages = append(languages, found.language)
+		for _, language := range found.languages {
+			if _, ok := language.(*unwind.NotPorted); ok {
+				notPorted = append(notPorted, language)
+			} else {
+				languages = append(languages, language)
+			}
 		}
 		if found.stackMaps != nil {
 			stackMaps = append(stackMaps, found.stackMaps)

@@ -3,6 +3,7 @@ package target
 import (
 	"bytes"
 	"fmt"
+	"iter"
 )
 
 // A Reader follows a chain of fields and keeps the first failure. After one,
@@ -78,4 +79,21 @@ func (r *Reader) CString(addr Addr, limit int) string {
 	}
 	r.Failf("the text at %v is longer than %d bytes", addr, limit)
 	return ""
+}
+
+// List yields the nodes of a list that ends in zero, each of which has the address of the next
+// at an offset. A ring, or more than limit nodes, fails the chain, and no node is yielded twice.
+func (r *Reader) List(first, next Addr, limit int) iter.Seq[Addr] {
+	return func(yield func(Addr) bool) {
+		seen := map[Addr]bool{}
+		for node := first; node != 0 && r.err == nil; node = r.Word(node + next) {
+			if seen[node] || len(seen) == limit {
+				r.Failf("the list at %v has no end", first)
+				return
+			}
+			if seen[node] = true; !yield(node) {
+				return
+			}
+		}
+	}
 }

@@ -118,3 +118,26 @@ func FuzzNotes(f *testing.F) {
 		}
 	})
 }
+
+func TestListIsBounded(t *testing.T) {
+	// Each node is one word, which leads to the next.
+	for name, test := range map[string]struct {
+		words []Addr
+		nodes []Addr
+		fails bool
+	}{
+		"whole":    {[]Addr{0, 16, 0}, []Addr{8, 16}, false},
+		"a ring":   {[]Addr{0, 16, 8}, []Addr{8, 16}, true},
+		"too long": {[]Addr{0, 16, 24, 32, 0}, []Addr{8, 16, 24}, true},
+		"cut":      {[]Addr{0, 0x1000}, []Addr{8, 0x1000}, true},
+	} {
+		data, _ := binary.Append(nil, binary.LittleEndian, test.words)
+		r := NewMemory(func(p []byte, at Addr) error {
+			_, err := bytes.NewReader(data).ReadAt(p, int64(at))
+			return err
+		}).Reader()
+		if got := slices.Collect(r.List(8, 0, 3)); !slices.Equal(got, test.nodes) || (r.Err() != nil) != test.fails {
+			t.Errorf("%s: got %v and %v", name, got, r.Err())
+		}
+	}
+}

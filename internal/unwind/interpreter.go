@@ -16,7 +16,7 @@ type Interpreter interface {
 	// Runs lists a thread's runs, innermost first. stack is what the walk has yet to
 	// reach, and this is asked again if the walk comes to another. An interpreter that
 	// cannot tell whose a run is must list only those within it. Calls that cannot
-	// be read are a run too, with UnreadCalls, anchored at stack.Low if nowhere better.
+	// be read are an UnreadRun, anchored at stack.Low if nowhere better.
 	Runs(thread Thread, stack StackRest) []Run
 }
 
@@ -34,6 +34,11 @@ func UnreadCalls(runtime string, why error) Call {
 	call := Call{Runtime: runtime, Kind: "Interpreter", Internal: true}
 	call.Doubt(ScriptCalls, Caveatf("interpreted calls unknown: %w", why))
 	return call
+}
+
+// UnreadRun stands for runs that cannot be read.
+func UnreadRun(runtime string, anchor target.Addr, why error) Run {
+	return Run{anchor, func(bool) []Call { return []Call{UnreadCalls(runtime, why)} }}
 }
 
 // A runList is what one interpreter has said of a thread.

@@ -3,6 +3,7 @@ package unwind
 import (
 	"errors"
 
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -62,3 +63,14 @@ var (
 	// ErrDeclined means that a way of unwinding has nothing to say about a frame.
 	ErrDeclined = errors.New("no unwind information")
 )
+
+// A Detector recognises a runtime by content, never by a file's name.
+type Detector struct {
+	// Symbol is one that the runtime defines. Mark is text among its constants, for
+	// builds that hide their symbols, or empty if none can.
+	Symbol, Mark string
+	// MinCode is less code than any build has, which spares smaller modules the search.
+	MinCode int
+	// Detect is asked about each module that has either. It returns nil if it finds no runtime after all.
+	Detect func(*object.Space, *object.Module) Runtime
+}
