@@ -14,9 +14,8 @@ const maxFrameWords = 1 << 24
 type returnPoint struct {
 	kind frameType
 	// size is in bytes. It is zero if each frame gives its own.
-	size       target.Addr
-	err        error
-	unreadable bool
+	size target.Addr
+	err  error
 }
 
 // An stgFrame is one frame of a Haskell stack.
@@ -29,11 +28,7 @@ type stgFrame struct {
 func (f stgFrame) endsChunk() bool { return f.kind == stopFrame || f.kind == underflowFrame }
 
 func (r *runtime) returnPoint(ret target.Addr) returnPoint {
-	point := r.returnPoints.Get(r.space.Mem, ret, func() returnPoint { return r.readInfoTable(ret) })
-	if point.unreadable {
-		return r.readInfoTable(ret) // so that each search meets the failure
-	}
-	return point
+	return r.returnPoints.Get(r.space.Mem, ret, func() returnPoint { return r.readInfoTable(ret) })
 }
 
 func noReturnPoint(ret target.Addr) returnPoint {
@@ -58,7 +53,7 @@ func (r *runtime) readInfoTable(ret target.Addr) returnPoint {
 	}
 	switch {
 	case errors.As(read.Err(), new(*target.ReadError)):
-		return returnPoint{err: read.Err(), unreadable: true}
+		return returnPoint{err: read.Err()}
 	case read.Err() != nil, code != uint32(point.kind):
 		return noReturnPoint(ret)
 	}

@@ -29,13 +29,12 @@ func (r *runtime) GreenThreads(walker *unwind.Walker) ([]unwind.GreenThread, err
 	if len(tsos) == 0 {
 		return nil, incomplete
 	}
-	layout, err := r.tsoLayoutOf(tsos[0])
-	if err != nil {
+	if err := r.probeTSO(tsos[0]); err != nil {
 		return nil, err
 	}
 	var threads []unwind.GreenThread
 	for _, tso := range tsos {
-		thread, ended, err := r.readThread(layout, tso)
+		thread, ended, err := r.readThread(tso)
 		if incomplete = cmp.Or(incomplete, err); ended || err != nil {
 			continue
 		}

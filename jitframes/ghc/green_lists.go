@@ -2,8 +2,8 @@ package ghc
 
 import (
 	"errors"
-	"slices"
 
+	"github.com/jitbt/jitbt/internal/layout"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -37,12 +37,17 @@ func (r *runtime) threadLists() (heads []target.Addr, incomplete error) {
 	if len(generations) > 1 {
 		sizes = []target.Addr{generations[1] - generations[0]}
 	}
-	known := slices.IndexFunc(sizes, func(size target.Addr) bool { return r.headsList(generations[0] + size - oldThreadsBeforeEnd) })
-	if known < 0 {
-		return nil, errors.New("the layout of this runtime's generations is unsupported")
+	for _, size := range sizes {
+		if !r.fields.oldThreads.Known() && r.headsList(generations[0]+size-oldThreadsBeforeEnd) {
+			r.fields.oldThreads.Fill(layout.Probe.Gives(int(size - oldThreadsBeforeEnd)))
+		}
 	}
+	read := r.space.Mem.Reader()
 	for _, generation := range generations {
-		aside := generation + sizes[known] - oldThreadsBeforeEnd
+		aside := r.fields.oldThreads.At(read, generation)
+		if read.Err() != nil {
+			return nil, read.Err()
+		}
 		heads = append(heads, generation+generationThreads, aside)
 		if first, err := r.space.Mem.Word(aside); err == nil && !r.endsList(first) {
 			incomplete = errCollecting

@@ -62,14 +62,14 @@ var reasons = map[uint16]string{
 }
 
 // readThread reads all of a thread but its frames.
-func (r *runtime) readThread(layout *tsoLayout, tso target.Addr) (thread unwind.GreenThread, ended bool, err error) {
+func (r *runtime) readThread(tso target.Addr) (thread unwind.GreenThread, ended bool, err error) {
 	read := r.space.Mem.Reader()
-	next, why := read.U16(tso+tsoWhatNext), read.U16(tso+layout.whyBlocked)
+	next, why := read.U16(tso+tsoWhatNext), read.U16(r.fields.whyBlocked.At(read, tso))
 	if next < threadRuns || next > threadComplete {
 		read.Failf("the thread at %v is damaged", tso)
 	}
-	thread.ID, thread.Name = int(read.Uint(tso+layout.id, layout.idSize)), r.label(layout, tso)
-	current := read.Word(read.Word(tso+layout.capability) + baseRegInCapability + baseCurrentTSO)
+	thread.ID, thread.Name = int(read.Uint(r.fields.id.At(read, tso), r.fields.idSize.Get(read))), r.label(tso)
+	current := read.Word(read.Word(r.fields.capability.At(read, tso)) + baseRegInCapability + baseCurrentTSO)
 	switch {
 	case r.moved(current) == tso:
 		thread.State = unwind.Running
@@ -78,14 +78,14 @@ func (r *runtime) readThread(layout *tsoLayout, tso target.Addr) (thread unwind.
 	case reasons[why] == "":
 		thread.State = unwind.UnknownState
 	default:
-		thread.Status = r.blockage(layout, tso, why, read.Word(tso+layout.blockInfo))
+		thread.Status = r.blockage(tso, why, read.Word(r.fields.blockInfo.At(read, tso)))
 	}
 	return thread, next == threadKilled || next == threadComplete, read.Err()
 }
 
-func (r *runtime) label(layout *tsoLayout, tso target.Addr) string {
+func (r *runtime) label(tso target.Addr) string {
 	read := r.space.Mem.Reader()
-	label := read.Word(tso + layout.label)
+	label := read.Word(r.fields.label.At(read, tso))
 	if !r.hasType(label, bytesType) {
 		return ""
 	}
@@ -93,7 +93,7 @@ func (r *runtime) label(layout *tsoLayout, tso target.Addr) string {
 }
 
 // blockage says what a thread waits for. It gives only objects of the right type.
-func (r *runtime) blockage(layout *tsoLayout, tso target.Addr, why uint16, info target.Addr) unwind.Status {
+func (r *runtime) blockage(tso target.Addr, why uint16, info target.Addr) unwind.Status {
 	read := r.space.Mem.Reader()
 	status := unwind.Status{State: unwind.Blocked, Reason: reasons[why]}
 	switch why {
@@ -104,18 +104,18 @@ func (r *runtime) blockage(layout *tsoLayout, tso target.Addr, why uint16, info 
 	case onRead, onWrite:
 		status.Reason += fmt.Sprintf(" of fd %d", int32(info))
 	case onThrowTo:
-		status.WaitsFor = r.threadID(layout, read.Word(info+messageTarget))
+		status.WaitsFor = r.threadID(read.Word(info + messageTarget))
 	case onBlackHole:
 		hole := read.Word(info+messageTarget) &^ pointerTagMask
 		owner := read.Word(hole + blackHoleValue)
 		if r.hasType(owner, blockingQueueType) {
 			owner = read.Word(owner + blockingQueueOwner)
 		}
-		if status.WaitsFor = r.threadID(layout, owner); status.WaitsFor != 0 {
+		if status.WaitsFor = r.threadID(owner); status.WaitsFor != 0 {
 			status.Objects = []target.Addr{r.moved(hole)}
 		}
 	case onSTM:
-		status.Objects = r.watchedTVars(read.Word(read.Word(tso+layout.transaction) + transactionChunk))
+		status.Objects = r.watchedTVars(read.Word(read.Word(r.fields.transaction.At(read, tso)) + transactionChunk))
 	}
 	return status
 }

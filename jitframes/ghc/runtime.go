@@ -20,8 +20,7 @@ type runtime struct {
 	threaded bool
 	// stgRunAt is the address of StgRun.
 	stgRunAt target.Addr
-	// tsoLayout is nil until a thread has shown it.
-	tsoLayout *tsoLayout
+	fields   fields
 
 	returnPoints target.Cache[target.Addr, returnPoint]
 	owned        target.Cache[target.Addr, bool]
@@ -52,6 +51,7 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	}
 	r.info = unwind.Info{Name: runtimeName, Version: version, Module: module.Path}
 	r.threaded = way["thr"]
+	r.fields.init(version)
 
 	// The runtime system is linked last.
 	text, start := module.Section(".text")

@@ -155,23 +155,25 @@ func (r *runtime) enterAt(walk *walkState, frame *unwind.Frame, sp target.Addr) 
 	}
 }
 
-// enter begins at a thread's newest chunk.
+// enter begins at a thread's newest chunk. A read fault here costs only gdb's name for the frame.
 func (r *runtime) enter(walk *walkState, tso target.Addr, top chunk) {
-	walk.end, walk.bias = top.end, 0
-	var id int
-	if layout, err := r.tsoLayoutOf(tso); err == nil {
-		id = r.threadID(layout, tso)
-	}
+	walk.end = top.end
+	_ = r.space.Mem.Probe(func() { walk.bias = r.biasOf(tso, top) })
+}
+
+// biasOf returns zero for a stack that cannot be measured.
+func (r *runtime) biasOf(tso target.Addr, top chunk) target.Addr {
+	_ = r.probeTSO(tso) // without its fields, the id is zero
 	bottom, c := top.end, top
 	for range maxMeasuredChunks {
 		last, err := r.frameAt(c.end - underflowSize)
 		if err != nil || last.kind != underflowFrame {
-			walk.bias = target.Addr(id&threadIDMask+1)<<depthBits - bottom
-			return
+			return target.Addr(r.threadID(tso)&threadIDMask+1)<<depthBits - bottom
 		}
 		if c, err = r.olderChunk(last.at); err != nil {
-			return
+			break
 		}
 		bottom += c.end - c.savedSp - underflowSize
 	}
+	return 0
 }

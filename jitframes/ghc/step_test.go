@@ -154,17 +154,21 @@ func TestDamagedStacksSayWhy(t *testing.T) {
 
 // gdb must not take a frame of one thread for that of another at the same depth.
 func TestThreadsDifferInEveryLayout(t *testing.T) {
-	for _, layout := range tsoLayouts {
+	for _, layout := range []struct {
+		version        string
+		id, capability int
+	}{{"8.10.7", 48, 72}, {"9.0.2", 48, 72}, {"9.10.1", 56, 80}} {
 		m := new(model)
-		capability := appendWords(&m.heap, modelHeap, slices.Repeat([]target.Addr{m.info(0, 0)}, capabilityFunctions)...)
+		capability := appendWords(&m.heap, modelHeap, slices.Repeat([]target.Addr{m.info(0, 0)}, 3)...)
 		top := m.chunk(0, nil)
 		var tsos []target.Addr
 		for id := range target.Addr(2) {
-			fields := make([]target.Addr, layout.label/word)
+			fields := make([]target.Addr, 12)
 			fields[0], fields[layout.id/word], fields[layout.capability/word] = m.info(tsoType, 0), id+1, capability
 			tsos = append(tsos, appendWords(&m.heap, modelHeap, fields...))
 		}
-		r := &runtime{space: object.NewSpace(m), info: unwind.Info{Version: layout.versions}}
+		r := &runtime{space: object.NewSpace(m)}
+		r.fields.init(layout.version)
 		c, err := r.chunkAt(top)
 		var first, second walkState
 		r.enter(&first, tsos[0], c)
@@ -172,6 +176,16 @@ func TestThreadsDifferInEveryLayout(t *testing.T) {
 		if err != nil || first.bias == second.bias {
 			t.Errorf("with the id at %d, the threads' frames count from %v and %v (%v)", layout.id, first.bias, second.bias, err)
 		}
+	}
+}
+
+func TestUnknownThreadLayoutIsNamed(t *testing.T) {
+	m := new(model)
+	tso := appendWords(&m.heap, modelHeap, append([]target.Addr{m.info(tsoType, 0)}, make([]target.Addr, 12)...)...)
+	r := &runtime{space: object.NewSpace(m)}
+	r.fields.init("9.0.2")
+	if err := r.probeTSO(tso); err == nil || !strings.HasSuffix(err.Error(), "lacks StgTSO.cap") {
+		t.Errorf("got %v", err)
 	}
 }
 

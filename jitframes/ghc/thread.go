@@ -1,6 +1,7 @@
 package ghc
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -13,18 +14,17 @@ const maxInCalls = 1 << 17
 var errResuming = errors.New("the Haskell thread is coming back from a C call, and the runtime does not name it at this instruction")
 
 // baseOf returns the BaseReg of running code. r13 may hold something else in a
-// safe call, or be lost in C code that has no call frame information.
+// safe call, or be unknown after C code that has no call frame information.
 func (r *runtime) baseOf(frame *unwind.Frame) (target.Addr, error) {
-	base, known := frame.Regs.Get(regBase)
-	var valid bool
-	if lost := r.space.Mem.TrackReadFaults(func() { valid = known && r.isCapability(base-baseRegInCapability) }); valid {
-		return base, nil
-	} else if found, ok := r.baseOfTask(frame); ok {
-		return found, nil
-	} else if lost != nil {
-		return 0, lost
+	base, valid := frame.Regs.Get(regBase)
+	fault := r.space.Mem.Probe(func() { valid = valid && r.isCapability(base-baseRegInCapability) })
+	if !valid {
+		base, valid = r.baseOfTask(frame)
 	}
-	return 0, errors.New("neither r13 nor the runtime's record of this OS thread leads to the Haskell thread")
+	if !valid {
+		return 0, cmp.Or(fault, errors.New("neither r13 nor the runtime's record of this OS thread leads to the Haskell thread"))
+	}
+	return base, nil
 }
 
 // currentTSO returns the thread that a frame's capability is running.
@@ -106,7 +106,7 @@ func (r *runtime) newestInCall(read *target.Reader, frame *unwind.Frame, base ta
 // on the C library and the version, but only an InCall points back.
 func (r *runtime) inCallField(read *target.Reader, task target.Addr) target.Addr {
 	for at := task; at < task+maxTaskInCall && read.Err() == nil; at += word {
-		if owner, err := r.space.Mem.Word(read.Word(at) + inCallTask); err == nil && owner == task {
+		if owner, err := r.space.Mem.ProbeWord(read.Word(at) + inCallTask); err == nil && owner == task {
 			return at
 		}
 	}

@@ -21,21 +21,25 @@ func (r *runtime) FindRegisters(frame *unwind.Frame) {
 // baseOfTask finds BaseReg without r13. The runtime keeps the OS thread's Task in
 // a variable, which is thread-local if there are threads, and a Task names its
 // Capability just before its newest InCall.
-func (r *runtime) baseOfTask(frame *unwind.Frame) (target.Addr, bool) {
+func (r *runtime) baseOfTask(frame *unwind.Frame) (base target.Addr, found bool) {
 	self, _ := frame.Regs.Get(r.space.Arch.TLS)
 	from, to := r.variables()
 	if r.threaded {
 		from, to = self-min(self, maxThreadLocals), self
 	}
-	for task := range r.pointersIn(from, to) {
-		read := r.space.Mem.Reader()
-		if r.threaded && read.Word(task+taskThread) != self {
-			continue
+	// What is found is checked, so a word that cannot be read is no reason for doubt.
+	_ = r.space.Mem.Probe(func() {
+		for task := range r.pointersIn(from, to) {
+			read := r.space.Mem.Reader()
+			if r.threaded && read.Word(task+taskThread) != self {
+				continue
+			}
+			at := r.inCallField(read, task)
+			if capability := read.Word(at - word); at > task && r.isCapability(capability) {
+				base, found = capability+baseRegInCapability, true
+				return
+			}
 		}
-		at := r.inCallField(read, task)
-		if capability := read.Word(at - word); at > task && r.isCapability(capability) {
-			return capability + baseRegInCapability, true
-		}
-	}
-	return 0, false
+	})
+	return base, found
 }
