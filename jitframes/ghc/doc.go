@@ -23,4 +23,6 @@
 // suspendThread and resumeThread, between which a collection may move the TSO
 // and its stack. They are then found through the OS thread's Task, whose
 // InCalls hold one suspended TSO for each nested safe call.
+//
+// The registers named here and StgRun's code are one row in convention.go.
 package ghc

@@ -34,13 +34,13 @@ func (r *runtime) runsInto(ret, sp target.Addr, stop target.Registers) bool {
 	if next == nil {
 		return false
 	}
-	want, _ := next.Regs.Get(regSp)
+	want, _ := next.Regs.Get(r.regSp)
 	var regs target.Registers
-	regs.Set(target.RIP, ret)
-	regs.Set(target.RSP, next.SP())
-	regs.Set(regSp, sp)
+	regs.Set(r.space.Arch.PC, ret)
+	regs.Set(r.space.Arch.SP, next.SP())
+	regs.Set(r.regSp, sp)
 	for sim := range machine.Simulate(r.space.Arch, r.space.Mem, regs, next.Event) {
-		if got, known := sim.Regs.Get(regSp); sim.PC == next.PC && known && got == want {
+		if got, known := sim.Regs.Get(r.regSp); sim.PC == next.PC && known && got == want {
 			return true
 		}
 	}

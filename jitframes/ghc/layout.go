@@ -4,14 +4,6 @@ import "github.com/jitbt/jitbt/internal/target"
 
 const word = target.WordSize
 
-// The STG machine's registers.
-const (
-	regSp    = target.RBP
-	regHp    = target.R12
-	regSpLim = target.R15
-	regBase  = target.R13
-)
-
 // A frameType is the closure type in a return point's info table.
 type frameType uint8
 

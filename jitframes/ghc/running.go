@@ -5,7 +5,6 @@ import (
 
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/machine/isa"
-	"github.com/jitbt/jitbt/internal/machine/x64"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -32,8 +31,8 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 		return err
 	}
 	var phase callPhase
-	if lost := step.Mem.TrackReadFaults(func() { phase = r.phaseOf(frame, base) }); lost != nil && phase == noSafeCall {
-		return lost
+	if fault := step.Mem.TrackReadFaults(func() { phase = r.phaseOf(frame, base) }); fault != nil && phase == noSafeCall {
+		return fault
 	}
 	if phase != noSafeCall {
 		if tso, err = r.callingTSO(step, base, phase, walk); err != nil {
@@ -46,12 +45,12 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 	}
 	var sp target.Addr
 	if phase == noSafeCall {
-		if _, err := step.Need(regSp); err != nil {
+		if _, err := step.Need(r.regSp); err != nil {
 			return err
 		}
 		step.Notef("this code runs in the Haskell thread at %v; its next instructions show its caller's frame", tso)
-		if lost := step.Mem.TrackReadFaults(func() { sp, err = r.callerOfRunning(frame, base, top) }); lost != nil {
-			return lost // the search passes over what it cannot read, and so may have skipped frames
+		if fault := step.Mem.TrackReadFaults(func() { sp, err = r.callerOfRunning(frame, base, top) }); fault != nil {
+			return fault // the search passes over what it cannot read, and so may have skipped frames
 		}
 	} else {
 		step.Notef("the Haskell thread at %v is in a safe C call, and has this code's own frame on top", tso)
@@ -66,10 +65,10 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 	frame.SecondCFA = sp + walk.bias
 	if sp == top.end {
 		// The thread has finished, and has put its result in the place of its stop frame.
-		return r.returnToC(step, resting+stgRunSize, true)
+		return r.returnToC(step, resting+r.stgRunSize, true)
 	}
 	err = r.returnTo(step, walk, sp)
-	step.Set(regBase, base)
+	step.Set(r.regBase, base)
 	return err
 }
 
@@ -79,24 +78,24 @@ func (r *runtime) unwindRunning(step *unwind.Step, walk *walkState) error {
 // and pops its own frame late. But Sp is at a frame whenever code jumps away.
 func (r *runtime) callerOfRunning(frame *unwind.Frame, base target.Addr, top chunk) (target.Addr, error) {
 	regs := frame.Regs
-	regs.Set(regBase, base)
-	now, _ := regs.Get(regSp)
+	regs.Set(r.regBase, base)
+	now, _ := regs.Get(r.regSp)
 	if !top.holds(now) {
 		now = top.savedSp
-		regs.Set(regSp, now)
+		regs.Set(r.regSp, now)
 	}
 	// SpLim is written only when the registers are loaded anew or given back to C.
 	// Without it and Hp, the checks for room are taken to pass.
-	regs.Forget(target.SetOf(regSpLim, regHp))
+	regs.Forget(target.SetOf(r.regSpLim, r.regHp))
 	var doubtful target.Addr
 	endless := true
 	for sim := range machine.Simulate(r.space.Arch, r.space.Mem, regs, transfers) {
-		sp, live := sim.Regs.Get(regSp)
+		sp, live := sim.Regs.Get(r.regSp)
 		pushed := now
 		switch {
 		case sim.SP() < frame.CFA:
 			continue
-		case sim.Regs.Known().Has(regSpLim) || !sim.Regs.Known().Has(regBase):
+		case sim.Regs.Known().Has(r.regSpLim) || !sim.Regs.Known().Has(r.regBase):
 			if sp, _ = sim.Word(top.savedSpAt()); !sim.Wrote(top.savedSpAt()) {
 				pushed = sp
 			}
@@ -127,7 +126,7 @@ func (r *runtime) callerOfRunning(frame *unwind.Frame, base target.Addr, top chu
 // isFinal reports whether a way out is sure to leave no arguments on the stack,
 // as a jump to a helper that loads them may do. Those have no info table.
 func (r *runtime) isFinal(sim *machine.SimState) bool {
-	if sim.Event != machine.JumpsThrough || sim.Target == 0 || sim.Operand.Reg == regBase || sim.Regs.Known().Has(regSpLim) {
+	if sim.Event != machine.JumpsThrough || sim.Target == 0 || sim.Operand.Reg == r.regBase || sim.Regs.Known().Has(r.regSpLim) {
 		return true
 	}
 	kind, _ := r.space.Mem.Uint(sim.Target-infoTypeBelow, 4)
@@ -159,7 +158,7 @@ func (r *runtime) skipOwn(pc target.Addr, top chunk, sp, now target.Addr) target
 	for top.holds(sp) {
 		frame, err := r.frameAt(sp)
 		if err != nil || frame.kind != retSmall && frame.kind != retBig ||
-			!x64.JustStored(r.space.Mem, pc, frame.ret, isa.Operand{Reg: regSp, Offset: int64(sp - now)}) {
+			!r.justStored(r.space.Mem, pc, frame.ret, isa.Operand{Reg: r.regSp, Offset: int64(sp - now)}) {
 			break
 		}
 		sp = frame.end

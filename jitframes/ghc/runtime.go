@@ -13,14 +13,15 @@ const runtimeName = "ghc"
 
 // A runtime is one copy of GHC's runtime system, and the Haskell code that uses it.
 type runtime struct {
+	convention
 	space *object.Space
 	// module holds the runtime system.
 	module   *object.Module
 	info     unwind.Info
 	threaded bool
-	// stgRunAt is the address of StgRun.
-	stgRunAt target.Addr
-	fields   fields
+	// StgRun's code lies between these.
+	stgRunAt, stgRunEnd target.Addr
+	fields              fields
 
 	returnPoints target.Cache[target.Addr, returnPoint]
 	owned        target.Cache[target.Addr, bool]
@@ -53,20 +54,23 @@ func Detect(space *object.Space, module *object.Module) unwind.Runtime {
 	r.threaded = way["thr"]
 	r.fields.init(version)
 
+	var ported bool
+	if r.convention, ported = conventions[space.Arch]; !ported {
+		return &unwind.NotPorted{Space: space, Runtime: r, Compiled: hasHaskell}
+	}
+
 	// The runtime system is linked last.
 	text, start := module.Section(".text")
-	offset := bytes.LastIndex(text, []byte(stgRunCode))
+	code := r.stgRunCode()
+	offset := bytes.LastIndex(text, code)
 	if offset >= 0 {
-		r.stgRunAt = start + target.Addr(offset)
+		r.stgRunAt, r.stgRunEnd = start+target.Addr(offset), start+target.Addr(offset+len(code))
 	}
 	switch {
 	case way["p"]:
 		r.info.Unsupported = "a profiled build lays out its stacks differently"
 	case offset < 0:
 		r.info.Unsupported = "this build does not enter Haskell code in the known way (StgRun)"
-	}
-	if space.Arch != target.AMD64 {
-		return &unwind.NotPorted{Space: space, Runtime: r, Compiled: hasHaskell}
 	}
 	return r
 }

@@ -24,15 +24,15 @@ const maxSafeCallLength = 256
 
 // phaseOf looks ahead for the end of a safe call, where BaseReg is replaced by resumeThread's result.
 func (r *runtime) phaseOf(frame *unwind.Frame, base target.Addr) callPhase {
-	// Recent compilers keep other values in r13 during the call, so a write to it tells nothing.
+	// Recent compilers keep other values in BaseReg's register during the call, so a write to it tells nothing.
 	if calls, found := r.callsBeforeReload(frame.PC); found {
 		return calls
 	}
 	regs, phase := frame.Regs, resuming
-	regs.Set(regBase, base)
-	regs.Forget(target.SetOf(target.RAX))
+	regs.Set(r.regBase, base)
+	regs.Forget(target.SetOf(r.regResult))
 	for sim := range machine.Simulate(r.space.Arch, r.space.Mem, regs, transfers) {
-		if !sim.Regs.Known().Has(regBase) {
+		if !sim.Regs.Known().Has(r.regBase) {
 			return phase
 		}
 		if phase++; sim.Event != machine.Calls || phase == noSafeCall {
@@ -47,14 +47,14 @@ func (r *runtime) phaseOf(frame *unwind.Frame, base target.Addr) callPhase {
 func (r *runtime) callsBeforeReload(pc target.Addr) (calls callPhase, found bool) {
 	code := machine.For(r.space.Arch, r.space.Mem)
 	// results has each register that a result was put in.
-	results, loadsThread := target.SetOf(target.RAX), false
+	results, loadsThread := target.SetOf(r.regResult), false
 	here := isa.Instruction{Next: pc}
 	for range maxSafeCallLength {
 		if here = code.Decode(here.Next, here.Changes[:0]); here.Control == isa.Call {
 			if calls++; calls > noSafeCall {
 				break
 			}
-			results, loadsThread = target.SetOf(target.RAX), false
+			results, loadsThread = target.SetOf(r.regResult), false
 			continue
 		} else if here.Control != isa.Continue {
 			break

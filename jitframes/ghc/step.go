@@ -47,9 +47,9 @@ func (r *runtime) parkedRegisters(tso target.Addr) (regs target.Registers, err e
 		return regs, err
 	}
 	frame, err := r.frameAt(top.savedSp)
-	regs.Set(target.RIP, frame.ret)
-	regs.Set(target.RSP, 0)
-	regs.Set(regSp, frame.at)
+	regs.Set(r.space.Arch.PC, frame.ret)
+	regs.Set(r.space.Arch.SP, 0)
+	regs.Set(r.regSp, frame.at)
 	return regs, err
 }
 
@@ -65,7 +65,7 @@ func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
 
 func (r *runtime) unwindFrame(step *unwind.Step, found *activation) error {
 	frame, walk := step.Frame, found.walk
-	sp, _ := frame.Regs.Get(regSp)
+	sp, _ := frame.Regs.Get(r.regSp)
 	// Only return points have a known start, so all frames share one.
 	frame.Start = r.stgRunAt
 	if sp != 0 && sp == walk.next {
@@ -110,7 +110,7 @@ func (r *runtime) unwindReturnPoint(step *unwind.Step, found *activation, sp tar
 		if walk.next = 0; frame.SP == 0 {
 			return unwind.ErrOutermost
 		}
-		return r.returnToC(step, frame.SP+stgRunSize, true)
+		return r.returnToC(step, frame.SP+r.stgRunSize, true)
 	case underflowFrame:
 		// It adds no depth, as it comes and goes.
 		frame.SecondCFA = sp + walk.bias + word/2
@@ -138,10 +138,10 @@ func (r *runtime) returnTo(step *unwind.Step, walk *walkState, sp target.Addr) e
 		return err
 	}
 	walk.next = sp
-	step.Keep(target.SetOf(regBase))
-	step.Set(target.RSP, step.Frame.CFA)
-	step.Set(regSp, sp)
-	step.SetSaved(target.RIP, caller.ret, sp)
+	step.Keep(target.SetOf(r.regBase))
+	step.Set(r.space.Arch.SP, step.Frame.CFA)
+	step.Set(r.regSp, sp)
+	step.SetSaved(r.space.Arch.PC, caller.ret, sp)
 	return nil
 }
 

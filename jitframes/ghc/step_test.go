@@ -97,7 +97,7 @@ func (everywhere) Owns(target.Addr) bool { return true }
 // walk lists the types of the frames of a parked thread whose newest chunk is top.
 func (m *model) walk(top target.Addr) (kinds []frameType, err error) {
 	tso := appendWords(&m.heap, modelHeap, m.info(tsoType, 0), 0, 0, top)
-	r := &runtime{space: object.NewSpace(m)}
+	r := &runtime{convention: x64Convention, space: object.NewSpace(m)}
 	regs, err := r.parkedRegisters(tso)
 	if err != nil {
 		return nil, err
@@ -167,7 +167,7 @@ func TestThreadsDifferInEveryLayout(t *testing.T) {
 			fields[0], fields[layout.id/word], fields[layout.capability/word] = m.info(tsoType, 0), id+1, capability
 			tsos = append(tsos, appendWords(&m.heap, modelHeap, fields...))
 		}
-		r := &runtime{space: object.NewSpace(m)}
+		r := &runtime{convention: x64Convention, space: object.NewSpace(m)}
 		r.fields.init(layout.version)
 		c, err := r.chunkAt(top)
 		var first, second walkState
@@ -182,7 +182,7 @@ func TestThreadsDifferInEveryLayout(t *testing.T) {
 func TestUnknownThreadLayoutIsNamed(t *testing.T) {
 	m := new(model)
 	tso := appendWords(&m.heap, modelHeap, append([]target.Addr{m.info(tsoType, 0)}, make([]target.Addr, 12)...)...)
-	r := &runtime{space: object.NewSpace(m)}
+	r := &runtime{convention: x64Convention, space: object.NewSpace(m)}
 	r.fields.init("9.0.2")
 	if err := r.probeTSO(tso); err == nil || !strings.HasSuffix(err.Error(), "lacks StgTSO.cap") {
 		t.Errorf("got %v", err)

@@ -8,50 +8,17 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// StgRun's instructions, cut wherever the layout of its frame changes.
-const (
-	makeSaveArea = "\x48\x83\xec\x30"
-	reserve      = "\x48\x89\xe0\x48\x81\xec\x00\x40\x00\x00"
-	save         = "\x48\x89\x18\x48\x89\x68\x08\x4c\x89\x60\x10\x4c\x89\x68\x18\x4c\x89\x70\x20\x4c\x89\x78\x28"
-	runHaskell   = "\x49\x89\xf5\x48\x89\xf8\xff\xe0" + "\x48\x89\xd8\x48\x81\xc4\x00\x40\x00\x00"
-	restore      = "\x48\x8b\x1c\x24\x48\x8b\x6c\x24\x08\x4c\x8b\x64\x24\x10\x4c\x8b\x6c\x24\x18\x4c\x8b\x74\x24\x20\x4c\x8b\x7c\x24\x28\x48\x83\xc4\x30"
-	leave        = "\xc3"
-	stgRunCode   = makeSaveArea + reserve + save + runHaskell + restore + leave
-
-	saveAreaSize = 0x30
-	// stgRunSize is the distance from Haskell's rsp to StgRun's return address.
-	stgRunSize = saveAreaSize + 0x4000
-	// maxCallArguments bounds the bytes by which a C call lowers rsp.
-	maxCallArguments = 1024
-)
-
-var stgRunStages = []struct {
-	code string
-	// size is the distance from rsp to the return address.
-	size  target.Addr
-	saved bool
-}{
-	{makeSaveArea, 0, false},
-	{reserve, saveAreaSize, false},
-	{save, stgRunSize, false},
-	{runHaskell, stgRunSize, true},
-	{restore, saveAreaSize, true},
-	{leave, 0, false},
-}
-
-// savedRegisters lists the save area.
-var savedRegisters = []target.Reg{target.RBX, target.RBP, target.R12, target.R13, target.R14, target.R15}
+// maxCallArguments bounds the bytes by which a C call lowers the machine's sp.
+const maxCallArguments = 1024
 
 var errNoStgRun = errors.New("the C stack has no StgRun frame for this Haskell code (corrupt stack?)")
 
-func (r *runtime) inStgRun(pc target.Addr) bool {
-	return r.stgRunAt != 0 && pc-r.stgRunAt < target.Addr(len(stgRunCode))
-}
+func (r *runtime) inStgRun(pc target.Addr) bool { return r.stgRunAt <= pc && pc < r.stgRunEnd }
 
 // unwindStgRun unwinds a stop in StgRun itself, whose CFI leaves out its way back.
 func (r *runtime) unwindStgRun(step *unwind.Step) error {
 	offset := int(step.Frame.PC - r.stgRunAt)
-	for _, stage := range stgRunStages {
+	for _, stage := range r.stgRunStages {
 		if offset -= len(stage.code); offset < 0 {
 			return r.returnToC(step, step.Frame.SP+stage.size, stage.saved)
 		}
@@ -67,10 +34,10 @@ func (r *runtime) returnToC(step *unwind.Step, slot target.Addr, saved bool) err
 		return errNoStgRun
 	}
 	step.Notef("StgRun entered Haskell, and its return address is at %v", slot)
-	step.Keep(target.SetOf(savedRegisters...))
+	step.Keep(target.SetOf(r.stgRunSaves...))
 	if saved {
-		for i, reg := range savedRegisters {
-			step.Restore(reg, slot-saveAreaSize+word*target.Addr(i))
+		for i, reg := range r.stgRunSaves {
+			step.Restore(reg, slot-word*target.Addr(len(r.stgRunSaves)-i))
 		}
 	}
 	return step.Return(slot)
@@ -85,11 +52,11 @@ func (r *runtime) returnsFromStgRun(slot target.Addr) (bool, error) {
 	return callee == r.stgRunAt, nil
 }
 
-// restingSP returns the rsp that Haskell code has between C calls. It declines
+// restingSP returns the machine's sp that Haskell code has between C calls. It declines
 // for native code that merely lacks CFI.
 func (r *runtime) restingSP(frame *unwind.Frame) (target.Addr, error) {
 	for sp := frame.SP; sp-frame.SP <= maxCallArguments; sp += word {
-		found, err := r.returnsFromStgRun(sp + stgRunSize)
+		found, err := r.returnsFromStgRun(sp + r.stgRunSize)
 		if err != nil {
 			break
 		}
@@ -98,13 +65,13 @@ func (r *runtime) restingSP(frame *unwind.Frame) (target.Addr, error) {
 		}
 	}
 	// Only Haskell code leaves the C stack to its scheduler without a return.
-	if r.runsThread(frame) && !r.returnsBelow(frame, frame.SP+stgRunSize) {
+	if r.runsThread(frame) && !r.returnsBelow(frame, frame.SP+r.stgRunSize) {
 		return 0, errNoStgRun
 	}
 	return 0, unwind.ErrDeclined
 }
 
-// returnsBelow reports whether a frame's code returns, as C does, before rsp rises to limit.
+// returnsBelow reports whether a frame's code returns, as C does, before its sp rises to limit.
 func (r *runtime) returnsBelow(frame *unwind.Frame, limit target.Addr) bool {
 	for sim := range machine.Simulate(r.space.Arch, r.space.Mem, frame.Regs, transfers) {
 		if sim.SP() >= limit || sim.Event == machine.Returns {

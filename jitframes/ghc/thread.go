@@ -3,6 +3,7 @@ package ghc
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -13,25 +14,25 @@ const maxInCalls = 1 << 17
 
 var errResuming = errors.New("the Haskell thread is coming back from a C call, and the runtime does not name it at this instruction")
 
-// baseOf returns the BaseReg of running code. r13 may hold something else in a
+// baseOf returns the BaseReg of running code. Its register may hold something else in a
 // safe call, or be unknown after C code that has no call frame information.
 func (r *runtime) baseOf(frame *unwind.Frame) (target.Addr, error) {
-	base, valid := frame.Regs.Get(regBase)
+	base, valid := frame.Regs.Get(r.regBase)
 	fault := r.space.Mem.Probe(func() { valid = valid && r.isCapability(base-baseRegInCapability) })
 	if !valid {
 		base, valid = r.baseOfTask(frame)
 	}
 	if !valid {
-		return 0, cmp.Or(fault, errors.New("neither r13 nor the runtime's record of this OS thread leads to the Haskell thread"))
+		return 0, cmp.Or(fault, fmt.Errorf("neither %s nor the runtime's record of this OS thread leads to the Haskell thread", r.space.Arch.Names[r.regBase]))
 	}
 	return base, nil
 }
 
 // currentTSO returns the thread that a frame's capability is running.
 func (r *runtime) currentTSO(frame *unwind.Frame) (target.Addr, error) {
-	base, ok := frame.Regs.Get(regBase)
+	base, ok := frame.Regs.Get(r.regBase)
 	if !ok {
-		return 0, errors.New("r13, which leads to the Haskell thread, is unknown")
+		return 0, fmt.Errorf("%s, which leads to the Haskell thread, is unknown", r.space.Arch.Names[r.regBase])
 	}
 	return r.space.Mem.Word(base + baseCurrentTSO)
 }

@@ -10,15 +10,15 @@ const maxThreadLocals = 16 << 10
 
 // FindRegisters finds BaseReg under C code that has not saved it.
 func (r *runtime) FindRegisters(frame *unwind.Frame) {
-	if frame.Interrupted || frame.Regs.Known().Has(regBase) || r.info.Unsupported != "" {
+	if frame.Interrupted || frame.Regs.Known().Has(r.regBase) || r.info.Unsupported != "" {
 		return
 	}
 	if base, ok := r.baseOfTask(frame); ok {
-		frame.Regs.Set(regBase, base)
+		frame.Regs.Set(r.regBase, base)
 	}
 }
 
-// baseOfTask finds BaseReg without r13. The runtime keeps the OS thread's Task in
+// baseOfTask finds BaseReg without its register. The runtime keeps the OS thread's Task in
 // a variable, which is thread-local if there are threads, and a Task names its
 // Capability just before its newest InCall.
 func (r *runtime) baseOfTask(frame *unwind.Frame) (base target.Addr, found bool) {
