@@ -42,7 +42,7 @@ func (c Code) arm64Layout(pc target.Addr, interrupted bool, start, end target.Ad
 // takeSavedFrom believes the way to a return about x19 to x28. The way from the start
 // may have run past a call that never returns, in a block that saves more of them.
 func (l *Layout) takeSavedFrom(ahead Layout) {
-	general := calleeSaved(target.ARM64) &^ target.SetOf(target.X29)
+	general := target.ARM64.CalleeSaved() &^ target.SetOf(target.X29)
 	l.Unchanged = l.Unchanged&^general | ahead.Unchanged&general
 	l.Saved = slices.DeleteFunc(l.Saved, func(slot Slot) bool { return general.Has(slot.Reg) })
 	for _, slot := range ahead.Saved {

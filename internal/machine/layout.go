@@ -43,8 +43,6 @@ func (c Code) Layout(pc target.Addr, interrupted bool, start, end target.Addr) (
 	return c.x64Layout(pc, interrupted, start, end)
 }
 
-func calleeSaved(arch *target.Arch) target.RegSet { return arch.Preserved &^ target.SetOf(arch.TLS) }
-
 // keeps reports whether a register is sure to have its initial value. On x86-64 it must be
 // seen to get that back, since paths there cannot tell when they have left their function.
 func (p *path) keeps(reg target.Reg) bool {
@@ -68,7 +66,7 @@ func (p *path) builtLayout() (Layout, bool) {
 		return Layout{}, false
 	}
 	layout.Offset = cfa - int64(p.regs[layout.Base].offset)
-	for reg := range calleeSaved(arch).All() {
+	for reg := range arch.CalleeSaved().All() {
 		if at := p.saved[reg]; at.isFrom(arch.SP) {
 			layout.Saved = append(layout.Saved, Slot{reg, int64(at.offset) - cfa})
 		} else if p.keeps(reg) {
@@ -95,7 +93,7 @@ func (p *path) unbuiltLayout(cfa, ret symbolic) (Layout, bool) {
 		// What lies below sp is not there yet.
 		return v.kind == loadedFrom && v.base == cfa.base && v.offset < cfa.offset && (v.offset >= 0 || v.base != arch.SP)
 	}
-	for reg := range calleeSaved(arch).All() {
+	for reg := range arch.CalleeSaved().All() {
 		if v := p.regs[reg]; isSaved(v) {
 			layout.Saved = append(layout.Saved, Slot{reg, int64(v.offset - cfa.offset)})
 		} else if p.keeps(reg) {

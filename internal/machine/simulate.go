@@ -66,6 +66,7 @@ type SimState struct {
 // After a few laps of loops it runs no instruction twice. That is enough to find a frame,
 // since code takes its frame down alike on every path. Calls are taken to keep the
 // registers that the C convention preserves. A path ends where sp becomes unknown.
+// The stores of string instructions, st1 and SVE are not modelled.
 func Simulate(arch *target.Arch, mem *target.Memory, regs target.Registers, events Event) iter.Seq[*SimState] {
 	stop, _ := regs.Get(arch.PC)
 	return func(yield func(*SimState) bool) {
@@ -94,11 +95,14 @@ func Simulate(arch *target.Arch, mem *target.Memory, regs target.Registers, even
 					continue
 				}
 				taken, decided := s.holds(&in)
+				if !decided && steps == 0 && s.PC-s.Target < maxLoopSize {
+					// The flags at the stop are unknown, and one lap too many of a copy does less harm than too few.
+					taken, decided = true, true
+				}
 				if decided && steps < maxRepeats {
 					clear(seen)
 				}
-				// If the flags at the stop are unknown, one lap too many of a copy does less harm than too few.
-				open = append(open, s.fork(taken || !decided && steps == 0 && s.PC-s.Target < maxLoopSize))
+				open = append(open, s.fork(taken))
 			}
 		}
 	}

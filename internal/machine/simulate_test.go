@@ -113,6 +113,14 @@ func TestFlagsDecideABranchAtTheStop(t *testing.T) {
 	}
 }
 
+func TestALoopAtTheStopGoesRoundIfTheFlagsAreUnknown(t *testing.T) {
+	// pop rax; dec rbx; jnz back; ret
+	regs := stopped(target.AMD64, map[target.Reg]target.Addr{target.RIP: simPC + 4, target.RBX: 2})
+	if got := firstReturn(t, target.AMD64, "\x58\x48\xff\xcb\x75\xfa\xc3", regs).SP(); got != simSP+16 {
+		t.Errorf("returns with sp %v", got)
+	}
+}
+
 func TestARM64Events(t *testing.T) {
 	const lr, fp, record = 0x4444, 0x9000, simSP - 32
 	code := arm64Code(

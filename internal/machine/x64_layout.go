@@ -13,7 +13,7 @@ import (
 func (c Code) x64Layout(pc target.Addr, interrupted bool, start, end target.Addr) (Layout, bool) {
 	if words, ok := (x64.Code{Mem: c.mem}).PLTWords(pc); ok && interrupted && start == 0 {
 		size := (words + 1) * target.WordSize
-		return Layout{Base: target.RSP, Offset: size, Saved: []Slot{{target.RIP, -target.WordSize}}, Unchanged: calleeSaved(c.arch)}, true
+		return Layout{Base: target.RSP, Offset: size, Saved: []Slot{{target.RIP, -target.WordSize}}, Unchanged: c.arch.CalleeSaved()}, true
 	}
 	if start != 0 {
 		if p, ok := c.pathTo(pc, interrupted, start, end); ok {

@@ -141,6 +141,9 @@ func ArchOf(machine elf.Machine) *Arch {
 	return FindArch(func(a *Arch) bool { return a.Machine == machine })
 }
 
+// CalleeSaved lists the Preserved registers that a function may save and use.
+func (a *Arch) CalleeSaved() RegSet { return a.Preserved &^ SetOf(a.TLS) }
+
 // FromDWARF returns the register that has a DWARF number, if it is one that we track.
 func (a *Arch) FromDWARF(number uint16) (Reg, bool) {
 	return Reg(number), number < uint16(a.TLS)

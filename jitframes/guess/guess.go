@@ -9,8 +9,8 @@
 //
 // No test of a word tells those apart, so the stack is never searched. A caller is
 // accepted only where the instructions prove the frame's size or its frame pointer:
-// by the way to a return (ahead.go), or by the way from the function's entry
-// (behind.go). Otherwise the stack stops.
+// by the way to a return (by_exit.go), or by the way from the function's entry
+// (by_entry.go). Otherwise the stack stops.
 package guess
 
 import (

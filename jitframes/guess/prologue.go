@@ -56,10 +56,10 @@ type scan struct {
 func (p *prover) extend(scan *scan, site flow.Site) bool {
 	first := p.code.Steps
 	defer func() { scan.steps += p.code.Steps - first }()
-	isSpent := func() bool {
+	overLimit := func() bool {
 		return scan.others > maxOtherFunctions || scan.steps+p.code.Steps-first > maxPrologueSteps
 	}
-	if isSpent() {
+	if overLimit() {
 		return false
 	}
 	for entry := range p.code.Prologues(scan.next, flow.MaxFunctionSize+scan.next-site.PC) {
@@ -74,7 +74,7 @@ func (p *prover) extend(scan *scan, site flow.Site) bool {
 			scan.found = append(scan.found, entry)
 			return true
 		}
-		if isSpent() {
+		if overLimit() {
 			break
 		}
 	}
@@ -89,7 +89,7 @@ func (p *prover) isWithinFrame(entry, reach target.Addr) bool {
 			if p.isInCall(earlier) {
 				continue
 			}
-			if state, _ := p.code.Leads(earlier, flow.Site{PC: entry, Interrupted: true}); state != nil {
+			if state, _ := p.code.Reaches(earlier, flow.Site{PC: entry, Interrupted: true}); state != nil {
 				if depth, fixed := state.Depth(); depth > 0 || !fixed {
 					return true
 				}

@@ -33,17 +33,17 @@ type prover struct {
 	mem   *target.Memory
 	code  *flow.Code
 
-	exits      target.Cache[exitsKey, []*flow.Exit]
-	undoings   target.Cache[undoingKey, undoing]
-	built      target.Cache[route, built]
-	arrivals   target.Cache[route, *flow.Arrival]
-	scans      target.Cache[flow.Site, *scan]
-	callees    target.Cache[target.Addr, []target.Addr]
-	sequels    target.Cache[target.Addr, bool]
-	isReturn   target.Cache[target.Addr, bool]
-	dispatches target.Cache[target.Addr, *flow.Dispatch]
-	handlers   target.Cache[flow.Site, *flow.Dispatch]
-	within     target.Cache[reachKey, bool]
+	exits         target.Cache[exitsKey, []*flow.Exit]
+	entryMatches  target.Cache[entryMatchKey, entryMatch]
+	built         target.Cache[route, built]
+	arrivals      target.Cache[route, *flow.Arrival]
+	scans         target.Cache[flow.Site, *scan]
+	callees       target.Cache[target.Addr, []target.Addr]
+	onlyAfterCall target.Cache[target.Addr, bool]
+	isReturn      target.Cache[target.Addr, bool]
+	dispatches    target.Cache[target.Addr, *flow.Dispatch]
+	handlers      target.Cache[flow.Site, *flow.Dispatch]
+	within        target.Cache[reachKey, bool]
 }
 
 // A route is the way from a function's entry to a site.
@@ -66,11 +66,11 @@ func siteOf(frame *unwind.Frame) flow.Site {
 
 // callerOf proves a frame's caller. The frame's own callee pops that many bytes of arguments.
 func (p *prover) callerOf(frame *unwind.Frame, popped int64) (caller, error) {
-	if p.code.IsSpent() {
+	if p.code.OverLimit() {
 		return caller{}, errTooLong
 	}
 	found, err := p.prove(frame, popped)
-	if p.code.IsSpent() { // what would have refuted it may have been missed
+	if p.code.OverLimit() { // what would have refuted it may have been missed
 		return caller{}, errTooLong
 	}
 	return found, err

@@ -15,6 +15,7 @@ type Snapshot struct {
 	ThreadID int
 	Maps     []target.Mapping
 	Regs     map[target.Reg]target.Addr
+	Flags    target.Flags
 	// Pages has an empty one for each that cannot be read.
 	Pages map[target.Addr][]byte
 
@@ -23,7 +24,7 @@ type Snapshot struct {
 
 // NewSnapshot begins a snapshot of a stopped thread. It takes each page from process when that is first read.
 func NewSnapshot(process target.Process, thread target.Thread) (s *Snapshot, err error) {
-	s = &Snapshot{ThreadID: thread.ID, Regs: map[target.Reg]target.Addr{}, Pages: map[target.Addr][]byte{}, source: process}
+	s = &Snapshot{ThreadID: thread.ID, Flags: thread.Regs.Flags, Regs: map[target.Reg]target.Addr{}, Pages: map[target.Addr][]byte{}, source: process}
 	for reg := range thread.Regs.Known().All() {
 		s.Regs[reg], _ = thread.Regs.Get(reg)
 	}
@@ -33,7 +34,7 @@ func NewSnapshot(process target.Process, thread target.Thread) (s *Snapshot, err
 
 // Thread returns the thread that was stopped.
 func (s *Snapshot) Thread() (thread target.Thread) {
-	thread.ID = s.ThreadID
+	thread.ID, thread.Regs.Flags = s.ThreadID, s.Flags
 	for reg, value := range s.Regs {
 		thread.Regs.Set(reg, value)
 	}

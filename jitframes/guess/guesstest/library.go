@@ -167,7 +167,7 @@ func (p *Process) frame(row dwarfcfi.Row, at place) (regs, caller target.Registe
 	if row.CFA.Kind != dwarfcfi.InRegister || row.CFA.Reg != uint16(arch.SP) {
 		return regs, caller, false
 	}
-	for reg := range (arch.Preserved &^ target.SetOf(arch.TLS)).All() {
+	for reg := range arch.CalleeSaved().All() {
 		caller.Set(reg, target.Addr(reg+1)<<56)
 	}
 	caller.Set(arch.FP, CFA+256) // an outer frame's

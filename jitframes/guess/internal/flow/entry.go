@@ -24,7 +24,7 @@ func (c *Code) searchFrom(entry Entry, site Site) *search {
 	first := newState(c.Arch)
 	first.isEntry = true
 	s := c.search(entry.PC, first)
-	s.goal, s.isTrial = site, !entry.Called
+	s.goal, s.startIsUnproven = site, !entry.Called
 	return s
 }
 
@@ -74,15 +74,15 @@ type Arrival struct {
 	*State
 	// written lists the registers that any of the entry's code changes.
 	written target.RegSet
-	// Outlived means that the code also jumps on with sp back where it started. So the
+	// JumpsUnframed means that the code also jumps on with sp back where it started. So the
 	// entry may be no function's, but a place within a larger frame.
-	Outlived bool
+	JumpsUnframed bool
 }
 
 // Arrive follows all paths from entry. It returns nil if none leads to site.
 func (c *Code) Arrive(entry Entry, site Site) *Arrival {
 	s := c.searchFrom(entry, site)
-	s.isStrict = true
+	s.keepsAllPaths = true
 	for s.settle() {
 		if s.passCalls() {
 			continue
@@ -95,7 +95,7 @@ func (c *Code) Arrive(entry Entry, site Site) *Arrival {
 		arrival := &Arrival{State: s.arrived, written: s.written}
 		for _, end := range s.ends {
 			depth, fixed := end.Depth()
-			arrival.Outlived = arrival.Outlived || fixed && depth <= 0 && s.exit(end) == nil
+			arrival.JumpsUnframed = arrival.JumpsUnframed || fixed && depth <= 0 && s.exit(end) == nil
 		}
 		return arrival
 	}
@@ -140,7 +140,7 @@ func (a *Arrival) Exit(base target.Reg) *Exit {
 		return unknown, false
 	}
 	exit := &Exit{State: newState(arch)}
-	for reg := range calleeSaved(arch).All() {
+	for reg := range arch.CalleeSaved().All() {
 		if saved, ok := find(initialValue(reg)); ok || a.written.Has(reg) {
 			exit.regs[reg] = saved
 		}
@@ -160,9 +160,9 @@ func (a *Arrival) Exit(base target.Reg) *Exit {
 	return exit
 }
 
-// Leads reports whether the code from start comes to site without a call, and if so in
+// Reaches reports whether the code from start comes to site without a call, and if so in
 // what state. escapes means that it also comes to an unknown jump that is no return.
-func (c *Code) Leads(start target.Addr, site Site) (state *State, escapes bool) {
+func (c *Code) Reaches(start target.Addr, site Site) (state *State, escapes bool) {
 	s := c.search(start, newState(c.Arch))
 	s.goal = site
 	if !s.settle() {

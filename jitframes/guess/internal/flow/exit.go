@@ -96,7 +96,7 @@ func (e *Exit) leave(layout *machine.Layout) {
 	for reg := range layout.ReturnIn.All() {
 		e.pc = e.regs[reg]
 	}
-	for reg := range (calleeSaved(e.arch) &^ layout.Unchanged).All() {
+	for reg := range (e.arch.CalleeSaved() &^ layout.Unchanged).All() {
 		e.regs[reg] = unknown
 	}
 	for _, slot := range layout.Saved {
@@ -107,8 +107,6 @@ func (e *Exit) leave(layout *machine.Layout) {
 		}
 	}
 }
-
-func calleeSaved(arch *target.Arch) target.RegSet { return arch.Preserved &^ target.SetOf(arch.TLS) }
 
 // CallsUnframed reports whether a call on the way is made with no frame left. If that
 // call never returns, the exit is just the next function's.
@@ -129,7 +127,7 @@ func (e *Exit) ReadsSize() bool {
 
 // Reloaded lists the callee-saved registers that the way to the exit loads.
 func (e *Exit) Reloaded() (regs target.RegSet) {
-	for reg := range calleeSaved(e.arch).All() {
+	for reg := range e.arch.CalleeSaved().All() {
 		if !e.Keeps(reg) {
 			regs |= target.SetOf(reg)
 		}
@@ -137,9 +135,9 @@ func (e *Exit) Reloaded() (regs target.RegSet) {
 	return regs
 }
 
-// Undoes reports whether the exit takes down just the frame that an entry has built, and
+// TakesDown reports whether the exit takes down just the frame that an entry has built, and
 // so returns to that entry's caller. restored lists the registers that get their values back.
-func (e *Exit) Undoes(built *State) (restored target.RegSet, ok bool) {
+func (e *Exit) TakesDown(built *State) (restored target.RegSet, ok bool) {
 	if built.substitute(e.pc) != built.link() {
 		return 0, false
 	}
@@ -147,7 +145,7 @@ func (e *Exit) Undoes(built *State) (restored target.RegSet, ok bool) {
 	if e.arch.HasLR && built.substitute(e.sp()) != initialValue(e.arch.SP) {
 		return 0, false
 	}
-	for reg := range calleeSaved(e.arch).All() {
+	for reg := range e.arch.CalleeSaved().All() {
 		isSaved := slices.ContainsFunc(built.stores, func(s store) bool { return s.word == initialValue(reg) })
 		switch reloads := e.isKept(reg) && !e.Keeps(reg); {
 		case built.substitute(e.regs[reg]) == initialValue(reg):
@@ -198,7 +196,7 @@ func (e *Exit) Caller(mem *target.Memory, regs *target.Registers) (caller Caller
 	}
 	caller.Regs.Set(arch.PC, pc)
 	caller.Regs.Set(arch.SP, cfa)
-	for reg := range calleeSaved(arch).All() {
+	for reg := range arch.CalleeSaved().All() {
 		highest = 0
 		if word, ok := e.regs[reg].evaluate(regs, read); ok && highest < cfa && e.isKept(reg) {
 			caller.Regs.Set(reg, word)

@@ -34,8 +34,8 @@ type Code struct {
 	Steps int
 }
 
-// IsSpent reports whether the limit on all searches has cut any short.
-func (c *Code) IsSpent() bool { return c.Steps >= maxTotalSteps }
+// OverLimit reports whether the limit on all searches has cut any short.
+func (c *Code) OverLimit() bool { return c.Steps >= maxTotalSteps }
 
 // A search works in rounds, each of which goes on past one more call. So what is
 // found first rests on the fewest calls returning.
@@ -49,8 +49,8 @@ type search struct {
 	waiting      map[target.Addr]*State
 	passed       map[target.Addr]bool
 	round, limit int
-	// isStrict is for a result that nothing else will confirm. It sets no path aside.
-	isStrict bool
+	// keepsAllPaths is for a result that nothing else will confirm. It sets no path aside.
+	keepsAllPaths bool
 
 	// goal is where a search from a function's entry is going, and arrived is the state there.
 	goal    Site
@@ -66,8 +66,8 @@ type search struct {
 	gap target.Addr
 	// written lists the registers that any instruction has changed.
 	written target.RegSet
-	// isTrial ends the search as soon as its start turns out to lie within a frame.
-	isTrial bool
+	// startIsUnproven ends the search as soon as its start turns out to lie within a frame.
+	startIsUnproven bool
 	// current and buffer are scratch space.
 	current State
 	buffer  []isa.Change
@@ -101,7 +101,7 @@ func (s *search) enter(pc target.Addr, state *State) {
 	case known == nil:
 		s.heads[pc] = state.clone()
 		s.heads[pc].round = s.round
-	case !s.isStrict && known.round < s.round && known.sp().term == state.sp().term && known.sp() != state.sp():
+	case !s.keepsAllPaths && known.round < s.round && known.sp().term == state.sp().term && known.sp() != state.sp():
 		return // one of its further calls does not return, or pops arguments
 	default:
 		if s.Steps += len(state.stores) / storesPerStep; !known.join(state) {
@@ -182,7 +182,7 @@ func (s *search) transfer(pc target.Addr, in *isa.Instruction, state *State) {
 	case isa.Jump:
 		s.jump(pc, in, state)
 	case isa.Return:
-		if depth, fixed := state.Depth(); s.isTrial && fixed && depth < -target.WordSize {
+		if depth, fixed := state.Depth(); s.startIsUnproven && fixed && depth < -target.WordSize {
 			s.abandon()
 		}
 		s.end(pc, state.operand(in.To), end{State: state, control: isa.Return, popped: in.Popped})
@@ -193,7 +193,7 @@ func (s *search) transfer(pc target.Addr, in *isa.Instruction, state *State) {
 }
 
 func (s *search) call(ret target.Addr, state *State) {
-	if depth, fixed := state.Depth(); s.isTrial && fixed && depth <= 0 {
+	if depth, fixed := state.Depth(); s.startIsUnproven && fixed && depth <= 0 {
 		s.abandon()
 		return
 	}
@@ -221,7 +221,7 @@ func (s *search) jump(pc target.Addr, in *isa.Instruction, state *State) {
 	destination, known := to.evaluate(regs, s.read)
 	if !known {
 		found := end{State: state, control: isa.Jump}
-		if c := in.Changes; len(c) == 1 && c[0].A.Scale == 0 && calleeSaved(s.Arch).Has(c[0].A.Reg) {
+		if c := in.Changes; len(c) == 1 && c[0].A.Scale == 0 && s.Arch.CalleeSaved().Has(c[0].A.Reg) {
 			found.through = new(c[0].A)
 		}
 		s.end(pc, to, found)

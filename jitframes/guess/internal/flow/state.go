@@ -77,7 +77,7 @@ func (s *State) run(in *isa.Instruction) (written target.RegSet) {
 			continue
 		}
 		// It may be a frame's size, which is given back later.
-		mayBeSize := c.Reg == s.arch.SP || (c.Op == isa.Move || c.Op == isa.Load) && calleeSaved(s.arch).Has(c.Reg)
+		mayBeSize := c.Reg == s.arch.SP || (c.Op == isa.Move || c.Op == isa.Load) && s.arch.CalleeSaved().Has(c.Reg)
 		switch written |= target.SetOf(c.Reg); {
 		case c.Size != target.WordSize || c.Op > isa.ShiftRight && c.Op != isa.Load:
 			s.regs[c.Reg] = unknown

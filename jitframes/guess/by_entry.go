@@ -12,7 +12,7 @@ import (
 // sets up a frame pointer, or if the return address follows a call that leads to it.
 func (p *prover) byEntry(frame *unwind.Frame) (caller, bool) {
 	site := siteOf(frame)
-	if ret, ok := p.freshReturn(frame); ok {
+	if ret, ok := p.returnBeforePrologue(frame); ok {
 		if found, ok := p.byCall(frame, ret); ok {
 			return found, true
 		}
@@ -50,8 +50,8 @@ func (p *prover) returnAbove(frame *unwind.Frame, entry target.Addr) (target.Add
 	return found.pc, err == nil
 }
 
-// freshReturn is the return address of a function that has built no frame.
-func (p *prover) freshReturn(frame *unwind.Frame) (target.Addr, bool) {
+// returnBeforePrologue is the return address of a function that has built no frame.
+func (p *prover) returnBeforePrologue(frame *unwind.Frame) (target.Addr, bool) {
 	if p.arch.HasLR {
 		link, known := frame.Regs.Get(p.arch.LR)
 		return unwind.StripSignature(p.space, link), known && frame.Interrupted
@@ -65,7 +65,7 @@ func (p *prover) byCall(frame *unwind.Frame, ret target.Addr) (caller, bool) {
 	callees, through := p.calleesOf(ret), target.RegSet(0)
 	if p.arch.HasLR && frame.Interrupted {
 		// The link register may be left over from a call that this function made.
-		state, escapes := p.code.Leads(ret, siteOf(frame))
+		state, escapes := p.code.Reaches(ret, siteOf(frame))
 		if state != nil && state.Keeps(p.arch.LR) {
 			return caller{}, false
 		}
@@ -115,7 +115,7 @@ func (p *prover) builtCaller(frame *unwind.Frame, arrival *flow.Arrival) (caller
 // mayBeLeafOfCall reports whether the frame may be the callee of the call before the
 // link register. A leaf that follows its caller in memory looks like a part of it.
 func (p *prover) mayBeLeafOfCall(frame *unwind.Frame) bool {
-	link, ok := p.freshReturn(frame)
+	link, ok := p.returnBeforePrologue(frame)
 	if !ok || !p.arch.HasLR {
 		return false
 	}
@@ -125,5 +125,5 @@ func (p *prover) mayBeLeafOfCall(frame *unwind.Frame) bool {
 
 // provesFramePointer tells a function's frame record from one that code within a larger frame makes to align a call.
 func (p *prover) provesFramePointer(entry target.Addr, arrival *flow.Arrival) bool {
-	return arrival.HasFrameRecord() && !arrival.Outlived && !p.isWithinFrame(entry, target.PageSize)
+	return arrival.HasFrameRecord() && !arrival.JumpsUnframed && !p.isWithinFrame(entry, target.PageSize)
 }

@@ -19,15 +19,15 @@ type exitsKey struct {
 	all    bool
 }
 
-type undoingKey struct {
+type entryMatchKey struct {
 	flow.Site
 	exit *flow.Exit
 	// entry is zero for whichever prologue fits.
 	entry target.Addr
 }
 
-// An undoing says which entry's frame an exit takes down. Its zero value says none.
-type undoing struct {
+// An entryMatch says which entry's frame an exit takes down. Its zero value says none.
+type entryMatch struct {
 	entry    target.Addr
 	restored target.RegSet
 	// size, unless zero, is the frame's at most. It is less if callees have popped their arguments.
@@ -53,12 +53,12 @@ func (p *prover) byExits(frame *unwind.Frame, popped int64, all bool) (caller, e
 		if errors.Is(err, errUnproven) {
 			continue
 		}
-		if undone := p.undoingFor(siteOf(frame), exit, found.pc); undone.entry != 0 {
-			if undone.size != 0 && int64(found.sp-frame.SP) > undone.size {
+		if match := p.matchingEntry(siteOf(frame), exit, found.pc); match.entry != 0 {
+			if match.size != 0 && int64(found.sp-frame.SP) > match.size {
 				continue // a register that should point into the frame does not
 			}
-			found.Regs.Forget(p.arch.Preserved &^ undone.restored)
-			found.evidence, found.entry = "the way to its return takes down the frame that is built", undone.entry
+			found.Regs.Forget(p.arch.Preserved &^ match.restored)
+			found.evidence, found.entry = "the way to its return takes down the frame that is built", match.entry
 			return found, err
 		}
 		if exit.ReadsSize() && p.onlyCallLeadsTo(siteOf(frame)) {
@@ -104,32 +104,32 @@ func (p *prover) byCertainExits(frame *unwind.Frame, exits []*flow.Exit) (agreed
 func (p *prover) isContradicted(frame *unwind.Frame, certain caller) bool {
 	return slices.ContainsFunc(p.exitsOf(frame, 0, true), func(exit *flow.Exit) bool {
 		found, err := p.evaluate(exit, &frame.Regs)
-		return err == nil && found.sp != certain.sp && p.undoingFor(siteOf(frame), exit, found.pc).entry != 0
+		return err == nil && found.sp != certain.sp && p.matchingEntry(siteOf(frame), exit, found.pc).entry != 0
 	})
 }
 
-// undoingFor looks for the entry whose frame an exit takes down: where the call before ret led, or a prologue.
-func (p *prover) undoingFor(site flow.Site, exit *flow.Exit, ret target.Addr) undoing {
+// matchingEntry looks for the entry whose frame an exit takes down: where the call before ret led, or a prologue.
+func (p *prover) matchingEntry(site flow.Site, exit *flow.Exit, ret target.Addr) entryMatch {
 	for _, callee := range p.calleesOf(ret) {
-		if undone := p.undoings.Get(p.mem, undoingKey{site, exit, callee}, func() undoing {
-			return p.undoingOf(exit, callee, p.builtByCallee(callee, site, exit))
-		}); undone.entry != 0 {
-			return undone
+		if match := p.entryMatches.Get(p.mem, entryMatchKey{site, exit, callee}, func() entryMatch {
+			return p.matchEntry(exit, callee, p.builtByCallee(callee, site, exit))
+		}); match.entry != 0 {
+			return match
 		}
 	}
 	if exit.CallsUnframed() {
-		return undoing{}
+		return entryMatch{}
 	}
-	return p.undoings.Get(p.mem, undoingKey{site, exit, 0}, func() undoing {
+	return p.entryMatches.Get(p.mem, entryMatchKey{site, exit, 0}, func() entryMatch {
 		for entry := range p.prologuesOf(site) {
-			if undone := p.undoingOf(exit, entry, p.builtBy(flow.Entry{PC: entry}, site).State); undone.isOneFunction(exit) {
-				return undone
+			if match := p.matchEntry(exit, entry, p.builtBy(flow.Entry{PC: entry}, site).State); match.isOneFunction(exit) {
+				return match
 			}
 		}
 		if start := p.firstCodeBefore(site); start != 0 {
-			return p.undoingOf(exit, start, p.builtBy(flow.Entry{PC: start}, site).State)
+			return p.matchEntry(exit, start, p.builtBy(flow.Entry{PC: start}, site).State)
 		}
-		return undoing{}
+		return entryMatch{}
 	})
 }
 
@@ -151,7 +151,7 @@ func (p *prover) firstCodeBefore(site flow.Site) target.Addr {
 
 // isOneFunction reports whether a prologue and an exit lie together. A frame of a word or two
 // is built by any stray push and taken down by many functions, so it must lie closer.
-func (u undoing) isOneFunction(exit *flow.Exit) bool {
+func (u entryMatch) isOneFunction(exit *flow.Exit) bool {
 	const smallFrame = 3 * target.WordSize
 	reach := target.Addr(flow.MaxFunctionSize)
 	if u.size != 0 && u.size <= smallFrame {
@@ -160,21 +160,21 @@ func (u undoing) isOneFunction(exit *flow.Exit) bool {
 	return u.entry != 0 && (exit.Released == 0 || exit.Released-u.entry < reach)
 }
 
-func (p *prover) undoingOf(exit *flow.Exit, entry target.Addr, built *flow.State) undoing {
+func (p *prover) matchEntry(exit *flow.Exit, entry target.Addr, built *flow.State) entryMatch {
 	if built == nil {
-		return undoing{}
+		return entryMatch{}
 	}
-	restored, ok := exit.Undoes(built)
+	restored, ok := exit.TakesDown(built)
 	if !ok {
-		return undoing{}
+		return entryMatch{}
 	}
-	undone := undoing{entry: entry, restored: restored}
+	match := entryMatch{entry: entry, restored: restored}
 	if depth, fixed := built.Depth(); fixed {
-		if undone.size = depth; !p.arch.HasLR {
-			undone.size += target.WordSize
+		if match.size = depth; !p.arch.HasLR {
+			match.size += target.WordSize
 		}
 	}
-	return undone
+	return match
 }
 
 // builtByCallee allows for a native interpreter that jumps to generated code, which
@@ -190,7 +190,7 @@ func (p *prover) builtByCallee(callee target.Addr, site flow.Site, exit *flow.Ex
 // onlyCallLeadsTo reports whether the code at a return address is no padding, and no jump
 // nearby leads there. Then it is there only because the call returns.
 func (p *prover) onlyCallLeadsTo(site flow.Site) bool {
-	return !site.Interrupted && p.sequels.Get(p.mem, site.PC, func() bool {
+	return !site.Interrupted && p.onlyAfterCall.Get(p.mem, site.PC, func() bool {
 		in := p.code.Machine.Decode(site.PC, nil)
 		return in.HasResult() && !p.code.MayJumpTo(site.PC, target.PageSize)
 	})
