@@ -40,7 +40,7 @@ func (s *server) capture(r *request) (result outcome, err error) {
 		say(saySites, 0, 0, bytesOf(some...))
 	}
 	if uint64(len(pcs)) < r.count && walk.Err() != nil {
-		result.shortfall = fmt.Errorf("the trace is cut short: %w", walk.Err())
+		result.limitation = fmt.Errorf("the trace is cut short: %w", walk.Err())
 	}
 	return result, nil
 }

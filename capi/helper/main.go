@@ -65,8 +65,8 @@ type server struct {
 // An outcome is how a job ended that did not fail.
 type outcome struct {
 	calls int
-	// shortfall says why the answer is not whole.
-	shortfall error
+	// limitation says why the answer is not whole.
+	limitation error
 }
 
 func (s *server) serve(r *request) {
@@ -87,7 +87,7 @@ func (s *server) serve(r *request) {
 	if err != nil {
 		failed = 1
 	}
-	if err = cmp.Or(err, result.shortfall); err != nil {
+	if err = cmp.Or(err, result.limitation); err != nil {
 		reason = report.Escape(err.Error())
 	}
 	say(sayDone, failed, uint64(result.calls), []byte(reason[:min(len(reason), maxBody)]))

@@ -32,7 +32,7 @@ func (s *server) name(r *request) (result outcome, err error) {
 		}
 		answer(text.Bytes())
 	}
-	result.shortfall = whyUnnamed(stack)
+	result.limitation = whyUnnamed(stack)
 	return result, s.program.files.problem()
 }
 

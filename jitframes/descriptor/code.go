@@ -1,6 +1,9 @@
 package descriptor
 
-import "github.com/jitbt/jitbt/internal/target"
+import (
+	"github.com/jitbt/jitbt/internal/decode"
+	"github.com/jitbt/jitbt/internal/target"
+)
 
 // A code is one [code]: the addresses that a descriptor speaks for.
 type code struct {
@@ -58,12 +61,18 @@ func (l *loader) loadRanges(n *node, table *rows) *code {
 	return c
 }
 
+// A span is one range of code, with the row that gave it.
+type span = decode.Entry[target.Addr, target.Addr]
+
+type index = decode.Index[target.Addr, target.Addr]
+
 // readSpans lists a code's ranges as far as they can be read.
-func (c *code) readSpans(e *evaluator) (spans []span) {
+func (c *code) readSpans(e *evaluator) *index {
+	spans := new(index)
 	e.reset()
 	add := func(row target.Addr) {
 		if start, end := e.word(c.low), e.word(c.high); start < end && e.err == nil {
-			spans = append(spans, span{start: start, end: end, row: row})
+			spans.Add(start, end, row)
 		}
 	}
 	switch {
@@ -77,7 +86,7 @@ func (c *code) readSpans(e *evaluator) (spans []span) {
 			err = c.symbolAt.errorf(`the symbol %q has no size; give a "range"`, c.symbol)
 		}
 		e.fail(err)
-		spans = []span{{start: symbol.Addr, end: symbol.Addr + target.Addr(symbol.Size)}}
+		spans.Add(symbol.Addr, symbol.Addr+target.Addr(symbol.Size), 0)
 	}
 	return spans
 }
@@ -95,7 +104,7 @@ func (r *runtime) locate(pc target.Addr) (site, bool) {
 		if c.anonymous {
 			ok = r.space.IsGenerated(pc)
 		} else {
-			at.span, ok = r.index(c).find(pc)
+			at.span, ok = r.index(c).Find(pc)
 		}
 		if ok && r.settle(&at, pc) {
 			return at, true
@@ -115,7 +124,7 @@ func (r *runtime) settle(at *site, pc target.Addr) bool {
 	e.enterSite(*at, pc)
 	holds := e.holds(c.when)
 	if holds && c.start != nil {
-		at.start = e.word(c.start)
+		at.Start = e.word(c.start)
 	}
 	if e.err != nil {
 		r.report(c, e.err)
@@ -123,11 +132,11 @@ func (r *runtime) settle(at *site, pc target.Addr) bool {
 	return holds && e.err == nil
 }
 
-func (r *runtime) index(c *code) index {
-	return r.indexes.Get(r.space.Mem, indexKey{c, r.space.Version()}, func() index {
+func (r *runtime) index(c *code) *index {
+	return r.indexes.Get(r.space.Mem, indexKey{c, r.space.Version()}, func() *index {
 		spans := c.readSpans(r.evaluator)
 		r.report(c, r.evaluator.err)
-		return newIndex(spans)
+		return spans
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/jitbt/jitbt/internal/compiled"
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/descriptor/expr"
@@ -19,7 +20,7 @@ func (r *runtime) Compile(frame *unwind.Frame) (compiled.Rule, target.Addr) {
 		return compiled.Rule{}, 0
 	}
 	r.evaluator.enterFrame(frame, at)
-	return r.newTranslator(at, true).compile(), at.start
+	return r.newTranslator(at, true).compile(), at.Start
 }
 
 // CodeRanges implements compiled.Source.
@@ -45,12 +46,12 @@ func (r *runtime) CodeRanges(yield func(compiled.CodeRange) bool) {
 // byMapping cuts a span where mappings start and end, as another runtime may own some of them.
 func (r *runtime) byMapping(whole span) iter.Seq2[target.Addr, target.Addr] {
 	return func(yield func(start, end target.Addr) bool) {
-		mappings, start := r.space.Mappings(), whole.start
+		mappings, start := r.space.Mappings(), whole.Start
 		first := sort.Search(len(mappings), func(i int) bool { return mappings[i].End > start })
 		for _, mapping := range mappings[first:] {
 			for _, cut := range [...]target.Addr{mapping.Start, mapping.End} {
-				if cut >= whole.end {
-					yield(start, whole.end)
+				if cut >= whole.End {
+					yield(start, whole.End)
 					return
 				}
 				if cut > start && !yield(start, cut) {
@@ -59,20 +60,20 @@ func (r *runtime) byMapping(whole span) iter.Seq2[target.Addr, target.Addr] {
 				start = max(start, cut)
 			}
 		}
-		yield(start, whole.end)
+		yield(start, whole.End)
 	}
 }
 
 func (r *runtime) spansOf(c *code) (spans []span) {
 	if !c.anonymous {
 		// Where spans nest, the last one counts.
-		spans = slices.Clone(r.index(c))
+		spans = slices.Clone(r.index(c).Entries())
 		slices.Reverse(spans)
 		return spans
 	}
 	for _, mapping := range r.space.Mappings() {
 		if r.space.IsGenerated(mapping.Start) {
-			spans = append(spans, span{start: mapping.Start, end: mapping.End})
+			spans = append(spans, span{Range: decode.Range[target.Addr]{Start: mapping.Start, End: mapping.End}})
 		}
 	}
 	return spans
@@ -130,7 +131,7 @@ func (t *translator) variable(slot int) {
 		t.Emit(compiled.OpSubtract, 0)
 	default:
 		t.Emit(compiled.OpOffset, 0)
-		if distance := t.at.start - t.Env.Variables[slotStart].Value; distance != 0 {
+		if distance := t.at.Start - t.Env.Variables[slotStart].Value; distance != 0 {
 			t.Emit(compiled.OpConstant, int64(distance))
 			t.Emit(compiled.OpAdd, 0)
 		}

@@ -54,14 +54,14 @@ func (e *evaluator) forgetLets() { clear(e.env.Variables[firstLet:e.firstCarried
 func (e *evaluator) enterSite(at site, pc target.Addr) {
 	e.set(int(e.arch.PC), pc)
 	if at.code.gives&usesRow != 0 {
-		e.set(slotRow, at.row)
+		e.set(slotRow, at.Value)
 	}
 	if at.code.gives&usesStart != 0 {
-		e.set(slotStart, at.start)
-		e.set(slotOffset, pc-at.start)
+		e.set(slotStart, at.Start)
+		e.set(slotOffset, pc-at.Start)
 	}
 	if at.code.gives&usesEnd != 0 {
-		e.set(slotEnd, at.end)
+		e.set(slotEnd, at.End)
 	}
 }
 

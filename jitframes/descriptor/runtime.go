@@ -16,7 +16,7 @@ type runtime struct {
 	*description
 	space     *object.Space
 	evaluator *evaluator
-	indexes   target.Cache[indexKey, index]
+	indexes   target.Cache[indexKey, *index]
 	// faults holds why a code or the shadow stack could not be read in full, when last tried.
 	faults map[any]string
 }

@@ -39,7 +39,7 @@ func (in *interpreter) Interprets(pc target.Addr) bool {
 	if in.shadow.hosts == nil {
 		return true
 	}
-	_, ok := in.index(in.shadow.hosts).find(pc)
+	_, ok := in.index(in.shadow.hosts).Find(pc)
 	return ok
 }
 

@@ -35,7 +35,7 @@ func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
 
 func (r *runtime) unwind(step *unwind.Step, v *visit) error {
 	frame, e, walk, at := step.Frame, r.evaluator, &v.walk, v.site
-	step.FindFP(at.start)
+	step.FindFP(at.Start)
 	e.enterFrame(frame, at)
 	if step.Tracing() {
 		e.trace = step
@@ -50,7 +50,7 @@ func (r *runtime) unwind(step *unwind.Step, v *visit) error {
 	}
 	walk.frames++
 
-	v.carried, v.rule, frame.Start = e.carried, e.match(at.code), at.start
+	v.carried, v.rule, frame.Start = e.carried, e.match(at.code), at.Start
 	if step.Tracing() {
 		defer e.args(v.display())
 		defer e.show(v.display(), nil)

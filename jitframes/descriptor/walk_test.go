@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"pgregory.net/rapid"
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
@@ -206,22 +205,4 @@ func TestShadowRecordsGoToTheirFrames(t *testing.T) {
 			t.Errorf("from %v to %v: lines %v, want %v", c.frame.SP, c.frame.CFA, lines, c.lines)
 		}
 	}
-}
-
-func TestIndexAgreesWithAScan(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		addr := rapid.Map(rapid.IntRange(0, 30), func(n int) target.Addr { return target.Addr(n) })
-		pc := addr.Draw(t, "pc")
-		var spans []span
-		var want span
-		for i, start := range rapid.SliceOf(addr).Draw(t, "starts") {
-			s := span{start: start, end: start + 1 + addr.Draw(t, "size"), row: target.Addr(i + 1)}
-			if spans = append(spans, s); s.start <= pc && pc < s.end && s.start >= want.start {
-				want = s
-			}
-		}
-		if got, _ := newIndex(spans).find(pc); got.row != want.row {
-			t.Fatalf("found %v, want %v", got, want)
-		}
-	})
 }
