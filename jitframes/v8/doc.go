@@ -10,7 +10,7 @@
 //
 // # Frames
 //
-// Every complete frame is linked through rbp. The word below the link says what
+// Every complete frame is linked through fp. The word below the link says what
 // kind it is: a context (odd) in a script frame, and else twice a frame type.
 //
 //	          script frame               typed frame
@@ -24,16 +24,16 @@
 //	fp-32     bytecode array             (Ignition and Sparkplug)
 //	fp-40     offset in the bytecode     (Ignition)
 //
-// A script frame does not say which tier made it; the code at its pc does.
+// A script frame does not say which tier made it; the code at its pc does. A stop may
+// find a frame missing or half made, which simulating the code ahead shows (stop.go).
 //
 // Native code enters through JSEntry, whose Entry frame saves the registers that
 // C preserves, as script code preserves none. Script code leaves through an Exit
-// frame, or calls C directly. Either way rbp is kept, so no isolate is needed,
+// frame, or calls C directly. Either way fp is kept, so no isolate is needed,
 // and a worker's stack is like any other. Only a gap calls for the isolate (gap.go).
 //
-// # Layouts
+// # Packages
 //
-// V8 exports many offsets and type numbers as v8dbg_* constants. The rest come
-// from small tables by version. With no table the chain is still walked, and
-// only what the constants describe is shown.
+// This one knows frames. Below it, layout has each build's offsets, heap reads objects, and
+// code and wasm say which calls an instruction stands for. Without a layout the chain is still walked.
 package v8

@@ -3,8 +3,8 @@ package v8
 import (
 	"strings"
 
-	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/v8/internal/code"
+	"github.com/jitbt/jitbt/jitframes/v8/internal/heap"
 )
 
 // A frameKind is V8's name for the type that a frame holds.
@@ -12,37 +12,39 @@ type frameKind string
 
 const (
 	// scriptFrame holds a context and a function, and no type.
-	scriptFrame         frameKind = "Script"
-	entryFrame          frameKind = "Entry"
-	constructEntryFrame frameKind = "ConstructEntry"
-	exitFrame           frameKind = "Exit"
-	// The continuations stand for a builtin that was inlined in deoptimised code.
-	continuationFrame      frameKind = "JavaScriptBuiltinContinuation"
-	catchContinuationFrame frameKind = "JavaScriptBuiltinContinuationWithCatch"
-	builtinExitFrame       frameKind = "BuiltinExit"
-	unknownFrame           frameKind = "Unknown"
+	scriptFrame  frameKind = "Script"
+	unknownFrame frameKind = "Unknown"
+	regexpFrame  frameKind = "Irregexp"
+	// wasmExitFrame is the one kind of exit that generated code makes for itself.
+	wasmExitFrame frameKind = "WasmExit"
 )
 
-func (k frameKind) isEntry() bool { return k == entryFrame || k == constructEntryFrame }
-func (k frameKind) isExit() bool  { return strings.HasSuffix(string(k), string(exitFrame)) }
+func (k frameKind) isEntry() bool { return k == "Entry" || k == "ConstructEntry" }
+func (k frameKind) isExit() bool  { return strings.HasSuffix(string(k), "Exit") }
+
+// isWasm counts the first frame in a piece of a growable stack too.
+func (k frameKind) isWasm() bool { return k == "Wasm" || k == "WasmSegmentStart" }
+
+// switchesStacks is true of the first frame of a JSPI stack, by its earlier and later names.
+func (k frameKind) switchesStacks() bool { return k == "StackSwitch" || k == "WasmJspi" }
 
 // A frame is V8's unwind.Activation.
 type frame struct {
-	runtime *runtime
-	handed
+	*runtime
 	// pc is an address within the running instruction: the LookupPC.
 	pc, fp      addr
 	interrupted bool
 	kind        frameKind
-	// builtin is the code at pc. Its start is zero outside the blob.
-	builtin builtin
+	// builtin is the code at pc, if that is in the blob.
+	builtin code.Builtin
 	// stop says how the frame differs from a complete one, if it does.
 	stop *stop
+	walkState
 }
 
-// handed is what each frame of a walk hands on to the next.
-type handed struct {
-	// root is the root register, which is known only at the innermost of a run of V8's frames.
+// walkState is what each frame of a walk passes on to the next.
+type walkState struct {
+	// root is the root register, which V8's frames do not save. So it is known only at the innermost of a run.
 	root addr
 	// deoptimisingSP is the sp of the frame that has called the deoptimiser.
 	deoptimisingSP addr
@@ -50,96 +52,46 @@ type handed struct {
 	handler *runningHandler
 }
 
-func (f *frame) inBuiltin() bool { return f.builtin.start != 0 }
-
-// entrySaved lists the C caller's registers as JSEntry pushes them, from entrySavedSlot down.
-var entrySaved = []target.Reg{target.R12, target.R13, target.R14, target.R15, target.RBX}
-
-const entrySavedSlot = -24
-
-func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
-	at := step.Frame
-	f := &frame{runtime: r, pc: at.LookupPC(), interrupted: at.Interrupted, kind: unknownFrame}
-	if inner, ok := step.Inner.(*frame); ok {
-		f.handed = inner.handed
-	}
-	f.fp, _ = at.Regs.Get(target.RBP)
-	f.builtin = r.builtinOf(f, at.PC)
-	if !f.inBuiltin() && r.isForeign(f, at.SP) {
-		return nil, unwind.ErrDeclined
-	}
-	at.Start = f.builtin.start
-	noteRoot(step, f)
-	done, err := r.unwindStop(step, f)
-	if !done {
-		err = r.unwindComplete(step, f)
-	}
-	if err != nil {
-		// Its sp is its callee's CFA, and gdb would drop it as a repeat of an interpreted callee.
-		at.CFA = at.SP + wordSize
-	}
-	return f, err
-}
-
-// builtinOf returns the builtin that a frame runs, or the zero one.
-func (r *runtime) builtinOf(f *frame, resumesAt addr) builtin {
-	// The deoptimiser makes frames that return to a builtin's first instruction.
-	for _, pc := range []addr{f.pc, resumesAt} {
-		if b, ok := r.builtinAt(pc); ok {
-			return b
-		}
-	}
-	// For profilers, --interpreted-frames-native-stack gives each function its own copy of the interpreter's entry.
-	if r.isInterpreted(f.fp) {
-		if c, ok := r.codeAt(f.pc); ok && c.kind == interpreterCode {
-			return builtin{"InterpreterEntryTrampolineForProfiling", c.start, addr(c.size)}
-		}
-	}
-	return builtin{}
-}
-
-// unwindComplete finds the caller of a frame that is fully built at f.fp.
-func (r *runtime) unwindComplete(step *unwind.Step, f *frame) (err error) {
-	if f.fp < step.Frame.SP && !r.hasLeftStack(f.fp, step.Frame.SP) || f.fp%wordSize != 0 {
-		return step.BadFP("V8", f.fp)
-	}
-	if f.kind, err = r.kindAt(f.fp); err != nil {
-		return err
-	}
-	if step.Tracing() {
-		step.Notef("%s frame at %v, found from rbp", f.kind, f.fp)
-	}
-	if f.kind.isEntry() {
-		for i, register := range entrySaved {
-			step.Restore(register, f.fp.Add(entrySavedSlot-int64(i)*wordSize))
-		}
-	}
-	if f.kind == regexpFrame {
-		restoreFromRegexp(step, f.fp)
-	}
-	r.placeOnJSPIStack(step, f)
-	if f.kind.switchesStacks() {
-		if ret, err := r.mem.Word(f.fp + returnSlot); err == nil && ret == 0 {
-			return r.returnToParentStack(step, f)
-		}
-	}
-	if err := step.Load(target.RBP, f.fp+callerFPSlot); err != nil {
-		return err
-	}
-	return step.Return(f.fp + returnSlot)
-}
+func (f *frame) inBuiltin() bool { return f.builtin.Start != 0 }
 
 // kindAt reads the kind of the complete frame at fp.
 func (r *runtime) kindAt(fp addr) (frameKind, error) {
-	marker, err := r.mem.Word(fp.Add(r.layout.markerSlot))
-	if err != nil {
-		return unknownFrame, err
-	}
-	if !isSmi(marker) {
+	marker, err := r.mem.Word(fp.Add(markerSlot))
+	if err == nil && !heap.IsSmi(marker) {
 		return scriptFrame, nil
 	}
-	if kind, ok := r.layout.frameTypes[int(marker>>1)]; ok {
-		return kind, nil
+	if kind, ok := r.layout.FrameTypes[int(marker>>1)]; ok && err == nil {
+		return frameKind(kind), nil
 	}
-	return unknownFrame, nil
+	return unknownFrame, err
+}
+
+// bytecodeArray returns the slot in which a script frame of Ignition or Sparkplug has that.
+func (r *runtime) bytecodeArray(fp addr) (addr, error) {
+	read := r.mem.Reader()
+	return read.Word(r.layout.Frame.Bytecode.At(read, fp)), read.Err()
+}
+
+// isInterpreted reports whether the script frame at fp has the interpreter's layout.
+func (r *runtime) isInterpreted(fp addr) bool {
+	array, _ := r.bytecodeArray(fp)
+	return r.heap.Is(array, r.layout.Type.Bytecode)
+}
+
+// mayRunGeneratedCode reports whether fp is a frame that V8's generated code may
+// have made, or been called from. From an exit frame only native code is called.
+func (r *runtime) mayRunGeneratedCode(fp addr) bool {
+	const maxMarker = 128 // above every word that marks a typed frame
+	marker, function := r.word(fp, markerSlot), r.word(fp, functionSlot)
+	switch kind, _ := r.kindAt(fp); {
+	case kind == scriptFrame:
+		// Where the heap cannot be read, the tags must do.
+		isFunction := false
+		fault := r.mem.Probe(func() { isFunction = r.heap.IsFunction(function) })
+		return isFunction || (fault != nil || !r.layout.ReadsHeap()) && heap.IsObject(marker) && heap.IsObject(function)
+	case kind == unknownFrame:
+		return !r.layout.HasMetadata() && marker != 0 && marker < maxMarker
+	default:
+		return kind == wasmExitFrame || !kind.isExit()
+	}
 }

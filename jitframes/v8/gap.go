@@ -1,9 +1,9 @@
 package v8
 
 import (
-	"bytes"
-	"encoding/binary"
+	"strings"
 
+	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -11,48 +11,31 @@ import (
 // saves that record in its frame and clears it, and links a handler into the isolate.
 
 const (
-	// savedExitSlot is where an Entry frame keeps the exit frame before it.
-	savedExitSlot = -64
 	// rootBias is from an isolate to where its root register points.
 	rootBias = 128
 	// maxIsolateSearch bounds the stack in which a pointer to the isolate is looked for.
 	maxIsolateSearch = 8 << 20
-	// maxEntryCode is more than JSEntry takes up to its call.
-	maxEntryCode = 512
-)
-
-// The instructions by which JSEntry gives the offsets away. Each ends in 32 bits of offset.
-var (
-	opPushFromRoot = []byte{0x41, 0xff, 0xb5} // push [r13+offset]
-	opStoreSP      = []byte{0x49, 0x89, 0xa5} // mov [r13+offset], rsp
+	maxEntrySize     = 4096 // of JSEntry
+	// maxExitFrame has room for the floating-point registers, which older versions may save there.
+	maxExitFrame = 64 * wordSize
 )
 
 // Resume implements unwind.Resumer.
 func (r *runtime) Resume(stack unwind.StackRest, inner unwind.Activation) (unwind.Resumption, bool) {
 	if f, ok := inner.(*frame); ok && f.kind.isEntry() && f.stop == nil {
-		return r.exitAt(stack, r.mem.Reader().Word(f.fp.Add(savedExitSlot)))
+		return r.exitAt(stack, r.word(f.fp, r.uses.entryExitSlot))
 	}
-	entry, ok := r.entryBuiltin()
-	if !ok {
-		return unwind.Resumption{}, false
-	}
-	code := r.mem.Reader().Bytes(entry.start, int(min(entry.size, maxEntryCode)))
-	exitField, hasExit := offsetAfter(code, opPushFromRoot)
-	handlerField, hasHandler := offsetAfter(code, opStoreSP)
-	if !hasExit || !hasHandler {
-		return unwind.Resumption{}, false
-	}
+	entry := string(r.builtins.Code("JSEntry", 0, maxEntrySize))
+	exitField, handlerField := offsetAfter(entry, r.uses.pushExit), offsetAfter(entry, r.uses.storeHandler)
 	// No symbol of a stripped build leads to the isolate, but V8's C++ frames all point at it.
 	// The stack only offers candidates: which frame is live, the isolate says.
-	for slot := stack.Low; slot < min(stack.High, stack.Low+maxIsolateSearch); slot += wordSize {
-		word, err := r.mem.Word(slot)
-		if err != nil || !word.Plausible() || word%wordSize != 0 || stack.Contains(word) {
+	for slot := stack.Low; exitField != 0 && handlerField != 0 && slot < min(stack.High, stack.Low+maxIsolateSearch); slot += wordSize {
+		word := r.word(slot, 0)
+		if !word.Plausible() || word%wordSize != 0 || stack.Contains(word) {
 			continue
 		}
 		for _, root := range []addr{word + rootBias, word} {
-			read := r.mem.Reader()
-			fp, handler := read.Word(root.Add(exitField)), read.Word(root.Add(handlerField))
-			if found, ok := r.exitAt(stack, fp); ok && r.isHandlerOf(stack, handler, fp) {
+			if found, ok := r.exitAt(stack, r.word(root, exitField)); ok && r.isHandlerOf(stack, r.word(root, handlerField), found.FP) {
 				return found, true
 			}
 		}
@@ -60,25 +43,11 @@ func (r *runtime) Resume(stack unwind.StackRest, inner unwind.Activation) (unwin
 	return unwind.Resumption{}, false
 }
 
-func offsetAfter(code, opcode []byte) (int64, bool) {
-	_, rest, _ := bytes.Cut(code, opcode)
-	if len(rest) < 4 {
-		return 0, false
-	}
-	return int64(int32(binary.LittleEndian.Uint32(rest))), true
-}
-
-// entryBuiltin returns JSEntry.
-func (r *runtime) entryBuiltin() (builtin, bool) {
-	if r.blobOffset(r.builtins.module.Start); r.blob == nil {
-		return builtin{}, false
-	}
-	for _, p := range r.blob.pieces {
-		if r.nameIn(r.nameTable(), p.id) == "JSEntry" {
-			return r.builtinAt(r.blob.start + p.offset)
-		}
-	}
-	return builtin{}, false
+// offsetAfter returns the 32 bits that follow the first opcode in some code, or zero.
+func offsetAfter(code, opcode string) int64 {
+	_, rest, _ := strings.Cut(code, opcode)
+	c := decode.At([]byte(rest), 0)
+	return c.Int(4)
 }
 
 // exitAt returns the exit frame at fp, if there is one.
@@ -86,31 +55,37 @@ func (r *runtime) exitAt(stack unwind.StackRest, fp addr) (unwind.Resumption, bo
 	if !stack.Contains(fp) {
 		return unwind.Resumption{}, false
 	}
-	read := r.mem.Reader()
-	sp := read.Word(fp.Add(exitSPSlot))
-	found := unwind.Resumption{PC: read.Word(sp - wordSize), SP: sp, FP: fp}
-	kind, _ := r.kindAt(fp)
+	sp := r.word(fp, exitSPSlot)
+	found := unwind.Resumption{PC: r.word(sp, -wordSize), SP: sp, FP: fp}
 	// A build without symbols does not say which types are exits.
-	isExit := kind.isExit() || kind == unknownFrame
-	return found, read.Err() == nil && isExit && stack.Contains(sp) && sp < fp
+	kind, err := r.kindAt(fp)
+	return found, err == nil && found.PC != 0 && (kind.isExit() || kind == unknownFrame) && stack.Contains(sp) && sp < fp
 }
 
 // isHandlerOf reports whether handler is that of the Entry frame under which the frame at fp runs.
 func (r *runtime) isHandlerOf(stack unwind.StackRest, handler, fp addr) bool {
-	if !stack.Contains(handler) {
-		return false
-	}
 	// The entry builtin makes its call just after it has pushed the handler.
-	for read := r.mem.Reader(); fp < handler; {
+	for callee := addr(0); stack.Contains(handler) && callee < fp && fp < handler; callee, fp = fp, r.word(fp, callerFPSlot) {
 		if fp+returnSlot+wordSize == handler {
-			_, inBuiltin := r.builtinAt(read.Word(fp + returnSlot))
+			_, inBuiltin := r.builtins.At(r.word(fp, returnSlot))
 			return inBuiltin
 		}
-		caller := read.Word(fp + callerFPSlot)
-		if caller <= fp {
-			break
-		}
-		fp = caller
 	}
 	return false
+}
+
+// FindRegisters implements unwind.RegisterFinder. It finds the exit frame under native code that has not saved fp.
+func (r *runtime) FindRegisters(at *unwind.Frame) {
+	// Other code calls C with no exit frame, and may have an old one in its unused slots.
+	if _, inBuiltin := r.builtins.At(at.LookupPC()); !inBuiltin || at.Interrupted || at.Regs.Known().Has(r.space.Arch.FP) {
+		return
+	}
+	for fp := at.SP.Add(-exitSPSlot); fp-at.SP < maxExitFrame; fp += wordSize {
+		if kind, err := r.kindAt(fp); err != nil {
+			return
+		} else if kind.isExit() && r.word(fp, exitSPSlot) == at.SP {
+			at.Regs.Set(r.space.Arch.FP, fp)
+			return
+		}
+	}
 }

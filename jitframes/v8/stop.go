@@ -1,11 +1,13 @@
 package v8
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/v8/internal/code"
 )
 
 // A stop says how a frame differs from a complete one.
@@ -22,114 +24,167 @@ type stop struct {
 	handler *runningHandler
 }
 
-// unwindStop finds the caller of a frame that is not complete, and reports whether it was one.
-func (r *runtime) unwindStop(step *unwind.Step, f *frame) (bool, error) {
-	at := step.Frame
-	role := roleOf(f.builtin.name)
+// unwind picks the way to the caller, by what the code does with its frame.
+func (s step) unwind() error {
+	role := s.builtin.Role
 	switch {
-	case role == deoptimises:
-		return true, r.unwindDeoptimiser(step, f)
-	case !f.inBuiltin() && f.deoptimisingSP == at.SP:
+	case role == code.Deoptimises:
+		return s.unwindDeoptimiser()
+	case !s.inBuiltin() && s.deoptimisingSP == s.Frame.SP:
 		// It has left its code through an exit, which is not a call like others.
-		f.interrupted = true
-		return false, nil
-	case role == interprets && !f.interrupted:
-		if f.handler != nil && f.handler.interpreterFP == f.fp {
-			f.stop, f.handler = &stop{handler: f.handler}, nil
+		s.interrupted = true
+		return s.unwindComplete()
+	case role == code.Interprets && !s.interrupted:
+		if s.handler != nil && s.handler.interpreterFP == s.fp {
+			s.stop, s.handler = &stop{handler: s.handler}, nil
 		}
-		return false, nil
-	case !f.interrupted && !r.mayLackFrame(at, f):
-		return r.unwindBorrowed(step, f, role)
-	case role == entersV8:
-		f.stop = &stop{unbuilt: true}
-		return true, r.unwindEntry(step)
+		return s.unwindComplete()
+	case !s.interrupted && !s.mayLackFrame():
+		return s.unwindOwn()
+	case role == code.EntersV8:
+		return s.unwindEntry()
 	}
-	found, ok := r.findReturn(at, f, role)
-	if !ok {
-		f.stop = &stop{unbuilt: true}
-		return true, fmt.Errorf("the code at %v does not show where its return address is", at.PC)
+	caller, err := s.findCaller()
+	if err != nil {
+		s.stop = &stop{unbuilt: true}
+		return err
 	}
-	if found.ownsFrame {
-		f.fp = found.fp()
+	if role == code.HandlesBytecode {
+		s.noteHandler(caller)
 	}
-	if role == handlesBytecode {
-		r.noteHandler(step, f, found)
+	if !caller.ownsFrame {
+		s.markUnbuilt(caller.sp, caller.fp)
+		s.Notef("no frame of its own: the code ahead returns to %v", caller.pc)
+		if s.setCaller(caller.pc, caller.sp, caller.fp); caller.function != 0 {
+			s.Set(s.uses.function, caller.function)
+		}
+		return nil
 	}
-	if !found.ownsFrame {
-		f.stop = r.unbuiltStop(step, found.SP, found.fp())
-		step.Notef("no frame of its own: the code ahead returns to %v", found.PC)
-		step.SetCaller(found.CallerState)
-		return true, nil
+	s.fp = caller.fp
+	if err = s.unwindOwn(); s.stop == nil && s.fp-s.Frame.SP < s.headerSize() {
+		s.markUnbuilt(s.fp+receiverSlot, s.word(s.fp, callerFPSlot))
 	}
-	if done, err := r.unwindBorrowed(step, f, role); done {
-		return true, err
-	}
-	err := r.unwindComplete(step, f)
-	if f.fp-at.SP < r.headerSize(f, role) {
-		f.stop = r.unbuiltStop(step, f.fp+receiverSlot, r.mem.Reader().Word(f.fp+callerFPSlot))
-	}
-	return true, err
+	return err
 }
 
-// unbuiltStop gathers what may help to name code with no frame, given its caller's sp and fp.
-func (r *runtime) unbuiltStop(step *unwind.Step, callerSP, callerFP addr) *stop {
-	function, _ := step.Frame.Regs.Get(functionRegister)
+// markUnbuilt gathers what may help to name code with no frame, given its caller's sp and fp.
+func (s step) markUnbuilt(callerSP, callerFP addr) {
+	function, _ := s.Frame.Regs.Get(s.uses.function)
 	// It was passed in a register, is left in a frame just taken down, or is the caller's too.
-	passed, _ := step.Stopped.Get(wasmInstanceRegister)
-	left, callers := r.mem.Reader().Word(callerSP.Add(wasmInstanceSlot-receiverSlot)), r.mem.Reader().Word(callerFP.Add(wasmInstanceSlot))
-	return &stop{unbuilt: true, function: function, instances: []addr{passed, left, callers}}
+	passed, _ := s.Stopped.Get(s.uses.wasmInstance)
+	left, callers := s.word(callerSP, wasmInstanceSlot-receiverSlot), s.word(callerFP, wasmInstanceSlot)
+	s.stop = &stop{unbuilt: true, function: function, instances: []addr{passed, left, callers}}
 }
 
 // headerSize is how much a frame must have pushed below fp before it can be read.
-func (r *runtime) headerSize(f *frame, role role) addr {
-	switch {
-	case role == interprets:
-		return addr(-r.layout.bytecodeOffsetSlot)
-	case f.kind == wasmFrame:
-		return addr(-r.layout.functionSlot)
-	case f.kind == scriptFrame:
-		return addr(-r.layout.functionSlot) + wordSize // and the count of arguments
+func (s step) headerSize() addr {
+	switch last, known := s.layout.Frame.BytecodeOffset.Lookup(); {
+	case s.builtin.Role == code.Interprets && known:
+		return addr(-last)
+	case s.kind == "Wasm":
+		return -wasmInstanceSlot
+	case s.kind == scriptFrame:
+		return -argumentCountSlot
 	}
-	return addr(-r.layout.markerSlot)
+	return -markerSlot
 }
 
 // mayLackFrame reports whether a frame that has made a call may have done so without building itself.
-func (r *runtime) mayLackFrame(at *unwind.Frame, f *frame) bool {
-	if !f.inBuiltin() && !r.isReturnAddress(r.mem.Reader().Word(at.SP)) {
-		return false
+func (s step) mayLackFrame() (may bool) {
+	mayBeFrameless := func(callee code.Role) bool {
+		return s.inBuiltin() && callee == code.NeedsNoFrame || callee == code.BuildsCaller
 	}
-	callee := r.calleeRole(at.PC)
-	return f.inBuiltin() && callee == needsNoFrame || callee == buildsCaller
+	fault := s.mem.Probe(func() {
+		may = (s.inBuiltin() || s.isReturnAddress(s.word(s.Frame.SP, 0))) && mayBeFrameless(s.builtins.CalleeRole(s.Frame.PC))
+	})
+	// Taking it for complete would skip its caller, so if the call cannot be read, the callee's own frame decides.
+	inner, ok := s.Inner.(*frame)
+	return may || fault != nil && ok && mayBeFrameless(inner.builtin.Role)
 }
 
-// unwindBorrowed unwinds a builtin that runs in the frame of a script function,
-// which has jumped to it or is about to be jumped to. It reports whether f is one.
-func (r *runtime) unwindBorrowed(step *unwind.Step, f *frame, role role) (bool, error) {
-	if !role.sharesFrame() {
-		return false, nil
-	}
-	read := r.mem.Reader()
-	if role == resumesFrame && !r.isReturnAddress(read.Word(f.fp+returnSlot)) && r.isReturnAddress(read.Word(f.fp+returnSlot+wordSize)) {
+// unwindOwn is unwindComplete, but allows for a builtin that runs in the frame of a
+// script function, which has jumped to it or is about to be jumped to.
+func (s step) unwindOwn() error {
+	resumes := s.builtin.Role == code.ResumesFrame
+	if resumes && !s.isReturnAddress(s.word(s.fp, returnSlot)) && s.isReturnAddress(s.word(s.fp, returnSlot+wordSize)) {
 		// It saved the accumulator before it made a frame of its own.
-		f.stop = &stop{unbuilt: true}
-		step.Set(target.RBP, read.Word(f.fp+callerFPSlot))
-		return true, step.Return(f.fp + returnSlot + wordSize)
+		s.stop = &stop{unbuilt: true}
+		return cmp.Or(s.Load(s.Arch.FP, s.fp+callerFPSlot), s.Return(s.fp+returnSlot+wordSize))
 	}
-	if kind, _ := r.kindAt(f.fp); kind != scriptFrame || f.fp < step.Frame.SP+addr(-r.layout.functionSlot) {
-		return false, nil
+	if s.builtin.Role.SharesFrame() {
+		if kind, _ := s.kindAt(s.fp); kind == scriptFrame && s.fp >= s.Frame.SP.Add(-functionSlot) {
+			rebuilt := resumes && !s.interrupted && s.Frame.PC == s.builtin.Start && s.isInterpreted(s.fp)
+			s.stop = &stop{function: s.word(s.fp, functionSlot), rebuilt: rebuilt}
+		}
 	}
-	f.stop = &stop{
-		function: read.Word(f.fp.Add(r.layout.functionSlot)),
-		rebuilt:  role == resumesFrame && !f.interrupted && step.Frame.PC == f.builtin.start && r.isInterpreted(f.fp),
-	}
-	return true, r.unwindComplete(step, f)
+	return s.unwindComplete()
 }
 
 // unwindEntry unwinds JSEntry by running it to its end, where the C caller's registers are all back.
-func (r *runtime) unwindEntry(step *unwind.Step) error {
-	if exit := machine.First(step.Arch, r.mem, step.Frame.Regs, machine.Returns); exit != nil {
-		step.SetFrom(&exit.Regs, step.Arch.Preserved)
-		return step.Return(exit.SP())
+func (s step) unwindEntry() error {
+	s.stop = &stop{unbuilt: true}
+	end := machine.First(s.Arch, s.mem, s.Frame.Regs, machine.Returns)
+	if end == nil {
+		return fmt.Errorf("the entry to V8 at %v does not lead to a return", s.Frame.PC)
 	}
-	return fmt.Errorf("the entry to V8 at %v does not lead to a return", step.Frame.PC)
+	s.SetFrom(&end.Regs, s.Arch.Preserved)
+	return s.Return(end.SP())
+}
+
+var errDeoptimising = errors.New("the deoptimiser is replacing a frame, and the way to its caller is not on the stack")
+
+// unwindDeoptimiser unwinds the builtin that optimised code calls to give up. It
+// makes no frame. It pushes all registers and calls C++ to make a Deoptimizer,
+// pops the optimised frame into that, calls C++ again to work out the interpreter's
+// frames, and pushes those. For each call it aligns sp, and keeps the old one on top.
+func (s step) unwindDeoptimiser() error {
+	s.stop = &stop{unbuilt: true}
+	// Any aligned sp will do to measure the pushes.
+	entry, entrySP := target.Registers{}, s.Frame.SP&^(target.PageSize-1)
+	entry.Set(s.Arch.PC, s.builtin.Start)
+	entry.Set(s.Arch.SP, entrySP)
+	firstCall, pushedTo := s.nextAlignedCall(entry)
+
+	call, saved := s.pc, s.word(s.Frame.SP, 0)
+	if s.interrupted {
+		call, saved = s.nextAlignedCall(s.Frame.Regs)
+	}
+	switch {
+	case firstCall == 0 || call == 0:
+		return errDeoptimising
+	case call-firstCall < s.uses.maxCallSize:
+		s.Keep(target.SetOf(s.Arch.FP))
+		s.deoptimisingSP = saved + entrySP - pushedTo + wordSize
+		return s.Return(s.deoptimisingSP - wordSize)
+	case s.interrupted:
+		return errDeoptimising
+	}
+	return s.unwindCopiedFrame(saved)
+}
+
+// nextAlignedCall returns the address of the next call, and the sp that is saved for it.
+func (s step) nextAlignedCall(regs target.Registers) (call, savedSP addr) {
+	if state := machine.First(s.Arch, s.mem, regs, machine.Calls); state != nil {
+		call = state.PC
+		savedSP, _ = state.Word(state.SP())
+	}
+	return call, savedSP
+}
+
+// unwindCopiedFrame reads the optimised frame from the Deoptimizer, to which the word at top points.
+func (s step) unwindCopiedFrame(top addr) error {
+	l, r := &s.layout.Deoptimizer, s.mem.Reader()
+	description := r.Word(l.Input.At(r, r.Word(top)))
+	size := r.Word(description)
+	depth := s.fp - (top + wordSize - size) // of fp in the copy
+	fp := l.Content.At(r, description) + depth
+	function := r.Word(fp.Add(functionSlot))
+	if r.Err() != nil {
+		return fmt.Errorf("%w: %w", errDeoptimising, r.Err())
+	} else if depth >= size || !s.heap.IsFunction(function) {
+		return errDeoptimising
+	}
+	s.stop = &stop{function: function}
+	s.Set(s.Arch.SP, top+wordSize)
+	return cmp.Or(s.Load(s.Arch.FP, fp+callerFPSlot), s.Load(s.Arch.PC, fp+returnSlot))
 }

@@ -1,82 +1,86 @@
 package v8
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/v8/internal/code"
+	"github.com/jitbt/jitbt/jitframes/v8/internal/heap"
 )
 
+var errOffsetNotSaved = errors.New("the interpreter holds its place in a register")
+
 // A runningHandler is a bytecode's handler that was stopped between calls. It
-// writes its place in the bytecode to the interpreted frame only for a call, so
+// writes its offset in the bytecode to the interpreted frame only for a call, so
 // what is there may be from any line that ran before.
 type runningHandler struct {
 	start addr
-	// sp and interpreterFP bound the stack that it and the interpreted frame use.
-	sp, interpreterFP addr
+	// sp and top bound its part of the stack.
+	sp, top, interpreterFP addr
 	// regs are those of the stop, which may be in a callee that keeps them all.
 	regs target.Registers
-	// top is where the handler's part of the stack ends.
-	top addr
 }
 
-// noteHandler tells the next step, which unwinds the interpreted frame, of the handler at f.
-func (r *runtime) noteHandler(step *unwind.Step, f *frame, found lookAheadResult) {
-	handler := runningHandler{start: f.builtin.start, sp: step.Frame.SP, top: found.SP, interpreterFP: found.fp(), regs: step.Stopped}
-	if found.ownsFrame {
-		handler.top, handler.interpreterFP = f.fp, r.mem.Reader().Word(f.fp+callerFPSlot)
+// noteHandler tells the next step, which unwinds the interpreted frame, of the handler.
+func (s step) noteHandler(caller callerState) {
+	s.handler = &runningHandler{start: s.builtin.Start, sp: s.Frame.SP, top: caller.sp, interpreterFP: caller.fp, regs: s.Stopped}
+	if caller.ownsFrame {
+		s.handler.top, s.handler.interpreterFP = caller.fp, s.word(caller.fp, callerFPSlot)
 	}
-	f.handler = &handler
 }
 
-// placeOf finds the handler's place: a word that it holds, at which the bytecode dispatches to it.
-func (r *runtime) placeOf(handler *runningHandler) (int, bool) {
+// interpreterPlace returns where in its script an interpreted frame is.
+func (f *frame) interpreterPlace() heap.Place {
+	r := f.heap.Reader()
+	array, err := f.bytecodeArray(f.fp)
+	offset := addr(heap.SmiValue(r.Word(f.layout.Frame.BytecodeOffset.At(r.Reader, f.fp))))
+	if f.stop != nil && f.stop.handler != nil {
+		r.Fail(f.mem.Probe(func() { offset = f.handlerOffset(r, array, offset) }))
+	}
+	if err = cmp.Or(err, r.Err()); err != nil {
+		return heap.Place{Err: err}
+	}
+	return f.code.InterpreterPlace(array, int(offset))
+}
+
+// handlerOffset finds a word that the handler holds, or else the saved one, at which the bytecode dispatches to it.
+func (f *frame) handlerOffset(r heap.Reader, array, saved addr) addr {
 	const maxSpills = 32
-	place, _ := handler.regs.Get(bytecodeOffsetRegister)
-	table, _ := handler.regs.Get(dispatchTableRegister)
-	if r.onlyDispatchIsLeft(handler, place) {
-		return int(place), true
+	handler := f.stop.handler
+	offset, _ := handler.regs.Get(f.uses.bytecodeOffset)
+	table, _ := handler.regs.Get(f.uses.dispatchTable)
+	// The handler may be done, and have moved its offset on to the next bytecode.
+	end := machine.First(f.space.Arch, f.mem, handler.regs, machine.Calls|machine.Returns|machine.JumpsThrough)
+	if end != nil && end.Event == machine.JumpsThrough {
+		next, known := end.Regs.Get(f.uses.bytecodeOffset)
+		if callee, _ := f.builtins.At(end.Target); known && next == offset && callee.Role == code.HandlesBytecode {
+			return offset
+		}
 	}
-	read := r.mem.Reader()
-	array := read.Word(handler.interpreterFP.Add(r.layout.bytecodeArraySlot))
-	saved := addr(smiValue(read.Word(handler.interpreterFP.Add(r.layout.bytecodeOffsetSlot))))
-	held := []addr{place, table}
+	held := []addr{offset, table}
 	for slot := handler.top - wordSize; slot >= handler.sp && len(held) < maxSpills; slot -= wordSize {
-		held = append(held, read.Word(slot))
+		held = append(held, r.Word(slot))
 	}
-	first := addr(r.layout.names.bytecode.bytes - heapTag)
-	end := first + addr(r.heap().length(array))
-	for _, place := range append(held, saved) {
-		if place < first || place >= end {
-			continue
-		}
-		opcode := r.mem.Reader().U8(array + place)
-		if slices.ContainsFunc(held, func(table addr) bool { return r.dispatches(table, opcode, handler.start) }) {
-			return int(place), true
+	first, length := r.At(0, f.layout.Bytecode.Bytes), addr(r.Length(array))
+	for _, offset := range append(held, saved) {
+		if offset-first < length && slices.ContainsFunc(held, func(table addr) bool { return f.dispatches(table, r.U8(array+offset)) }) {
+			return offset
 		}
 	}
-	return 0, false
+	r.Fail(errOffsetNotSaved)
+	return 0
 }
 
-// dispatches reports whether table is one that leads from opcode to a handler, for operands of any width.
-func (r *runtime) dispatches(table addr, opcode uint8, handler addr) bool {
+// dispatches reports whether a word is a table that leads from opcode to the handler, for operands of any width.
+func (f *frame) dispatches(table addr, opcode uint8) bool {
 	const widths, opcodes = 3, 256
 	for width := range addr(widths) {
-		if r.mem.Reader().Word(table+(width*opcodes+addr(opcode))*wordSize) == handler {
+		if to, _ := f.mem.ProbeWord(table + (width*opcodes+addr(opcode))*wordSize); to == f.stop.handler.start {
 			return true
 		}
 	}
 	return false
-}
-
-// onlyDispatchIsLeft reports whether the handler is done, and has moved its place on to the next bytecode.
-func (r *runtime) onlyDispatchIsLeft(handler *runningHandler, place addr) bool {
-	end := machine.First(r.space.Arch, r.mem, handler.regs, machine.Calls|machine.Returns|machine.JumpsThrough)
-	if end == nil || end.Event != machine.JumpsThrough {
-		return false
-	}
-	next, known := end.Regs.Get(bytecodeOffsetRegister)
-	callee, _ := r.builtinAt(end.Target)
-	return known && next == place && roleOf(callee.name) == handlesBytecode
 }

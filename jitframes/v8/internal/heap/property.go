@@ -1,0 +1,80 @@
+package heap
+
+const (
+	// A descriptor is a key, its details and a value. A dictionary's entry has the last two swapped.
+	propertySlots     = 3
+	descriptorDetails = 1
+	descriptorValue   = 2
+	entryValue        = 1
+
+	maxPropertySlots = 1 << 14
+	maxPrototypes    = 8
+	shiftMask        = 31 // damaged metadata must not give a negative shift
+)
+
+// ownProperty returns what an object holds under a key, or zero. For an accessor
+// that is one of V8's own objects, and no value of the language.
+func (r Reader) ownProperty(object addr, key string) addr {
+	l, itsMap := &r.layout.Property, mapOf(r.Reader, object)
+	bits := int(r.U32(r.At(itsMap, r.layout.Map.Bits)))
+	if bits>>(r.Get(r.layout.Dictionary.Shift)&shiftMask)&1 != 0 {
+		return r.dictionaryValue(r.Field(object, l.Array), key)
+	}
+	descriptors, first := r.Field(itsMap, r.layout.Map.Descriptors), r.Get(l.FirstDescriptor)
+	for i := range min(bits&r.Get(l.CountMask)>>(r.Get(l.CountShift)&shiftMask), maxPropertySlots) {
+		if !r.stringIs(r.Slot(descriptors, first, i*propertySlots), key) {
+			continue
+		}
+		details := r.Smi(r.Slot(descriptors, first, i*propertySlots+descriptorDetails))
+		if details&r.Get(l.LocationMask) != 0 {
+			return r.Slot(descriptors, first, i*propertySlots+descriptorValue)
+		}
+		return r.propertyField(object, itsMap, details&r.Get(l.IndexMask)>>(r.Get(l.IndexShift)&shiftMask))
+	}
+	return 0
+}
+
+// propertyField reads a field. The first ones lie in the object, and the rest in an array.
+func (r Reader) propertyField(object, itsMap addr, index int) addr {
+	l := r.layout
+	n, size := int(r.U8(r.At(itsMap, l.Map.FirstInObject)))+index, int(r.U8(r.At(itsMap, l.Map.Size)))
+	if n < size {
+		return r.Slot(object, 0, n)
+	}
+	return r.Slot(r.Field(object, l.Property.Array), r.Get(l.Array.Data), n-size)
+}
+
+func (r Reader) dictionaryValue(dictionary addr, key string) addr {
+	l, slots := &r.layout.Dictionary, min(r.Length(dictionary), maxPropertySlots)
+	for i := max(r.Get(l.PrefixStart)+r.Get(l.PrefixSize), 0); i+entryValue < slots; i += propertySlots {
+		if r.stringIs(r.Element(dictionary, i), key) {
+			return r.Element(dictionary, i+entryValue)
+		}
+	}
+	return 0
+}
+
+// isReceiver reports whether a word is an object of the language that holds properties itself.
+func (r Reader) isReceiver(tagged addr) bool {
+	return r.heap.TypeOf(tagged) > r.Get(r.layout.Type.Proxy)
+}
+
+// className returns the name of the constructor that the objects of a map inherit, or "" if that cannot be read.
+func (r Reader) className(itsMap addr) string {
+	for range maxPrototypes {
+		prototype := r.Field(itsMap, r.layout.Map.Prototype)
+		if !r.isReceiver(prototype) {
+			break
+		}
+		if constructor := r.ownProperty(prototype, "constructor"); r.heap.IsFunction(constructor) {
+			if f := r.heap.Function(constructor); f.IsUnreadable() || f.Err == nil && f.Name != f.placeholder() {
+				return f.Name
+			}
+		}
+		itsMap = mapOf(r.Reader, prototype)
+	}
+	if r.Err() != nil {
+		return ""
+	}
+	return "Object"
+}
