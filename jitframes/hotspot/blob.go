@@ -1,15 +1,24 @@
 package hotspot
 
-import (
-	"cmp"
-	"slices"
-)
+import "strings"
 
-// The names of the blobs that run methods. Any other name is a stub's label.
+// The names of the blobs that need a treatment of their own. Any other name is just a stub's label.
 const (
 	interpreterName = "Interpreter"
 	compiledName    = "nmethod"
 	wrapperName     = "native nmethod"
+	// The foreign-function API calls C through the first, and is called from C through the second.
+	downcallName = "nep_invoker_blob"
+	upcallName   = "upcall_stub"
+	// These four work on their caller's frame.
+	exceptionName = "ExceptionBlob"
+	deoptName     = "DeoptimizationBlob"
+	trapName      = "UncommonTrapBlob"
+	safepointName = "SafepointBlob"
+	// routinesPrefix starts the name of a blob that holds many routines, such as the intrinsics.
+	routinesPrefix = "StubRoutines"
+	// continuationsPrefix starts that of the one with the return barrier and the code that thaws frames.
+	continuationsPrefix = "StubRoutines (continuation"
 )
 
 // A blob is one piece of generated code.
@@ -20,9 +29,9 @@ type blob struct {
 	code span
 	// frameSize is in bytes, with the return address. It is zero if the code has no one size of frame.
 	frameSize addr
-	// handlers are a compiled method's deoptHandlers.
-	handlers []addr
-	err      error
+	// deoptHandlers are the addresses to which a compiled method's deoptimised frames return.
+	deoptHandlers []addr
+	err           error
 }
 
 func (r *runtime) readBlob(block addr) *blob {
@@ -31,26 +40,18 @@ func (r *runtime) readBlob(block addr) *blob {
 		in.Failf("it has been freed")
 	}
 	at := block + in.sizeOf("HeapBlock")
-	b := &blob{
-		addr: at,
-		name: in.text(at, "CodeBlob::_name"),
-		code: span{
-			in.either(at, "CodeBlob::_code_begin", at, "CodeBlob::_code_offset"),
-			in.either(at, "CodeBlob::_code_end", at, "CodeBlob::_data_offset"),
-		},
+	b := &blob{addr: at, name: in.text(at, "CodeBlob::_name")}
+	if in.has("CodeBlob::_code_begin") {
+		b.code = span{Start: in.pointer(at, "CodeBlob::_code_begin"), End: in.pointer(at, "CodeBlob::_code_end")}
+	} else {
+		b.code = span{Start: at.Add(in.int(at, "CodeBlob::_code_offset")), End: at.Add(in.int(at, "CodeBlob::_data_offset"))}
 	}
 	if b.name == compiledName {
-		b.handlers = in.deoptHandlers(at)
+		b.deoptHandlers = in.deoptHandlers(at)
 	}
-	// Frames that hang on rbp can do without a JVM's describing the size. But one
-	// that is lost must not pass for zero, which means code with no frame.
-	lost := r.mem.TrackReadFaults(func() { b.frameSize = addr(max(0, r.reader().int(at, "CodeBlob::_frame_size"))) * wordSize })
-	b.err = cmp.Or(in.Err(), lost)
+	if b.name != interpreterName && !strings.HasPrefix(b.name, routinesPrefix) {
+		b.frameSize = addr(max(0, in.int(at, "CodeBlob::_frame_size"))) * wordSize
+	}
+	b.err = in.Err()
 	return b
 }
-
-// isDeoptHandler reports whether pc is where a deoptimised frame of a compiled method returns to.
-func (b *blob) isDeoptHandler(pc addr) bool { return slices.Contains(b.handlers, pc) }
-
-// code reads all the code of a blob.
-func (in reader) code(b *blob) []byte { return in.Bytes(b.code.start, int(b.code.end-b.code.start)) }

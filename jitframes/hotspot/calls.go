@@ -1,39 +1,78 @@
 package hotspot
 
-import "github.com/jitbt/jitbt/internal/unwind"
+import (
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+const (
+	// routineList is StubCodeDesc::_list. The tables omit it, so a stripped libjvm has only the blob's name.
+	routineList = "_ZN12StubCodeDesc5_listE"
+	maxRoutines = 1 << 12
+)
 
 func (f *frame) Calls(*unwind.Frame) []unwind.Call {
-	if f.blob == nil {
+	switch r := f.runtime; {
+	case f.blob == nil:
 		return unwind.InternalCall(runtimeName, "unknown code")
+	case f.kind == interpretedFrame:
+		return []unwind.Call{r.interpretedCall(f)}
+	case f.kind == compiledFrame, f.kind == wrapperFrame:
+		at := site{f.blob, f.pc, f.interrupted}
+		return r.sites.Get(r.mem, at, func() []unwind.Call { return r.siteCalls(at) })
+	case f.kind == barrierFrame:
+		return r.barrierCalls(f)
 	}
-	return f.runtime.calls(f)
+	return unwind.InternalCall(runtimeName, f.runtime.stubName(f))
 }
 
 // CallsAt implements unwind.AddressNamer. Only an interpreted frame and the frames in the heap need more than a pc.
 func (r *runtime) CallsAt(at *unwind.Frame) []unwind.Call {
-	f, err := r.frameAt(at.LookupPC(), at.PC, 0, 0)
-	if err != nil || f.blob.isContinuationStubs() {
+	f, err := r.frameAt(at.LookupPC(), at.PC)
+	if err != nil || f.kind == barrierFrame {
 		return []unwind.Call{unwind.Generated}
 	}
-	return r.calls(f)
+	return f.Calls(at)
 }
 
-func (r *runtime) calls(f *frame) []unwind.Call {
+// stubName gives the label of code that runs no method, which is mostly the JVM's own.
+func (r *runtime) stubName(f *frame) string {
 	switch {
+	case f.kind == callStubFrame:
+		return "call stub"
 	case f.blob.name == upcallName:
-		return unwind.InternalCall(runtimeName, "upcall")
+		return "upcall"
 	case f.blob.name == downcallName:
-		return unwind.InternalCall(runtimeName, "downcall")
-	case f.blob.isContinuationStubs():
-		return r.barrierCalls(f)
+		return "downcall"
+	case !strings.HasPrefix(f.blob.name, routinesPrefix):
+		return f.blob.name
 	}
-	switch f.kind {
-	case interpretedFrame:
-		return r.interpretedCalls(f)
-	case compiledFrame, wrapperFrame:
-		return r.compiledCalls(f)
-	case callStubFrame:
-		return unwind.InternalCall(runtimeName, "call stub")
+	pc := f.pc
+	if !f.interrupted {
+		pc--
 	}
-	return unwind.InternalCall(runtimeName, r.stubName(f))
+	return r.routines.Get(r.mem, pc, func() (name string) {
+		r.mem.Probe(func() { name = r.routineName(f.blob, pc) }) // a fault leaves the blob's name, which is true too
+		return name
+	})
+}
+
+// routineName searches the StubCodeDescs. Their offsets count only where they give a range in the blob.
+func (r *runtime) routineName(b *blob, pc addr) string {
+	in := r.reader()
+	word := func(at addr, name string, words int) addr {
+		return in.Word(in.need(name, ownTable.Gives(words*wordSize)).At(in.Reader, at))
+	}
+	if list, found := r.module.Lookup(routineList); found {
+		for n, at := 0, in.Word(list.Addr); at != 0 && n < maxRoutines; n, at = n+1, word(at, "StubCodeDesc::_next", 0) {
+			code := span{Start: word(at, "StubCodeDesc::_begin", 3), End: word(at, "StubCodeDesc::_end", 4)}
+			if code.Contains(pc) && b.code.Contains(code.Start) && b.code.Contains(code.End-1) {
+				if name := in.CString(word(at, "StubCodeDesc::_name", 2), maxNameSize); name != "" {
+					return routinesPrefix + "::" + name
+				}
+			}
+		}
+	}
+	return b.name
 }

@@ -2,21 +2,18 @@ package hotspot
 
 // When a virtual thread parks, its frames are copied to StackChunk objects in
 // the heap. They keep their layout, but pointers into the stack become offsets
-// in words: a saved rbp counts from its own slot, the slots of an interpreted
-// frame from its rbp.
-const (
-	// localsSlot points to an interpreted frame's first argument, which is its highest word.
-	localsSlot = -7 * wordSize
-	// firstMethod is the outermost call of every continuation.
-	firstMethod = "jdk.internal.vm.Continuation.enter"
-)
+// in words: a saved fp counts from its own slot, the slots of an interpreted
+// frame from its fp.
+
+// firstMethod is the outermost call of every continuation.
+const firstMethod = "jdk.internal.vm.Continuation.enter"
 
 // frozenFrames yields the frames that a Continuation has in the heap, innermost
 // first. Each holds only until the next.
 func (r *runtime) frozenFrames(continuation oop, yield func(*frame) bool) error {
 	h, last := r.heap(), new(frame)
 	if h.walkChunks(continuation, last, yield) && last.blob != nil {
-		if calls := r.calls(last); calls[len(calls)-1].Function != firstMethod {
+		if calls := last.Calls(nil); calls[len(calls)-1].Function != firstMethod {
 			h.Failf("the stack chunks end before the thread's first frame")
 		}
 	}
@@ -48,7 +45,7 @@ func (h heap) walkChunks(continuation oop, f *frame, yield func(*frame) bool) bo
 // chunkFrames returns the part of a StackChunk that is in use. The stack follows the object's fields.
 func (h heap) chunkFrames(chunk oop) span {
 	words := func(name string) addr { return addr(h.number(chunk, name, narrowSize)) * wordSize }
-	stack, size, sp := chunk.at+h.layoutOf(chunk.class).size, words("size"), words("sp")
+	stack, size, sp := chunk.at+chunk.class.size, words("size"), words("sp")
 	var bottom addr
 	if h.hasField(chunk, "argsize") {
 		bottom = size - words("argsize")
@@ -58,7 +55,7 @@ func (h heap) chunkFrames(chunk oop) span {
 	if bottom > size || sp > size {
 		h.Failf("the stack chunk at %v is damaged", chunk.at)
 	}
-	return span{stack + sp, stack + bottom}
+	return span{Start: stack + sp, End: stack + bottom}
 }
 
 // A frozenSite is what a return address in a chunk tells of its frame.
@@ -69,15 +66,15 @@ type frozenSite struct {
 
 func (r *runtime) frozenAt(pc addr) frozenSite {
 	return r.frozen.Get(r.mem, pc, func() (s frozenSite) {
-		s.frame, s.err = r.frameAt(pc-1, pc, 0, 0)
+		s.frame, s.err = r.frameAt(pc-1, pc)
 		return s
 	})
 }
 
 func (h heap) walkChunk(frames span, f *frame, yield func(*frame) bool) bool {
 	relative := func(origin addr, slot int64) addr { return origin + h.Word(origin.Add(slot))*wordSize }
-	// Below top lie a frame's pc and rbp. It is the frame's sp, unless an interpreted callee extended the frame.
-	for top, sp := frames.start, frames.start; top+linkSize < frames.end; {
+	// Below top lie a frame's pc and fp. It is the frame's sp, unless an interpreted callee extended the frame.
+	for top, sp := frames.Start, frames.Start; top+recordSize < frames.End; {
 		site := h.r.frozenAt(h.Word(top - wordSize))
 		if h.Fail(site.err); h.Err() != nil {
 			return false
@@ -86,14 +83,14 @@ func (h heap) walkChunk(frames span, f *frame, yield func(*frame) bool) bool {
 		next := sp + f.blob.frameSize
 		f.sp, sp = sp, next
 		if f.kind == interpretedFrame {
-			f.fp = relative(top-linkSize, 0)
+			f.fp = relative(top-recordSize, 0)
 			h.Fail(h.r.readInterpreted(f))
-			next, sp = f.fp+linkSize, relative(f.fp, senderSPSlot)
-			if relative(f.fp, localsSlot)+wordSize >= frames.end {
-				next = frames.end
+			next, sp = f.fp+recordSize, relative(f.fp, h.r.conv.senderSPSlot)
+			if relative(f.fp, h.r.conv.localsSlot)+wordSize >= frames.End {
+				next = frames.End
 			}
 		}
-		if next <= top || f.fp >= frames.end || f.fp == 0 && f.blob.frameSize == 0 {
+		if next <= top || f.fp >= frames.End || f.fp == 0 && f.blob.frameSize == 0 {
 			h.Failf("the frame at %v in a stack chunk is damaged", top)
 		}
 		if h.Err() != nil {

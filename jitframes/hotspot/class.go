@@ -3,111 +3,78 @@ package hotspot
 // A class lists its fields as compressed integers: how many it declares, how
 // many the JVM adds, and then five for each field. The last of the five has
 // flags, of which these each announce one more integer.
-var optionalFieldParts = []string{"_ff_initialized", "_ff_generic", "_ff_contended"}
-
-// A fieldList has the offset of each field that one class declares.
-type fieldList struct {
-	offsets map[string]addr
-	err     error
-}
-
-func (r *runtime) readFields(class addr) fieldList {
-	in := r.reader()
-	pool, array := in.pointer(class, "InstanceKlass::_constants"), in.pointer(class, "InstanceKlass::_fieldinfo_stream")
-	stream := r.compressed(in.Bytes(in.at(array, "Array<u1>::_data"), int(in.int(array, "Array<int>::_length"))))
-	declared, _ := stream.unsigned(), stream.unsigned()
-	offsets := map[string]addr{}
-	for range declared {
-		name, _, offset, _, flags := stream.unsigned(), stream.unsigned(), stream.unsigned(), stream.unsigned(), stream.unsigned()
-		for _, part := range optionalFieldParts {
-			if flags>>uint8(in.constant("FieldInfo::FieldFlags::"+part))&1 != 0 {
-				stream.unsigned()
-			}
-		}
-		if stream.bad {
-			in.Failf("the fields of the class at %v are damaged", class)
-			break
-		}
-		offsets[in.poolText(pool, int64(name))] = addr(offset)
-	}
-	return fieldList{offsets, in.Err()}
-}
+var optionalFieldParts = []string{"FieldInfo::FieldFlags::_ff_initialized", "FieldInfo::FieldFlags::_ff_generic", "FieldInfo::FieldFlags::_ff_contended"}
 
 // A class keeps what has been looked up in a Klass, since there may be millions of its objects.
 type class struct {
 	addr addr
+	name string
+	// size is that of the bytes before an array's elements, or of all of another object.
+	// elementSize is zero if this is no array.
+	size, elementSize addr
 	// fields holds the few that were asked for. A search is quicker than a hash of the name.
-	fields []namedOffset
-	layout *objectLayout
-	name   string
+	fields []javaField
+	err    error
 }
 
-type namedOffset struct {
+// A javaField has the offset zero if the class has none of that name.
+type javaField struct {
 	name   string
 	offset addr
+	err    error
 }
 
-// An objectLayout gives the bytes before an array's elements, or all those of another object.
-type objectLayout struct {
-	size addr
-	// element is the size of each, and zero if this is no array.
-	element addr
+func (h heap) classAt(at addr) *class {
+	c := h.r.classes.Get(h.r.mem, at, func() *class { return h.r.reader().readClass(at) })
+	h.Fail(c.err)
+	return c
 }
 
-func (r *runtime) classAt(at addr) *class {
-	return r.classes.Get(r.mem, at, func() *class { return &class{addr: at} })
-}
-
-func (h heap) layoutOf(c *class) objectLayout {
-	if c.layout != nil {
-		return *c.layout
-	}
-	helper := h.int(c.addr, "Klass::_layout_helper")
+func (in reader) readClass(at addr) *class {
+	helper := in.int(at, "Klass::_layout_helper")
 	part := func(name string) addr {
-		return addr(helper >> uint8(h.constant("Klass::_lh_"+name+"_shift")) & h.constant("Klass::_lh_"+name+"_mask"))
+		return addr(helper >> uint8(in.constant("Klass::_lh_"+name+"_shift")) & in.constant("Klass::_lh_"+name+"_mask"))
 	}
-	layout := objectLayout{size: addr(helper) &^ (wordSize - 1)} // the low bits are flags
+	c := &class{addr: at, name: in.className(at), size: addr(helper) &^ (wordSize - 1)} // the low bits are flags
 	if int32(helper) < 0 {
-		layout = objectLayout{part("header_size"), 1 << part("log2_element_size")}
+		c.size, c.elementSize = part("header_size"), 1<<part("log2_element_size")
 	}
-	if h.Err() == nil {
-		c.layout = new(layout)
-	}
-	return layout
-}
-
-func (h heap) nameOf(c *class) string {
-	if c.name == "" {
-		if name := h.className(c.addr); h.Err() == nil {
-			c.name = name
-		}
-	}
-	return c.name
+	c.err = in.Err()
+	return c
 }
 
 // fieldOffset finds a field in a class or its superclasses. It returns zero if there is none.
 func (h heap) fieldOffset(c *class, name string) addr {
 	for i := range c.fields {
-		if c.fields[i].name == name {
-			return c.fields[i].offset
+		if field := &c.fields[i]; field.name == name {
+			h.Fail(field.err)
+			return field.offset
 		}
 	}
-	offset := h.findField(c.addr, name)
-	if h.Err() == nil {
-		c.fields = append(c.fields, namedOffset{name, offset})
+	in, offset := h.r.reader(), addr(0)
+	for at, depth := c.addr, 0; at != 0 && offset == 0 && depth < maxInheritance; depth++ {
+		offset, at = h.r.declaredField(in, at, name), in.pointer(at, "Klass::_super")
 	}
+	c.fields = append(c.fields, javaField{name, offset, in.Err()})
+	h.Fail(in.Err())
 	return offset
 }
 
-func (h heap) findField(class addr, name string) addr {
-	for depth := 0; class != 0 && depth < maxInheritance && h.Err() == nil; depth++ {
-		fields := h.r.fields.Get(h.r.mem, class, func() fieldList { return h.r.readFields(class) })
-		if fields.err != nil {
-			h.Fail(fields.err)
-		} else if offset, found := fields.offsets[name]; found {
-			return offset
+func (r *runtime) declaredField(in reader, class addr, wanted string) addr {
+	pool, array := in.pointer(class, "InstanceKlass::_constants"), in.pointer(class, "InstanceKlass::_fieldinfo_stream")
+	stream := r.compressed(in.Bytes(in.at(array, "Array<u1>::_data"), int(in.int(array, "Array<int>::_length"))))
+	for declared, _ := stream.unsigned(), stream.unsigned(); declared > 0 && in.Err() == nil; declared-- {
+		name, _, offset, _, flags := stream.unsigned(), stream.unsigned(), stream.unsigned(), stream.unsigned(), stream.unsigned()
+		for _, part := range optionalFieldParts {
+			if flags>>uint8(in.constant(part))&1 != 0 {
+				stream.unsigned()
+			}
 		}
-		class = h.pointer(class, "Klass::_super")
+		if stream.Failed() {
+			in.Failf("the fields of the class at %v are damaged", class)
+		} else if in.poolText(pool, int64(name)) == wanted {
+			return addr(offset)
+		}
 	}
 	return 0
 }

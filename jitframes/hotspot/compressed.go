@@ -1,5 +1,11 @@
 package hotspot
 
+import (
+	"errors"
+
+	"github.com/jitbt/jitbt/internal/decode"
+)
+
 const (
 	// maxCompressedBytes is the length of the longest compressed integer.
 	maxCompressedBytes = 5
@@ -10,34 +16,27 @@ const (
 	firstBiasedJDK = 20
 )
 
-// A compressed reads HotSpot's integers of variable length. After a failure
-// every read gives zero, so check bad before believing any result.
+// A compressed reads HotSpot's integers of variable length.
 type compressed struct {
-	data []byte
+	decode.Cursor
 	// bias is added to each digit, so that newer JVMs never write a zero byte.
 	bias byte
-	bad  bool
 }
 
-func (c *compressed) byte() byte {
-	if c.bad = c.bad || len(c.data) == 0; c.bad {
-		return 0
+func (r *runtime) compressed(data []byte) compressed {
+	if r.major >= firstBiasedJDK {
+		return compressed{decode.At(data, 0), 1}
 	}
-	first := c.data[0]
-	c.data = c.data[1:]
-	return first
+	return compressed{decode.At(data, 0), 0}
 }
 
 func (c *compressed) unsigned() (value uint32) {
-	for i := range maxCompressedBytes {
-		digit := c.byte()
-		if c.bad = c.bad || digit < c.bias; c.bad {
+	for i, digit := 0, byte(firstHighDigit); i < maxCompressedBytes && digit >= firstHighDigit; i++ {
+		if digit = c.U8(); digit < c.bias || c.Failed() {
+			c.Fail(errors.New("a compressed integer has a zero byte"))
 			return 0
 		}
 		value += uint32(digit-c.bias) << (bitsPerDigit * i)
-		if digit < firstHighDigit {
-			break
-		}
 	}
 	return value
 }
@@ -46,11 +45,4 @@ func (c *compressed) unsigned() (value uint32) {
 func (c *compressed) signed() int32 {
 	value := c.unsigned()
 	return int32(value>>1) ^ -int32(value&1)
-}
-
-func (r *runtime) compressed(data []byte) compressed {
-	if r.major >= firstBiasedJDK {
-		return compressed{data: data, bias: 1}
-	}
-	return compressed{data: data}
 }

@@ -2,15 +2,11 @@ package hotspot
 
 import (
 	"fmt"
+	"slices"
 
-	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// threadRegister holds the JavaThread in all generated code.
-const threadRegister = target.R15
-
-// deoptHandlers lists the addresses to which a compiled method's deoptimised frames return.
 func (in reader) deoptHandlers(method addr) (handlers []addr) {
 	for _, pointer := range []string{"nmethod::_deopt_handler_begin", "nmethod::_deopt_mh_handler_begin"} {
 		if in.has(pointer) {
@@ -25,11 +21,11 @@ func (in reader) deoptHandlers(method addr) (handlers []addr) {
 	return handlers
 }
 
-// restorePC gives a whole compiled frame its true pc, if it has been deoptimised.
+// restorePC gives a complete compiled frame its true pc, if it has been deoptimised.
 func (r *runtime) restorePC(f *frame) {
-	if in := r.reader(); f.blob.isDeoptHandler(f.pc) {
+	if in := r.reader(); slices.Contains(f.blob.deoptHandlers, f.pc) {
 		f.deoptimised = true
-		if pc := in.Word(f.sp.Add(in.int(f.blob.addr, "nmethod::_orig_pc_offset"))); in.Err() == nil && f.blob.code.contains(pc) {
+		if pc := in.Word(f.sp.Add(in.int(f.blob.addr, "nmethod::_orig_pc_offset"))); in.Err() == nil && f.blob.code.Contains(pc) {
 			f.pc, f.interrupted = pc, false
 		}
 	}
@@ -52,8 +48,8 @@ func (r *runtime) followUnpacking(step *unwind.Step, f *frame) error {
 		*state = inner.unpacking
 	}
 	if !state.active || f.kind != interpretedFrame {
-		thread, _ := step.Frame.Regs.Get(threadRegister)
-		*state = unpacking{active: !f.interrupted && (f.blob.name == deoptBlob || f.blob.name == trapBlob), thread: thread}
+		thread, _ := step.Frame.Regs.Get(r.conv.thread)
+		*state = unpacking{active: !f.interrupted && (f.blob.name == deoptName || f.blob.name == trapName), thread: thread}
 		return nil
 	}
 	in := r.reader()

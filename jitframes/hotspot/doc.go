@@ -3,9 +3,9 @@
 // libjvm exports tables that give the offset and type of the fields that a
 // debugger needs (tables.go). They lead to the code cache, in which each piece
 // of generated code is a blob with a header (blob.go). There are three shapes
-// of frame; all offsets are in bytes.
+// of frame (step.go). Registers and slots are in convention.go; those here are x86-64's.
 //
-// An interpreted frame hangs on rbp:
+// An interpreted frame has a frame pointer:
 //
 //	rbp+8   return address
 //	rbp     the caller's rbp
@@ -19,9 +19,12 @@
 // that Java code preserves. When a method is deoptimised, the return address
 // into it is replaced by a handler's, and the true one is kept in its frame.
 //
-// The call stub is how C++ calls Java. It hangs on rbp, and saves the registers
+// The call stub is how C++ calls Java. It has a frame pointer, and saves the registers
 // that C expects to be preserved, so native unwinding goes on behind it.
 //
-// All that holds at safepoints. Elsewhere the code is run ahead (stop.go). Virtual
-// threads keep some of their frames in the heap (continuation.go, chunk.go).
+// All that holds at safepoints. Elsewhere the code ahead is simulated (stop.go). A frame's
+// calls come from its Method (method.go), or from the scopes recorded for its pc (site.go).
+//
+// Only virtual threads need Java's heap (heap.go, class.go, zgc.go). They keep frames
+// there (continuation.go, chunk.go), and are listed from it (green.go).
 package hotspot

@@ -1,34 +1,23 @@
 package hotspot
 
-import "github.com/jitbt/jitbt/internal/target"
+import "strings"
 
 type frameKind uint8
 
 const (
-	// stubFrame is any of the JVM's own code but the call stub.
+	// stubFrame is any of the JVM's own code that has no other kind.
 	stubFrame frameKind = iota
 	interpretedFrame
 	compiledFrame
 	// wrapperFrame calls a native method from compiled code.
 	wrapperFrame
 	callStubFrame
+	// barrierFrame stands for the frames of a virtual thread that are still in the heap.
+	barrierFrame
 )
 
-// Offsets from rbp. The tables do not give them.
-const (
-	returnSlot   = 1 * wordSize
-	senderSPSlot = -1 * wordSize
-	methodSlot   = -3 * wordSize
-	bcpSlot      = -8 * wordSize
-	// linkSize covers the caller's rbp and the return address, with which every frame ends.
-	linkSize = 2 * wordSize
-)
-
-// callStubSaves lists where the call stub keeps its caller's registers.
-var callStubSaves = map[target.Reg]int64{
-	target.RBX: -7 * wordSize, target.R12: -8 * wordSize, target.R13: -9 * wordSize,
-	target.R14: -10 * wordSize, target.R15: -11 * wordSize,
-}
+// Every frame ends with a record of two words: its caller's fp, and then the return address.
+const recordSize, returnSlot = 2 * wordSize, wordSize
 
 // A frame is HotSpot's unwind.Activation. Its blob is nil in code that is not known.
 type frame struct {
@@ -46,28 +35,28 @@ type frame struct {
 }
 
 // frameAt starts a frame with what its pc tells. For a return address, lookup is pc-1.
-func (r *runtime) frameAt(lookup, pc, sp, fp addr) (*frame, error) {
+func (r *runtime) frameAt(lookup, pc addr) (*frame, error) {
 	b, err := r.blobAt(lookup)
-	if err != nil {
-		return nil, err
-	}
-	f := &frame{runtime: r, blob: b, pc: pc, sp: sp, fp: fp, interrupted: lookup == pc}
+	f := &frame{runtime: r, blob: b, pc: pc, interrupted: lookup == pc}
 	switch {
+	case err != nil:
 	case b.name == interpreterName:
 		f.kind = interpretedFrame
-	case pc == r.codeCache().callStubReturn:
-		f.kind = callStubFrame
 	case b.name == compiledName:
 		f.kind = compiledFrame
 	case b.name == wrapperName:
 		f.kind = wrapperFrame
+	case strings.HasPrefix(b.name, continuationsPrefix):
+		f.kind = barrierFrame
+	case b.frameSize == 0 && pc == r.reader().pointer(0, "StubRoutines::_call_stub_return_address"):
+		f.kind = callStubFrame
 	}
-	return f, nil
+	return f, err
 }
 
-// readInterpreted fills in what a whole interpreted frame is running.
+// readInterpreted fills in what a complete interpreted frame is running.
 func (r *runtime) readInterpreted(f *frame) error {
-	in := r.reader()
-	f.method, f.bcp = in.Word(f.fp.Add(methodSlot)), in.Word(f.fp.Add(bcpSlot))
+	in := r.mem.Reader()
+	f.method, f.bcp = in.Word(f.fp.Add(r.conv.methodSlot)), in.Word(f.fp.Add(r.conv.bcpSlot))
 	return in.Err()
 }

@@ -34,7 +34,7 @@ func (r *runtime) GreenThreads(*unwind.Walker) ([]unwind.GreenThread, error) {
 		return nil, in.Err()
 	}
 	h := r.heap()
-	states := h.readStates(r.classAt(class))
+	states := h.readStates(h.classAt(class))
 	if h.Err() != nil {
 		return nil, h.Err()
 	}
@@ -53,7 +53,7 @@ func (r *runtime) GreenThreads(*unwind.Walker) ([]unwind.GreenThread, error) {
 func (h heap) readStates(c *class) map[uint32]unwind.Status {
 	states := map[uint32]unwind.Status{}
 	for name, meaning := range unmountedStates {
-		if h.findField(c.addr, name) != 0 {
+		if h.fieldOffset(c, name) != 0 {
 			states[h.U32(h.static(c, name))] = meaning
 		}
 	}
@@ -86,7 +86,7 @@ func (h heap) unmountedStatus(states map[uint32]unwind.Status, thread oop) unwin
 		status.State = unwind.UnknownState
 	}
 	if blocker := h.follow(thread, "parkBlocker"); blocker.at != 0 && status.State == unwind.Blocked {
-		status.Reason, status.Objects = h.nameOf(blocker.class), []addr{blocker.at}
+		status.Reason, status.Objects = blocker.class.name, []addr{blocker.at}
 		if owner := h.optional(blocker, "exclusiveOwnerThread"); h.isVirtual(owner) {
 			status.WaitsFor = h.threadID(owner)
 		}

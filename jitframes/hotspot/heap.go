@@ -26,30 +26,12 @@ type heapFormat struct {
 	references, classes packing
 	// colours is nil unless the collector is ZGC.
 	colours *colours
-	header  headerFormat
-	err     error
-}
 
-// A headerFormat has the JVM's constants for the start of an object.
-type headerFormat struct {
-	markOffset, classOffset addr
+	markOffset, classOffset, headerSize addr
 	// An object is being moved if its mark word has these bits under the mask.
 	lockMask, moving uint64
 	classShift       uint8
-}
-
-func (in reader) headerFormat(compact bool) headerFormat {
-	format := headerFormat{
-		markOffset: in.at(0, "oopDesc::_mark"),
-		lockMask:   uint64(in.constant("markWord::lock_mask_in_place")),
-		moving:     uint64(in.constant("markWord::marked_value")),
-	}
-	if compact {
-		format.classShift = uint8(in.constant("markWord::klass_shift"))
-	} else {
-		format.classOffset = in.at(0, "oopDesc::_metadata._klass")
-	}
-	return format
+	err              error
 }
 
 // A packing turns 32 bits into an address.
@@ -66,30 +48,36 @@ func (p packing) unpack(narrow uint64) addr {
 }
 
 func (r *runtime) heap() heap {
-	format := r.format.Get(r.mem, func() *heapFormat {
-		in := r.reader()
-		var colours *colours
-		if r.flag("UseZGC") {
-			colours = r.readColours(in)
-		}
-		read := func(class, older string) packing {
-			name := func(field string) string { return in.firstOf(class+"::"+field, class+"::"+older+"."+field) }
-			return packing{in.pointer(0, name("_base")), uint8(in.int(0, name("_shift")))}
-		}
-		return &heapFormat{
-			narrowReferences: r.flag("UseCompressedOops"),
-			narrowClasses:    r.flag("UseCompressedClassPointers"),
-			compactHeaders:   r.flag("UseCompactObjectHeaders"),
-			references:       read("CompressedOops", "_narrow_oop"),
-			classes:          read("CompressedKlassPointers", "_narrow_klass"),
-			colours:          colours,
-			header:           in.headerFormat(r.flag("UseCompactObjectHeaders")),
-			err:              in.Err(),
-		}
-	})
-	h := heap{r.reader(), r, format}
-	h.Fail(format.err)
+	h := heap{r.reader(), r, r.format.Get(r.mem, func() *heapFormat { return r.reader().readHeapFormat() })}
+	h.Fail(h.err)
 	return h
+}
+
+func (in reader) readHeapFormat() *heapFormat {
+	readPacking := func(class, older string) packing {
+		name := func(field string) string { return in.firstOf(class+"::"+field, class+"::"+older+"."+field) }
+		return packing{in.pointer(0, name("_base")), uint8(in.int(0, name("_shift")))}
+	}
+	f := &heapFormat{
+		narrowReferences: in.flag("UseCompressedOops"),
+		narrowClasses:    in.flag("UseCompressedClassPointers"),
+		compactHeaders:   in.flag("UseCompactObjectHeaders"),
+		references:       readPacking("CompressedOops", "_narrow_oop"),
+		classes:          readPacking("CompressedKlassPointers", "_narrow_klass"),
+		colours:          in.readColours(),
+		markOffset:       in.at(0, "oopDesc::_mark"),
+		lockMask:         uint64(in.constant("markWord::lock_mask_in_place")),
+		moving:           uint64(in.constant("markWord::marked_value")),
+	}
+	if f.compactHeaders {
+		f.classShift, f.headerSize = uint8(in.constant("markWord::klass_shift")), wordSize
+	} else if f.classOffset = in.at(0, "oopDesc::_metadata._klass"); f.narrowClasses {
+		f.headerSize = f.classOffset + narrowSize
+	} else {
+		f.headerSize = f.classOffset + wordSize
+	}
+	f.err = in.Err()
+	return f
 }
 
 // An oop is a Java object whose header has been read. The zero value is null.
@@ -103,33 +91,23 @@ func (h heap) objectAt(at addr) oop {
 	if at == 0 {
 		return oop{}
 	}
-	mark := h.U64(at + h.header.markOffset)
-	if mark&h.header.lockMask == h.header.moving {
+	mark := h.U64(at + h.markOffset)
+	if mark&h.lockMask == h.moving {
 		h.Failf("the garbage collector is moving the object at %v", at)
 	}
 	var class addr
 	switch {
 	case h.compactHeaders:
-		class = h.classes.unpack(mark >> h.header.classShift)
+		class = h.classes.unpack(mark >> h.classShift)
 	case h.narrowClasses:
-		class = h.classes.unpack(uint64(h.U32(at + h.header.classOffset)))
+		class = h.classes.unpack(uint64(h.U32(at + h.classOffset)))
 	default:
-		class = h.Word(at + h.header.classOffset)
+		class = h.Word(at + h.classOffset)
 	}
 	if h.Err() != nil {
 		return oop{}
 	}
-	return oop{at, h.r.classAt(class)}
-}
-
-func (h heap) headerSize() addr {
-	switch {
-	case h.compactHeaders:
-		return wordSize
-	case h.narrowClasses:
-		return h.header.classOffset + narrowSize
-	}
-	return h.header.classOffset + wordSize
+	return oop{at, h.classAt(class)}
 }
 
 // hasField reports whether an object has a field of that name.
@@ -207,22 +185,21 @@ func (h heap) array(o oop) (elements span, size addr) {
 	if o.at == 0 {
 		return span{}, 1
 	}
-	layout := h.layoutOf(o.class)
-	start, count := o.at+layout.size, addr(h.U32(o.at+h.headerSize()))
-	if layout.element == 0 || layout.element > wordSize || count > maxListLength {
+	start, count := o.at+o.class.size, addr(h.U32(o.at+h.headerSize))
+	if o.class.elementSize == 0 || o.class.elementSize > wordSize || count > maxListLength {
 		h.Failf("there is no array at %v", o.at)
 		return span{}, 1
 	}
-	return span{start, start + count*layout.element}, layout.element
+	return span{Start: start, End: start + count*o.class.elementSize}, o.class.elementSize
 }
 
 // string reads a java.lang.String, or as much of it as a name may have.
 func (h heap) string(o oop) string {
 	elements, _ := h.array(h.follow(o, "value"))
-	if elements.start == elements.end {
+	if elements.Start == elements.End {
 		return ""
 	}
-	chars := h.Bytes(elements.start, int(min(elements.end-elements.start, maxNameSize)))
+	chars := h.Bytes(elements.Start, int(min(elements.End-elements.Start, maxNameSize)))
 	if h.number(o, "coder", 1) == utf16Coder {
 		return target.UTF16(chars)
 	}

@@ -1,6 +1,6 @@
 package hotspot
 
-import "iter"
+import "slices"
 
 // A line table is a list of steps, each from one bytecode index and line to the next.
 const (
@@ -11,54 +11,46 @@ const (
 	shortLineBits = 3
 )
 
-// lineEntries yields each entry's bytecode index and line. Afterwards table.bad says if it was damaged.
-func lineEntries(table *compressed) iter.Seq2[int, int] {
-	return func(yield func(bci, line int) bool) {
-		var at, line int
-		for step := table.byte(); step != lineTableEnd; step = table.byte() {
-			if step == longLineStep {
-				at += int(table.signed())
-				line += int(table.signed())
-			} else {
-				at += int(step >> shortLineBits)
-				line += int(step & (1<<shortLineBits - 1))
-			}
-			if table.bad || !yield(at, max(line, 0)) {
-				return
-			}
+// A lineTable is not sorted, and may repeat a bytecode index.
+type lineTable []lineEntry
+
+type lineEntry struct{ bci, line int }
+
+// readLines returns an empty table, not nil, for a damaged one.
+func readLines(steps compressed) lineTable {
+	table, bci, line := lineTable{}, 0, 0
+	for step := steps.U8(); step != lineTableEnd; step = steps.U8() {
+		if step == longLineStep {
+			bci, line = bci+int(steps.signed()), line+int(steps.signed())
+		} else {
+			bci, line = bci+int(step>>shortLineBits), line+int(step&(1<<shortLineBits-1))
 		}
+		table = append(table, lineEntry{bci, max(line, 0)})
 	}
+	if steps.Failed() {
+		return lineTable{}
+	}
+	return table
 }
 
-// lineAt returns the line of the bytecode at bci, or zero if the table has none
-// or is damaged. Entries are not sorted and may repeat an index; of those it
-// picks the one that the JVM's own traces do.
-func lineAt(table compressed, bci int) int {
-	var bestAt, best int
-	for at, line := range lineEntries(&table) {
-		if at == bci {
-			return line
+// at returns the line of the bytecode at bci, or zero. Of several entries it picks the one that the JVM's own traces do.
+func (t lineTable) at(bci int) int {
+	var best lineEntry
+	for _, entry := range t {
+		if entry.bci == bci {
+			return entry.line
 		}
-		if at < bci && at >= bestAt {
-			bestAt, best = at, line
+		if entry.bci < bci && entry.bci >= best.bci {
+			best = entry
 		}
 	}
-	if table.bad {
-		return 0
-	}
-	return best
+	return best.line
 }
 
-// onlyLine returns the line that all of a method is on, or zero if there is no such line.
-func onlyLine(table compressed) int {
-	only := lineAt(table, 0)
-	for _, line := range lineEntries(&table) {
-		if line != only {
-			return 0
-		}
+// only returns the line that all of a method is on, or zero if there is no such line.
+func (t lineTable) only() int {
+	if first := t.at(0); !slices.ContainsFunc(t, func(entry lineEntry) bool { return entry.line != first }) {
+		return first
 	}
-	if table.bad {
-		return 0
-	}
-	return only
+	return 0
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/jitbt/jitbt/internal/decode"
 )
 
 // appendCompressed encodes value as the JVM does.
@@ -17,17 +19,21 @@ func appendCompressed(data []byte, bias byte, value uint32) []byte {
 	return append(data, byte(value)+bias)
 }
 
+func linesOf(data []byte, bias byte) lineTable {
+	return readLines(compressed{decode.At(data, 0), bias})
+}
+
 func TestCompressedIntegersReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		bias := rapid.ByteMax(1).Draw(t, "bias")
 		want := rapid.Uint32Max(math.MaxUint32).Draw(t, "value")
 		data := appendCompressed(nil, bias, want)
-		whole := compressed{data: data, bias: bias}
-		if got := whole.unsigned(); got != want || whole.bad || len(whole.data) > 0 {
+		whole := compressed{decode.At(data, 0), bias}
+		if got := whole.unsigned(); got != want || whole.Failed() || whole.More() {
 			t.Fatalf("% x gives %d, leaving %+v", data, got, whole)
 		}
-		cut := compressed{data: data[:len(data)-1], bias: bias}
-		if got := cut.unsigned(); got != 0 || !cut.bad {
+		cut := compressed{decode.At(data[:len(data)-1], 0), bias}
+		if got := cut.unsigned(); got != 0 || !cut.Failed() {
 			t.Fatalf("% x without its last byte gives %d", data, got)
 		}
 	})
@@ -54,10 +60,10 @@ func TestLineTablesReadBack(t *testing.T) {
 				want, wantAt = line, at
 			}
 		}
-		if got := lineAt(compressed{data: append(data, lineTableEnd), bias: bias}, bci); got != want {
+		if got := linesOf(append(data, lineTableEnd), bias).at(bci); got != want {
 			t.Fatalf("line %d, want %d", got, want)
 		}
-		if got := lineAt(compressed{data: data, bias: bias}, bci); got != 0 && wantAt != bci {
+		if got := linesOf(data, bias).at(bci); got != 0 {
 			t.Fatalf("a table with no end gives line %d", got)
 		}
 	})
@@ -76,20 +82,17 @@ func TestOnlyLine(t *testing.T) {
 		"a table with no end": {[]byte{line7}, 0},
 		"no table":            {nil, 0},
 	} {
-		if got := onlyLine(compressed{data: c.table}); got != c.want {
+		if got := linesOf(c.table, 0).only(); got != c.want {
 			t.Errorf("%s: line %d, want %d", what, got, c.want)
 		}
 	}
 }
 
 func FuzzLineTable(f *testing.F) {
-	f.Add([]byte{longLineStep, 1, 21, 0x21, lineTableEnd}, true, 5)
-	f.Fuzz(func(t *testing.T, data []byte, biased bool, bci int) {
-		table := compressed{data: data}
-		if biased {
-			table.bias = 1
-		}
-		line, only := lineAt(table, bci), onlyLine(table)
+	f.Add([]byte{longLineStep, 1, 21, 0x21, lineTableEnd}, byte(1), 5)
+	f.Fuzz(func(t *testing.T, data []byte, bias byte, bci int) {
+		table := linesOf(data, bias&1)
+		line, only := table.at(bci), table.only()
 		if line < 0 || only != 0 && bci >= 0 && line != only {
 			t.Fatalf("line %d, where the only one is %d", line, only)
 		}

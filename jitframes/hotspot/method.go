@@ -1,6 +1,8 @@
 package hotspot
 
 import (
+	"slices"
+
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -8,25 +10,34 @@ const (
 	// These two are the class file format's.
 	utf8Tag    = 1
 	nativeFlag = 0x100
-	// hasLineTable is a flag of a ConstMethod.
-	hasLineTable = 1
 	// maxLineTableSize has room for a long step at each of a method's 65,535 bytes.
 	maxLineTableSize = 1 << 19
 	// unknownBCI stands for a bytecode index that could not be found.
 	unknownBCI = -1
+	// lastKnownBytecodes is the newest JDK that is known to number its own bytecodes as callOpcodes does.
+	lastKnownBytecodes = 25
 )
+
+// callOpcodes are the five invokes, the breakpoint that may hide one, and the two into which the JVM rewrites them.
+var callOpcodes = []byte{0xb6, 0xb7, 0xb8, 0xb9, 0xba, 0xca, 0xe3, 0xe9}
 
 // A method is what a Method tells about its source.
 type method struct {
-	// name is empty if err is set.
+	// name is empty if the method is unknown.
 	name, file string
 	native     bool
-	// redefined means that an agent has replaced the class, and this is the old code.
-	redefined bool
-	bytecode  span
-	lines     []byte
-	// err says why the method is unknown, and sourceErr why only its file or lines are.
-	err, sourceErr error
+	bytecode   span
+	// lines is nil if the class was compiled without them.
+	lines lineTable
+	// doubt is one that every call of the method has, unless its Part is zero.
+	doubt unwind.Doubt
+}
+
+// noMethod stands in for that of a frame whose slots were not read.
+var noMethod = &method{doubt: unwind.Doubt{Part: unwind.Function, Cause: unwind.Caveatf("method unknown")}}
+
+func unknownMethod(why error) *method {
+	return &method{doubt: unwind.Doubt{Part: unwind.Function, Cause: unwind.Caveatf("method unknown: %w", why)}}
 }
 
 func (r *runtime) methodAt(at addr) *method {
@@ -38,31 +49,41 @@ func (r *runtime) readMethod(at addr) *method {
 	constant := in.pointer(at, "Method::_constMethod")
 	pool := in.pointer(constant, "ConstMethod::_constants")
 	class := in.pointer(pool, "ConstantPool::_pool_holder")
-	name := in.className(class) + "." + in.poolText(pool, in.int(constant, "ConstMethod::_name_index"))
+	m := &method{name: in.className(class) + "." + in.poolText(pool, in.int(constant, "ConstMethod::_name_index"))}
 	if in.Err() != nil {
-		return &method{err: in.Err()}
+		return unknownMethod(in.Err())
 	}
-	m := &method{name: name}
-	// Each part has a reader of its own, so that it is lost alone.
-	for _, read := range []func(reader){
-		func(in reader) {
-			m.native = in.int(in.at(at, "Method::_access_flags"), "AccessFlags::_flags")&nativeFlag != 0
-		},
-		func(in reader) {
-			current := in.pointer(class, "InstanceKlass::_constants")
-			if m.native {
-				pool = current // the intrinsics of method handles have pools with only their names
-			}
-			m.redefined = pool != current && in.Err() == nil
-			m.file = in.sourceFile(class, pool)
-		},
-		func(in reader) { m.bytecode, m.lines = in.bytecodeAndLines(constant) },
-	} {
-		in := r.reader()
-		if read(in); in.Err() != nil {
-			m.sourceErr = in.Err()
+	// A failure costs only the part that was being read.
+	endPart := func(part unwind.Part) {
+		if in.Err() != nil {
+			m.doubt = unwind.Doubt{Part: m.doubt.Part | part, Cause: unwind.Caveatf("source partly unknown: %w", in.Err())}
 		}
+		in.Reset()
 	}
+	m.native = in.int(in.at(at, "Method::_access_flags"), "AccessFlags::_flags")&nativeFlag != 0
+	endPart(unwind.Kind | unwind.File)
+
+	if current := in.pointer(class, "InstanceKlass::_constants"); m.native {
+		pool = current // the intrinsics of method handles have pools with only their names
+	} else if pool != current && in.Err() == nil && m.doubt.Part == 0 {
+		// An agent has replaced the class, and this is the old code.
+		m.doubt = unwind.Doubt{Part: unwind.Line, Cause: unwind.Caveatf("class since redefined")}
+	}
+	m.file = in.sourceFile(class, pool)
+	endPart(unwind.File)
+
+	// The bytecode and the line table follow the ConstMethod. The table's length is not kept.
+	start := constant + in.sizeOf("ConstMethod")
+	m.bytecode = span{Start: start, End: start.Add(in.int(constant, "ConstMethod::_code_size"))}
+	hasLines := in.constant(in.firstOf("ConstMethod::_has_linenumber_table", "ConstMethodFlags::_misc_has_linenumber_table"))
+	if in.int(constant, in.firstOf("ConstMethod::_flags", "ConstMethod::_flags._flags"))&hasLines != 0 {
+		end := constant.Add(in.int(constant, "ConstMethod::_constMethod_size") * wordSize)
+		m.lines = readLines(r.compressed(in.Bytes(m.bytecode.End, int(min(end-m.bytecode.End, maxLineTableSize)))))
+	}
+	if in.Err() != nil {
+		m.lines = nil
+	}
+	endPart(unwind.Line)
 	return m
 }
 
@@ -77,53 +98,36 @@ func (in reader) sourceFile(class, pool addr) string {
 	return ""
 }
 
-// bytecodeAndLines finds the two parts that follow a ConstMethod. The table's
-// length is not kept, so lines goes on past its end.
-func (in reader) bytecodeAndLines(constant addr) (bytecode span, lines []byte) {
-	start := constant + in.sizeOf("ConstMethod")
-	bytecode = span{start, start.Add(in.int(constant, "ConstMethod::_code_size"))}
-	if in.int(constant, in.firstOf("ConstMethod::_flags", "ConstMethod::_flags._flags"))&hasLineTable == 0 {
-		return bytecode, nil
-	}
-	end := constant.Add(in.int(constant, "ConstMethod::_constMethod_size") * wordSize)
-	return bytecode, in.Bytes(bytecode.end, int(min(end-bytecode.end, maxLineTableSize)))
+// mayCall reports whether a method may have had a call inlined into it. An operand that looks
+// like a call counts too, and so does unreadable bytecode, which errs on the safe side.
+func (r *runtime) mayCall(m *method) bool {
+	var code []byte
+	r.mem.Probe(func() { code, _ = r.mem.Bytes(m.bytecode.Start, int(m.bytecode.End-m.bytecode.Start)) })
+	return r.major > lastKnownBytecodes || len(code) == 0 || slices.ContainsFunc(code, func(b byte) bool { return slices.Contains(callOpcodes, b) })
 }
 
-// call describes a method that is running the bytecode at bci.
-func (r *runtime) call(m *method, kind string, bci int) unwind.Call {
+// call describes the method as it runs the bytecode at bci.
+func (m *method) call(kind string, bci int) unwind.Call {
 	call := unwind.Call{Runtime: runtimeName, Kind: kind, Function: m.name, File: m.file}
 	if m.native {
 		call.Kind = "native"
-	} else if m.bytecode.contains(m.bytecode.start.Add(int64(bci))) {
-		call.Line = lineAt(r.compressed(m.lines), bci)
+	} else if m.bytecode.Contains(m.bytecode.Start.Add(int64(bci))) {
+		call.Line = m.lines.at(bci)
 	}
-	if call.Line == 0 && m.lines != nil && m.sourceErr == nil {
+	if call.Line == 0 && m.lines != nil {
 		call.Doubt(unwind.Line, nil)
 	}
-	m.addDoubts(&call)
+	call.DoubtIf(m.doubt.Part, m.doubt.Cause)
 	return call
 }
 
-// addDoubts adds those that every call of the method has.
-func (m *method) addDoubts(call *unwind.Call) {
-	switch {
-	case m.err != nil:
-		call.Doubt(unwind.Function, unwind.Caveatf("method unknown: %w", m.err))
-	case m.sourceErr != nil:
-		call.Doubt(unwind.File|unwind.Line, unwind.Caveatf("source partly unknown: %w", m.sourceErr))
-	case m.redefined:
-		call.Doubt(unwind.Line, unwind.Caveatf("class since redefined"))
+func (r *runtime) interpretedCall(f *frame) unwind.Call {
+	m, bci := noMethod, unknownBCI
+	if f.method != 0 {
+		m = r.methodAt(f.method)
 	}
-}
-
-func (r *runtime) interpretedCalls(f *frame) []unwind.Call {
-	const kind = "interpreted"
-	if f.method == 0 {
-		return []unwind.Call{{Runtime: runtimeName, Kind: kind, Doubts: []unwind.Doubt{{Part: unwind.Function, Cause: unwind.Caveatf("method unknown")}}}}
+	if m.bytecode.Contains(f.bcp) {
+		bci = int(f.bcp - m.bytecode.Start)
 	}
-	m, bci := r.methodAt(f.method), unknownBCI
-	if m.bytecode.contains(f.bcp) {
-		bci = int(f.bcp - m.bytecode.start)
-	}
-	return []unwind.Call{r.call(m, kind, bci)}
+	return m.call("interpreted", bci)
 }

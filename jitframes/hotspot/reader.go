@@ -11,40 +11,24 @@ type reader struct {
 
 func (r *runtime) reader() reader { return reader{r.mem.Reader(), r.tables} }
 
-func (in reader) need(name string) field {
-	f, found := in.field(name)
-	if !found {
-		in.lacks(name)
-	}
-	return f
-}
-
-// lacks fails for want of something in the tables, and notes it for the user.
-func (in reader) lacks(name string) {
-	in.missed[name] = true
-	in.Failf("this JVM does not describe %s", name)
-}
-
 // at returns the address of a field of the object at base. A static field ignores base.
-func (in reader) at(base addr, name string) addr { return in.need(name).in(base) }
+func (in reader) at(base addr, name string) addr { return in.place(base, in.need(name)) }
 
-func (f field) in(base addr) addr {
-	if f.static {
-		return f.place
+func (in reader) place(base addr, field *entry) addr {
+	if field.static {
+		base = 0
 	}
-	return base + f.place
+	return field.At(in.Reader, base)
 }
 
 // int reads a field with the width and sign of its type.
 func (in reader) int(base addr, name string) int64 {
-	f := in.need(name)
-	kind, found := in.typeOf(f)
-	if !found || kind.size < 1 || kind.size > wordSize {
-		in.lacks(name)
-		return 0
+	field := in.need(name)
+	if field.Known() && (field.size < 1 || field.size > wordSize) {
+		return in.constant("the width of " + name) // which fails, as no table has it
 	}
-	value := in.Uint(f.in(base), kind.size)
-	if spare := 64 - 8*kind.size; kind.signed {
+	value := in.Uint(in.place(base, field), field.size)
+	if spare := 64 - 8*field.size; field.signed {
 		return int64(value<<spare) >> spare
 	}
 	return int64(value)
@@ -58,35 +42,23 @@ func (in reader) text(base addr, name string) string {
 	return in.CString(in.pointer(base, name), maxNameSize)
 }
 
-// sizeOf returns the size of a class.
-func (in reader) sizeOf(class string) addr {
-	kind, found := in.types[class]
-	if !found {
-		in.lacks(class)
-	}
-	return addr(kind.size)
-}
+func (in reader) constant(name string) int64 { return int64(in.need(name).Get(in.Reader)) }
 
-func (in reader) constant(name string) int64 {
-	value, found := in.constants[name]
-	if !found {
-		in.lacks(name)
-	}
-	return value
-}
+func (in reader) sizeOf(class string) addr { return addr(in.constant(class)) }
 
-// either reads an address that some JDKs keep as a pointer, and others as an offset from origin.
-func (in reader) either(base addr, pointer string, origin addr, offset string) addr {
-	if in.has(pointer) {
-		return in.pointer(base, pointer)
+// flag reports whether one of the JVM's boolean -XX options is on. One that this JVM lacks is off.
+func (in reader) flag(name string) bool {
+	if in.flags == nil {
+		places := map[string]addr{}
+		first, size := in.pointer(0, "JVMFlag::flags"), in.sizeOf("JVMFlag")
+		// The last entry only ends the array.
+		for i := range addr(max(0, min(in.int(0, "JVMFlag::numFlags")-1, maxRows))) {
+			places[in.text(first+i*size, "JVMFlag::_name")] = in.pointer(first+i*size, "JVMFlag::_addr")
+		}
+		if in.Err() == nil {
+			in.flags = places
+		}
 	}
-	return origin.Add(in.int(base, offset))
-}
-
-// firstOf returns the name that this JVM has for a field that was renamed.
-func (in reader) firstOf(name, other string) string {
-	if in.has(name) {
-		return name
-	}
-	return other
+	place, found := in.flags[name]
+	return found && in.U8(place) != 0
 }

@@ -2,9 +2,6 @@ package hotspot
 
 import "github.com/jitbt/jitbt/internal/unwind"
 
-// topTier is C2's. The tiers below it are C1's, with more or less profiling.
-const topTier = 4
-
 // A site is one pc in a compiled method.
 type site struct {
 	blob        *blob
@@ -12,27 +9,22 @@ type site struct {
 	interrupted bool
 }
 
-func (r *runtime) compiledCalls(f *frame) []unwind.Call {
-	at := site{f.blob, f.pc, f.interrupted}
-	return r.sites.Get(r.mem, at, func() []unwind.Call { return r.siteCalls(at) })
-}
-
 func (r *runtime) siteCalls(at site) []unwind.Call {
 	in, kind := r.reader(), r.tier(at.blob)
 	outermost := in.pointer(at.blob.addr, "nmethod::_method")
-	m := &method{err: in.Err()}
-	if m.err == nil {
-		m = r.methodAt(outermost)
+	if in.Err() != nil {
+		return []unwind.Call{unknownMethod(in.Err()).call(kind, unknownBCI)}
 	}
+	m := r.methodAt(outermost)
 	if at.blob.name == wrapperName {
-		return []unwind.Call{r.call(m, "native", unknownBCI)}
+		return []unwind.Call{m.call("native", unknownBCI)}
 	}
 	scopes := r.scopesAt(in, at)
 	if len(scopes) > 0 && scopes[len(scopes)-1].method != outermost {
 		in.Failf("its scopes are another method's")
 	}
 	if in.Err() != nil || len(scopes) == 0 {
-		return []unwind.Call{r.unplacedCall(m, kind, at, in.Err())}
+		return []unwind.Call{r.callWithoutScopes(m, kind, at, in.Err())}
 	}
 	return r.scopeCalls(scopes, kind)
 }
@@ -40,21 +32,21 @@ func (r *runtime) siteCalls(at site) []unwind.Call {
 func (r *runtime) scopeCalls(scopes []scope, kind string) []unwind.Call {
 	calls := make([]unwind.Call, len(scopes))
 	for i, s := range scopes {
-		calls[i] = r.call(r.methodAt(s.method), kind, s.bci)
+		calls[i] = r.methodAt(s.method).call(kind, s.bci)
 	}
 	unwind.MarkInlined(calls)
 	return calls
 }
 
-// tier names the compiler of a method, and says if it is entered from a running loop.
+// tier names the compiler of a method, and says if it is entered from a running loop. The levels below the top are C1's.
 func (r *runtime) tier(b *blob) string {
 	in, name := r.reader(), "c1"
-	if in.int(b.addr, "nmethod::_comp_level") == topTier {
-		if name = "c2"; r.flag("UseJVMCICompiler") {
+	if in.int(b.addr, "nmethod::_comp_level") == in.constant("CompLevel_full_optimization") {
+		if name = "c2"; in.flag("UseJVMCICompiler") {
 			name = "jvmci"
 		}
 	}
-	if in.int(b.addr, "nmethod::_entry_bci") != entryBCI {
+	if in.int(b.addr, "nmethod::_entry_bci") != in.constant("InvocationEntryBci") {
 		name += "-osr"
 	}
 	if in.Err() != nil {
@@ -63,27 +55,27 @@ func (r *runtime) tier(b *blob) string {
 	return name
 }
 
-// unplacedCall gives what is true of every instruction of a compiled method.
+// callWithoutScopes gives what is true of every instruction of a compiled method.
 // why is nil if the JVM merely has no record of the site.
-func (r *runtime) unplacedCall(m *method, kind string, at site, why error) unwind.Call {
-	call := r.call(m, kind, unknownBCI)
-	if m.err != nil {
+func (r *runtime) callWithoutScopes(m *method, kind string, at site, why error) unwind.Call {
+	call := m.call(kind, unknownBCI)
+	if m.name == "" {
 		return call
 	}
-	call.Line = onlyLine(r.compressed(m.lines))
+	call.Line, call.Doubts = m.lines.only(), nil
 	var unknown unwind.Part
-	if call.Line == 0 && (m.lines != nil || m.sourceErr != nil) {
+	if call.Line == 0 && (m.lines != nil || m.doubt.Part&unwind.Line != 0) {
 		unknown |= unwind.Line
 	}
 	if r.mayCall(m) {
 		unknown |= unwind.InlinedCalls
 	}
-	if call.Doubts = nil; unknown != 0 {
+	if unknown != 0 {
 		if call.Doubt(unknown, why); why == nil {
-			call.Hint(r.nearest(at, call.Line == 0))
+			r.mem.Probe(func() { call.Hint(r.nearest(at, call.Line == 0)) }) // a fault costs only the hint
 		}
 	}
-	m.addDoubts(&call)
+	call.DoubtIf(m.doubt.Part, m.doubt.Cause)
 	return call
 }
 
@@ -99,7 +91,7 @@ func (r *runtime) nearest(at site, wantLine bool) []unwind.Call {
 	info := in.debugInfo(at.blob)
 	pc, offset := in.nextPCDesc(at.blob, info, from)
 	scopes := r.scopeChain(in, info, offset)
-	if len(scopes) > 0 && in.nextSafepoint(at.blob, pc) == pc {
+	if len(scopes) > 0 && in.isSafepoint(at.blob, pc) {
 		scopes = scopes[len(scopes)-1:]
 	}
 	if len(scopes) == 0 || in.Err() != nil || len(scopes) == 1 && !wantLine {

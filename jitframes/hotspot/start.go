@@ -3,12 +3,10 @@ package hotspot
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"math"
 	"slices"
 	"strings"
 
-	fields "github.com/jitbt/jitbt/internal/layout"
+	"github.com/jitbt/jitbt/internal/layout"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -35,21 +33,25 @@ func (r *runtime) start() error {
 
 func (r *runtime) adopt(t *tables) error {
 	in := reader{r.mem.Reader(), t}
-	reserved := span{in.pointer(0, "CodeCache::_low_bound"), in.pointer(0, "CodeCache::_high_bound")}
+	reserved := span{Start: in.pointer(0, "CodeCache::_low_bound"), End: in.pointer(0, "CodeCache::_high_bound")}
+	major := in.int(0, "Abstract_VM_Version::_vm_major_version")
 	switch {
-	case len(t.fields) == 0, in.Err() == nil && (reserved.start == 0 || reserved.end == 0):
+	case len(t.entries) == 0, in.Err() == nil && (reserved.Start == 0 || reserved.End == 0 || major == 0):
 		return errNotStarted
 	case in.Err() != nil:
 		return in.Err()
 	}
-	if slot, found := t.constants["frame::interpreter_frame_sender_sp_offset"]; found && slot*wordSize != senderSPSlot {
-		return errors.New("its interpreted frames have an unknown layout")
+	if c := r.conv; c != nil {
+		// The JVM gives some of these, in words, and must then agree.
+		slots := []int64{c.senderSPSlot, c.methodSlot, c.localsSlot, c.bcpSlot, c.callWrapperSlot}
+		for i, name := range []string{"interpreter_frame_sender_sp", "interpreter_frame_method", "interpreter_frame_locals", "interpreter_frame_bcp", "entry_frame_call_wrapper"} {
+			if words := int(slots[i] / wordSize); !t.need("frame::"+name+"_offset", ownTable.Gives(words)).Is(words) {
+				return fmt.Errorf("its frames have an unknown layout: frame::%s_offset is not %d", name, words)
+			}
+		}
 	}
-	r.tables, r.reserved = t, reserved
-	if r.major = int(r.reader().int(0, "Abstract_VM_Version::_vm_major_version")); r.major == 0 {
-		r.major = math.MaxInt // only a JDK yet to come can lack it
-	}
-	r.version, _, _ = strings.Cut(r.reader().text(0, "Abstract_VM_Version::_s_vm_release"), "+")
+	r.tables, r.reserved, r.major = t, reserved, int(major)
+	r.mem.Probe(func() { r.version, _, _ = strings.Cut(in.text(0, "Abstract_VM_Version::_s_vm_release"), "+") })
 	return nil
 }
 
@@ -60,18 +62,18 @@ func (r *runtime) Info() unwind.Info {
 	case errors.Is(err, errNotStarted):
 	case err != nil:
 		info.Unsupported = "Java frames are unknown, as " + err.Error()
-	case len(r.tables.missed) > 0:
+	case r.tables.Names("") != nil:
 		info.Unsupported = "some frames, names or lines are missing, as this JVM does not describe " +
-			strings.Join(slices.Sorted(maps.Keys(r.tables.missed)), ", ")
+			strings.Join(slices.Sorted(slices.Values(r.tables.Names(""))), ", ")
 	}
 	return info
 }
 
-func (r *runtime) Layout() (string, *fields.Set) {
+func (r *runtime) Layout() (string, *layout.Set) {
 	if err := r.start(); err != nil {
 		return "none, as " + err.Error(), nil
 	}
-	return fmt.Sprintf("the JVM's own %s* tables", tablePrefix), nil
+	return fmt.Sprintf("the JVM's own %s* tables; these fields have been needed so far", tablePrefix), &r.tables.Set
 }
 
 // Prepare reads the tables, which a running JVM does not change.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -13,16 +14,19 @@ const maxPushed = 32 * wordSize
 
 func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
 	at := step.Frame
-	fp, _ := at.Regs.Get(target.RBP)
-	f, err := r.frameAt(at.LookupPC(), at.PC, at.SP, fp)
+	f, err := r.frameAt(at.LookupPC(), at.PC)
 	if err != nil {
-		return new(frame), err
+		return f, err
 	}
-	at.Start = f.blob.code.start
+	f.sp, at.Start = at.SP, f.blob.code.Start
+	f.fp, _ = at.Regs.Get(step.Arch.FP)
 	if step.Tracing() {
 		step.Notef("in the blob %q at %v", f.blob.name, f.blob.addr)
 	}
-	if err = r.unwindFrame(step, f); err == nil {
+	if err = r.unwindFrame(step, f); errors.Is(err, unwind.ErrDeclined) {
+		err = r.unwindComplete(step, f)
+	}
+	if err == nil {
 		return f, r.followUnpacking(step, f)
 	}
 	// gdb drops a frame that it cannot tell from its callee, and all interpreted frames have one start.
@@ -30,112 +34,115 @@ func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
 	return f, err
 }
 
+// unwindFrame declines a frame that is complete and of the usual shape for its kind.
 func (r *runtime) unwindFrame(step *unwind.Step, f *frame) error {
 	switch {
+	case f.kind == interpretedFrame:
+		return r.stopInInterpreter(step, f)
+	case f.kind == compiledFrame:
+		return r.stopInCompiled(step, f)
+	case f.kind == barrierFrame:
+		return r.unwindBarrier(step, f)
 	case f.blob.name == upcallName:
 		return r.unwindUpcall(step, f)
-	case f.blob.isContinuationStubs():
-		return r.unwindBarrier(step, f)
 	case f.kind == wrapperFrame && f.interrupted && r.aboutToYield(f):
-		return leaveEntered(step, f)
+		return r.unwindStubByFP(step, f)
+	case !f.interrupted && (f.kind == callStubFrame || f.blob.frameSize != 0):
+		return unwind.ErrDeclined
 	}
-	if err := r.unwindStop(step, f); !errors.Is(err, unwind.ErrDeclined) {
-		return err
-	}
-	return r.unwindWhole(step, f)
+	return r.stopInStub(step, f)
 }
 
-// unwindWhole steps over a frame that is fully built.
-func (r *runtime) unwindWhole(step *unwind.Step, f *frame) error {
+// unwindComplete steps over a frame that is fully built.
+func (r *runtime) unwindComplete(step *unwind.Step, f *frame) error {
 	switch {
 	case f.kind == interpretedFrame:
 		return r.unwindInterpreted(step, f)
 	case f.kind == callStubFrame:
-		return r.unwindCallStub(step, f)
-	case f.blob.frameSize >= linkSize:
-		if r.restorePC(f); step.Tracing() {
-			explainSized(step, f)
+		for _, save := range r.conv.callStubSaves {
+			step.Restore(save.Reg, f.fp.Add(save.Offset))
 		}
-		return leave(step, f.link())
+		return unwindByFP(step, f)
+	case f.blob.frameSize < recordSize:
+		return fmt.Errorf("the JVM's %q at %v has no known size of frame", f.blob.name, f.pc)
 	}
-	return fmt.Errorf("the JVM's %q at %v has no known size of frame", f.blob.name, f.pc)
-}
-
-func explainSized(step *unwind.Step, f *frame) {
-	step.Notef("the blob gives a frame of %d bytes", uint64(f.blob.frameSize))
-	if f.deoptimised {
-		step.Notef("deoptimised: it was at %v, and will go on in the interpreter", f.pc)
+	if r.restorePC(f); step.Tracing() {
+		if step.Notef("the blob gives a frame of %d bytes", uint64(f.blob.frameSize)); f.deoptimised {
+			step.Notef("deoptimised: it was at %v, and will go on in the interpreter", f.pc)
+		}
 	}
-}
-
-// link returns where a frame with a size has saved its caller's rbp. Code that
-// moves sp for a call to C has made rbp point there.
-func (f *frame) link() addr {
-	link := f.sp + f.blob.frameSize - linkSize
-	pushedArguments := f.kind == wrapperFrame && f.fp > link && f.fp-link <= maxPushed
-	alignedSP := f.kind == stubFrame && f.fp == link+wordSize
+	// Code that moves sp for a call to C has made fp point to its record.
+	record := f.sp + f.blob.frameSize - recordSize
+	pushedArguments := f.kind == wrapperFrame && f.fp > record && f.fp-record <= maxPushed
+	alignedSP := f.kind == stubFrame && f.fp == record+wordSize
 	if pushedArguments || alignedSP {
-		return f.fp
+		record = f.fp
 	}
-	return link
+	return unwindByRecord(step, record)
 }
 
-// leave returns through the saved rbp at link and the return address above it.
-func leave(step *unwind.Step, link addr) error {
-	step.Frame.CFA = link + linkSize
-	if err := step.Load(target.RBP, link); err != nil {
+func unwindByRecord(step *unwind.Step, record addr) error {
+	step.Frame.CFA = record + recordSize
+	if err := step.Load(step.Arch.FP, record); err != nil {
 		return err
 	}
-	return step.Return(link + returnSlot)
+	return step.Return(record + returnSlot)
 }
 
-func checkFP(step *unwind.Step, f *frame) error {
-	if f.fp < f.sp || f.fp%wordSize != 0 {
+func (f *frame) hasFP() bool { return f.fp >= f.sp && f.fp%wordSize == 0 }
+
+func unwindByFP(step *unwind.Step, f *frame) error {
+	if !f.hasFP() {
 		return step.BadFP("Java", f.fp)
 	}
-	return nil
+	return unwindByRecord(step, f.fp)
 }
 
 func (r *runtime) unwindInterpreted(step *unwind.Step, f *frame) error {
-	if err := checkFP(step, f); err != nil {
+	if f.hasFP() {
+		if err := r.readInterpreted(f); err != nil {
+			return err
+		}
+	}
+	if err := unwindByFP(step, f); err != nil {
 		return err
 	}
-	if err := r.readInterpreted(f); err != nil {
-		return err
-	}
-	if err := leave(step, f.fp); err != nil {
-		return err
-	}
-	return step.Load(target.RSP, f.fp.Add(senderSPSlot))
+	return step.Load(step.Arch.SP, f.fp.Add(r.conv.senderSPSlot))
 }
 
-func (r *runtime) unwindCallStub(step *unwind.Step, f *frame) error {
-	if err := checkFP(step, f); err != nil {
-		return err
-	}
-	for register, slot := range callStubSaves {
-		step.Restore(register, f.fp.Add(slot))
-	}
-	return leave(step, f.fp)
-}
-
-// leaveEntered steps over code that starts with "push rbp; mov rbp, rsp", and has not undone that.
-func leaveEntered(step *unwind.Step, f *frame) error {
-	const pushSize = 1
-	switch f.pc - f.blob.code.start {
+// unwindStubByFP steps over code that starts by saving fp and setting it, and has not undone that.
+func (r *runtime) unwindStubByFP(step *unwind.Step, f *frame) error {
+	switch f.pc - f.blob.code.Start {
 	case 0:
-		return returnAtSP(step, f)
-	case pushSize:
-		return leave(step, f.sp)
+		return unwindFrameless(step, f)
+	case r.conv.pushSize:
+		return unwindByRecord(step, f.sp)
 	}
-	if err := checkFP(step, f); err != nil {
-		return err
-	}
-	return leave(step, f.fp)
+	return unwindByFP(step, f)
 }
 
-func returnAtSP(step *unwind.Step, f *frame) error {
-	step.Keep(target.SetOf(target.RBP))
+func unwindFrameless(step *unwind.Step, f *frame) error {
+	step.Keep(target.SetOf(step.Arch.FP))
 	step.Frame.CFA = f.sp + wordSize
 	return step.Return(f.sp)
+}
+
+// unwindUpcall is for the stub through which C calls Java. It has a frame pointer,
+// and saves the call stub's registers at offsets from sp that only its code tells.
+func (r *runtime) unwindUpcall(step *unwind.Step, f *frame) error {
+	if _, err := r.mem.Bytes(f.pc, 1); err != nil {
+		return err
+	}
+	if f.interrupted && r.code.Decode(f.pc, nil).Control == isa.Return {
+		step.Keep(step.Arch.Preserved)
+		return unwindFrameless(step, f)
+	}
+	for _, save := range r.conv.callStubSaves {
+		if offset, next := r.findAccess(f.blob.code, storeOf(save.Reg, step.Arch.SP)); f.pc < next {
+			step.Keep(target.SetOf(save.Reg))
+		} else if next != 0 {
+			step.Restore(save.Reg, f.sp.Add(offset))
+		}
+	}
+	return r.unwindStubByFP(step, f)
 }

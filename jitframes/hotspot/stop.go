@@ -2,6 +2,7 @@ package hotspot
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/machine"
@@ -13,25 +14,14 @@ import (
 // built, have words pushed on it, or not exist. There the code is run ahead, on a
 // copy of the registers, to a place where the caller is plain to see.
 
-// unwindStop steps over a frame that may not be whole, and declines one that is.
-func (r *runtime) unwindStop(step *unwind.Step, f *frame) error {
-	switch {
-	case f.kind == interpretedFrame:
-		return r.stopInInterpreter(step, f)
-	case f.kind == compiledFrame:
-		return r.stopInCompiled(step, f)
-	case !f.interrupted && (f.kind == callStubFrame || f.blob.frameSize != 0):
-		return unwind.ErrDeclined
-	}
-	return r.stopInStub(step, f)
+// onlyFP keeps the one register that a caller in generated code may count on.
+func (r *runtime) onlyFP(c machine.CallerState) machine.CallerState {
+	return c.Only(target.SetOf(r.space.Arch.FP))
 }
 
-// onlyFP is what a caller in generated code may count on.
-var onlyFP = target.SetOf(target.RBP)
-
-// callerOfWhole describes the caller of a frame that will have its stated size above sp.
-func callerOfWhole(sim *machine.SimState, sp addr, b *blob) machine.CallerState {
-	return sim.CallerOfRecord(sp + b.frameSize - linkSize)
+// callerOfComplete describes the caller of a frame that will have its stated size above sp.
+func callerOfComplete(sim *machine.SimState, sp addr, b *blob) machine.CallerState {
+	return sim.CallerOfRecord(sp + b.frameSize - recordSize)
 }
 
 func resume(step *unwind.Step, c machine.CallerState) error {
@@ -44,13 +34,13 @@ func resume(step *unwind.Step, c machine.CallerState) error {
 	return nil
 }
 
-func errNoWayBack(f *frame) error {
+func errNoCaller(f *frame) error {
 	return fmt.Errorf("the JVM's code at %v does not show where its return address is", f.pc)
 }
 
 // isReturnAddress asks for a call before pc only in native code, since the JVM also writes return addresses by hand.
 func (r *runtime) isReturnAddress(pc addr) bool {
-	if r.reserved.contains(pc) {
+	if r.reserved.Contains(pc) {
 		_, err := r.blobAt(pc - 1)
 		return err == nil
 	}
@@ -58,41 +48,25 @@ func (r *runtime) isReturnAddress(pc addr) bool {
 	return called
 }
 
-// blobName is empty outside the code cache.
-func (r *runtime) blobName(pc addr) string {
-	if b, err := r.blobAt(pc); err == nil {
-		return b.name
-	}
-	return ""
-}
-
-// The names of the blobs that work on their caller's frame.
-const (
-	exceptionBlob = "ExceptionBlob"
-	deoptBlob     = "DeoptimizationBlob"
-	trapBlob      = "UncommonTrapBlob"
-	safepointBlob = "SafepointBlob"
-)
-
-// stopInCompiled runs a method to its next safepoint, where its frame is whole, or to its end.
+// stopInCompiled runs a method to its next safepoint, where its frame is complete, or to its end.
 func (r *runtime) stopInCompiled(step *unwind.Step, f *frame) error {
 	b, in := f.blob, r.reader()
-	if !f.interrupted && r.isSafepoint(b, f.pc) || b.isDeoptHandler(f.pc) {
+	if !f.interrupted && r.isSafepoint(b, f.pc) || slices.Contains(b.deoptHandlers, f.pc) {
 		return unwind.ErrDeclined
 	}
 	for sim := range machine.Simulate(r.space.Arch, r.mem, step.Frame.Regs, machine.AllEvents) {
 		var c machine.CallerState
-		sp, leaves := sim.SP(), sim.Event == machine.Jumps && !b.code.contains(sim.Target)
+		sp, leaves := sim.SP(), sim.Event == machine.Jumps && !b.code.Contains(sim.Target)
 		switch {
-		case !b.code.contains(sim.PC):
+		case !b.code.Contains(sim.PC):
 		case sim.Event == machine.Calls && r.isSafepoint(b, sim.Next),
 			sim.Event == machine.JumpsThrough, // a switch
-			leaves && r.blobName(sim.Target) == exceptionBlob:
-			c = callerOfWhole(sim, sp, b)
-		case leaves && r.blobName(sim.Target) == deoptBlob:
-			c = callerOfWhole(sim, sp+wordSize, b)
+			leaves && r.blobName(sim.Target) == exceptionName:
+			c = callerOfComplete(sim, sp, b)
+		case leaves && r.blobName(sim.Target) == deoptName:
+			c = callerOfComplete(sim, sp+wordSize, b)
 		case leaves, sim.Event == machine.Returns:
-			c = sim.Caller().Only(onlyFP)
+			c = r.onlyFP(sim.Caller())
 		default:
 			continue
 		}
@@ -107,16 +81,16 @@ func (r *runtime) stopInCompiled(step *unwind.Step, f *frame) error {
 		return resume(step, c)
 	}
 	// Only the body of a method can loop for ever, or end in a trap.
-	if f.pc >= b.code.start.Add(in.int(b.addr, "CodeBlob::_frame_complete_offset")) && in.Err() == nil {
+	if f.pc >= b.code.Start.Add(in.int(b.addr, "CodeBlob::_frame_complete_offset")) && in.Err() == nil {
 		return unwind.ErrDeclined
 	}
-	return errNoWayBack(f)
+	return errNoCaller(f)
 }
 
 // isSafepoint reports whether a compiled method describes its frame at pc. It
 // does not at calls to barriers and other leaves, around which it may push registers.
 func (r *runtime) isSafepoint(b *blob, pc addr) bool {
-	return r.safepoints.Get(r.mem, pc, func() bool { return r.reader().nextSafepoint(b, pc) == pc })
+	return r.safepoints.Get(r.mem, pc, func() bool { return r.reader().isSafepoint(b, pc) })
 }
 
 // stopInStub runs an adapter, a wrapper or a stub to its end.
@@ -125,26 +99,26 @@ func (r *runtime) stopInStub(step *unwind.Step, f *frame) error {
 	for sim := range machine.Simulate(r.space.Arch, r.mem, step.Frame.Regs, machine.AllEvents) {
 		var c machine.CallerState
 		switch event := sim.Event; {
-		case !b.code.contains(sim.PC):
-		case event == machine.Calls && b.name == safepointBlob:
-			c = callerOfWhole(sim, sim.SP(), b)
-		case event == machine.Calls && (b.name == deoptBlob || b.name == trapBlob):
+		case !b.code.Contains(sim.PC):
+		case event == machine.Calls && b.name == safepointName:
+			c = callerOfComplete(sim, sim.SP(), b)
+		case event == machine.Calls && (b.name == deoptName || b.name == trapName):
 			// By their second call, these have replaced the compiled caller with frames that are not filled in.
-			if c = callerOfWhole(sim, sim.SP(), b); r.blobName(c.PC-1) != compiledName {
+			if c = callerOfComplete(sim, sim.SP(), b); r.blobName(c.PC-1) != compiledName {
 				return fmt.Errorf("the JVM is replacing a deoptimised frame at %v", f.pc)
 			}
 		case event == machine.Returns:
 			if c = sim.Caller().Only(step.Arch.Preserved); f.kind == wrapperFrame || b.frameSize != 0 {
-				c = c.Only(onlyFP)
+				c = r.onlyFP(c)
 			}
-		case event == machine.JumpsThrough && passesCallOn(b):
-			c = sim.Caller().Only(onlyFP)
-			if senderSP, known := sim.Regs.Get(senderSPRegister); known && r.codeCache().interpreter.contains(sim.Target) {
+		case event == machine.JumpsThrough && isAdapter(b):
+			c = r.onlyFP(sim.Caller())
+			if senderSP, known := sim.Regs.Get(r.conv.senderSP); known && r.blobName(sim.Target) == interpreterName {
 				c.SP = senderSP
 			}
 		case event == machine.JumpsThrough && sim.Indexed(): // a switch
 			continue
-		case event == machine.JumpsThrough, event == machine.Jumps && !b.code.contains(sim.Target):
+		case event == machine.JumpsThrough, event == machine.Jumps && !b.code.Contains(sim.Target):
 			c = r.callerAtJump(sim)
 		default:
 			continue
@@ -154,21 +128,20 @@ func (r *runtime) stopInStub(step *unwind.Step, f *frame) error {
 		}
 		sim.Abandon()
 	}
-	return errNoWayBack(f)
+	return errNoCaller(f)
 }
 
-// passesCallOn reports whether a blob only stands between a call and its method.
-func passesCallOn(b *blob) bool {
+// isAdapter reports whether a blob only stands between a call and its method.
+func isAdapter(b *blob) bool {
 	return strings.HasSuffix(b.name, "adapters") || b.name == "vtable chunks"
 }
 
 // callerAtJump is for a jump out of a stub. The return address is on top of the
 // stack, unless it has just been popped to tell a handler where an exception arose.
 func (r *runtime) callerAtJump(sim *machine.SimState) machine.CallerState {
-	const exceptionPCRegister = target.RDX
-	pc, _ := sim.Regs.Get(exceptionPCRegister)
-	if popped := sim.CallerAt(sim.SP() - wordSize).Only(onlyFP); sim.Event == machine.JumpsThrough && popped.PC == pc && r.isReturnAddress(pc) {
+	pc, _ := sim.Regs.Get(r.conv.exceptionPC)
+	if popped := r.onlyFP(sim.CallerAt(sim.SP() - wordSize)); sim.Event == machine.JumpsThrough && popped.PC == pc && r.isReturnAddress(pc) {
 		return popped
 	}
-	return sim.Caller().Only(onlyFP)
+	return r.onlyFP(sim.Caller())
 }

@@ -1,33 +1,19 @@
 package hotspot
 
 import (
-	"sort"
+	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/machine/isa"
 	"github.com/jitbt/jitbt/internal/machine/x64"
-	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// The interpreter is entered with the Method in rbx and the caller's sp in r13.
-// Once the frame is built, r13 points to the bytecode being run.
-const (
-	methodRegister   = target.RBX
-	senderSPRegister = target.R13
-	bcpRegister      = target.R13
+// maxCodelets is ten times what any JDK has.
+const maxCodelets = 1 << 12
 
-	// maxCodelets is ten times what any JDK has.
-	maxCodelets = 1 << 12
-)
-
-// A codelet is one piece of the interpreter.
-type codelet struct {
-	end  addr
-	role codeletRole
-}
-
+// A codeletRole says what a codelet, which is one piece of the interpreter, does with its frame.
 type codeletRole uint8
 
 const (
@@ -54,64 +40,57 @@ func roleOf(description string) codeletRole {
 	return runsInFrame
 }
 
-// roleAt finds the role of the codelet at pc, and reports whether the JVM tells it.
-func (r *runtime) roleAt(pc addr) (codeletRole, bool) {
-	all := r.codelets.Get(r.mem, r.readCodelets)
-	if i := sort.Search(len(all), func(i int) bool { return pc < all[i].end }); i < len(all) {
-		return all[i].role, true
-	}
-	return runsInFrame, false
-}
-
-func (r *runtime) readCodelets() (all []codelet) {
-	in, interpreter := r.reader(), r.codeCache().interpreter
-	for at := interpreter.start; interpreter.contains(at) && len(all) < maxCodelets; {
+func (r *runtime) readCodelets() *index[codeletRole] {
+	in, all := r.reader(), new(index[codeletRole])
+	queue := in.pointer(0, "AbstractInterpreter::_code")
+	at := in.pointer(queue, "StubQueue::_stub_buffer")
+	for end := at.Add(in.int(queue, "StubQueue::_buffer_limit")); at < end && all.Len() < maxCodelets; {
 		size, description := in.int(at, "InterpreterCodelet::_size"), in.text(at, "InterpreterCodelet::_description")
 		if size <= 0 || in.Err() != nil {
 			break
 		}
+		all.Add(at, at.Add(size), roleOf(description))
 		at = at.Add(size)
-		all = append(all, codelet{at, roleOf(description)})
 	}
 	return all
 }
 
-// stopInInterpreter finds out whether rbp is the frame of the code at the stop, or still or again its caller's.
+// stopInInterpreter finds out whether fp is the frame of the code at the stop, or still or again its caller's.
 func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
-	var role codeletRole
-	var known bool
-	lost := r.mem.TrackReadFaults(func() { role, known = r.roleAt(step.Frame.LookupPC()) })
-	switch {
-	case !known && f.interrupted && lost != nil:
+	var codelets *index[codeletRole]
+	fault := r.mem.Probe(func() { codelets = r.codelets.Get(r.mem, r.readCodelets) })
+	switch codelet, known := codelets.Find(step.Frame.LookupPC()); {
+	case !known && f.interrupted && fault != nil:
 		// The frame may be half built, and hold an earlier call's method.
-		return lost
-	case role == subroutine:
+		return fault
+	case !known && fault != nil:
+		r.mem.NoteFault(fault)
+	case codelet.Value == subroutine:
 		f.kind = stubFrame
 		return r.stopInStub(step, f)
-	case role == intrinsic, f.interrupted && (role == buildsFrame || !known):
-		if done, err := r.stopInEntry(step, f); done {
+	case codelet.Value == intrinsic, f.interrupted && (codelet.Value == buildsFrame || !known):
+		if err := r.stopInEntry(step, f); err != unwind.ErrDeclined {
 			return err
 		}
 	}
 	// A frame with no other register is under a call to Java, which no exit makes.
-	if _, fromNative := step.Frame.Regs.Get(methodRegister); !fromNative {
+	if !step.Frame.Regs.Known().Has(r.conv.method) {
 		return unwind.ErrDeclined
 	}
 	var exit x64.Exit
 	var exits bool
-	if lost := r.mem.TrackReadFaults(func() { exit, exits = x64.ExitAt(r.mem, f.pc) }); lost != nil && f.interrupted {
-		// The frame may be taken down, and rbp be its caller's.
-		return lost
+	if fault := r.mem.TrackReadFaults(func() { exit, exits = r.conv.exitAt(r.mem, f.pc) }); fault != nil && f.interrupted {
+		// The frame may be taken down, and fp be its caller's.
+		return fault
 	} else if exits {
-		f.kind = stubFrame
 		return r.stopInExit(step, f, exit)
 	}
-	err := r.unwindWhole(step, f)
+	err := r.unwindInterpreted(step, f)
 	// The frame's own copy is only brought up to date for a call. It is shown even if it has no caller.
-	if bcp, _ := step.Frame.Regs.Get(bcpRegister); r.methodAt(f.method).bytecode.contains(bcp) {
+	if bcp, _ := step.Frame.Regs.Get(r.conv.bcp); r.methodAt(f.method).bytecode.Contains(bcp) {
 		var reloads bool
-		if lost := r.mem.TrackReadFaults(func() { reloads = r.reloadsBCP(f.pc) }); lost != nil {
-			f.bcp = 0
+		if r.mem.Probe(func() { reloads = r.reloadsBCP(f.pc) }) != nil {
+			f.bcp = 0 // so the line is unknown
 		} else if !reloads {
 			f.bcp = bcp
 		}
@@ -122,66 +101,69 @@ func (r *runtime) stopInInterpreter(step *unwind.Step, f *frame) error {
 // reloadsBCP reports whether the code at pc is about to load the bytecode pointer from its
 // frame. Until then the register may have a callee's, which in a recursion is in the same method.
 func (r *runtime) reloadsBCP(pc addr) bool {
-	const load, store, maxInstructions = "\x4c\x8b\x6d\xc0", "\x4c\x89\x6d\xc0", 16 // mov r13, [rbp+bcpSlot], and back
+	const maxInstructions = 16
+	slot := isa.Operand{Reg: r.space.Arch.FP, Offset: r.conv.bcpSlot}
+	stores := func(c isa.Change) bool { return c.Op == isa.Store && c.A == slot && c.B.Reg == r.conv.bcp }
 	for range maxInstructions {
-		here := machine.For(r.space.Arch, r.mem).Decode(pc, nil)
-		if loads := r.hasCode(pc, load); loads || here.Control == isa.Call || !here.FallsThrough() || r.hasCode(pc, store) {
-			return loads
+		here := r.code.Decode(pc, nil)
+		if from, _ := here.LoadInto(r.conv.bcp); from == slot || here.Control == isa.Call || !here.FallsThrough() || slices.ContainsFunc(here.Changes, stores) {
+			return from == slot
 		}
 		pc = here.Next
 	}
 	return false
 }
 
-// stopInEntry unwinds a method whose frame is not yet built, and reports whether it was one.
-func (r *runtime) stopInEntry(step *unwind.Step, f *frame) (bool, error) {
-	for sim := range machine.Simulate(r.space.Arch, r.mem, step.Frame.Regs, machine.AllEvents) {
+// stopInEntry unwinds a method whose frame is not yet built, and declines one whose frame is.
+func (r *runtime) stopInEntry(step *unwind.Step, f *frame) error {
+	for sim := range machine.Simulate(step.Arch, r.mem, step.Frame.Regs, machine.AllEvents) {
+		var c machine.CallerState
 		switch event := sim.Event; {
-		case !r.codeCache().interpreter.contains(sim.PC):
+		case !f.blob.code.Contains(sim.PC):
 			sim.Abandon()
+			continue
 		case event == machine.SetsFP:
-			c := sim.CallerAt(sim.Target + returnSlot).Only(onlyFP)
-			c.SP, _ = sim.Regs.Get(senderSPRegister)
-			return true, r.leaveEntry(step, f, c)
+			c = sim.CallerAt(sim.Target + returnSlot)
+			c.SP, _ = sim.Regs.Get(r.conv.senderSP)
 		case event == machine.JumpsThrough && !sim.Indexed() && r.isReturnAddress(sim.Target):
-			c := sim.CallerAt(sim.SP() - wordSize).Only(onlyFP)
+			c = sim.CallerAt(sim.SP() - wordSize)
 			c.PC = sim.Target
-			return true, r.leaveEntry(step, f, c)
-		case event == machine.LoadsFP, event == machine.JumpsThrough, event == machine.Returns:
-			if f.sp <= f.fp.Add(bcpSlot) {
-				return false, nil
+		case event != machine.LoadsFP && event != machine.JumpsThrough && event != machine.Returns:
+			continue
+		case f.sp <= f.fp.Add(r.conv.bcpSlot):
+			return unwind.ErrDeclined
+		default:
+			in := r.mem.Reader()
+			c.Regs.Set(step.Arch.FP, in.Word(f.fp))
+			if c.PC, c.SP = in.Word(f.fp+returnSlot), in.Word(f.fp.Add(r.conv.senderSPSlot)); f.sp == f.fp {
+				c.SP, _ = step.Frame.Regs.Get(r.conv.senderSP)
 			}
-			c := machine.CallerState{PC: r.mem.Reader().Word(f.fp + returnSlot), SP: r.mem.Reader().Word(f.fp.Add(senderSPSlot))}
-			c.Regs.Set(target.RBP, r.mem.Reader().Word(f.fp))
-			if f.sp == f.fp {
-				c.SP, _ = step.Frame.Regs.Get(senderSPRegister)
-			}
-			step.Frame.CFA = f.fp + linkSize
-			return true, r.leaveEntry(step, f, c)
+			step.Frame.CFA = f.fp + recordSize
 		}
+		// The method that is being entered is named if its register still has it.
+		f.method, _ = step.Frame.Regs.Get(r.conv.method)
+		m := r.methodAt(f.method)
+		if f.bcp = m.bytecode.Start; m.name == "" {
+			f.kind = stubFrame
+		}
+		return r.resumeChecked(step, f, c)
 	}
 	f.kind = stubFrame
-	return true, errNoWayBack(f)
+	return errNoCaller(f)
 }
 
-// leaveEntry names the method that is being entered, if rbx still has it, and resumes its caller.
-func (r *runtime) leaveEntry(step *unwind.Step, f *frame, c machine.CallerState) error {
-	f.method, _ = step.Frame.Regs.Get(methodRegister)
-	m := r.methodAt(f.method)
-	if f.bcp = m.bytecode.start; m.err != nil {
-		f.kind = stubFrame
-	}
+func (r *runtime) resumeChecked(step *unwind.Step, f *frame, c machine.CallerState) error {
 	if c.SP == 0 || !r.isReturnAddress(c.PC) {
-		return errNoWayBack(f)
+		return errNoCaller(f)
 	}
-	return resume(step, c)
+	return resume(step, r.onlyFP(c))
 }
 
 // stopInExit unwinds code that has taken its frame down, to return, to pass an
 // exception on, or to go on in compiled code.
 func (r *runtime) stopInExit(step *unwind.Step, f *frame, exit x64.Exit) error {
 	regs := &step.Frame.Regs
-	c := machine.CallerState{Regs: *regs}.Only(onlyFP)
+	c := machine.CallerState{Regs: *regs}
 	c.SP, _ = regs.Get(exit.SP)
 	if c.PC, _ = regs.Get(exit.Return); !exit.Popped {
 		c.PC = r.mem.Reader().Word(f.sp)
@@ -195,8 +177,6 @@ func (r *runtime) stopInExit(step *unwind.Step, f *frame, exit x64.Exit) error {
 			}
 		}
 	}
-	if c.SP == 0 || !r.isReturnAddress(c.PC) {
-		return errNoWayBack(f)
-	}
-	return resume(step, c)
+	f.kind = stubFrame
+	return r.resumeChecked(step, f, c)
 }

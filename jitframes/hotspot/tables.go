@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/layout"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -13,30 +14,32 @@ const (
 	tablePrefix = "gHotSpotVM"
 	// These bounds are ten times what any JDK has.
 	maxRows, maxNameSize, maxInheritance = 1 << 14, 1024, 64
+
+	jvmTables layout.Origin = "the JVM's tables"
+	ownTable  layout.Origin = "jitbt's own table"
 )
 
 // javaIntegers are signed, though the tables do not list them as integers.
 var javaIntegers = []string{"jbyte", "jshort", "jint", "jlong"}
 
-// tables hold what a JVM says about its own C++ classes.
+// tables hold what a JVM says about its own C++ classes. It has thousands of
+// entries, so one joins the layout when it is first needed, also if it is missing.
 type tables struct {
-	// fields is by "Class::_field".
-	fields    map[string]field
-	types     map[string]vmType
-	constants map[string]int64
-	// missed holds the names that frames have needed in vain.
-	missed map[string]bool
+	layout.Set
+	// entries and needed are by "Class::_field", or by the name of a type or constant.
+	entries map[string]entry
+	needed  map[string]*entry
+	// flags has the address of each -XX option. It is nil until one is asked for.
+	flags map[string]addr
 }
 
-type field struct {
-	// place is an offset, or the address of a static field.
-	place    addr
-	static   bool
+// An entry is a field's offset, a static field's address, a type's size or a constant.
+type entry struct {
+	layout.Field
+	static bool
+	// typeName is a field's type, or a type's base class.
 	typeName string
-}
-
-type vmType struct {
-	super  string
+	// size and signed describe a type, and the type of a field that has been needed.
 	size   int
 	signed bool
 }
@@ -79,66 +82,72 @@ func readTables(mem *target.Memory, module *object.Module) (*tables, error) {
 		}
 	}
 
-	t := &tables{fields: map[string]field{}, types: map[string]vmType{}, constants: map[string]int64{}, missed: map[string]bool{}}
+	entries := map[string]entry{}
 	for class, column := range rows("Struct", "TypeName") {
-		f := field{place: in.Word(column("Offset")), static: in.U32(column("IsStatic")) != 0, typeName: text(column("TypeString"))}
-		if f.static {
-			f.place = in.Word(column("Address"))
+		place, static := in.Word(column("Offset")), in.U32(column("IsStatic")) != 0
+		if static {
+			place = in.Word(column("Address"))
 		}
-		t.fields[class+"::"+text(column("FieldName"))] = f
+		entries[class+"::"+text(column("FieldName"))] = entry{Field: jvmTables.Gives(int(place)), static: static, typeName: text(column("TypeString"))}
 	}
 	for name, column := range rows("Type", "TypeName") {
-		t.types[name] = vmType{
-			super:  text(column("SuperclassName")),
-			size:   int(in.U32(column("Size"))),
-			signed: in.U32(column("IsIntegerType")) != 0 && in.U32(column("IsUnsigned")) == 0 || slices.Contains(javaIntegers, name),
-		}
+		size := int(in.U32(column("Size")))
+		signed := in.U32(column("IsIntegerType")) != 0 && in.U32(column("IsUnsigned")) == 0 || slices.Contains(javaIntegers, name)
+		entries[name] = entry{Field: jvmTables.Gives(size), typeName: text(column("SuperclassName")), size: size, signed: signed}
 	}
 	for name, column := range rows("IntConstant", "Name") {
-		t.constants[name] = int64(in.I32(column("Value")))
+		entries[name] = entry{Field: jvmTables.Gives(int(in.I32(column("Value"))))}
 	}
 	for name, column := range rows("LongConstant", "Name") {
-		t.constants[name] = int64(in.U64(column("Value")))
+		entries[name] = entry{Field: jvmTables.Gives(int(in.U64(column("Value"))))}
 	}
-	return t, in.Err()
+	return &tables{entries: entries, needed: map[string]*entry{}}, in.Err()
 }
 
-// field finds "Class::_field" in the class or one of its bases, as fields move between them.
-func (t *tables) field(name string) (field, bool) {
-	if f, found := t.fields[name]; found {
-		return f, true
-	}
+// find also looks for "Class::_field" in the bases of the class, as fields move between them.
+func (t *tables) find(name string) entry {
+	found := t.entries[name]
 	class, member, _ := strings.Cut(name, "::")
-	for range maxInheritance {
-		if class = t.types[class].super; class == "" {
-			break
-		}
-		if f, found := t.fields[class+"::"+member]; found {
-			t.fields[name] = f
-			return f, true
-		}
+	for depth := 0; !found.Known() && class != "" && depth < maxInheritance; depth++ {
+		class = t.entries[class].typeName
+		found = t.entries[class+"::"+member]
 	}
-	return field{}, false
-}
-
-// has reports whether this JVM describes a field.
-func (t *tables) has(name string) bool {
-	_, found := t.field(name)
 	return found
 }
 
-// typeOf describes a field's type. The tables leave out many pointer types and qualified ones.
-func (t *tables) typeOf(f field) (vmType, bool) {
-	if known, found := t.types[f.typeName]; found {
-		return known, true
+// has reports whether this JVM describes something that jitbt can do without.
+func (t *tables) has(name string) bool { return t.find(name).Known() }
+
+// firstOf returns the name that this JVM has for something that was renamed.
+func (t *tables) firstOf(name, other string) string {
+	if t.has(name) {
+		return name
 	}
-	name := f.typeName
+	return other
+}
+
+// need returns an entry, with the candidate that stands in for it if the JVM has none.
+func (t *tables) need(name string, otherwise ...layout.Field) *entry {
+	e := t.needed[name]
+	if e == nil {
+		e = new(t.find(name))
+		t.Add(&e.Field, name, append([]layout.Field{e.Field}, otherwise...)...)
+		kind := t.typeNamed(e.typeName)
+		e.size, e.signed, t.needed[name] = kind.size, kind.signed, e
+	}
+	return e
+}
+
+// typeNamed allows for the tables' leaving out many pointer types and qualified ones.
+func (t *tables) typeNamed(name string) entry {
+	if kind, found := t.entries[name]; found {
+		return kind
+	}
 	for _, qualifier := range []string{"const", "volatile"} {
 		name = strings.TrimSuffix(strings.TrimPrefix(name, qualifier+" "), " "+qualifier)
 	}
 	if strings.HasSuffix(name, "*") {
-		return vmType{size: wordSize}, true
+		return entry{size: wordSize}
 	}
-	known, found := t.types[name]
-	return known, found
+	return t.entries[name]
 }

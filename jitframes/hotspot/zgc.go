@@ -1,6 +1,10 @@
 package hotspot
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/jitbt/jitbt/internal/layout"
+)
 
 // ZGC keeps a colour in the low bits of a reference. One of a bad colour points
 // to where its object lay before the last collection of its generation, and stays
@@ -29,12 +33,12 @@ const (
 	generationCount
 )
 
+var generationNames = [generationCount]string{"ZHeap::_young", "ZHeap::_old"}
+
 type colours struct {
 	bad        addr
 	shift      uint8
 	offsetMask addr
-	// forwardings is nil until a reference needs it.
-	forwardings *forwardings
 }
 
 // forwardings says how to read the tables of moved objects.
@@ -47,9 +51,13 @@ type forwardings struct {
 	err                                      error
 }
 
-func (r *runtime) readColours(in reader) *colours {
+// readColours returns nil for any other collector.
+func (in reader) readColours() *colours {
+	if !in.flag("UseZGC") {
+		return nil
+	}
 	const globals = "ZGlobalsForVMStructs::"
-	if in.has("XGlobalsForVMStructs::_instance_p") && !r.flag("ZGenerational") {
+	if in.has("XGlobalsForVMStructs::_instance_p") && !in.flag("ZGenerational") {
 		in.Failf("ZGC is supported only with generations")
 	}
 	value := func(name string) addr { return in.Word(in.pointer(in.pointer(0, globals+"_instance_p"), globals+name)) }
@@ -73,6 +81,7 @@ func (in reader) readForwardings() *forwardings {
 	for at, end := heap, heap+min(in.sizeOf("ZHeap"), maxHeapRecordSize); at+3*wordSize < end && in.Err() == nil; at += wordSize {
 		if id := in.U8(at); id < generationCount && in.Word(at+wordSize) == allocator && in.Word(at+2*wordSize) == pages {
 			f.tables[id] = in.pointer(in.at(at+3*wordSize, "ZForwardingTable::_map"), "ZGranuleMapForForwarding::_map")
+			in.need(generationNames[id], layout.Probe.Gives(int(at-heap)))
 			found++
 		}
 	}
@@ -85,12 +94,9 @@ func (in reader) readForwardings() *forwardings {
 
 // remap returns the object that a reference of a bad colour stands for.
 func (h heap) remap(reference addr) addr {
-	c := h.colours
-	if c.forwardings == nil {
-		c.forwardings = h.r.reader().readForwardings()
-	}
+	c, f := h.colours, h.r.forwardings.Get(h.r.mem, func() *forwardings { return h.r.reader().readForwardings() })
 	colour := uint8(reference >> remapShift & remapMask)
-	if h.Fail(c.forwardings.err); colour == 0 {
+	if h.Fail(f.err); colour == 0 {
 		h.Failf("the reference %v has no colour", reference)
 	}
 	if h.Err() != nil {
@@ -100,9 +106,7 @@ func (h heap) remap(reference addr) addr {
 	number := uint8(bits.TrailingZeros8(colour))
 	object := reference >> (remapShift + 1 + number)
 	offset := object & c.offsetMask
-	forwardingIn := func(generation int) addr {
-		return h.Word(c.forwardings.tables[generation] + offset>>c.forwardings.granuleShift*wordSize)
-	}
+	forwardingIn := func(generation int) addr { return h.Word(f.tables[generation] + offset>>f.granuleShift*wordSize) }
 	var forwarding addr
 	switch missed := number ^ (c.shift - remapShift - 1); {
 	case missed == youngParity:
@@ -118,12 +122,11 @@ func (h heap) remap(reference addr) addr {
 	if forwarding == 0 {
 		return object
 	}
-	return object - offset + h.forward(forwarding, offset)
+	return object - offset + h.forward(f, forwarding, offset)
 }
 
 // forward returns the new offset of an object on a page that the collector has chosen to empty.
-func (h heap) forward(forwarding, offset addr) addr {
-	f := h.colours.forwardings
+func (h heap) forward(f *forwardings, forwarding, offset addr) addr {
 	index := (offset - h.Word(forwarding+f.start)) >> h.U8(forwarding+f.alignment)
 	length, slot := h.Word(forwarding+f.length), addr(hashIndex(uint32(index)))
 	for range min(length, 2<<(64-entryIndexShift)) {

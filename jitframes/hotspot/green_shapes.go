@@ -91,7 +91,7 @@ func (l *greenList) shapeOf(h heap, continuation oop) int {
 	l.key = l.key[:0]
 	depth := 0
 	add := func(word addr) { l.key = binary.LittleEndian.AppendUint64(l.key, uint64(word)) }
-	whole := h.walkChunks(continuation, &l.frame, func(f *frame) bool {
+	complete := h.walkChunks(continuation, &l.frame, func(f *frame) bool {
 		if add(f.pc); f.kind == interpretedFrame {
 			add(f.method)
 			add(f.bcp)
@@ -101,7 +101,7 @@ func (l *greenList) shapeOf(h heap, continuation oop) int {
 		depth++
 		return depth < maxShapeDepth
 	})
-	if !whole {
+	if !complete {
 		return 0
 	}
 	shape := l.shapes[string(l.key)]

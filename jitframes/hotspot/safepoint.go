@@ -1,37 +1,24 @@
 package hotspot
 
-import (
-	"bytes"
-
-	"github.com/jitbt/jitbt/internal/machine"
-	"github.com/jitbt/jitbt/internal/machine/isa"
-)
+import "github.com/jitbt/jitbt/internal/machine/isa"
 
 // The compilers record which calls are in progress only at safepoints: at a poll,
 // and at the return address of a call that is no leaf. An inlined method may leave
 // no record at all, so a neighbouring record proves nothing about an instruction.
 
-const (
-	// leafCall is "call r10", by which C2 calls the stubs and C functions that cannot reach a safepoint.
-	leafCall = "\x41\xff\xd2"
-	// postCallNop starts the marker that is part of each call from JDK 21 on.
-	postCallNop = "\x0f\x1f\x84\x00"
-	// loadTrapRequest is "mov esi, imm32", which tells an uncommon trap its reason.
-	loadTrapRequest = 0xbe
-	// maxHandlerLength bounds the instructions that lead from a failed null check to its call.
-	maxHandlerLength = 256
-)
+// maxHandlerLength bounds the instructions that lead from a failed null check to its call.
+const maxHandlerLength = 256
 
 // scopesAt returns the calls at a site, or nil if the JVM has no record of it.
 func (r *runtime) scopesAt(in reader, at site) []scope {
 	b := at.blob
-	if at.interrupted && at.pc < b.code.start.Add(in.int(b.addr, "CodeBlob::_frame_complete_offset")) {
+	if at.interrupted && at.pc < b.code.Start.Add(in.int(b.addr, "CodeBlob::_frame_complete_offset")) {
 		bci := in.int(b.addr, "nmethod::_entry_bci")
 		return []scope{{in.pointer(b.addr, "nmethod::_method"), int(max(bci, 0))}}
 	}
 	info := in.debugInfo(b)
 	safepoint := r.safepointOf(in, info, at)
-	if safepoint == 0 || in.nextSafepoint(b, safepoint) != safepoint {
+	if safepoint == 0 || !in.isSafepoint(b, safepoint) {
 		return nil
 	}
 	if pc, offset := in.nextPCDesc(b, info, safepoint); pc == safepoint {
@@ -44,7 +31,7 @@ func (r *runtime) scopesAt(in reader, at site) []scope {
 func (r *runtime) safepointOf(in reader, info debugInfo, at site) addr {
 	if !at.interrupted {
 		// Nothing else parts a leaf call from a poll that follows it.
-		if r.hasCode(at.pc-addr(len(leafCall)), leafCall) && r.isPoll(at.pc) {
+		if r.hasCode(at.pc-addr(len(r.conv.leafCall)), r.conv.leafCall) && r.conv.isPoll(r.mem, at.pc) {
 			return 0
 		}
 		return at.pc
@@ -56,10 +43,10 @@ func (r *runtime) safepointOf(in reader, info debugInfo, at site) addr {
 	default:
 		return r.safepointOfHandler(in, handler)
 	}
-	switch here := machine.For(r.space.Arch, r.mem).Decode(at.pc, nil); {
-	case here.Control == isa.Call && !r.isPoll(here.Next):
+	switch here := r.code.Decode(at.pc, nil); {
+	case here.Control == isa.Call && !r.conv.isPoll(r.mem, here.Next):
 		return here.Next
-	case r.isPoll(at.pc), r.hasCode(at.pc, postCallNop):
+	case r.conv.isPoll(r.mem, at.pc), r.hasCode(at.pc, r.conv.postCallNop):
 		return at.pc
 	}
 	// A record at this pc is that of the call before. The instruction may be any method's.
@@ -72,7 +59,7 @@ func (r *runtime) safepointOf(in reader, info debugInfo, at site) addr {
 func (r *runtime) safepointOfHandler(in reader, handler addr) addr {
 	pc, checksNull := handler, false
 	for range maxHandlerLength {
-		here := machine.For(r.space.Arch, r.mem).Decode(pc, nil)
+		here := r.code.Decode(pc, nil)
 		switch {
 		case here.Control == isa.Branch:
 			return 0
@@ -83,8 +70,11 @@ func (r *runtime) safepointOfHandler(in reader, handler addr) addr {
 			continue
 		case here.Control == isa.Call, !here.FallsThrough():
 			return 0
-		case in.U8(pc) == loadTrapRequest:
-			checksNull = in.isNullCheck(in.I32(pc + 1))
+		}
+		for _, c := range here.Changes {
+			if c.Op == isa.Move && c.Reg == r.conv.trapRequest && c.A.IsConstant() {
+				checksNull = in.isNullCheck(int32(c.A.Offset))
+			}
 		}
 		pc = here.Next
 	}
@@ -97,13 +87,6 @@ func (in reader) isNullCheck(request int32) bool {
 	shift, bits := uint8(in.constant(prefix+"_reason_shift")), uint8(in.constant(prefix+"_reason_bits"))
 	reason := int64(^request) >> shift & (1<<bits - 1)
 	return request < 0 && (reason == in.constant(prefix+"Reason_null_check") || reason == in.constant(prefix+"Reason_speculate_null_check"))
-}
-
-// isPoll matches "test eax, [reg]", which faults when the thread must stop.
-func (r *runtime) isPoll(pc addr) bool {
-	const highRegister, test, registerBits, direct = 0x41, 0x85, 0x38, 0xc0
-	code := bytes.TrimPrefix(r.reader().Bytes(pc, 3), []byte{highRegister})
-	return len(code) >= 2 && code[0] == test && code[1]&registerBits == 0 && code[1] < direct
 }
 
 func (r *runtime) hasCode(pc addr, code string) bool {

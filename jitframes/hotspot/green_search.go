@@ -32,18 +32,18 @@ func (r *runtime) virtualThreads() (virtual []oop, err error) {
 		return nil, s.Err()
 	}
 	static := func(c *class, name string) oop { return s.objectAt(s.referenceAt(s.static(c, name))) }
-	root := static(r.classAt(at), "ROOT_CONTAINER")
+	root := static(s.classAt(at), "ROOT_CONTAINER")
 	tracked := root.at == 0 || s.hasField(root, rootThreads)
 	if root.at != 0 && tracked {
 		s.found = s.members(static(root.class, rootThreads))
 	}
-	for _, weak := range s.members(static(r.classAt(at), "CONTAINER_REGISTRY")) {
+	for _, weak := range s.members(static(s.classAt(at), "CONTAINER_REGISTRY")) {
 		s.addContainer(s.follow(s.objectAt(weak), "referent"))
 	}
-	for _, platform := range r.javaThreads() {
-		s.addScopes(s.objectAt(s.handle(s.at(platform.addr, "JavaThread::_threadObj"))))
+	for _, platform := range r.javaThreads().Entries() {
+		s.addScopes(s.objectAt(s.handle(s.at(platform.Value, "JavaThread::_threadObj"))))
 	}
-	failure := s.Err()
+	failure := cmp.Or(s.Err(), r.javaThreads().err)
 	for s.Reset(); len(s.found) > 0; {
 		// In the order of their addresses, threads are read with the fewest misses of a cache.
 		slices.Sort(s.found)
@@ -94,7 +94,7 @@ func (s *threadSearch) members(set oop) (keys []addr) {
 	// While a map grows, some of its buckets are in the next table.
 	for _, table := range []string{"table", "nextTable"} {
 		buckets, size := s.array(s.follow(set, "map", table))
-		for bucket := buckets.start; bucket < buckets.end && s.Err() == nil; bucket += size {
+		for bucket := buckets.Start; bucket < buckets.End && s.Err() == nil; bucket += size {
 			node := s.objectAt(s.referenceAt(bucket))
 			if first := s.optional(node, "first"); first.at != 0 {
 				node = first // a bucket that has become a tree still has its list
