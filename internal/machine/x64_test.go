@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -124,16 +123,19 @@ func TestAgreesWithLibc(t *testing.T) {
 // checkAnyCode asks every question, and requires that a layout has a return address.
 func checkAnyCode(t interface{ Errorf(string, ...any) }, code []byte, offset uint8) {
 	const base = 0x1000
-	x, pc := load(base, code), base+target.Addr(offset)
-	x.CallBefore(pc)
-	x.SignalContext(pc)
-	x.InClone(pc)
-	x.FramePointers(pc, offset%2 == 0, base, base+target.Addr(len(code)))
-	x.InStartup(base, pc)
-	for _, start := range []target.Addr{0, base} {
-		layout, ok := x.Layout(pc, offset%2 == 0, start, start+target.Addr(len(code)))
-		if ok && slices.Contains(layout.Saved, Slot{target.RIP, -target.WordSize}) == (layout.ReturnIn != 0) {
-			t.Errorf("% x at %d: %+v", code, offset, layout)
+	pc, end := base+target.Addr(offset), base+target.Addr(len(code))
+	for _, arch := range target.Arches {
+		c := For(arch, load(base, code).mem)
+		c.CallBefore(pc)
+		c.SignalContext(pc)
+		c.InClone(pc)
+		c.FramePointers(pc, offset%2 == 0, base, end)
+		c.InStartup(base, pc)
+		for _, start := range []target.Addr{0, base} {
+			layout, ok := c.Layout(pc, offset%2 == 0, start, start+target.Addr(len(code)))
+			if _, saved := layout.SlotOf(arch.PC); ok && saved == (layout.ReturnIn != 0) {
+				t.Errorf("%s: % x at %d: %+v", arch.Name, code, offset, layout)
+			}
 		}
 	}
 }
