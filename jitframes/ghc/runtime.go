@@ -38,8 +38,10 @@ const (
 	versionReach = 32 << 10
 )
 
-// Detect recognises the module that holds GHC's runtime system.
-func Detect(space *object.Space, module *object.Module) unwind.Runtime {
+// Detector finds the module that holds GHC's runtime system.
+var Detector = unwind.Detector{Symbol: "hs_init_ghc", Mark: infoMarker, Detect: detect}
+
+func detect(space *object.Space, module *object.Module) unwind.Runtime {
 	constants := module.Constants()
 	at := bytes.Index(constants, []byte(infoMarker))
 	if at < 0 {

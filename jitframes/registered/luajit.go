@@ -45,7 +45,8 @@ func (c *Code) unwindTrace(step *unwind.Step) error {
 		if err != nil {
 			break
 		}
-		if !c.isLiveCFrame(cframe, state, dispatch) {
+		var isLive bool // most words that are tried are no pointers, and a match is checked
+		if _ = step.Mem.Probe(func() { isLive = c.isLiveCFrame(cframe, state, dispatch) }); !isLive {
 			continue
 		}
 		step.Notef("this is a LuaJIT trace, in the interpreter's C frame at %v that the lua_State at %v lists", cframe, state)

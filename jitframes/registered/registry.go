@@ -90,13 +90,11 @@ type Text struct {
 // Descriptors lists the loaded descriptors, newest first, as far as they can be read.
 func (g Registry) Descriptors(mem *target.Memory) (texts []Text, err error) {
 	r := mem.Reader()
-	seen := map[target.Addr]bool{}
-	for at := r.Word(target.Addr(g) + registryDescriptors); at != 0; at = r.Word(at + textNext) {
+	for at := range r.List(r.Word(target.Addr(g)+registryDescriptors), textNext, maxTexts) {
 		size := r.U64(at + textSize)
-		if size > limits.Descriptor || seen[at] || len(seen) == maxTexts {
-			r.Failf("their list is damaged or too long")
+		if size > limits.Descriptor {
+			r.Failf("one claims %d bytes, over the limit of %s", size, limits.Size(limits.Descriptor))
 		}
-		seen[at] = true
 		if text := (Text{r.CString(r.Word(at+textName), limits.Name), r.Bytes(r.Word(at+textData), int(size))}); r.Err() == nil {
 			texts = append(texts, text)
 		}

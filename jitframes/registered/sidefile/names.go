@@ -84,7 +84,7 @@ func (n *Names) Prepare() {
 // catchUp reads on, once for each stop.
 func (n *Names) catchUp() {
 	n.readAt.Get(n.space.Mem, func() bool {
-		n.Prepare()
+		_ = n.space.Mem.Probe(n.Prepare) // a file that cannot be dated has its own warning
 		return true
 	})
 }
