@@ -159,9 +159,15 @@ func (s *source) lookup(pc target.Addr, id target.Identity, mem *target.Memory) 
 		return unwind.Call{}, false
 	}
 	found, ok := s.table.lookup(pc)
-	if ok && s.needsProof(id) && !found.isIn(mem) {
-		s.disproved, ok = true, false
+	if !ok || !s.needsProof(id) {
+		return found.call, ok
 	}
+	if fault := mem.Probe(func() { ok = found.isIn(mem) }); fault != nil {
+		unchecked := unwind.Generated
+		unchecked.Doubt(unwind.Function, fault)
+		return unchecked, true
+	}
+	s.disproved = s.disproved || !ok
 	return found.call, ok
 }
 
