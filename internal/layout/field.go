@@ -14,7 +14,11 @@
 //	line := r.U32(l.firstLine.At(r, code))
 package layout
 
-import "github.com/jitbt/jitbt/internal/target"
+import (
+	"unique"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
 
 // An Origin says where a value came from, in words that can follow "from".
 type Origin string
@@ -35,7 +39,8 @@ func (o Origin) GivesIf(value int, found bool) Field {
 
 // A Field is a number that may be missing, as the zero Field is.
 type Field struct {
-	name   string
+	// name is a handle to keep a Field within four words, which the compiler holds in registers.
+	name   unique.Handle[string]
 	origin Origin
 	value  int
 }
@@ -44,6 +49,13 @@ type Field struct {
 type MissingError struct{ Name string }
 
 func (e *MissingError) Error() string { return "the layout of this build lacks " + e.Name }
+
+func (f Field) missing() error {
+	if f.name == (unique.Handle[string]{}) {
+		return &MissingError{"a field"}
+	}
+	return &MissingError{f.name.Value()}
+}
 
 // Known reports whether the field has a value.
 func (f Field) Known() bool { return f.origin != "" }
@@ -61,7 +73,7 @@ func (f Field) Lookup() (value int, known bool) { return f.value, f.Known() }
 // Get returns the value. A missing field fails r, as an unreadable address does.
 func (f Field) Get(r *target.Reader) int {
 	if !f.Known() {
-		r.Fail(&MissingError{f.name})
+		r.Fail(f.missing())
 	}
 	return f.value
 }
@@ -90,7 +102,7 @@ func (f *Field) Fill(candidates ...Field) bool {
 func Require(fields ...Field) error {
 	for _, f := range fields {
 		if !f.Known() {
-			return &MissingError{f.name}
+			return f.missing()
 		}
 	}
 	return nil

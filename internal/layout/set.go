@@ -3,6 +3,7 @@ package layout
 import (
 	"slices"
 	"strings"
+	"unique"
 )
 
 // A Set lists the fields of one layout for `jitbt status`. The zero value is empty.
@@ -12,7 +13,7 @@ type Set struct{ fields []*Field }
 // Add names a field, as "Class.member" or "Class::member", and fills it from the
 // first known candidate.
 func (s *Set) Add(f *Field, name string, candidates ...Field) {
-	*f = Field{name: name}
+	*f = Field{name: unique.Make(name)}
 	f.Fill(candidates...)
 	s.fields = append(s.fields, f)
 }
@@ -21,7 +22,7 @@ func (s *Set) Add(f *Field, name string, candidates ...Field) {
 func (s *Set) Names(origin Origin) (names []string) {
 	for _, f := range s.fields {
 		if f.origin == origin {
-			names = append(names, f.name)
+			names = append(names, f.name.Value())
 		}
 	}
 	return names

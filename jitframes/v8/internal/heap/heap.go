@@ -47,6 +47,14 @@ type Heap struct {
 	scripts    target.Cache[addr, *Script]
 	signatures target.Cache[addr, *signature] // by SharedFunctionInfo
 	classes    target.Cache[addr, string]     // by map
+	// last spares most reads of a type, as one word is tested several times in a row.
+	last typed
+}
+
+type typed struct {
+	tagged     addr
+	itsType    int
+	generation uint64
 }
 
 // TypeOf returns an object's instance type, or NoType. Any word may be tried.
@@ -54,12 +62,16 @@ func (h *Heap) TypeOf(tagged addr) int {
 	if !IsObject(tagged) || !h.Layout.ReadsHeap() {
 		return NoType
 	}
+	if tagged == h.last.tagged && h.Space.Mem.Generation() == h.last.generation {
+		return h.last.itsType
+	}
 	r := h.Space.Mem.Reader()
 	itsMap, offset := mapOf(r, tagged), h.Layout.Map.InstanceType.Get(r)
 	metaType, itsType := r.U16(Offset(mapOf(r, itsMap), offset)), r.U16(Offset(itsMap, offset))
 	if r.Err() != nil || !h.Layout.Type.Map.Is(int(metaType)) {
 		return NoType
 	}
+	h.last = typed{tagged, int(itsType), h.Space.Mem.Generation()}
 	return int(itsType)
 }
 
