@@ -2,66 +2,119 @@ package main
 
 import (
 	"fmt"
-	"io"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
-// backtrace answers "jitbt bt" with the first piece of its text.
-func (s *session) backtrace(r *request) (piece, error) {
+type backtraceFlags struct {
+	report.Selection
+	all, green, json bool
+}
+
+func (s *session) parseBacktrace(words []string) (flags backtraceFlags, err error) {
+	switches := map[string]*bool{
+		"--all": &flags.all, "--green": &flags.green, "--script": &flags.ScriptOnly, "--json": &flags.json, "--values": new(bool),
+	}
+	for i := 0; i < len(words) && err == nil; i++ {
+		if on := switches[words[i]]; on != nil {
+			*on = true
+		} else if name, folder, hasValue := strings.Cut(words[i], "="); name == "--search" {
+			if !hasValue && i+1 < len(words) {
+				i++
+				folder = words[i]
+			}
+			err = s.searchBelow(folder)
+		} else if count, ok := parseNumber(words[i]); ok && count != 0 && flags.Limit == 0 {
+			flags.Limit = count
+		} else {
+			err = unexpected(words[i])
+		}
+	}
+	return flags, err
+}
+
+// searchBelow has files looked for below a folder too, from now on.
+func (s *session) searchBelow(folder string) error {
+	path := s.host.path(folder)
+	if info, err := os.Stat(path); folder == "" || err != nil || !info.IsDir() {
+		return fmt.Errorf(`--search needs a folder, and "%s" is none`, folder)
+	}
+	s.settings.search = append(slices.DeleteFunc(s.settings.search, func(old string) bool { return old == path }), path)
+	s.startOver()
+	return nil
+}
+
+// backtrace is "jitbt bt".
+func (s *session) backtrace(words []string) error {
+	flags, err := s.parseBacktrace(words)
+	if err != nil {
+		return err
+	}
+	if err := s.openForCommand(); err != nil {
+		return err
+	}
+	threads, err := ask[[]gdbThread](s.host, "threads", flags.all)
+	if err != nil {
+		return err
+	}
 	e := s.engine()
-	stacks := make([]report.Stack, len(r.Threads))
-	for i, thread := range r.Threads {
-		stacks[i] = e.Capture(thread.thread(s.arch), r.Selection)
+	stacks := make([]report.Stack, len(threads))
+	for i, thread := range threads {
+		stacks[i] = e.Capture(thread.thread(s.arch), flags.Selection)
 		stacks[i].Label = thread.label()
 	}
 	found := &report.Report{Stacks: stacks, NoRuntime: !e.HasRuntime()}
-	if r.Green && r.Running {
-		// A running thread may resume or move any of them in the middle of its walk.
-		found.Green = &report.Green{Stop: `they cannot be read while a thread is running; use "interrupt -a" first`}
-	} else if r.Green {
-		found.Green = e.CaptureGreen(r.Selection)
+	if flags.green {
+		found.Green = s.captureGreen(flags.Selection)
 	}
 	found.ChangeStacks(e.NameAll)
 	if s.inferior.core != nil {
-		s.notices = append(s.notices, e.MissingFiles()...)
+		s.notify(e.MissingFiles()...)
 	}
-	if r.JSON {
+	if flags.json {
 		found.Modules = e.Modules()
 	}
-	write := report.WriteJSON
-	if !r.JSON {
-		write = report.WriteText
+	s.giveNotices()
+	write := report.WriteText
+	if flags.json {
+		write = report.WriteJSON
 	}
-	options := report.Options{Selection: r.Selection, Detail: s.settings.detail, Headings: r.Headings}
-	return backtraceText.start(func(w io.Writer) error { return write(w, found, options) })
+	return write(&console{host: s.host}, found, report.Options{Selection: flags.Selection, Detail: s.detail, Headings: flags.all || flags.green})
 }
 
-// backtraceText is apart from the session, so that a text which was left unread ends with the next one.
-var backtraceText longText
+func (s *session) captureGreen(selection report.Selection) *report.Green {
+	// In non-stop mode a running thread may resume or move any of them in the middle of its walk.
+	if running, _ := ask[bool](s.host, "any_running"); running {
+		return &report.Green{Stop: `they cannot be read while a thread is running; use "interrupt -a" first`}
+	}
+	return s.engine().CaptureGreen(selection)
+}
 
 type gdbThread struct {
 	// ID is the kernel's, and Number gdb's.
 	ID, Number int
-	Name       rawText
+	Name       []byte
 	Problem    string
-	// Registers holds null for one that gdb cannot read.
-	Registers []*target.Addr
+	Running    bool
+	// Known and Values are as in a jitbt_frame.
+	Known  uint64
+	Values []uint64
 }
 
 func (t *gdbThread) thread(arch *target.Arch) target.Thread {
-	thread := target.Thread{ID: t.ID, Name: string(t.Name), Problem: t.Problem}
-	for reg, value := range t.Registers {
-		if value != nil {
-			setRegister(arch, &thread.Regs, reg, *value)
-		}
+	thread := target.Thread{ID: t.ID, Name: string(t.Name), Problem: t.Problem, Regs: unpack(arch, t.Known, t.Values)}
+	if t.Running {
+		thread.Problem = "the thread is running"
 	}
 	return thread
 }
 
 func (t *gdbThread) label() string {
-	if t.Name == "" {
+	if len(t.Name) == 0 {
 		return fmt.Sprintf("%d (LWP %d)", t.Number, t.ID)
 	}
 	return fmt.Sprintf(`%d (LWP %d "%s")`, t.Number, t.ID, t.Name)

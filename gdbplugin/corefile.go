@@ -1,52 +1,54 @@
 package main
 
 import (
+	"errors"
 	"iter"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/jitbt/jitbt/internal/object"
-	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/target/core"
 )
 
-const coreFileLine = "(?m)^Core file: `(.*)', file type"
-
-// openCore reads gdb's core as the command does, so that both find the same files.
-// It returns nil for any other target.
-func (i *inferior) openCore() *core.Process {
-	path := regexp.MustCompile(coreFileLine).FindStringSubmatch(string(i.facts.Sections))
-	if path == nil {
-		return nil
+// openCore reads gdb's core as the command does, so that both find the same mappings and files.
+func (i *inferior) openCore(finder *object.Finder) (err error) {
+	// This word selects no section, and leaves only the headings.
+	heading := regexp.MustCompile("(?m)^Core file: `(.*)', file type").FindStringSubmatch(i.host.output("maint info sections NONE"))
+	if heading == nil {
+		return errors.New("gdb does not say which file its core is")
 	}
 	// gdb may have found files by its own means, such as solib-search-path.
-	known := object.FinderAmong(texts(i.facts.Objfiles))
+	known := object.FinderAmong(i.gdbFiles().paths)
 	find := func(id []byte, name string) iter.Seq[string] {
-		return func(yield func(string) bool) {
-			for _, finder := range []*object.Finder{known, i.finder} {
-				for file := range finder.Executables(id, name) {
-					if !yield(file) {
-						return
-					}
-				}
-			}
+		if files := slices.Collect(known.Executables(id, name)); files != nil {
+			return slices.Values(files)
+		}
+		return finder.Executables(id, name)
+	}
+	path := openedByGDB(heading[1])
+	if i.core, err = core.Open(path, core.Options{Exe: i.gdbFiles().program, Sysroot: i.sysroot, Find: find}); err != nil {
+		i.core, err = core.Open(path, core.Options{Find: find}) // gdb lets either be one that does not exist
+	}
+	if i.listsNoFiles = err == nil && parseMappings(i.host.output("info proc mappings")) == nil; i.listsNoFiles {
+		entry, found := findNumber(`Entry point: `+hexColumn, i.host.output("info files"))
+		i.misplaced = found && entry != i.auxv("AT_ENTRY")
+	}
+	return err
+}
+
+// openedByGDB returns the way to a file that gdb holds open, which may since have been removed or replaced.
+func openedByGDB(path string) string {
+	links, _ := filepath.Glob("/proc/self/fd/*")
+	for _, link := range links {
+		if name, _ := os.Readlink(link); name == localPath(path)+" (deleted)" {
+			return link
 		}
 	}
-	// Without it, gdb's view of the core still serves.
-	dump, _ := core.Open(path[1], core.Options{Exe: string(i.facts.Executable), Sysroot: string(i.facts.Sysroot), Find: find})
-	return dump
+	return path
 }
 
-func (i *inferior) close() {
-	if i.core != nil {
-		i.core.Close()
-	}
-}
-
-// useFolders has the files of later inferiors looked for below these folders too.
-func (s *session) useFolders(folders []string) {
-	var err error
-	if s.settings.Debug.Finder, err = object.NewFinder(folders, s.settings.Debug); err != nil {
-		s.notices = append(s.notices, report.Escape(err.Error()))
-		s.useFolders(nil)
-	}
-}
+// Holds implements elfmatch.Dump, since gdb fills in from files what a core lacks.
+func (i *inferior) Holds(addr target.Addr) bool { return i.core == nil || i.core.Holds(addr) }

@@ -14,34 +14,19 @@ static void keep_signal_stack(void) {
     sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, NULL);
 }
 
-int jitbt_start(jitbt_read_fn read, jitbt_query_fn query) { return jitbtGoStart(read, query); }
+void jitbt_forward_sigchld(void);
 
-void jitbt_new_stack(int thread, jitbt_frame *top) {
-  keep_signal_stack();
-  jitbtGoNewStack(thread, top);
+int jitbt_start(jitbt_read_fn read, jitbt_query_fn query) {
+  int abi = jitbtGoStart(read, query);
+  jitbt_forward_sigchld();
+  return abi;
 }
 
-void jitbt_modules_changed(int unloaded) {
-  keep_signal_stack();
-  jitbtGoModulesChanged(unloaded);
-}
+#define ENTER(call) (keep_signal_stack(), (call))
 
-int jitbt_claims(uint64_t pc) {
-  keep_signal_stack();
-  return jitbtGoClaims(pc);
-}
-
-int jitbt_unwind(int level, uint64_t pc, uint64_t sp, int resume, jitbt_frame *frame) {
-  keep_signal_stack();
-  return jitbtGoUnwind(level, pc, sp, resume, frame);
-}
-
-char *jitbt_calls(int level, uint64_t pc) {
-  keep_signal_stack();
-  return jitbtGoCalls(level, pc);
-}
-
-char *jitbt_request(char *text) {
-  keep_signal_stack();
-  return jitbtGoRequest(text);
-}
+void jitbt_event(char *name, int inferior) { ENTER(jitbtGoEvent(name, inferior)); }
+int jitbt_new_stack(int inferior, int pid, int thread, jitbt_frame *top) { return ENTER(jitbtGoNewStack(inferior, pid, thread, top)); }
+int jitbt_claims(uint64_t pc) { return ENTER(jitbtGoClaims(pc)); }
+int jitbt_unwind(int level, uint64_t pc, uint64_t sp, int resume, jitbt_frame *frame) { return ENTER(jitbtGoUnwind(level, pc, sp, resume, frame)); }
+char *jitbt_calls(int level, uint64_t pc, int kind) { return ENTER(jitbtGoCalls(level, pc, kind)); }
+char *jitbt_request(char *text) { return ENTER(jitbtGoRequest(text)); }

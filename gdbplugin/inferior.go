@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -13,26 +12,33 @@ import (
 	"github.com/jitbt/jitbt/internal/target/core"
 )
 
-// host holds the shim's callbacks.
-type host struct {
-	read              func(p []byte, addr target.Addr) bool
-	query, queryFiles func() []byte
-}
-
 // An inferior is gdb's process as a target.Process: live, remote or a core.
 type inferior struct {
-	host  host
-	arch  *target.Arch
-	facts facts
-	// coreMappings last until gdb's files change. Asking again for each thread would be quadratic.
-	coreMappings []target.Mapping
-	// core is our own reading of gdb's core, for the files that gdb lacks; see openCore.
-	core   *core.Process
-	finder *object.Finder
-	// headless is core where gdb cannot read that; see openHeadless.
-	headless *core.Process
+	gdbProcess
+	host    host
+	arch    *target.Arch
+	sysroot string
+	// files and auxvText are asked for when first needed; files again when they have changed.
+	files    *gdbFiles
+	auxvText string
+	// core is our own reading of gdb's core, and coreErr why there is none.
+	core    *core.Process
+	coreErr error
+	// listsNoFiles is so of qemu's cores. gdb gives zeros for their files' headers, so the core alone is used.
+	listsNoFiles bool
 	// misplaced means that gdb has left the program of such a core where it was linked.
 	misplaced bool
+}
+
+func (s *session) openInferior(debug object.DebugOptions) target.Process {
+	i := &inferior{gdbProcess: s.host.process(), host: s.host, arch: s.arch, sysroot: debug.Sysroot}
+	if s.inferior = i; i.Connection == "core" {
+		i.coreErr = i.openCore(debug.Finder)
+	}
+	if i.listsNoFiles {
+		return i.core
+	}
+	return i
 }
 
 var errUnreadable = errors.New("gdb cannot access that memory")
@@ -40,9 +46,6 @@ var errUnreadable = errors.New("gdb cannot access that memory")
 func (i *inferior) Arch() *target.Arch { return i.arch }
 
 func (i *inferior) ReadAt(p []byte, addr target.Addr) error {
-	if i.headless != nil {
-		return i.headless.ReadAt(p, addr)
-	}
 	// gdb gives zeros for a file that it lacks.
 	if i.core != nil && i.core.ReadOmitted(p, addr) {
 		return nil
@@ -53,7 +56,7 @@ func (i *inferior) ReadAt(p []byte, addr target.Addr) error {
 	return nil
 }
 
-func (i *inferior) mainDir() string { return "/proc/" + strconv.Itoa(i.facts.PID) }
+func (i *inferior) mainDir() string { return "/proc/" + strconv.Itoa(i.PID) }
 
 // procDir returns a folder that shows the address space, which the main thread's
 // does not once that thread has exited.
@@ -70,41 +73,51 @@ func (i *inferior) procDir() target.ProcDir {
 }
 
 func (i *inferior) Identity() target.Identity {
-	if i.facts.PID == 0 {
-		return target.Identity{PID: i.facts.ForeignPID}
+	if !i.isLocal() {
+		return target.Identity{PID: i.PID}
 	}
 	identity := target.ProcDir(i.mainDir()).Identity()
 	identity.Dir = i.procDir()
 	return identity
 }
 
+// User says whose process a core's or a remote one is, for target.UsersOf. The auxiliary vector has the one at the last exec.
+func (i *inferior) User() (uint32, bool) {
+	if i.core != nil {
+		return i.core.User()
+	}
+	user, found := findNumber(`AT_EUID .* (\d+)`, i.host.output("info auxv"))
+	return uint32(user), found && i.coreErr == nil
+}
+
+// auxv returns an entry of the auxiliary vector, or zero.
+func (i *inferior) auxv(name string) target.Addr {
+	if i.auxvText == "" {
+		i.auxvText = i.host.output("info auxv")
+	}
+	value, _ := findNumber(name+` .* `+hexColumn, i.auxvText)
+	return value
+}
+
+func (i *inferior) gdbFiles() *gdbFiles {
+	if i.files == nil {
+		i.files = i.host.files()
+	}
+	return i.files
+}
+
 func (i *inferior) Mappings() ([]target.Mapping, error) {
-	if i.coreMappings != nil {
-		return i.coreMappings, nil
-	}
-	// A pid stays good for as long as the shim keeps the session.
-	if i.facts.PID == 0 {
-		if err := json.Unmarshal(i.host.query(), &i.facts); err != nil {
-			return nil, errors.New("gdb did not describe the process")
-		}
-	}
-	if i.facts.PID != 0 {
+	switch {
+	case i.isLocal():
 		return i.procDir().Mappings()
+	case i.core != nil:
+		return i.core.Mappings()
+	case i.coreErr != nil:
+		return nil, i.coreErr
 	}
-	if i.core == nil {
-		i.core = i.openCore()
-	}
-	if i.openHeadless(); i.headless != nil {
-		var err error
-		i.coreMappings, err = i.headless.Mappings()
-		return i.coreMappings, err
-	}
-	mappings := i.facts.mappings()
-	if i.facts.Segments != "" {
-		i.coreMappings = mappings
-	}
+	mappings := parseMappings(i.host.output("info proc mappings"))
 	if mappings == nil {
-		mappings = i.facts.presumedMappings()
+		mappings = presumedMappings(i.host.output("info files"), i.gdbFiles().program)
 	}
 	if mappings == nil {
 		return nil, errors.New("gdb cannot list them for this target")
@@ -112,23 +125,19 @@ func (i *inferior) Mappings() ([]target.Mapping, error) {
 	return mappings, nil
 }
 
-func (i *inferior) Files(path string, mapping *target.Mapping) []string {
-	if i.facts.PID != 0 {
+func (i *inferior) Files(path string, mapping *target.Mapping) (files []string) {
+	if i.isLocal() {
 		return i.procDir().Files(path, mapping)
 	}
-	if i.headless != nil {
-		return i.headless.Files(path, mapping)
+	if mapping != nil && mapping.Contains(i.auxv("AT_PHDR")) {
+		files = append(files, i.gdbFiles().program)
 	}
-	var files []string
-	if mapping != nil && mapping.Contains(i.facts.auxv("AT_PHDR")) {
-		files = append(files, string(i.facts.Executable))
-	}
-	for _, objfile := range texts(i.facts.Objfiles) {
-		if filepath.Base(objfile) == filepath.Base(path) {
-			files = append(files, objfile)
+	for _, file := range i.gdbFiles().paths {
+		if filepath.Base(file) == filepath.Base(path) {
+			files = append(files, file)
 		}
 	}
-	files = append(files, string(i.facts.Sysroot)+path, path)
+	files = append(files, i.sysroot+path, path)
 	if i.core != nil {
 		files = append(files, i.core.Files(path, mapping)...)
 	}

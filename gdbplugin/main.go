@@ -1,12 +1,12 @@
 // The gdbplugin library is what the Python shim loads into gdb. The shim calls
 // entry.c, which calls this file; abi.h has the types.
 //
-// A session joins the engine to an inferior, which reads the process through the
-// shim's callbacks and the facts that gdb has printed. A stack keeps the engine's
-// walk in step with gdb's, frame by frame. All else is a request in JSON.
+// The shim only translates. It passes on gdb's events and commands, and answers the queries
+// in host.go. A session joins the engine to an inferior, which reads the process through those.
+// A stack keeps the engine's walk in step with gdb's, frame by frame. What need not be fast is JSON.
 //
-// gdb is not thread-safe, so its callbacks are used only from the goroutine
-// that gdb called. Nothing here prints, and no panic gets out.
+// gdb is not thread-safe, so its callbacks are used only from the goroutine that gdb called. A query
+// that makes frames comes back in through the unwinder. No panic gets out, and only gdb prints.
 package main
 
 // #include <stdlib.h>
@@ -23,6 +23,7 @@ import (
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/jitframes/registered/sidefile"
 )
 
 func main() {}
@@ -31,14 +32,15 @@ func main() {}
 const maxParallel = 4
 
 // The shim has one inferior open at a time.
-var current = new(session)
+var current = &session{lasting: &lasting{outdated: true, settings: settings{loaded: map[processID]sidefile.Files{}}, told: map[string]bool{}}}
 
 // guarded runs work. After a panic the user is told, and the session stands
-// aside until the shim opens another.
+// aside until there is another process.
 func guarded(work func()) {
 	if err := engine.Guard(func() error { work(); return nil }); err != nil {
-		_ = engine.Guard(func() error { current.reopen(nil); return nil }) // to unmap its files
-		current = &session{host: current.host, settings: current.settings, notices: append(current.notices, report.Escape(err.Error()))}
+		_ = engine.Guard(func() error { current.close(); return nil })
+		*current = session{lasting: current.lasting}
+		current.notify(report.Escape(err.Error()))
 	}
 }
 
@@ -52,27 +54,35 @@ func jitbtGoStart(read C.jitbt_read_fn, query C.jitbt_query_fn) C.int {
 		read: func(p []byte, addr target.Addr) bool {
 			return C.jitbt_host_read(read, C.uint64_t(addr), unsafe.Pointer(unsafe.SliceData(p)), C.size_t(len(p))) != 0
 		},
-		query:      func() []byte { return []byte(C.GoString(C.jitbt_host_query(query, 0))) },
-		queryFiles: func() []byte { return []byte(C.GoString(C.jitbt_host_query(query, 1))) },
+		query: func(question []byte) []byte {
+			text := C.CString(string(question))
+			defer C.free(unsafe.Pointer(text))
+			return []byte(C.GoString(C.jitbt_host_query(query, text)))
+		},
 	}
 	return C.JITBT_ABI
 }
 
-// jitbtGoNewStack says that gdb has begun to unwind a thread from these registers, and
-// so that memory may have changed.
+// jitbtGoEvent passes on an event, with the number of its inferior if it has one.
 //
-//export jitbtGoNewStack
-func jitbtGoNewStack(thread C.int, top *C.jitbt_frame) {
-	guarded(func() { current.newStack(int(thread), registers(top)) })
+//export jitbtGoEvent
+func jitbtGoEvent(name *C.char, inferior C.int) {
+	guarded(func() { current.handle(C.GoString(name), int(inferior)) })
 }
 
-// jitbtGoModulesChanged says that gdb has seen a library come or go. It only
-// takes note, as gdb may say so from within a callback.
+// jitbtGoNewStack says that gdb has begun to unwind a thread from these registers, and so
+// that memory may have changed. It returns 1 if earlier answers of JITBT_NATIVE no longer hold.
 //
-//export jitbtGoModulesChanged
-func jitbtGoModulesChanged(unloaded C.int) {
-	current.modulesChanged = true
-	current.moduleUnloaded = current.moduleUnloaded || unloaded != 0
+//export jitbtGoNewStack
+func jitbtGoNewStack(inferior, pid, thread C.int, top *C.jitbt_frame) C.int {
+	guarded(func() {
+		current.newStack(processID{int(inferior), int(pid)}, int(thread), unpack(current.architecture.arch, top.known, top.value[:]))
+	})
+	if current.nativeAnswersHold {
+		return 0
+	}
+	current.nativeAnswersHold = true
+	return 1
 }
 
 // jitbtGoClaims says from the pc alone whether a frame may be ours.
@@ -90,19 +100,20 @@ func jitbtGoClaims(pc C.uint64_t) (answer C.int) {
 	return answer
 }
 
-// jitbtGoUnwind unwinds gdb's frame at level. After JITBT_LOST the shim asks
+// jitbtGoUnwind unwinds gdb's frame at level. After JITBT_OUT_OF_STEP the shim asks
 // again with resume set and the frame's registers in frame.
 //
 //export jitbtGoUnwind
 func jitbtGoUnwind(level C.int, pc, sp C.uint64_t, resume C.int, frame *C.jitbt_frame) (answer C.int) {
 	guarded(func() {
+		current.hasClaimed = true
 		if resume != 0 {
-			current.stack.resume(registers(frame))
+			current.stack.resume(unpack(current.arch, frame.known, frame.value[:]))
 		}
 		found := current.stack.follow(place{Level: int(level), PC: target.Addr(pc), SP: target.Addr(sp)})
 		switch {
 		case found == nil:
-			answer = C.JITBT_LOST
+			answer = C.JITBT_OUT_OF_STEP
 		case found.isOurs():
 			answer = C.JITBT_CLAIMED
 			frame.cfa, frame.start = C.uint64_t(found.cfaForGDB()), C.uint64_t(found.Start)
@@ -122,14 +133,19 @@ func jitbtGoUnwind(level C.int, pc, sp C.uint64_t, resume C.int, frame *C.jitbt_
 	return answer
 }
 
-// jitbtGoCalls returns the JSON list of the calls that runtimes have in gdb's
-// frame at level, or NULL if there are none.
+// jitbtGoCalls returns the JSON list of what a backtrace shows for gdb's frame at level, which is
+// null if the stack has ended before it. It returns NULL if the frame is to be shown as gdb has it.
 //
 //export jitbtGoCalls
-func jitbtGoCalls(level C.int, pc C.uint64_t) (text *C.char) {
+func jitbtGoCalls(level C.int, pc C.uint64_t, kind C.int) (text *C.char) {
 	guarded(func() {
-		if calls := current.calls(int(level), target.Addr(pc)); calls != nil {
+		switch calls, misnamed := current.calls(int(level), target.Addr(pc)); {
+		case misnamed && kind == C.JITBT_INLINE_FRAME:
+			text = reply([]shownCall{})
+		case calls != nil:
 			text = reply(calls)
+		case kind != C.JITBT_DUMMY_FRAME && current.isPastBreak(int(level), target.Addr(pc)):
+			text = reply(nil)
 		}
 	})
 	return text
@@ -161,11 +177,4 @@ func reply(value any) *C.char {
 	C.free(unsafe.Pointer(lastReply))
 	lastReply = C.CString(string(text))
 	return lastReply
-}
-
-func registers(frame *C.jitbt_frame) (regs target.Registers) {
-	for reg := range target.RegSet(frame.known).All() {
-		setRegister(current.arch, &regs, int(reg), target.Addr(frame.value[reg]))
-	}
-	return regs
 }

@@ -1,11 +1,36 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
+
+// A gdbArchitecture is that of gdb's newest frame.
+type gdbArchitecture struct {
+	// arch is nil if it is not supported, and err then says so.
+	arch      *target.Arch
+	err       error
+	registers gdbRegisters
+}
+
+// useArchitecture returns the registers that the shim is to send, or nil if the architecture is not supported.
+func (s *session) useArchitecture(name string, registers gdbRegisters) any {
+	s.forgetProcess()
+	// The name also carries the disassembly flavour.
+	arch := target.FindArch(func(a *target.Arch) bool { return a.GDBName == strings.TrimSuffix(name, ":intel") })
+	if s.architecture = (gdbArchitecture{arch, nil, registers}); arch == nil {
+		s.architecture.err = fmt.Errorf("the %s architecture is not supported", name)
+		s.notify(s.architecture.err.Error())
+		return nil
+	}
+	return map[string]any{
+		"names": registers.names(arch), "halves": lowHalves(arch), "constants": registers.constants(),
+		"pc": arch.PC, "sp": arch.SP,
+	}
+}
 
 // gdbRegisters lists the registers that gdb has for a target. On arm64 they
 // depend on the CPU, the kernel and the stub.
@@ -26,13 +51,16 @@ func (g gdbRegisters) names(arch *target.Arch) []string {
 	return append(names, arch.FlagsName)
 }
 
-// setRegister notes the value of the register that has an index in names.
-func setRegister(arch *target.Arch, regs *target.Registers, index int, value target.Addr) {
-	if index < len(arch.Names) {
-		regs.Set(target.Reg(index), value)
-	} else {
-		regs.Flags = arch.DecodeFlags(value)
+// unpack takes values in the order of names. Bit i of known says whether value i is.
+func unpack[Word ~uint64](arch *target.Arch, known Word, values []Word) (regs target.Registers) {
+	for reg := range target.RegSet(known).All() {
+		if int(reg) < len(arch.Names) {
+			regs.Set(reg, target.Addr(values[reg]))
+		} else {
+			regs.Flags = arch.DecodeFlags(target.Addr(values[reg]))
+		}
 	}
+	return regs
 }
 
 // x64LowHalves has gdb's names for the low 32 bits of the registers that calls preserve.

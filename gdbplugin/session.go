@@ -3,53 +3,76 @@ package main
 import (
 	"github.com/jitbt/jitbt/internal/engine"
 	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // A session is our view of one inferior.
 type session struct {
-	host host
+	*lasting
 	// arch is nil while no supported inferior is open.
-	arch     *target.Arch
-	settings settings
-	// registers are those that gdb has for the inferior.
-	registers gdbRegisters
+	arch *target.Arch
 	// opened is nil until a frame needs the engine.
-	opened         *engine.Engine
-	inferior       *inferior
+	opened   *engine.Engine
+	inferior *inferior
+	// debug is what gdb's settings said when the engine was opened.
+	debug object.DebugOptions
+	// detail is by gdb's "print frame-arguments"; see readDetail.
+	detail         report.Detail
 	modulesChanged bool
 	moduleUnloaded bool
 	// strayAt is the memory generation in which a stray pc last caused a refresh.
-	strayAt uint64
-	stack   stack
+	strayAt   uint64
+	stack     stack
+	announced place
 	// fileProblems is for that version of the modules, and nil until it is needed.
 	fileProblems map[*object.Module]string
 	problemsAt   int
-	toldOf       map[*object.Module]bool
-	// notices wait for the shim to show them.
-	notices []string
 }
 
-// reopen forgets the inferior, and expects one of the given architecture.
-func (s *session) reopen(arch *target.Arch) {
+// lasting is what is kept from one inferior to the next.
+type lasting struct {
+	host         host
+	settings     settings
+	architecture gdbArchitecture
+	process      processID
+	// outdated means that the next stack is to start a new session.
+	outdated bool
+	// stackIsCurrent means that nothing has changed since gdb began to make its frames.
+	stackIsCurrent bool
+	// nativeAnswersHold is for the shim, which remembers the answers of JITBT_NATIVE.
+	nativeAnswersHold bool
+	// filterUnfinished may mean Ctrl-C. Where that strikes, gdb goes on believing that the frame has no caller.
+	filterUnfinished bool
+	hasClaimed       bool
+	// notices wait to be given; told holds all that ever were.
+	notices []string
+	told    map[string]bool
+}
+
+// A processID has gdb's number for an inferior, and the id of its process or zero.
+type processID struct{ Number, PID int }
+
+// close unmaps the session's files.
+func (s *session) close() {
 	if s.opened != nil {
 		s.opened.Close()
 	}
-	if s.inferior != nil {
-		s.inferior.close()
+	if s.inferior != nil && s.inferior.core != nil {
+		s.inferior.core.Close()
 	}
-	*s = session{host: s.host, arch: arch, settings: s.settings, notices: s.notices, toldOf: map[*object.Module]bool{}}
 }
 
 // engine returns the engine, with its list of modules up to date.
 func (s *session) engine() *engine.Engine {
 	switch {
 	case s.opened == nil:
-		s.inferior = &inferior{host: s.host, arch: s.arch, finder: s.settings.Debug.Finder}
-		s.opened = engine.Open(s.inferior, s.settings.Options)
+		s.debug = s.host.debugOptions()
+		options := s.engineOptions()
+		s.opened = engine.Open(s.openInferior(options.Debug), options)
 	case s.modulesChanged:
-		s.inferior.coreMappings, s.fileProblems = nil, nil
+		s.inferior.files, s.fileProblems = nil, nil
 		if s.moduleUnloaded {
 			s.opened.Space.DoubtUnidentified()
 		}
@@ -59,11 +82,18 @@ func (s *session) engine() *engine.Engine {
 	return s.opened
 }
 
-func (s *session) newStack(id int, top target.Registers) {
+func (s *session) newStack(process processID, id int, top target.Registers) {
+	if s.outdated || process != s.process {
+		s.forgetProcess()
+		s.close()
+		*s = session{lasting: s.lasting, arch: s.architecture.arch}
+		s.process, s.outdated = process, false
+	}
+	s.stackIsCurrent = true
 	if s.opened != nil {
 		s.opened.Invalidate()
 	}
-	s.stack = stack{engine: s.engine, top: top, losesWay: s.losesWay}
+	s.stack = stack{engine: s.engine, top: top, gdbWouldMisunwind: s.gdbWouldMisunwind}
 	if s.arch != nil {
 		s.stack.thread = unwind.ThreadOf(s.arch, id, &top)
 	}
@@ -83,7 +113,7 @@ func (s *session) claims(pc target.Addr) (claimed, settled bool) {
 			e.Refresh()
 		}
 	}
-	claimed = pc != 0 && pc == s.stack.deadEnd || e.NeedsHelp(pc) || e.NeedsHelp(pc-1) || s.losesWay(pc) ||
-		s.losesWay(pc-1) || s.isMisled(pc)
-	return claimed, e.Space.Module(pc) != nil && !e.MayLoadDescriptors()
+	claimed = pc != 0 && pc == s.stack.deadEnd || e.NeedsHelp(pc) || e.NeedsHelp(pc-1) || s.gdbWouldMisunwind(pc) ||
+		s.gdbWouldMisunwind(pc-1) || s.hasWrongCFI(pc)
+	return claimed, e.Space.ModuleOfCode(pc) != nil && !e.MayLoadDescriptors()
 }

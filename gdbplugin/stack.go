@@ -20,14 +20,16 @@ type place struct {
 // itself, but ours goes through them too: a runtime thus sees the same walk as
 // it does without gdb, and gdb is spared register reads that take it quadratic time.
 type stack struct {
-	engine   func() *engine.Engine
-	thread   unwind.Thread
-	top      target.Registers
-	losesWay func(pc target.Addr) bool
+	engine            func() *engine.Engine
+	thread            unwind.Thread
+	top               target.Registers
+	gdbWouldMisunwind func(pc target.Addr) bool
 
 	walk   *unwind.Walk // nil until gdb meets a frame that may be ours
 	walked int
 	merge  *unwind.Merge // nil until calls are wanted
+	// isCutShort means that a backtrace has shown a gap, or has ended before gdb's last frame.
+	isCutShort bool
 	// claimed holds, by gdb's level, the frames that may have a runtime's calls.
 	claimed map[int]*claimedFrame
 	// deadEnd is the pc of a native frame ahead that lacks a register. gdb would
@@ -113,7 +115,7 @@ func (s *stack) follow(at place) *claimedFrame {
 	if found.last {
 		found.Gap = nil // gdb may get further; see leftOver
 	}
-	found.needed = !found.Signal && s.losesWay(found.LookupPC())
+	found.needed = !found.Signal && s.gdbWouldMisunwind(found.LookupPC())
 	if s.claimed == nil {
 		s.claimed = map[int]*claimedFrame{}
 	}
@@ -136,6 +138,19 @@ func (s *stack) findDeadEnd(from *unwind.Frame) {
 	if errors.Is(walk.Err(), unwind.ErrNotRecovered) {
 		s.deadEnd = walk.Frame().PC
 	}
+}
+
+// walkTo makes a fresh walk that stands at gdb's frame, or nil.
+func (s *stack) walkTo(at place, trace *unwind.Trace) *unwind.Walk {
+	walk := s.start()
+	walk.Trace = trace
+	if frame := s.claimed[at.Level]; frame != nil {
+		at.secondCFA = frame.SecondCFA
+	}
+	if !seek(walk, new(int), at) {
+		return nil
+	}
+	return walk
 }
 
 // seek advances a walk to gdb's frame, counting in walked. gdb adds inlined and

@@ -9,15 +9,15 @@ import (
 
 // Native frames are left to gdb, but for the cases in this file.
 
-// isBlind reports whether gdb has no file in its place, and so can neither unwind
+// gdbMisplacedProgram reports whether gdb has no file in its place, and so can neither unwind
 // nor name any frame. It does not move a program whose header it cannot check.
-func (s *session) isBlind() bool { return s.inferior != nil && s.inferior.misplaced }
+func (s *session) gdbMisplacedProgram() bool { return s.inferior != nil && s.inferior.misplaced }
 
-// losesWay reports whether gdb's own unwinders would find a wrong caller for a
+// gdbWouldMisunwind reports whether gdb's own unwinders would find a wrong caller for a
 // native frame at pc. Without a mask gdb leaves signatures in return addresses,
 // and without call frame information it reads no more than a prologue.
-func (s *session) losesWay(pc target.Addr) bool {
-	if s.isBlind() || s.lacksFile(pc) {
+func (s *session) gdbWouldMisunwind(pc target.Addr) bool {
+	if s.gdbMisplacedProgram() || s.lacksFile(pc) {
 		return true
 	}
 	if !s.arch.SignsReturns {
@@ -32,11 +32,12 @@ func (s *session) losesWay(pc target.Addr) bool {
 		return true
 	}
 	row, err := entry.Row(uint64(pc - module.Bias))
-	return err == nil && row.ReturnSigned && !slices.Contains(s.registers, codeMaskRegister)
+	hasMask := slices.Contains(s.architecture.registers, codeMaskRegister) && (s.inferior.core == nil || s.inferior.core.SignatureMask() != 0)
+	return err == nil && row.ReturnSigned && !hasMask
 }
 
-// isMisled reports whether the call frame information that gdb would use at pc may be wrong.
-func (s *session) isMisled(pc target.Addr) bool {
+// hasWrongCFI reports whether the call frame information that gdb would use at pc may be wrong.
+func (s *session) hasWrongCFI(pc target.Addr) bool {
 	space := s.engine().Space
 	module := space.Module(pc)
 	return s.arch.HasLR && module != nil && unwind.HasWrongCFI(space, module, pc)

@@ -2,11 +2,9 @@ package main
 
 import (
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/object"
@@ -18,30 +16,17 @@ import (
 // and it misplaces a program that was started through the loader. It then takes
 // stack data for frames, or shows the other build's names.
 
-// gdbFiles is the shim's account of the files that gdb uses.
-type gdbFiles struct {
-	// ProgramText is the line of "info files" for the program's .text section, if there is one.
-	ProgramText rawText
-	Objfiles    []objfile
-}
-
-type objfile struct {
-	// Path is the real one, and empty for a file on another machine.
-	Name, Path rawText
-	BuildID    string
-	IsProgram  bool
-}
-
 // fileProblems says, for each module that gdb cannot be left with, what is wrong.
-func (files *gdbFiles) fileProblems(space *object.Space) map[*object.Module]string {
+// sections is the output of "info files".
+func (files *gdbFiles) fileProblems(space *object.Space, sections string) map[*object.Module]string {
 	byID, byName := map[string][]objfile{}, map[string][]objfile{}
 	for _, file := range files.Objfiles {
 		byID[file.BuildID] = append(byID[file.BuildID], file)
-		for _, name := range texts([]rawText{file.Name, file.Path}) {
+		for _, name := range []string{string(file.Name), file.path()} {
 			byName[filepath.Base(name)] = append(byName[filepath.Base(name)], file)
 		}
 	}
-	text := regexp.MustCompile(hexColumn).FindString(string(files.ProgramText))
+	text, hasText := findNumber(`(?m)`+hexColumn+` - \S+ is \.text$`, sections) // the program's
 	problems := map[*object.Module]string{}
 	for _, module := range space.Modules() {
 		id, namesakes := hex.EncodeToString(module.BuildID()), byName[filepath.Base(module.Path)]
@@ -50,7 +35,9 @@ func (files *gdbFiles) fileProblems(space *object.Space) map[*object.Module]stri
 			right = slices.DeleteFunc(slices.Concat(right, namesakes), func(file objfile) bool { return !file.isFileOf(module) })
 		}
 		// Libraries are where the loader's list has them.
-		isPlaced := func(file objfile) bool { return !file.IsProgram || text == "" || module.Contains(parseAddr(text)) }
+		isPlaced := func(file objfile) bool {
+			return !slices.Equal(file.Name, files.Program) || !hasText || module.Contains(text)
+		}
 		switch {
 		case module.Path == target.VDSO || slices.ContainsFunc(right, isPlaced):
 		case len(right) > 0:
@@ -69,10 +56,10 @@ func (f objfile) isFileOf(module *object.Module) bool {
 	if module.File() == nil || module.FileErr() != nil {
 		return false
 	}
-	if f.Path == "" {
+	if f.path() == "" {
 		return filepath.Base(string(f.Name)) == filepath.Base(module.Path)
 	}
-	theirs, err := os.Stat(string(f.Path))
+	theirs, err := os.Stat(f.path())
 	ours, ourErr := os.Stat(module.File().Path)
 	return err == nil && ourErr == nil && os.SameFile(theirs, ours)
 }
@@ -83,11 +70,10 @@ func (s *session) wrongFiles() map[*object.Module]string {
 	if s.fileProblems != nil && s.problemsAt == e.Space.Version() {
 		return s.fileProblems
 	}
-	var files gdbFiles
-	if s.isBlind() || !e.HasRuntime() && !e.Space.HasGeneratedCode() || json.Unmarshal(s.host.queryFiles(), &files) != nil {
+	if s.gdbMisplacedProgram() || !e.HasRuntime() && !e.Space.HasGeneratedCode() {
 		return nil
 	}
-	s.fileProblems, s.problemsAt = files.fileProblems(e.Space), e.Space.Version()
+	s.fileProblems, s.problemsAt = s.inferior.gdbFiles().fileProblems(e.Space, s.host.output("info files")), e.Space.Version()
 	return s.fileProblems
 }
 
@@ -98,9 +84,8 @@ func (s *session) lacksFile(pc target.Addr) bool {
 		return false
 	}
 	problem := s.wrongFiles()[module]
-	if problem != "" && !s.toldOf[module] {
-		s.toldOf[module] = true
-		s.notices = append(s.notices, fmt.Sprintf("%s: gdb %s, so its frames are jitbt's, and have no variables", report.Escape(module.Path), problem))
+	if problem != "" {
+		s.notify(fmt.Sprintf("%s: gdb %s, so its frames are jitbt's, and have no variables", report.Escape(module.Path), problem))
 	}
 	return problem != ""
 }

@@ -4,6 +4,8 @@ import contextlib
 
 import gdb
 
+from .text import say
+
 OLDEST_GDB = 13
 
 # The library that is in use, once there is one.
@@ -15,30 +17,27 @@ def install(library_path: str) -> None:
     global loaded
     major = "".join(c if c.isdigit() else " " for c in gdb.VERSION).split()[:1]
     if major and int(major[0]) < OLDEST_GDB:
-        gdb.write(f"jitbt: not loaded: gdb {gdb.VERSION} is too old; it needs {OLDEST_GDB} or later\n", gdb.STDERR)
+        say(f"not loaded: gdb {gdb.VERSION} is too old; it needs {OLDEST_GDB} or later")
         return
 
-    from . import commands, frames, library, session, settings, unwinder
+    from . import commands, frames, library, queries, session, unwinder
 
     try:
         current = session.Session(library.Library(library_path))
     except (OSError, AttributeError) as problem:
-        session.say(f"not loaded: {problem}")
+        say(f"not loaded: {problem}")
         return
+    current.library.queries = queries.Queries(current)
     hook = unwinder.Unwinder(current)
     gdb.unwinder.register_unwinder(None, hook, replace=True)
     gdb.frame_filters["jitbt"] = frames.Filter(current, hook)
-    gdb.events.before_prompt.connect(frames.Announcer(current))
     commands.register(current)
-    settings.register(current)
     loaded = library_path
 
 
 def decline(library_path: str) -> None:
     """Answer a later copy. Go's runtime cannot be unloaded, so the first stays; say so if that matters."""
     import filecmp
-
-    from .session import say
 
     with contextlib.suppress(OSError):
         if not filecmp.cmp(library_path, loaded, shallow=False):

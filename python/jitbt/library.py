@@ -13,11 +13,10 @@ from typing import Any
 
 import gdb
 
-from . import inferior
-
-ABI = 5
+ABI = 6
 MAX_REGS = 35
-DECLINED, NATIVE, CLAIMED, LOST = range(4)
+DECLINED, NATIVE, CLAIMED, OUT_OF_STEP = range(4)
+FRAME_KINDS = {gdb.DUMMY_FRAME: 1, gdb.INLINE_FRAME: 2}
 
 # Go ends the process if it cannot have about this many MiB. Each cap applies to a column of /proc/self/statm.
 GO_NEEDS = (
@@ -26,7 +25,7 @@ GO_NEEDS = (
 )
 
 READ = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_size_t, ctypes.POINTER(ctypes.c_int))
-QUERY = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.POINTER(ctypes.c_char_p))
+QUERY = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.POINTER(ctypes.c_char_p))
 
 
 def to_json(message: dict[str, Any]) -> bytes:
@@ -59,7 +58,9 @@ class Library:
     def __init__(self, path: str) -> None:
         # What a callback raised. Go saw a failed read, so what it learnt since is not to be kept.
         self.interruption: BaseException | None = None
-        self._facts = b""
+        # Has a method for each query that the library may make.
+        self.queries: object = None
+        self._answer = b""
         self._callbacks = READ(self._read), QUERY(self._query)
         dll = self._load(path)
 
@@ -68,13 +69,13 @@ class Library:
             function.restype, function.argtypes = result, arguments
             return function
 
-        word, number, frame = ctypes.c_uint64, ctypes.c_int, ctypes.POINTER(Frame)
-        self.new_stack = declare("jitbt_new_stack", None, number, frame)
-        self.modules_changed = declare("jitbt_modules_changed", None, number)
+        word, number, text, frame = ctypes.c_uint64, ctypes.c_int, ctypes.c_char_p, ctypes.POINTER(Frame)
+        self.event = declare("jitbt_event", None, text, number)
+        self.new_stack = declare("jitbt_new_stack", number, number, number, number, frame)
         self.claims = declare("jitbt_claims", number, word)
         self.unwind = declare("jitbt_unwind", number, number, word, word, number, frame)
-        self.calls = declare("jitbt_calls", ctypes.c_char_p, number, word)
-        self.request = declare("jitbt_request", ctypes.c_char_p, ctypes.c_char_p)
+        self.calls = declare("jitbt_calls", text, number, word, number)
+        self.request = declare("jitbt_request", text, text)
         self._other_hook, sys.unraisablehook = sys.unraisablehook, self._catch
 
     def _load(self, path: str) -> ctypes.PyDLL:
@@ -86,7 +87,6 @@ class Library:
         try:
             dll = ctypes.PyDLL(path)
             abi = dll.jitbt_start(*self._callbacks)  # waits until Go has started
-            dll.jitbt_forward_sigchld()
         finally:
             resource.setrlimit(resource.RLIMIT_NOFILE, file_limit)
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
@@ -103,10 +103,14 @@ class Library:
             ctypes.memmove(buffer, data.tobytes(), size)
             done[0] = 1
 
-    def _query(self, of_files: int, answer: Any) -> None:
+    def _query(self, query: bytes, answer: Any) -> None:
         if self.interruption is None:
-            self._facts = to_json(inferior.describe_files() if of_files else inferior.describe())
-            answer[0] = self._facts
+            name, *arguments = json.loads(query)
+            try:
+                reply = {"result": getattr(self.queries, name)(*arguments)}
+            except RuntimeError as problem:  # gdb.error is one
+                reply = {"error": str(problem)}
+            answer[0] = self._answer = to_json(reply)
 
     def _catch(self, event: Any) -> None:
         """Keep what a callback raises. Ctrl-C can strike before any try block in it begins."""

@@ -21,3 +21,7 @@ def printable(text: str) -> str:
         return text
     charset = "utf-8" if gdb.host_charset().upper() in ("UTF-8", "UTF8") else "ascii"
     return text.encode(charset, "backslashreplace").decode(charset)
+
+
+def say(notice: str) -> None:
+    gdb.write(printable(f"jitbt: {notice}\n"), gdb.STDERR)

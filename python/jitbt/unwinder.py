@@ -2,32 +2,23 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from types import SimpleNamespace
 
 import gdb
 import gdb.unwinder
 
-from .library import CLAIMED, LOST, NATIVE, Frame
+from .library import CLAIMED, NATIVE, OUT_OF_STEP, Frame
 from .session import WORD_MASK, Session
 
 # Functions are not inlined deeper than this.
 MAX_INLINE_DEPTH = 64
 
 
-class FrameId(NamedTuple):
-    sp: gdb.Value
-    pc: gdb.Value
-
-
-class SecondStackFrameId(NamedTuple):
-    sp: gdb.Value
-    pc: gdb.Value
-    special: gdb.Value
-
-
-def _frame_id(frame: Frame) -> object:
-    sp, pc = gdb.Value(frame.cfa), gdb.Value(frame.start)
-    return SecondStackFrameId(sp, pc, gdb.Value(frame.second_cfa)) if frame.second_cfa else FrameId(sp, pc)
+def _frame_id(frame: Frame) -> SimpleNamespace:
+    frame_id = SimpleNamespace(sp=gdb.Value(frame.cfa), pc=gdb.Value(frame.start))
+    if frame.second_cfa:
+        frame_id.special = gdb.Value(frame.second_cfa)
+    return frame_id
 
 
 def _inline_depth(pc: int) -> int:
@@ -45,7 +36,6 @@ class Unwinder(gdb.unwinder.Unwinder):
         self._session = session
         self._answer = Frame()
         self._indexes: dict[int, list[int]] = {}
-        self._constants: dict[str, gdb.Value] = {}
 
     def __call__(self, pending: gdb.PendingFrame) -> gdb.UnwindInfo | None:
         # This runs for every native frame, which must cost no more than reading its pc.
@@ -53,7 +43,7 @@ class Unwinder(gdb.unwinder.Unwinder):
         try:
             level = pending.level()
             if (level <= session.level or level < MAX_INLINE_DEPTH) and self._is_newest(pending, level):
-                self._begin(pending)
+                session.new_stack(pending.architecture(), pending)
             session.level = level
             if session.pc is None:
                 return None
@@ -65,8 +55,7 @@ class Unwinder(gdb.unwinder.Unwinder):
             return None
         except KeyboardInterrupt:
             # Our walk may now be a step ahead of gdb's.
-            session.library.interruption = None
-            session.forget_process()
+            session.note_interruption()
             raise
 
     def _is_newest(self, pending: gdb.PendingFrame, level: int) -> bool:
@@ -75,26 +64,19 @@ class Unwinder(gdb.unwinder.Unwinder):
         gdb keeps inlined frames to itself, so the first level that we see need not be 0.
         """
         session = self._session
-        if level <= session.level:
+        if level <= session.level or pending.architecture() is not session.architecture:
             return True
         return session.pc is not None and _inline_depth(int(pending.read_register(session.pc))) >= level
-
-    def _begin(self, pending: gdb.PendingFrame) -> None:
-        session = self._session
-        if session.open(pending.architecture()):
-            session.new_stack(pending)
-            self._constants = session.read_constants(pending)
 
     def _unwind(self, pending: gdb.PendingFrame, level: int, pc: int) -> gdb.UnwindInfo | None:
         session, answer = self._session, self._answer
         library = session.library
         verdict = library.claims(pc)
         if verdict == CLAIMED and session.sp is not None:
-            session.has_claimed = True
             sp = int(pending.read_register(session.sp)) & WORD_MASK
             verdict = library.unwind(level, pc, sp, False, answer)
-            if verdict == LOST:
-                answer = session.pack_registers(pending)
+            if verdict == OUT_OF_STEP:
+                answer = session.read_registers(pending)
                 verdict = library.unwind(level, pc, sp, True, answer)
         session.check_interruption()
         if verdict == NATIVE:
@@ -116,6 +98,6 @@ class Unwinder(gdb.unwinder.Unwinder):
                 half = session.halves[index]
                 if half is not None:
                     info.add_saved_register(half, gdb.Value(contents[:4], session.half_word))
-        for name, constant in self._constants.items():
+        for name, constant in session.constants.items():
             info.add_saved_register(name, constant)
         return info

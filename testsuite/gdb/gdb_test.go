@@ -10,7 +10,11 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-func TestGDBLoading(t *testing.T)   { harness.Run(t, "loading") }
-func TestGDBHarmless(t *testing.T)  { harness.Run(t, "harmless") }
-func TestGDBCommands(t *testing.T)  { harness.Run(t, "commands") }
-func TestGDBWrongFile(t *testing.T) { harness.Run(t, "wrongfile") }
+func TestGDBLoading(t *testing.T)     { harness.Run(t, "loading") }
+func TestGDBHarmless(t *testing.T)    { harness.Run(t, "harmless") }
+func TestGDBCommands(t *testing.T)    { harness.Run(t, "commands") }
+func TestGDBWrongFile(t *testing.T)   { harness.Run(t, "wrongfile") }
+func TestGDBInterpreter(t *testing.T) { harness.Run(t, "interpreter") }
+
+// gdb 18 cannot itself read a core that has been removed, so this is not run under it.
+func TestCoreFile(t *testing.T) { harness.Run(t, "core") }

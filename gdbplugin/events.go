@@ -1,0 +1,67 @@
+package main
+
+import (
+	"errors"
+	"reflect"
+)
+
+// handle takes one of gdb's events, or of the shim's. It only notes a change of the target, which may come from within a query.
+func (s *session) handle(event string, inferior int) {
+	switch event {
+	case "cont", "memory_changed", "register_changed", "inferior_call":
+		s.stackIsCurrent = false
+	case "new_objfile", "free_objfile":
+		s.modulesChanged, s.stackIsCurrent, s.nativeAnswersHold = true, false, false
+		s.moduleUnloaded = s.moduleUnloaded || event == "free_objfile"
+	case "clear_objfiles":
+		s.forgetProcess()
+		if process := s.host.process(); process.isLocal() {
+			s.settings.noteExec(process.processID)
+		}
+	case "exited":
+		s.forgetProcess()
+		s.settings.noteExit(inferior)
+	case "connection_removed", "interrupted": // after Ctrl-C, what was built on a failed read must go
+		s.forgetProcess()
+	case "stop":
+		s.announced = place{} // it may be at the very same place
+		s.giveNotices()
+	case "before_prompt":
+		s.announce()
+	case "setting_changed":
+		s.startOver()
+	case "filter_started":
+		s.filterUnfinished = true
+	case "filter_finished":
+		s.filterUnfinished = false
+		s.giveNotices()
+	}
+}
+
+func (l *lasting) forgetProcess() {
+	l.outdated, l.stackIsCurrent, l.nativeAnswersHold, l.hasClaimed = true, false, false, false
+}
+
+var errNoProcess = errors.New("no stack: there is no process or core")
+
+// remakeFrames has gdb drop its frames, and show us the selected thread afresh. It is not for the unwinder.
+func (s *session) remakeFrames() error {
+	if s.opened != nil && !reflect.DeepEqual(s.debug, s.host.debugOptions()) {
+		s.forgetProcess()
+	}
+	s.filterUnfinished = false
+	thread, err := ask[string](s.host, "remake_frames")
+	switch thread {
+	case "none":
+		return errNoProcess
+	case "running": // some targets tell nothing while they run, so what is learnt now is not to be kept
+		s.forgetProcess()
+	}
+	return err
+}
+
+// startOver is for when the rules for frames have changed.
+func (s *session) startOver() {
+	s.forgetProcess()
+	_ = s.remakeFrames() // without a stopped thread there are none to make
+}
