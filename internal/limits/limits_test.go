@@ -18,7 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// cfiRows names the rows for the limits of dwarfcfi, which imports nothing of ours.
+// cfiRows names the rows for the limits of dwarfcfi, which keeps its own.
 var cfiRows = map[string]string{
 	"maxStackDepth": "Stack of a CFI expression", "maxSteps": "Steps of a CFI expression",
 	"maxRules": "Rules in a CFI row", "maxRemembered": "Remembered CFI rows",
