@@ -5,6 +5,8 @@ import (
 
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/jitcode"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/layout"
 )
 
 // Three trampolines leave a part of the stack behind, by an amount that C++ works
@@ -16,8 +18,6 @@ import (
 //   - The exception tail keeps a record below the exit frame that failed, and
 //     jumps to where that says.
 const (
-	// bailoutInfo holds the tail's BaselineBailoutInfo, which starts with the address of the header.
-	bailoutInfo = target.R9
 	// maxBailoutCopy bounds the tail's code that copies frames and sets up its call.
 	maxBailoutCopy = 256
 
@@ -31,11 +31,11 @@ func (a *lookAhead) atStackSwitch(sim *machine.SimState) (frame, bool) {
 	switch {
 	case sim.Indexed():
 		return a.belowIonFrame(sim), true
-	case sim.Operand.Reg == bailoutInfo:
-		return bailingOut(a.code, sim.Target), true
-	case sim.Operand.Reg == target.RSP:
+	case sim.Operand.Reg == a.code.BailoutInfo:
+		return bailingOut(a.stopped, sim.Target), true
+	case sim.Operand.Reg == a.code.Arch.SP:
 		sim.Abandon()
-		return a.failedExit(a.code, sim.SP())
+		return a.failedExit(a.stopped, sim.SP())
 	}
 	return frame{}, false
 }
@@ -45,27 +45,27 @@ func (a *lookAhead) belowIonFrame(sim *machine.SimState) frame {
 	slot := sim.SP().Add(sim.Operand.Offset) - wordSize
 	pc, _ := sim.Word(slot)
 	header := sim.Target
-	if ion := a.blockAt(pc); ion != nil && ion.class == ionCode {
+	if script := a.code.BlockAt(pc); script != nil && script.Class == jitcode.Ion {
 		// The invalidator was called. The size that it will add is not yet known.
 		if !sim.Wrote(slot) {
 			return a.bare(labelBailout, slot, pc, target.Registers{})
 		}
-		header = a.ionHeaderAbove(ion, slot+wordSize)
+		header = a.ionHeaderAbove(script, slot+wordSize)
 	}
-	return bailingOut(a.code, header)
+	return bailingOut(a.stopped, header)
 }
 
 // ionHeaderAbove returns the header of an Ion frame that has nothing pushed below it.
-func (v *view) ionHeaderAbove(code *block, sp addr) addr {
-	r := v.mem.Reader()
-	return sp + addr(r.U32(code.ionScript+v.layout.ion.frameSize))
+func (v *view) ionHeaderAbove(code *jitcode.Block, sp addr) addr {
+	r := v.Mem.Reader()
+	return sp + addr(r.U32(v.Layout.Ion.FrameSize.At(r, code.IonScript)))
 }
 
-func bailingOut(code *block, header addr) frame {
-	switch code.class {
-	case ionCode:
-		return frame{kind: ionFrame, code: code, header: header}
-	case ionIC:
+func bailingOut(code *jitcode.Block, header addr) frame {
+	switch code.Class {
+	case jitcode.Ion:
+		return frame{kind: layout.IonFrame, code: code, header: header}
+	case jitcode.IonIC:
 		return borrow(code, header)
 	}
 	return frame{label: labelBailout, code: code, header: header, borrowed: true}
@@ -73,23 +73,22 @@ func bailingOut(code *block, header addr) frame {
 
 // rebuildingFrame finds the frame while the bailout tail is in its copying loop,
 // which a look ahead would leave too early.
-func (v *view) rebuildingFrame(code *block, s site) (frame, bool) {
-	if code.class != sharedCode {
+func (v *view) rebuildingFrame(code *jitcode.Block, s site) (frame, bool) {
+	if code.Class != jitcode.Shared {
 		return frame{}, false
 	}
-	r := v.mem.Reader()
-	size := min(s.pc-code.start, maxBailoutCopy)
-	_, since, found := bytes.Cut(readBytes(r, s.pc-size, size), opTakeBailoutSP)
-	regs := s.registers()
-	info, known := regs.Get(bailoutInfo)
-	if !found || !known || bytes.Contains(since, opAlignSP) {
+	r := v.Mem.Reader()
+	size := min(s.pc-code.Start, maxBailoutCopy)
+	_, since, found := bytes.Cut(r.Bytes(s.pc-size, int(size)), v.code.TakeBailoutSP)
+	info, known := s.regs.Get(v.code.BailoutInfo) // it starts with the address of the header
+	if !found || !known || bytes.Contains(since, v.code.AlignSP) {
 		return frame{}, false
 	}
 	return bailingOut(code, r.Word(info)), true
 }
 
 // failedExit finds the exit frame above the exception tail's record.
-func (v *view) failedExit(code *block, record addr) (frame, bool) {
+func (v *view) failedExit(code *jitcode.Block, record addr) (frame, bool) {
 	for footer := record + minExceptionRecord; footer-record <= maxExceptionGap; footer += 4 {
 		h, byHand, ok := v.exitHeader(footer)
 		switch {
@@ -97,8 +96,8 @@ func (v *view) failedExit(code *block, record addr) (frame, bool) {
 			continue
 		case !byHand:
 			return frame{label: labelExit, code: code, header: h.at}, true
-		case h.caller == stubFrame:
-			return frame{kind: stubFrame, label: labelStub, code: code, header: h.next(), exits: true}, true
+		case h.caller == layout.StubFrame:
+			return frame{kind: layout.StubFrame, label: labelStub, code: code, header: h.next(), exits: true}, true
 		}
 		f := borrow(code, h.next())
 		f.label = labelExit

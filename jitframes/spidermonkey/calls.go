@@ -1,23 +1,26 @@
 package spidermonkey
 
 import (
-	"slices"
+	"cmp"
 
+	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/internal/value"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/heap"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/ion"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/jitcode"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/process"
 )
 
-// The tiers, and the kind of a script frame whose tier is not known.
-const (
-	tierInterpreter = "blinterp"
-	tierBaseline    = "baseline"
-	tierIon         = "ion"
-	tierUnknown     = "jit"
-)
+// tiers has the Kind of a script's call by the class of its frame's code. Shared code may run on a frame of any tier.
+var tiers = [...]string{
+	jitcode.Interpreter: "blinterp", jitcode.Baseline: "baseline", jitcode.Ion: "ion", jitcode.IonIC: "ion",
+	jitcode.Shared: "jit", jitcode.BaselineIC: "jit", jitcode.RegExp: "jit",
+}
 
 func (l *located) Calls(*unwind.Frame) []unwind.Call {
-	if l.wasm.code != nil {
-		return l.view.wasmCalls(l.wasm)
+	if l.wasm.Code != nil {
+		return l.view.wasm.Calls(l.wasm)
 	}
 	return l.view.calls(l.frame, l.site)
 }
@@ -31,11 +34,11 @@ func (v *view) calls(f frame, s site) []unwind.Call {
 	if f.label != "" {
 		calls = append(calls, unwind.Call{Kind: f.label, Internal: true, Inlined: f.borrowed})
 	}
-	if f.code != nil && (f.label == "" || f.borrowed) {
+	if f.runsScript() {
 		calls = append(calls, v.certainCalls(f, s)...)
 	}
 	for i := range calls {
-		calls[i].Runtime = runtimeName
+		calls[i].Runtime = process.RuntimeName
 	}
 	return calls
 }
@@ -44,7 +47,7 @@ func (v *view) calls(f frame, s site) []unwind.Call {
 // instruction there may be another line's, and have been reached by a jump, so the call's record is only a hint.
 func (v *view) certainCalls(f frame, s site) []unwind.Call {
 	calls := v.scriptCalls(f, s)
-	if !s.interrupted || f.resume != s.pc || f.code.class == interpreterCode {
+	if !s.interrupted || f.resume != s.pc || f.code.Class == jitcode.Interpreter {
 		return calls
 	}
 	f.resume = 0
@@ -54,88 +57,75 @@ func (v *view) certainCalls(f frame, s site) []unwind.Call {
 }
 
 func (v *view) scriptCalls(f frame, s site) []unwind.Call {
-	call := unwind.Call{Kind: tierOf(f.code)}
+	call := unwind.Call{Kind: tiers[f.code.Class]}
 	c, err := v.calleeOf(f)
 	if err != nil {
-		call.DoubtIf(unwind.Function, err)
+		call.Doubt(unwind.Function, err)
 		return []unwind.Call{call}
 	}
-	v.describe(&call, c)
-	var offset addr
-	switch f.code.class {
-	case interpreterCode:
-		offset, err = v.interpreterOffset(f, c.script, s.bytecodeIn(f.code))
-	case baselineCode:
-		offset, err = v.baselineOffset(f, c.script)
-	case ionCode:
-		return v.ionCalls(f, c, call)
-	default:
-		call.DoubtIf(unwind.Line|unwind.InlinedCalls, errNotAtCall)
-		call.Scope = v.ionScope(f, c)
+	v.heap.Describe(&call, c)
+	if f.code.HasBaselineFrame() {
+		offset, err := v.bytecodeOffset(f, s, c)
+		place := v.heap.SetLine(&call, c, offset, err)
+		header, atCall := f.header, f.resume != 0
+		call.Scope = unwind.ScopeFunc(func() []value.Variable { return v.baselineArgs(header, c, place, atCall) })
 		return []unwind.Call{call}
 	}
-	if err == nil {
-		call.Line, err = v.lineAt(c.script, offset)
+	in := ion.Frame{Code: f.code, Callee: c, Resume: f.resume, Base: f.header}
+	if in.Argv, in.Argc = v.pushed(f.header); v.Layout.Frames.Chained {
+		in.Base -= recordGap
 	}
-	call.DoubtIf(unwind.Line, err)
-	at := place{offset, err == nil}
-	call.Scope = unwind.ScopeFunc(func() []value.Variable { return v.baselineArgs(f, c, at) })
-	return []unwind.Call{call}
+	if f.code.Class != jitcode.Ion {
+		return v.ion.WithoutSnapshot(in, call, jitcode.ErrNotAtCall)
+	}
+	return v.ion.Calls(in, call)
 }
 
-func tierOf(code *block) string {
-	switch code.class {
-	case interpreterCode:
-		return tierInterpreter
-	case baselineCode:
-		return tierBaseline
-	case ionCode, ionIC:
-		return tierIon
+// bytecodeOffset returns the place of a frame of Baseline code or the Baseline Interpreter.
+func (v *view) bytecodeOffset(f frame, s site, c *heap.Callee) (addr, error) {
+	const maxFrameSetup = 256
+	r := v.Mem.Reader()
+	if f.code.Class == jitcode.Baseline {
+		return f.code.BaselineOffset(c.Compiled(r, &v.Layout.Script.BaselineScript), f.resume)
 	}
-	return tierUnknown
+	body, err := v.heap.BodyOf(c.Script)
+	// The interpreter keeps its place in a register, and stores it only to make a call.
+	// Early in its prologue, the register may still hold the caller's.
+	var pc addr
+	if f.resume != 0 {
+		pc = r.Word(v.Layout.Baseline.InterpreterPC.At(r, v.baselineFields(r, f.header)))
+	} else if s.pc >= f.code.Prologue+maxFrameSetup {
+		pc, _ = s.regs.Get(v.code.Bytecode)
+	}
+	return pc - body.Start, cmp.Or(err, r.Err())
 }
 
-// ionCalls completes the call of an Ion frame's own function, and puts those that
-// were inlined into it in front.
-func (v *view) ionCalls(f frame, c *callee, own unwind.Call) []unwind.Call {
-	snapshot, err := v.snapshotOf(f)
-	if err != nil {
-		own.DoubtIf(unwind.Line|unwind.InlinedCalls, err)
-		own.Scope = v.ionScope(f, c)
-		return []unwind.Call{own}
-	}
-	calls, points := []unwind.Call{own}, snapshot.points
-	s := &ionSlots{ionFrameState: ionFrameState{v, f, snapshot}, callee: c}
-	var actuals int
-	s.argv, actuals = v.pushed(f.header)
-	for i, point := range points {
-		calls[i].Line, err = v.lineAt(s.callee.script, addr(point.offset))
-		calls[i].DoubtIf(unwind.Line, err)
-		s.operands = point.operands
-		calls[i].Scope = s.scope(actuals, place{addr(point.offset), err == nil})
-		if i == len(points)-1 {
-			break
-		}
-		calls = append(calls, unwind.Call{Kind: tierIon, Inlined: true})
-		inlined, err := s.inlinedAt(point, points[i+1], s.callee.script, actuals)
-		if err != nil {
-			// Without its bytecode, the calls inlined into it cannot be named either.
-			calls[i+1].DoubtIf(unwind.Function, err)
-			calls = append(calls, slices.Repeat(calls[i+1:], len(points)-len(calls))...)
-			break
-		}
-		v.describe(&calls[i+1], inlined.callee)
-		s.callee, s.argv, s.actuals, actuals = inlined.callee, 0, inlined.actuals, len(inlined.actuals)
-	}
-	slices.Reverse(calls)
-	return calls
+// baselineFields returns the address of the BaselineFrame under a header.
+func (v *view) baselineFields(r *target.Reader, header addr) addr {
+	return header - recordGap - addr(v.Layout.Baseline.FrameSize.Get(r))
 }
 
-// describe fills in a call's function and file.
-func (v *view) describe(call *unwind.Call, c *callee) {
-	var err error
-	call.Function, err = v.nameOf(c)
-	call.DoubtIf(unwind.Function, err)
-	call.File, err = v.fileOf(c.script)
-	call.DoubtIf(unwind.File, err)
+// pushed returns where the arguments above a header start, and their number.
+func (v *view) pushed(header addr) (argv addr, argc int) {
+	r := v.Mem.Reader()
+	if l := &v.Layout.Frames; l.Chained {
+		return header + tokenOffset + 2*wordSize, int(r.U32(header+descriptorOffset) >> l.ArgcShift.Get(r))
+	}
+	return header + scriptHeader + wordSize, int(r.U32(header + argcOffset))
+}
+
+// baselineArgs lists the arguments of a Baseline frame, compiled or interpreted.
+func (v *view) baselineArgs(header addr, c *heap.Callee, at heap.Place, atCall bool) []value.Variable {
+	argv, argc := v.pushed(header)
+	s := &heap.FrameSlots{Heap: v.heap, Callee: c, Argv: argv, Environment: heap.Unavailable, Arguments: heap.Unavailable}
+	l, r := &v.Layout.Values, v.Mem.Reader()
+	fields := v.baselineFields(r, header)
+	environment, arguments := heap.Box(heap.TypeObject, r.Word(l.Environment.At(r, fields))), heap.Undefined
+	if int(r.U32(l.FrameFlags.At(r, fields)))&l.HasArguments.Get(r) != 0 {
+		arguments = heap.Box(heap.TypeObject, r.Word(l.ArgumentsObject.At(r, fields)))
+	}
+	if at.Known = at.Known && atCall && r.Err() == nil; at.Known {
+		s.Environment, s.Arguments, s.Locals, s.LocalStep = environment, arguments, fields-wordSize, -wordSize
+	}
+	return v.heap.Args(c, s, argc, at)
 }

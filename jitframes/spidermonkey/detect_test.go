@@ -1,6 +1,10 @@
 package spidermonkey
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/layout"
+)
 
 func TestFindVersion(t *testing.T) {
 	for constants, want := range map[string]struct {
@@ -23,9 +27,9 @@ func TestFindVersion(t *testing.T) {
 // its frames are chained.
 func TestNoTable(t *testing.T) {
 	for major, walked := range map[int]bool{68: false, 91: false, 110: true, 200: true} {
-		r := &runtime{major: major, layout: layoutFor(major)}
-		if (r.layout != nil) != walked || walked && !r.layout.frames.chained || r.shortfall() == "" {
-			t.Errorf("version %d: layout %+v, notice %q", major, r.layout, r.shortfall())
+		r := &runtime{major: major, layout: layout.For(major), hasReadDWARF: true}
+		if (r.layout != nil) != walked || walked && !r.layout.Frames.Chained || r.Info().Unsupported == "" {
+			t.Errorf("version %d: layout %+v, notice %q", major, r.layout, r.Info().Unsupported)
 		}
 	}
 }

@@ -1,5 +1,7 @@
 // Package spidermonkey unwinds and names the frames of SpiderMonkey's JITs on
-// x86-64, without debug information.
+// x86-64, without debug information. It steps from frame to frame. Its internal packages
+// have the layout of each build, and read the code, the heap, Ion's snapshots, the C++
+// interpreter's frames and WebAssembly. What depends on the CPU is in convention_x64.go.
 //
 // # Headers
 //
@@ -58,10 +60,4 @@
 // bailouts, are entered by a jump and run on the frame that they find. Code that
 // calls a native itself leaves rbp alone, and the return address in the exit
 // header that it pushes is the one by which Ion knows the line.
-//
-// # Code
-//
-// All generated code lies in one large anonymous reservation, in blocks that are
-// each preceded by a pointer to their JitCode object. WebAssembly shares the
-// reservation, but has neither such pointers nor headers.
 package spidermonkey

@@ -3,52 +3,35 @@ package spidermonkey
 import (
 	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/jitcode"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/layout"
 )
 
 // A site is where a frame stands.
 type site struct {
 	pc, sp addr
 	fp     addr // zero if unknown
-	// bytecode is the register in which the Baseline Interpreter keeps its place;
-	// zero if unknown.
-	bytecode addr
 	// called says that the frame was reached through its callee's header, whose
 	// descriptor is then at sp.
 	called bool
 	// interrupted says that pc is the next instruction to run, not a return address.
 	interrupted bool
-	// regs has all that the frame knows; nil if that is only the above.
-	regs *target.Registers
+	regs        *target.Registers
 }
 
-// bytecodeIn returns the Baseline Interpreter's place, or zero early in its
-// prologue, where the register may still hold the caller's.
-func (s site) bytecodeIn(interpreter *block) addr {
-	const maxFrameSetup = 256
-	if s.pc < interpreter.prologue+maxFrameSetup {
-		return 0
-	}
-	return s.bytecode
-}
-
-func (s site) registers() (regs target.Registers) {
-	if s.regs != nil {
-		return *s.regs
-	}
-	regs.Set(target.RIP, s.pc)
-	regs.Set(target.RSP, s.sp)
-	if s.fp != 0 {
-		regs.Set(target.RBP, s.fp)
-	}
-	return regs
+// siteOf returns the site that has a frame's registers.
+func (v *view) siteOf(at *unwind.Frame, called bool) site {
+	fp, _ := at.Regs.Get(v.code.Arch.FP)
+	return site{pc: at.PC, sp: at.SP, fp: fp, called: called, interrupted: at.Interrupted, regs: &at.Regs}
 }
 
 // A frame is a pc with the place that it will return through.
 type frame struct {
-	kind frameType // noFrame for code that no descriptor ever names
+	kind layout.FrameType // layout.NoFrame for code that no descriptor ever names
 	// label names the frames of the engine's own code.
 	label string
-	code  *block
+	code  *jitcode.Block
 	// header is the frame's own header. In a frameless one it is a bare return
 	// address, and in an entry frame the base of the saved registers.
 	header    addr
@@ -67,6 +50,9 @@ type frame struct {
 	simulated *machine.CallerState
 }
 
+// runsScript reports whether the frame stands for a script's call.
+func (f *frame) runsScript() bool { return f.code != nil && (f.label == "" || f.borrowed) }
+
 // The labels of the engine's own frames.
 const (
 	labelExit       = "Exit"
@@ -83,15 +69,15 @@ const (
 )
 
 var labels = [...]string{
-	stubFrame: labelStub, entryFrame: labelEntry, rectifierFrame: labelRectifier,
-	icCallFrame: labelICCall, wasmFrame: labelWasm,
+	layout.StubFrame: labelStub, layout.EntryFrame: labelEntry, layout.RectifierFrame: labelRectifier,
+	layout.ICCallFrame: labelICCall, layout.WasmFrame: labelWasm,
 }
 
 // callerOf returns the frame that pushed a header.
 func (v *view) callerOf(h header) frame {
-	f := frame{kind: h.caller, label: labels[h.caller], code: v.blockAt(h.returnTo), header: h.next(), resume: h.returnTo}
-	if h.caller == entryFrame {
-		f.header -= v.layout.frames.entryOverlap
+	f := frame{kind: h.caller, label: labels[h.caller], code: v.code.BlockAt(h.returnTo), header: h.next(), resume: h.returnTo}
+	if overlap, ok := v.Layout.Frames.EntryOverlap.Lookup(); ok && h.caller == layout.EntryFrame {
+		f.header -= addr(overlap)
 	}
 	return f
 }

@@ -1,8 +1,12 @@
 package spidermonkey
 
 import (
-	"bytes"
-	"fmt"
+	"cmp"
+
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/heap"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/jitcode"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/layout"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/process"
 )
 
 // Offsets in a header, and below it.
@@ -11,9 +15,9 @@ const (
 	tokenOffset      = 16
 	argcOffset       = 24
 
-	footerGap     = 8  // an exit header's footer
-	baselineFPGap = 8  // a Baseline frame's rbp
-	stubFPGap     = 16 // a Baseline stub's rbp, which points at its caller's
+	footerGap = 8  // an exit header's footer
+	recordGap = 8  // the frame pointer of a Baseline frame, or of any chained one
+	stubFPGap = 16 // a Baseline stub's fp, which points at its caller's
 )
 
 // The sizes of headers.
@@ -35,7 +39,7 @@ const (
 type header struct {
 	at       addr
 	returnTo addr
-	caller   frameType
+	caller   layout.FrameType
 	size     addr
 	locals   addr // the caller's, in bytes
 }
@@ -45,64 +49,56 @@ func (h header) next() addr { return h.at + h.size + h.locals }
 
 // headerAt reads a header and checks the form of its descriptor.
 func (v *view) headerAt(at addr) (header, error) {
-	r := v.mem.Reader()
+	r := v.Mem.Reader()
 	returnTo, descriptor := r.Word(at), r.Word(at+descriptorOffset)
-	if r.Err() != nil {
-		return header{}, r.Err()
+	h, ok := v.decodeHeader(at, descriptor)
+	if h.returnTo = returnTo; !ok {
+		return header{}, cmp.Or(r.Err(), process.Damaged(at, "%v is not a frame descriptor", descriptor))
 	}
-	h, ok := v.layout.frames.decode(at, descriptor)
-	if !ok {
-		return header{}, damaged(at, "%v is not a frame descriptor", descriptor)
-	}
-	h.returnTo = returnTo
-	return h, nil
+	return h, r.Err()
 }
 
-// decode returns the header at an address, but for its return address.
-func (l *frameLayout) decode(at, descriptor addr) (header, bool) {
+// decodeHeader returns the header at an address, but for its return address.
+func (v *view) decodeHeader(at, descriptor addr) (header, bool) {
 	h := header{
 		at:     at,
-		caller: l.callerType(descriptor),
+		caller: v.callerType(descriptor),
 		size:   (descriptor >> descriptorTypeBits & descriptorSizeMask) * wordSize,
 		locals: descriptor >> localsShift,
 	}
-	return h, descriptor>>descriptorBits == 0 && h.caller != noFrame && h.size >= shortHeader && h.size <= scriptHeader && h.locals%4 == 0
+	return h, descriptor>>descriptorBits == 0 && h.caller != layout.NoFrame && h.size >= shortHeader && h.size <= scriptHeader && h.locals%4 == 0
 }
 
-func (l *frameLayout) callerType(descriptor addr) frameType {
-	return l.callerTypes[descriptor&(1<<descriptorTypeBits-1)]
-}
-
-func damaged(at addr, format string, args ...any) error {
-	return fmt.Errorf("damaged SpiderMonkey frame at %v: %s", at, fmt.Sprintf(format, args...))
+func (v *view) callerType(descriptor addr) layout.FrameType {
+	return v.Layout.Frames.CallerTypes[descriptor&(1<<descriptorTypeBits-1)]
 }
 
 // checkReturn checks that a header returns to code of the type that it claims.
 func (v *view) checkReturn(h header) error {
-	b := v.blockAt(h.returnTo)
+	b := v.code.BlockAt(h.returnTo)
 	if b == nil {
-		if v.isExecutable(h.returnTo) && h.caller == wasmFrame {
+		if v.IsExecutable(h.returnTo) && h.caller == layout.WasmFrame {
 			return nil
 		}
-		return damaged(h.at, "its return address %v is not in readable JIT code", h.returnTo)
+		return process.Damaged(h.at, "its return address %v is not in readable JIT code", h.returnTo)
 	}
 	var fits bool
 	switch h.caller {
-	case ionFrame:
-		fits = b.class == ionCode
-	case baselineFrame:
-		fits = b.hasBaselineFrame()
-	case stubFrame:
-		fits = b.class == baselineIC || b.class == sharedCode
-	case icCallFrame:
-		fits = b.class == ionIC
-	case rectifierFrame:
-		fits = b.class == sharedCode
-	case entryFrame:
-		fits = b.class == sharedCode && bytes.HasPrefix(v.codeFrom(b, h.returnTo), opEntryReturn)
+	case layout.IonFrame:
+		fits = b.Class == jitcode.Ion
+	case layout.BaselineFrame:
+		fits = b.HasBaselineFrame()
+	case layout.StubFrame:
+		fits = b.Class == jitcode.BaselineIC || b.Class == jitcode.Shared
+	case layout.ICCallFrame:
+		fits = b.Class == jitcode.IonIC
+	case layout.RectifierFrame:
+		fits = b.Class == jitcode.Shared
+	case layout.EntryFrame:
+		fits = b.Class == jitcode.Shared && b.Has(h.returnTo, v.code.EntryReturn)
 	}
 	if !fits {
-		return damaged(h.at, "its descriptor does not fit the code at its return address %v", h.returnTo)
+		return process.Damaged(h.at, "its descriptor does not fit the code at its return address %v", h.returnTo)
 	}
 	return nil
 }
@@ -116,47 +112,73 @@ func (v *view) ownHeader(f frame) (header, error) {
 	}
 	fits := true
 	switch f.kind {
-	case ionFrame, baselineFrame, rectifierFrame:
+	case layout.IonFrame, layout.BaselineFrame, layout.RectifierFrame:
 		fits = h.size == scriptHeader
-	case stubFrame:
+	case layout.StubFrame:
 		fits = v.isStubHeader(h)
-	case icCallFrame:
-		fits = h.size == icCallHeader && h.caller == ionFrame
+	case layout.ICCallFrame:
+		fits = h.size == icCallHeader && h.caller == layout.IonFrame
 	}
 	if !fits {
-		return h, damaged(h.at, "its header does not fit its type of frame")
+		return h, process.Damaged(h.at, "its header does not fit its type of frame")
 	}
 	return h, nil
 }
 
+// checkedHeader is ownHeader, and checks the return too.
+func (v *view) checkedHeader(f frame) (header, error) {
+	h, err := v.ownHeader(f)
+	if err != nil {
+		return h, err
+	}
+	return h, v.checkReturn(h)
+}
+
 // isStubHeader reports whether h is a Baseline stub's. Such a frame saves its
-// caller's rbp, which must agree with the descriptor.
+// caller's fp, which must agree with the descriptor.
 func (v *view) isStubHeader(h header) bool {
-	r := v.mem.Reader()
-	return h.size == shortHeader && h.caller == baselineFrame && r.Word(h.at-stubFPGap) == h.next()-baselineFPGap
+	r := v.Mem.Reader()
+	return h.size == shortHeader && h.caller == layout.BaselineFrame && r.Word(h.at-stubFPGap) == h.next()-recordGap
 }
 
 // linkedHeader returns the header at an address that only may hold one. It looks
 // no further than the caller, so that its cost does not grow with the stack.
 func (v *view) linkedHeader(at addr) (header, bool) {
-	r := v.mem.Reader()
+	r := v.Mem.Reader()
 	if !r.Word(at).Plausible() || r.Word(at+descriptorOffset)>>descriptorBits != 0 {
 		return header{}, false
 	}
-	h, err := v.headerAt(at)
-	return h, err == nil && v.checkReturn(h) == nil
+	h, err := v.checkedHeader(frame{header: at})
+	return h, err == nil
 }
 
-// confirms reports whether a frame's header belongs to it.
-func (v *view) confirms(f frame) bool {
-	switch f.kind {
-	case ionFrame, baselineFrame:
-		_, err := v.calleeOf(f)
-		return err == nil
-	case entryFrame:
-		_, err := v.entryReturn(f.header)
-		return err == nil
+// entryReturn reads the return address of the entry frame at base.
+func (v *view) entryReturn(base addr) (addr, error) {
+	pc, err := v.Mem.Word(base + v.code.EntryReturnOffset)
+	if err == nil && !v.InEngine(pc) {
+		return 0, process.Damaged(base, "the entry frame's return address %v is not in the engine", pc)
 	}
-	_, err := v.ownHeader(f)
-	return err == nil
+	return pc, err
+}
+
+// calleeAt reads the token of a header.
+func (v *view) calleeAt(header addr) (*heap.Callee, error) {
+	token, err := v.Mem.Word(header + tokenOffset)
+	if err != nil {
+		return nil, err
+	}
+	c, err := v.heap.Callee(token)
+	if err != nil {
+		return nil, process.Damaged(header, "its callee token %v: %v", token, err)
+	}
+	return c, nil
+}
+
+// calleeOf returns what a script frame runs. If its code was compiled for another script, that is an error too.
+func (v *view) calleeOf(f frame) (*heap.Callee, error) {
+	c, err := v.calleeAt(f.header)
+	if err == nil && !f.borrowed && !v.heap.CompiledFor(c, f.code) {
+		err = process.Damaged(f.header, "its callee token is not of the script that its code was compiled for")
+	}
+	return c, err
 }

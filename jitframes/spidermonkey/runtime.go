@@ -1,98 +1,121 @@
 package spidermonkey
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
-	"github.com/jitbt/jitbt/internal/object"
+	fields "github.com/jitbt/jitbt/internal/layout"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/heap"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/interp"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/ion"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/jitcode"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/layout"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/process"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/wasm"
 )
 
-const runtimeName = "spidermonkey"
+// addr is an address, or an offset to add to one.
+type addr = target.Addr
 
-// Detect returns the runtime of the SpiderMonkey in module, or nil if it holds none.
-func Detect(space *object.Space, module *object.Module) unwind.Runtime {
-	version, major, found := findVersion(module.Constants())
-	if !found {
-		return nil
-	}
-	r := &runtime{
-		info:    unwind.Info{Name: runtimeName, Version: version, Module: module.Path},
-		process: process{space: space, engine: module},
-		wasm:    wasmStatics{start: module.Start, end: module.End},
-		major:   major,
-	}
-	r.layout = layoutFor(major)
-	r.info.Unsupported = r.shortfall()
-	if r.dwarfPending = true; r.layout == nil {
-		r.readDWARF() // nothing else can say whether its frames can be walked
-	}
-	if space.Arch != target.AMD64 {
-		return &unwind.NotPorted{Space: space, Runtime: r}
-	}
-	return r
-}
-
-// shortfall says what cannot be shown of this version, if anything.
-func (r *runtime) shortfall() string {
-	switch {
-	case r.layout == nil:
-		return fmt.Sprintf("the JIT frames of version %s are not known, only those of versions %v and later ones", r.info.Version, tabledVersions)
-	case tableOf(r.major) == nil:
-		return fmt.Sprintf("there is no table for version %s, only for %v: its frames are walked, with names and lines where "+
-			"probing proves them, but interpreted and inlined calls may be missing", r.info.Version, tabledVersions)
-	}
-	return ""
-}
+const wordSize = target.WordSize
 
 type runtime struct {
-	info    unwind.Info
-	process process
-	layout  *layout // nil if the engine is not supported
-	major   int
+	info         unwind.Info
+	process      process.Mappings
+	wasm         wasm.Statics
+	convention   *jitcode.Convention
+	major        int
+	layout       *layout.Layout // nil if the version is not supported
+	hasReadDWARF bool
+	current      target.Memo[*view]
+}
 
-	dwarfPending bool
-	derived      *derivation // nil unless DWARF gave the layout
+// A view is the engine's state at one stop. Its parts remember what they have read.
+type view struct {
+	*process.View
+	code        *jitcode.Map
+	heap        *heap.Heap
+	ion         *ion.Tier
+	wasm        *wasm.Map
+	activations *interp.Activations
+}
 
-	current target.Memo[*view]
-	wasm    wasmStatics
+func newView(p *process.View, convention *jitcode.Convention, statics *wasm.Statics) *view {
+	code, objects := &jitcode.Map{View: p, Convention: convention}, &heap.Heap{View: p}
+	return &view{p, code, objects, &ion.Tier{View: p, Code: code, Heap: objects},
+		&wasm.Map{Map: code, Statics: statics}, &interp.Activations{View: p, Heap: objects}}
 }
 
 func (r *runtime) view() *view {
 	r.readDWARF()
-	mem := r.process.space.Mem
-	return r.current.Get(mem, func() *view {
-		v := newView(&r.process, mem, r.layout)
-		v.readsStrings = r.process.space.Values
-		v.wasm.statics = &r.wasm
+	space := r.process.Space
+	return r.current.Get(space.Mem, func() *view {
+		v := newView(&process.View{AddressSpace: &r.process, Mem: space.Mem, Layout: r.layout}, r.convention, &r.wasm)
+		v.heap.ReadsStrings = space.Values
 		return v
 	})
 }
 
+// readDWARF lets the engine's debug information overrule its table, the first time that a frame needs either.
+func (r *runtime) readDWARF() {
+	if !r.hasReadDWARF {
+		r.hasReadDWARF = true
+		r.layout = cmp.Or(layout.FromDWARF(r.major, r.process.Engine.Types(layout.SourceDirectory, layout.SourceFiles...)), r.layout)
+	}
+}
+
+func (r *runtime) awaitsDWARF() bool { return !r.hasReadDWARF && r.process.Engine.HasDWARF() }
+
 func (r *runtime) Info() unwind.Info {
 	info := r.info
-	switch {
-	case r.derived != nil:
-		info.Unsupported = r.derived.shortfall()
-	case info.Unsupported != "" && r.dwarfPending && r.process.engine.HasDWARF():
-		info.Unsupported = "" // it is too early to tell
+	if r.layout == nil {
+		info.Unsupported = fmt.Sprintf("the JIT frames of version %s are not known, only those of versions %v and later ones", info.Version, layout.Versions)
+	} else if r.layout.Borrowed && !r.awaitsDWARF() {
+		info.Unsupported = r.layout.Limitation(info.Version)
 	}
 	return info
 }
 
+// Layout implements unwind.Versioned.
+func (r *runtime) Layout() (string, *fields.Set) {
+	if r.readDWARF(); r.layout == nil {
+		return "unknown", nil
+	}
+	return r.layout.Summary(), &r.layout.Set
+}
+
 // Owns claims WebAssembly too, so that nothing else guesses at its frames.
 func (r *runtime) Owns(pc addr) bool {
-	if r.layout == nil {
-		return false
-	}
-	if !r.process.isExecutable(pc) {
+	if r.layout == nil || !r.process.IsExecutable(pc) {
 		return r.IsPatching(pc)
 	}
-	return r.process.inReservation(pc) || r.view().wasmAt(pc) != nil || r.view().blockAt(pc) != nil
+	return r.process.InReservation(pc) || r.view().wasm.At(pc) != nil || r.view().code.BlockAt(pc) != nil
 }
 
 // IsPatching implements unwind.Patcher. Outside Firefox, code is never writable and executable at once.
 func (r *runtime) IsPatching(pc addr) bool {
-	return r.layout != nil && r.process.space.Module(pc) == nil &&
-		r.process.mayBePatched(pc) && r.view().blockAt(pc) != nil
+	return r.layout != nil && r.process.Space.Module(pc) == nil && r.process.MayBePatched(pc) && r.view().code.BlockAt(pc) != nil
+}
+
+// Interprets claims all of the engine's code, as a stripped build does not say which function is the interpreter.
+func (r *runtime) Interprets(pc addr) bool {
+	if r.layout == nil || !r.process.InEngine(pc) {
+		return false
+	} else if !r.awaitsDWARF() {
+		return true
+	}
+	// A symbol spares the reading of types, as js::Interpret is never inlined.
+	symbol, ok := r.process.Engine.Symbol(pc)
+	return !ok || strings.Contains(symbol.Name, "Interpret")
+}
+
+// Runs implements unwind.Interpreter.
+func (r *runtime) Runs(_ unwind.Thread, stack unwind.StackRest) []unwind.Run {
+	if r.layout == nil {
+		return nil
+	}
+	return r.view().activations.Runs(stack)
 }

@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/layout"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/process"
 	"pgregory.net/rapid"
 )
 
@@ -28,15 +31,15 @@ type stack struct {
 }
 
 func newStack(version, depth int) *stack {
-	m := newImage(layouts[version])
-	s := &stack{image: m, headers: map[string]addr{}, down: m.function("down", 20, tierIon)}
-	drive, leaf := m.function("drive", 10, tierBaseline), m.function("leaf", 30, tierIon)
+	m := newImage(layout.For(version))
+	s := &stack{image: m, headers: map[string]addr{}, down: m.function("down", 20, "ion")}
+	drive, leaf := m.function("drive", 10, "baseline"), m.function("leaf", 30, "ion")
 	m.write(leaf.returnTo, drop(ionFrameSize)...) // a wrapper leaves nothing of its header
-	m.write(s.down.token+m.layout.function.formals, 1)
-	entry, _ := m.block(kindOther, opEntryPrologue, opEntryReturn, drop(40), opEntryEpilogue)
-	rectifier, _ := m.block(kindOther, nops(8), drop(40), opRet)
-	stub, _ := m.block(kindBaseline, nops(8), drop(40), []byte{0x5d, 0x5f, 0x8f, 0x04, 0x24}, opRet) // pop rbp, rdi, [rsp]
-	wrapper, _ := m.block(kindOther, drop(8), opPopSP, drop(16), []byte{0xc2, wordSize, 0})          // ret 8
+	m.write(s.down.token+n(m.layout.Function.Formals), 1)
+	entry, _ := m.block(kindOther, opEntryPrologue, x64.EntryReturn, drop(40), x64.EntryEpilogue)
+	rectifier, _ := m.block(kindOther, nops(8), drop(40), x64.Return)
+	stub, _ := m.block(kindBaseline, nops(8), drop(40), []byte{0x5d, 0x5f, 0x8f, 0x04, 0x24}, x64.Return) // pop rbp, rdi, [rsp]
+	wrapper, _ := m.block(kindOther, drop(8), x64.PopSP, drop(16), []byte{0xc2, wordSize, 0})             // ret 8
 
 	m.push(nativeCaller, 6, 3, 12, 13, 14, 15, 0) // each register holds its DWARF number
 	s.entryBase, m.header = m.sp, m.sp
@@ -68,8 +71,14 @@ func newStack(version, depth int) *stack {
 // walk follows at most limit frames from a site, and stops at native code.
 func (m *image) walk(s site, limit int) (frames []string, last link, err error) {
 	v := m.view()
-	for !m.inEngine(s.pc) && len(frames) < limit && err == nil {
+	for !m.InEngine(s.pc) && len(frames) < limit && err == nil {
 		var f frame
+		s.regs = new(target.Registers)
+		s.regs.Set(target.RIP, s.pc)
+		s.regs.Set(target.RSP, s.sp)
+		if s.fp != 0 {
+			s.regs.Set(target.RBP, s.fp)
+		}
 		if f, err = v.locate(s); err == nil {
 			last, err = v.linkOf(f, s)
 		}
@@ -91,7 +100,7 @@ var wholeStack = []string{
 }
 
 func forEachVersion(t *testing.T, test func(t *testing.T, version int)) {
-	for version := range layouts {
+	for _, version := range []int{78, 102} {
 		t.Run(fmt.Sprint(version), func(t *testing.T) { test(t, version) })
 	}
 }
@@ -115,7 +124,7 @@ func TestEntryFrameGivesBackTheCallersRegisters(t *testing.T) {
 		if err != nil || last.pc != nativeCaller || last.slot != s.entryBase+56 || len(last.saved) != 6 {
 			t.Fatalf("got %+v, %v", last, err)
 		}
-		r := s.view().mem.Reader()
+		r := s.view().Mem.Reader()
 		for i, register := range last.saved {
 			if got := r.Word(last.savedAt + addr(i)*wordSize); got != addr(register) {
 				t.Errorf("register %d has the value of register %d", register, got)
@@ -247,11 +256,23 @@ func TestAnyDamageIsSurvived(t *testing.T) {
 	})
 }
 
+func (m *image) readString(at addr) (string, error) {
+	v := m.view()
+	r := v.Mem.Reader()
+	return v.heap.LinearString(r, at), r.Err()
+}
+
+func TestSearchForFailedExitEndsAtTheTopOfMemory(t *testing.T) {
+	if f, found := newImage(layout.For(102)).view().failedExit(nil, ^addr(maxExceptionGap)); found {
+		t.Errorf("found %+v in no memory", f)
+	}
+}
+
 func TestNamesRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		m := newImage(&layout102)
+		m := newImage(layout.For(102))
 		want := rapid.OneOf(rapid.String(), rapid.StringMatching(`[a-zà-ÿ]*`)).Draw(t, "name")
-		got, err := m.view().linearString(m.atom(want, rapid.Bool().Draw(t, "inline")))
+		got, err := m.readString(m.atom(want, rapid.Bool().Draw(t, "inline")))
 		if got != want || err != nil {
 			t.Fatalf("got %q, %v", got, err)
 		}
@@ -259,9 +280,9 @@ func TestNamesRoundTrip(t *testing.T) {
 }
 
 func TestLongNameIsCut(t *testing.T) {
-	m := newImage(&layout78)
-	got, err := m.view().linearString(m.atom(strings.Repeat("é", maxText+1), false))
-	if got != strings.Repeat("é", maxText)+"…" || err != nil {
+	m := newImage(layout.For(78))
+	got, err := m.readString(m.atom(strings.Repeat("é", process.MaxText+1), false))
+	if got != strings.Repeat("é", process.MaxText)+"…" || err != nil {
 		t.Errorf("got %d bytes, %v", len(got), err)
 	}
 }

@@ -1,0 +1,73 @@
+package heap
+
+import (
+	"bytes"
+	"errors"
+	"sort"
+
+	"github.com/jitbt/jitbt/internal/decode"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/layout"
+)
+
+var errNotes = errors.New("the script's source notes do not decode")
+
+// lineTable maps bytecode offsets to lines. It is sorted by offset and runs
+// from offset zero to that of the last note.
+type lineTable []lineStart
+
+type lineStart struct {
+	offset uint64
+	line   int
+}
+
+func (t lineTable) lineAt(offset uint32) int {
+	after := sort.Search(len(t), func(i int) bool { return t[i].offset > uint64(offset) })
+	return t[after-1].line
+}
+
+// decodeNotes turns a script's source notes into its line table. They must fill their place exactly.
+func decodeNotes(l *layout.Notes, notes []byte, firstLine int) (lineTable, error) {
+	table := lineTable{{line: firstLine}}
+	at, c := table[0], decode.At(notes, 0)
+	for c.More() && notes[c.Pos()] != l.Terminator {
+		note := c.U8()
+		if note&layout.NoteLongStep != 0 {
+			at.offset += uint64(note &^ layout.NoteLongStep)
+			continue
+		}
+		at.offset += uint64(note & (1<<layout.NoteTypeShift - 1))
+		kind := l.Types[note>>layout.NoteTypeShift]
+		for i := range kind.Operands {
+			switch operand := noteOperand(&c); {
+			case operand == 0 && !kind.AddsLine && !kind.SetsLine:
+				c.Fail(errNotes) // the one such note that has an operand moves the column
+			case i == 0 && kind.SetsLine && l.Relative:
+				at.line = firstLine + operand
+			case i == 0 && kind.SetsLine:
+				at.line = operand
+			}
+		}
+		if kind.AddsLine {
+			at.line++
+		}
+		if kind.AddsLine || kind.SetsLine {
+			table = append(table, at)
+		}
+	}
+	// A zero terminator is always there; the other kind only where alignment leaves room.
+	rest := c.Bytes(c.Left())
+	if c.Failed() || bytes.Count(rest, []byte{l.Terminator}) != len(rest) || len(rest) == 0 && l.Terminator == 0 {
+		return nil, errNotes
+	}
+	return append(table, at), nil
+}
+
+// noteOperand reads one byte or, if that has its top bit set, four that are big-endian.
+func noteOperand(c *decode.Cursor) int {
+	const wide = 0x80
+	first := int(c.U8())
+	if first&wide == 0 {
+		return first
+	}
+	return first&^wide<<24 | int(c.U8())<<16 | int(c.U8())<<8 | int(c.U8())
+}
