@@ -27,10 +27,8 @@ GO_NEEDS = (
 READ = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_size_t, ctypes.POINTER(ctypes.c_int))
 QUERY = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.POINTER(ctypes.c_char_p))
 
-
-def to_json(message: dict[str, Any]) -> bytes:
-    """Names and paths go as base64, since JSON cannot hold invalid UTF-8."""
-    return json.dumps(message, default=lambda data: binascii.b2a_base64(data, newline=False).decode()).encode()
+# Names and paths go as base64, since JSON cannot hold invalid UTF-8.
+to_json = json.JSONEncoder(check_circular=False, default=lambda data: binascii.b2a_base64(data).decode()).encode
 
 
 def _check_room() -> None:
@@ -105,12 +103,12 @@ class Library:
 
     def _query(self, query: bytes, answer: Any) -> None:
         if self.interruption is None:
-            name, *arguments = json.loads(query)
+            name, *arguments = json.loads(query.decode())
             try:
                 reply = {"result": getattr(self.queries, name)(*arguments)}
             except RuntimeError as problem:  # gdb.error is one
                 reply = {"error": str(problem)}
-            answer[0] = self._answer = to_json(reply)
+            answer[0] = self._answer = to_json(reply).encode()
 
     def _catch(self, event: Any) -> None:
         """Keep what a callback raises. Ctrl-C can strike before any try block in it begins."""

@@ -59,7 +59,7 @@ class Session:
         self.check_interruption()
 
     def request(self, op: str, **fields: Any) -> Any:
-        reply = self.library.request(to_json({"op": op, **fields}))
+        reply = self.library.request(to_json({"op": op, **fields}).encode())
         self.check_interruption()
         answer = json.loads(reply)
         if "error" in answer:
