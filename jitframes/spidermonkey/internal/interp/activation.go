@@ -118,15 +118,12 @@ func (e *Activations) activationAt(l *layout.Interp, at addr, stack unwind.Stack
 	}
 	context, ok := contextOf(r, l, at)
 	a := activation{layout: l, at: at, current: r.Word(l.Current.At(r, at))}
-	// A frame that reaches into an unreadable page holds its first or its last word.
-	if offset := at % target.PageSize; r.Err() != nil && (offset == 0 || offset == target.PageSize-wordSize) {
+	if ok = ok && process.IsPointer(a.current) && (!l.Kind.Known() || r.U8(l.Kind.At(r, at)) == 0); ok {
+		a.sp, a.pc, a.entry = r.Word(l.SP.At(r, at)), r.Word(l.PC.At(r, at)), r.Word(l.Entry.At(r, at))
+	}
+	if r.Err() != nil && e.mayBeLive(l, at, context, stack) {
 		return activation{layout: l, at: at, unreadable: r.Err()}, nil
-	}
-	if !ok || !process.IsPointer(a.current) || l.Kind.Known() && r.U8(l.Kind.At(r, at)) != 0 {
-		return activation{}, nil
-	}
-	a.sp, a.pc, a.entry = r.Word(l.SP.At(r, at)), r.Word(l.PC.At(r, at)), r.Word(l.Entry.At(r, at))
-	if !process.IsPointer(a.sp) || !a.pc.Plausible() || !process.IsPointer(a.entry) {
+	} else if !ok || !process.IsPointer(a.sp) || !a.pc.Plausible() || !process.IsPointer(a.entry) {
 		return activation{}, nil
 	}
 	// The unwritten locals of any frame may hold what is left of an old activation.
@@ -142,6 +139,17 @@ func (e *Activations) activationAt(l *layout.Interp, at addr, stack unwind.Stack
 		return activation{layout: l, at: at, unreadable: why}, nil
 	}
 	return activation{}, nil
+}
+
+// mayBeLive is for a place that cannot be read whole. context is zero if even that is unreadable. Few places
+// stand for a long run of those: a frame that reaches into it holds its start, or a page's first or last word.
+func (e *Activations) mayBeLive(l *layout.Interp, at, context addr, stack unwind.StackRest) bool {
+	if context == 0 {
+		_, err := e.Mem.Word(at - wordSize)
+		return err == nil || (at+wordSize)%target.PageSize <= wordSize
+	}
+	found, _ := e.listOf(l, context, stack)
+	return found.from(at) != nil || found.fault != nil && at >= found.faultAt
 }
 
 // contextOf returns the context of an activation of either kind, if one may be at an address.

@@ -97,11 +97,10 @@ func TestOnlyListedActivationsAreFound(t *testing.T) {
 	}
 }
 
-func TestActivationBehindUnreadableLinkIsMarked(t *testing.T) {
-	p, live, older := activations()
+func (p flatProcess) viewWithHole(hole addr) *Activations {
 	v, whole := p.view(), p.view().Mem
 	v.Mem = target.NewMemory(func(into []byte, at addr) error {
-		if at <= live && live < at+addr(len(into)) {
+		if at <= hole && hole < at+addr(len(into)) {
 			return errors.New("not in the core")
 		}
 		data, err := whole.Bytes(at, len(into))
@@ -109,11 +108,26 @@ func TestActivationBehindUnreadableLinkIsMarked(t *testing.T) {
 		return err
 	})
 	v.Mem.Mapped = p.IsMapped
+	return v
+}
+
+func TestActivationBehindUnreadableLinkIsMarked(t *testing.T) {
+	p, live, older := activations()
+	v := p.viewWithHole(live)
 	if a, err := v.activationIn(older, older+0x100); a != 0 || err == nil {
 		t.Errorf("behind the link: found %v with error %v, want only an error", a, err)
 	}
 	if a, err := v.activationIn(flatBase, live); a != 0 || err != nil {
 		t.Errorf("in a newer frame: found %v with error %v, want neither", a, err)
+	}
+}
+
+func TestActivationWithAnUnreadableFieldIsMarked(t *testing.T) {
+	for _, field := range []addr{contextField, previousField, kindField, spField, pcField, currentField, entryField} {
+		p, live, _ := activations()
+		if a, err := p.viewWithHole(live+field).activationIn(live, live+wordSize); a != 0 || err == nil {
+			t.Errorf("without the field at %d: found %v with error %v, want only an error", field, a, err)
+		}
 	}
 }
 
