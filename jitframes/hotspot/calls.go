@@ -61,16 +61,18 @@ func (r *runtime) stubName(f *frame) string {
 // routineName searches the StubCodeDescs. Their offsets count only where they give a range in the blob.
 func (r *runtime) routineName(b *blob, pc addr) string {
 	in := r.reader()
-	word := func(at addr, name string, words int) addr {
-		return in.Word(in.need(name, ownTable.Gives(words*wordSize)).At(in.Reader, at))
+	offset := func(name string, words int) addr {
+		return in.need(name, ownTable.Gives(words*wordSize)).At(in.Reader, 0)
 	}
-	if list, found := r.module.Lookup(routineList); found {
-		for n, at := 0, in.Word(list.Addr); at != 0 && n < maxRoutines; n, at = n+1, word(at, "StubCodeDesc::_next", 0) {
-			code := span{Start: word(at, "StubCodeDesc::_begin", 3), End: word(at, "StubCodeDesc::_end", 4)}
-			if code.Contains(pc) && b.code.Contains(code.Start) && b.code.Contains(code.End-1) {
-				if name := in.CString(word(at, "StubCodeDesc::_name", 2), maxNameSize); name != "" {
-					return routinesPrefix + "::" + name
-				}
+	list, found := r.module.Lookup(routineList)
+	if !found {
+		return b.name
+	}
+	for at := range in.List(in.Word(list.Addr), offset("StubCodeDesc::_next", 0), maxRoutines) {
+		code := span{Start: in.Word(at + offset("StubCodeDesc::_begin", 3)), End: in.Word(at + offset("StubCodeDesc::_end", 4))}
+		if code.Contains(pc) && b.code.Contains(code.Start) && b.code.Contains(code.End-1) {
+			if name := in.CString(in.Word(at+offset("StubCodeDesc::_name", 2)), maxNameSize); name != "" {
+				return routinesPrefix + "::" + name
 			}
 		}
 	}

@@ -89,14 +89,12 @@ func (h heap) needField(c *class, name string) addr {
 
 // bootClass finds one of the JDK's own classes. It returns zero if that is not loaded.
 func (in reader) bootClass(name string) addr {
-	seen := map[addr]bool{0: true}
-	for loader := in.pointer(0, "ClassLoaderDataGraph::_head"); !seen[loader]; loader = in.pointer(loader, "ClassLoaderData::_next") {
-		seen[loader] = true
+	for loader := range in.List(in.pointer(0, "ClassLoaderDataGraph::_head"), in.at(0, "ClassLoaderData::_next"), maxListLength) {
 		if in.pointer(in.at(loader, "ClassLoaderData::_class_loader"), "OopHandle::_obj") != 0 {
 			continue
 		}
-		for class := in.pointer(loader, "ClassLoaderData::_klasses"); !seen[class]; class = in.pointer(class, "Klass::_next_link") {
-			if seen[class] = true; in.symbol(in.pointer(class, "Klass::_name")) == name {
+		for class := range in.List(in.pointer(loader, "ClassLoaderData::_klasses"), in.at(0, "Klass::_next_link"), maxListLength) {
+			if in.symbol(in.pointer(class, "Klass::_name")) == name {
 				return class
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -181,8 +180,7 @@ func (j *fakeJVM) ReadAt(p []byte, at addr) error {
 
 // attach returns a runtime that has not yet read the tables.
 func (j *fakeJVM) attach() *runtime {
-	space := object.NewSpace(j)
-	return &runtime{space: space, mem: space.Mem, code: machine.For(space.Arch, space.Mem), module: &object.Module{}, conv: conventions[space.Arch]}
+	return detect(object.NewSpace(j), &object.Module{}).(*runtime)
 }
 
 func (j *fakeJVM) runtime() *runtime {

@@ -58,11 +58,10 @@ type runtime struct {
 	threads     target.Memo[*index[addr]]
 }
 
-// Detect returns the runtime of the HotSpot in module, or nil if it holds none.
-func Detect(space *object.Space, module *object.Module) unwind.Runtime {
-	if _, found := module.Lookup(tablePrefix + "Structs"); !found {
-		return nil
-	}
+// Detector finds HotSpot.
+var Detector = unwind.Detector{Symbol: tablePrefix + "Structs", Detect: detect}
+
+func detect(space *object.Space, module *object.Module) unwind.Runtime {
 	r := &runtime{space: space, mem: space.Mem, code: machine.For(space.Arch, space.Mem), module: module, conv: conventions[space.Arch]}
 	if r.conv == nil {
 		return &unwind.NotPorted{Space: space, Runtime: r}
