@@ -53,7 +53,7 @@ type Unwinder interface {
 // next step in the same walk gets it back as Step.Inner.
 type Activation interface {
 	// Calls lists what the frame stands for, innermost first. It is asked only when
-	// names are wanted. The result is never changed, so it may be shared between frames.
+	// names are wanted. Frames may share a result that has no Scope, as nothing else in it is changed.
 	Calls(frame *Frame) []Call
 }
 

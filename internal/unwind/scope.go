@@ -1,8 +1,6 @@
 package unwind
 
 import (
-	"slices"
-
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/value"
 )
@@ -35,15 +33,14 @@ func sameVariable(a, b value.Variable) bool {
 	return a.Name == b.Name && a.Value.String() == b.Value.String()
 }
 
-// ReadScopes returns the calls with a Snapshot for each Scope. A value that has met
+// ReadScopes replaces each Scope by a Snapshot, and returns the calls. A value that has met
 // a read fault is unavailable, whatever its runtime made of it.
 func ReadScopes(mem *target.Memory, calls []Call) []Call {
-	if !slices.ContainsFunc(calls, func(call Call) bool { return call.Scope != nil }) {
-		return calls
-	}
-	calls = slices.Clone(calls)
 	for i := range calls {
 		call := &calls[i]
+		if call.Scope == nil {
+			continue
+		}
 		var args Snapshot
 		fault := mem.TrackReadFaults(func() { args = call.Args() })
 		if call.Scope = nil; len(args) == 0 {
@@ -53,9 +50,14 @@ func ReadScopes(mem *target.Memory, calls []Call) []Call {
 			continue
 		}
 		for j, arg := range args {
-			if _, isRead := arg.Value.(value.Text); !isRead && mem.TrackReadFaults(func() { args[j].Value = value.Text(arg.Value.String()) }) != nil {
-				args[j].Value = value.Text(value.Unavailable)
+			if _, isRead := arg.Value.(value.Text); isRead {
+				continue
 			}
+			var text string
+			if mem.TrackReadFaults(func() { text = arg.Value.String() }) != nil {
+				text = value.Unavailable
+			}
+			args[j].Value = value.Text(text)
 		}
 		call.Scope = args
 	}

@@ -111,13 +111,15 @@ func (h *Heap) definedName(callee addr) (string, bool) {
 
 // declaredName returns the name that the parser saw or inferred.
 func (r Reader) declaredName(f *Function) string {
-	switch name, isInitializer := r.layout.Initializers[f.flags&functionKindMask]; {
-	case isInitializer, f.isTop, f.scope == 0:
-		return name
-	case r.isString(f.scope):
-		return r.name(f.scope)
+	initializer := r.layout.Initializers[f.flags&functionKindMask]
+	if f.isTop || f.scope == 0 || initializer != "" && r.layout.HasTable() {
+		return initializer
 	}
-	return r.scopeName(r.scope(f.scope))
+	// Without a table the kinds may have other numbers, so a function that has a name keeps it.
+	if r.isString(f.scope) {
+		return cmp.Or(r.name(f.scope), initializer)
+	}
+	return cmp.Or(r.scopeName(r.scope(f.scope)), initializer)
 }
 
 // placeholder stands for the name of a function that has none.

@@ -85,6 +85,9 @@ func (l *Layout) after(name string, distance int) Field {
 	return adjacent.GivesIf(value+distance, found)
 }
 
+// HasTable reports whether the version is one of Versions.
+func (l *Layout) HasTable() bool { return l.table.Known() }
+
 // HasMetadata reports whether the build exports v8dbg_* constants.
 func (l *Layout) HasMetadata() bool { return len(l.meta) > 0 }
 
