@@ -15,12 +15,8 @@ import (
 
 type addr = target.Addr
 
-const (
-	// wordSize is that of a slot of the stack.
-	wordSize = target.WordSize
-	// minCodeSize is less than any build of V8 has, and spares most modules a search.
-	minCodeSize = 4 << 20
-)
+// wordSize is that of a slot of the stack.
+const wordSize = target.WordSize
 
 type runtime struct {
 	info   unwind.Info
@@ -37,14 +33,10 @@ type runtime struct {
 	activeStack *int64
 }
 
-// Detect returns the runtime of the V8 in module, or nil if it holds none.
-func Detect(space *object.Space, module *object.Module) unwind.Runtime {
-	if module.End-module.Start < minCodeSize {
-		return nil
-	}
-	if text, _ := module.Section(".text"); module.File() != nil && len(text) < minCodeSize {
-		return nil
-	}
+// Detector finds V8 by its metadata, or by the names of its builtins.
+var Detector = unwind.Detector{Symbol: layout.MetadataSymbol, Mark: code.FirstBuiltin, MinCode: 4 << 20, Detect: detect}
+
+func detect(space *object.Space, module *object.Module) unwind.Runtime {
 	meta := layout.ReadMetadata(space.Mem, module)
 	if meta == nil && !code.HasBuiltinNames(module.Constants()) {
 		return nil

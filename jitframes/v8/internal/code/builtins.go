@@ -47,9 +47,9 @@ func NewBuiltins(space *object.Space, module *object.Module) *Builtins {
 	return b
 }
 
-// HasBuiltinNames recognises a V8 that has no symbols, by its constants.
+// HasBuiltinNames confirms a V8 that has no symbols, by its constants.
 func HasBuiltinNames(constants []byte) bool {
-	return bytes.Contains(constants, []byte(firstBuiltin+"\x00")) && bytes.Contains(constants, []byte(lazyDeoptBuiltin+"\x00"))
+	return bytes.Contains(constants, []byte(lazyDeoptBuiltin+"\x00"))
 }
 
 // Prepare finds the blob and its names, and reports whether there is one.
@@ -169,7 +169,8 @@ const (
 	nameTableSymbol = "_ZN2v88internal12_GLOBAL__N_1L16builtin_metadataE"
 	nameRecordSize  = 24
 	maxBuiltinName  = 256
-	firstBuiltin    = "DeoptimizationEntry_Eager"
+	// FirstBuiltin is the name that starts the table, as it lies among the constants.
+	FirstBuiltin = "DeoptimizationEntry_Eager\x00"
 	// Every version has this one within the first few.
 	lazyDeoptBuiltin, lazyDeoptWithin = "DeoptimizationEntry_Lazy", 4
 )
@@ -189,7 +190,7 @@ func (b *Builtins) findNameTable() addr {
 	constants, constantsAt := b.module.Section(".rodata")
 	inFile, relocatedAt := b.module.Section(".data.rel.ro")
 	relocated, _ := b.space.Mem.Bytes(relocatedAt, len(inFile))
-	for name := range occurrences(constants, constantsAt, []byte(firstBuiltin+"\x00")) {
+	for name := range occurrences(constants, constantsAt, []byte(FirstBuiltin)) {
 		pointer := binary.LittleEndian.AppendUint64(nil, uint64(name))
 		for _, tables := range []iter.Seq[addr]{occurrences(relocated, relocatedAt, pointer), occurrences(constants, constantsAt, pointer)} {
 			for table := range tables {

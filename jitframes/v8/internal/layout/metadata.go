@@ -12,6 +12,8 @@ import (
 const (
 	metadataPrefix               = "v8dbg_"
 	fromMetadata   layout.Origin = metadataPrefix + "* constants"
+	// MetadataSymbol is one that every build with metadata has.
+	MetadataSymbol = metadataPrefix + "SmiTag"
 )
 
 // Metadata holds the constants that V8 exports for debuggers. The key of a field is
@@ -20,7 +22,7 @@ type Metadata map[string]int
 
 // ReadMetadata returns nil for a module that has none.
 func ReadMetadata(mem *target.Memory, module *object.Module) Metadata {
-	if _, found := module.Lookup(metadataPrefix + "SmiTag"); !found {
+	if _, found := module.Lookup(MetadataSymbol); !found {
 		return nil
 	}
 	m := Metadata{}
