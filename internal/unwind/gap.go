@@ -103,12 +103,12 @@ func (w *Walker) lacksFile(pc target.Addr) bool {
 func (w *Walk) nearestRecord() (nearest Resumption, name string) {
 	stack := w.walker.stackFrom(&w.frame, w.step.Thread)
 	stack.Low = max(stack.Low, w.frame.SP)
-	for i, runtime := range w.walker.Unwinders {
+	for _, runtime := range w.walker.Unwinders {
 		resumer, resumes := runtime.(Resumer)
 		if !resumes {
 			continue
 		}
-		found, has := resumer.Resume(stack, w.inner[i])
+		found, has := resumer.Resume(stack, *w.innerOf(runtime))
 		if has && found.SP > w.frame.SP && stack.Contains(found.SP) && runtime.Owns(found.PC-1) && (name == "" || found.SP < nearest.SP) {
 			nearest, name = found, runtime.Info().Name
 		}
@@ -124,6 +124,14 @@ func (w *Walker) stackFrom(frame *Frame, thread Thread) StackRest {
 		mapping, _ = w.Space.Mapping(frame.SP + target.PageSize)
 	}
 	stack := StackRest{max(w.lowest(frame), mapping.Start), mapping.End}
+	// mlock or madvise on a local variable splits the mapping, in the middle of a frame.
+	for stack.Low < stack.High && stack.High < frame.CFA {
+		next, mapped := w.Space.Mapping(stack.High)
+		if !mapped || next.Inaccessible || next.Reserved {
+			break
+		}
+		stack.High = next.End
+	}
 	// Stacks without guard pages share a mapping, but C libraries end each with the thread's own data.
 	if stack.Contains(thread.Pointer) {
 		stack.High = thread.Pointer

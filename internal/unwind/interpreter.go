@@ -43,14 +43,16 @@ func UnreadRun(runtime string, anchor target.Addr, why error) Run {
 
 // A runList is what one interpreter has said of a thread.
 type runList struct {
-	stack StackRest
-	runs  []Run
+	interpreter Interpreter
+	stack       StackRest
+	runs        []Run
 	// byAnchor holds the indexes of runs, in the order of their addresses.
 	byAnchor []int
 }
 
-func newRunList(stack StackRest, runs []Run) *runList {
-	list := &runList{stack, runs, make([]int, len(runs))}
+func newRunList(interpreter Interpreter, thread Thread, stack StackRest) *runList {
+	runs := interpreter.Runs(thread, stack)
+	list := &runList{interpreter, stack, runs, make([]int, len(runs))}
 	for i := range runs {
 		list.byAnchor[i] = i
 	}

@@ -12,15 +12,13 @@ import (
 type Merge struct {
 	walker *Walker
 	thread Thread
-	// lists has an entry for each of the walker's interpreters, nil until a frame needs it.
+	// lists has an entry for each interpreter that a frame has needed.
 	lists  []*runList
 	placed map[target.Addr]bool // by anchor
 }
 
 // Merge starts one for a thread.
-func (w *Walker) Merge(thread Thread) *Merge {
-	return &Merge{walker: w, thread: thread, lists: make([]*runList, len(w.Interpreters))}
-}
+func (w *Walker) Merge(thread Thread) *Merge { return &Merge{walker: w, thread: thread} }
 
 // OwnCall holds, among merged calls, the place of the frame's own function, which is named apart.
 var OwnCall = Call{Kind: "own"}
@@ -52,15 +50,27 @@ func (m *Merge) inside(frame *Frame) (calls []Call) {
 	if frame.Runtime != nil || frame.Signal || frame.CFA == 0 {
 		return nil
 	}
-	for i, interpreter := range m.walker.Interpreters {
+	for _, interpreter := range m.walker.Interpreters {
 		if !interpreter.Interprets(frame.LookupPC()) {
 			continue
 		}
-		for _, run := range m.list(i, frame).within(StackRest{m.walker.lowest(frame), frame.CFA}) {
+		list := m.list(interpreter, frame)
+		for _, run := range list.within(StackRest{m.walker.lowest(frame), m.endOf(frame, list.stack)}) {
 			calls = append(calls, m.place(run, false)...)
 		}
 	}
 	return calls
+}
+
+// endOf returns where a frame's part of the stack ends. A CFA in no memory, as from
+// an overwritten frame pointer, says nothing of that, and would take in every older run.
+func (m *Merge) endOf(frame *Frame, stack StackRest) target.Addr {
+	if frame.CFA > stack.High {
+		if _, mapped := m.walker.Space.Mapping(frame.CFA - 1); !mapped {
+			return frame.SP
+		}
+	}
+	return max(frame.SP, frame.CFA)
 }
 
 // Gap lists what follows a frame whose caller is unknown: the runs that the walk passes over
@@ -88,8 +98,8 @@ func (m *Merge) Gap(frame *Frame) (calls []Call) {
 
 // inGap lists the runs in a frame's gap, innermost first.
 func (m *Merge) inGap(frame *Frame) (runs []Run) {
-	for i := range m.walker.Interpreters {
-		list, before := m.list(i, frame), len(runs)
+	for _, interpreter := range m.walker.Interpreters {
+		list, before := m.list(interpreter, frame), len(runs)
 		if frame.Gap.Runtime != "" {
 			runs = append(runs, list.within(StackRest{frame.SP, frame.Gap.End})...)
 		} else {
@@ -105,7 +115,7 @@ func (m *Merge) inGap(frame *Frame) (runs []Run) {
 
 // leftOver lists the runs that are older than any that a frame has taken.
 func (m *Merge) leftOver(list *runList, last *Frame) (runs []Run) {
-	walked := StackRest{list.stack.Low, max(last.SP, last.CFA)}
+	walked := StackRest{list.stack.Low, m.endOf(last, list.stack)}
 	for _, run := range slices.Backward(list.runs) {
 		if m.placed[run.Anchor] || list.stack.Contains(last.SP) && walked.Contains(run.Anchor) {
 			break
@@ -126,14 +136,18 @@ func (m *Merge) place(run Run, inGap bool) (calls []Call) {
 }
 
 // list returns an interpreter's runs from a frame on.
-func (m *Merge) list(i int, frame *Frame) *runList {
-	known := m.lists[i]
-	if known != nil && known.stack.Contains(m.walker.lowest(frame)) {
-		return known
+func (m *Merge) list(interpreter Interpreter, frame *Frame) *runList {
+	i := slices.IndexFunc(m.lists, func(list *runList) bool { return list.interpreter == interpreter })
+	holdsStart := i >= 0 && m.lists[i].stack.Contains(m.walker.lowest(frame))
+	if holdsStart && frame.CFA <= m.lists[i].stack.High {
+		return m.lists[i]
 	}
-	// A damaged sp, which is in no stack, must not cost the runs that were found.
-	if stack := m.walker.stackFrom(frame, m.thread); known == nil || stack.Low < stack.High {
-		m.lists[i] = newRunList(stack, m.walker.Interpreters[i].Runs(m.thread, stack))
+	switch stack := m.walker.stackFrom(frame, m.thread); {
+	case i < 0:
+		i, m.lists = len(m.lists), append(m.lists, newRunList(interpreter, m.thread, stack))
+	case stack.Low >= stack.High: // a damaged sp, which is in no stack, must not cost the runs that were found
+	case !holdsStart || stack.High > m.lists[i].stack.High:
+		m.lists[i] = newRunList(interpreter, m.thread, stack)
 	}
 	return m.lists[i]
 }

@@ -13,7 +13,8 @@ import (
 // A Walker walks the stacks of one process.
 type Walker struct {
 	Space *object.Space
-	// Unwinders are asked about each pc in order, before the native ways.
+	// Unwinders are asked about each pc in order, before the native ways. Both lists
+	// may change during a walk, as gdb can come upon a library that it has missed.
 	Unwinders    []Unwinder
 	Interpreters []Interpreter
 
@@ -58,15 +59,30 @@ type Walk struct {
 	turns map[[3]target.Addr]bool
 	// calleeSecondCFA is the SecondCFA of the frame before this one.
 	calleeSecondCFA target.Addr
-	// inner holds each unwinder's latest Activation.
-	inner []Activation
+	// inner holds the latest Activation of each unwinder that has been asked.
+	inner []latest
 	gaps  gaps
+}
+
+type latest struct {
+	runtime    Unwinder
+	activation Activation
+}
+
+func (w *Walk) innerOf(runtime Unwinder) *Activation {
+	for i := range w.inner {
+		if w.inner[i].runtime == runtime {
+			return &w.inner[i].activation
+		}
+	}
+	w.inner = append(w.inner, latest{runtime: runtime})
+	return &w.inner[len(w.inner)-1].activation
 }
 
 // Start begins a walk at the frame that has regs. If interrupted is false, its
 // pc is a return address. A thread that was not stopped has no frame pointer in regs.
 func (w *Walker) Start(regs target.Registers, interrupted bool) *Walk {
-	walk := &Walk{walker: w, inner: make([]Activation, len(w.Unwinders))}
+	walk := &Walk{walker: w}
 	walk.step = Step{Frame: &walk.frame, Arch: w.Space.Arch, Mem: w.Space.Mem, Thread: ThreadOf(w.Space.Arch, 0, &regs), caller: &walk.caller.Regs}
 	if !interrupted {
 		regs.Flags = target.Flags{}
@@ -161,19 +177,20 @@ func (w *Walk) unwind() error {
 // unwindByRuntime has the first runtime that owns the frame, and does not decline, take the step.
 func (w *Walk) unwindByRuntime() (err error) {
 	step, frame := &w.step, &w.frame
-	for i, runtime := range w.walker.Unwinders {
+	for _, runtime := range w.walker.Unwinders {
 		if !runtime.Owns(frame.LookupPC()) {
 			continue
 		}
 		step.reset()
-		step.Inner, frame.Runtime, frame.Via = w.inner[i], runtime, ViaRuntime
+		inner := w.innerOf(runtime)
+		step.Inner, frame.Runtime, frame.Via = *inner, runtime, ViaRuntime
 		if step.unstopped != nil {
 			frame.Activation, err = unwindUnstopped(runtime, step)
 		} else {
 			frame.Activation, err = runtime.Unwind(step)
 		}
 		if !errors.Is(err, ErrDeclined) {
-			w.inner[i] = frame.Activation
+			*inner = frame.Activation
 			return err
 		}
 	}
