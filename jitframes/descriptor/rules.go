@@ -16,9 +16,9 @@ type rule struct {
 	keep                 target.RegSet
 	caller               []assignment
 	outermost            bool
-	// blind means that neither the choice of the rule nor the caller's pc
+	// ignoresStack means that neither the choice of the rule nor the caller's pc
 	// depends on more of a frame than its pc.
-	blind bool
+	ignoresStack bool
 	display
 }
 
@@ -74,7 +74,7 @@ func (l *loader) loadFrames(root *node) {
 			guards |= r.when.inputs
 		}
 		if pc := r.assignment(l.arch.PC); pc != nil && !pc.saved {
-			r.blind = (guards|pc.value.inputs)&(usesFrame|usesCFA) == 0
+			r.ignoresStack = (guards|pc.value.inputs)&(usesFrame|usesCFA) == 0
 		}
 		l.rules = append(l.rules, r)
 	}

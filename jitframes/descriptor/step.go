@@ -184,7 +184,7 @@ func (a assignment) assign(e *evaluator, step *unwind.Step) (w word) {
 // checkProgress stops rules that would make up frames without end.
 func (r *rule) checkProgress(step *unwind.Step, callerPC target.Addr) error {
 	frame := step.Frame
-	if r.blind && callerPC == frame.PC {
+	if r.ignoresStack && callerPC == frame.PC {
 		return r.errorf("the rule loops: the caller gets the frame's own pc, whatever is on the stack")
 	}
 	if !bordersMemory(step.Mem, frame.CFA) {
