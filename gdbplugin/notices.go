@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"regexp"
+
+	"github.com/jitbt/jitbt/internal/report"
 )
 
 // notify has the user told, once only. A notice waits, since in the unwinder gdb may be in mid-line.
@@ -16,6 +18,9 @@ func (l *lasting) notify(texts ...string) {
 
 func (s *session) giveNotices() {
 	if s.opened != nil {
+		if err := s.inferior.coreErr; err != nil {
+			s.notify("cannot read the core, so script frames are missing: " + report.Escape(err.Error()))
+		}
 		s.notify(s.opened.Notices()...)
 		for signal, runtime := range s.opened.RoutineSignals() {
 			s.noteRoutineSignal(signal, runtime)
