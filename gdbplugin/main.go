@@ -159,7 +159,7 @@ func jitbtGoRequest(text *C.char) *C.char {
 	err := errors.New("internal error")
 	guarded(func() {
 		var r request
-		if err = json.Unmarshal([]byte(C.GoString(text)), &r); err == nil {
+		if json.Unmarshal([]byte(C.GoString(text)), &r) == nil {
 			result, err = current.serve(&r)
 		}
 	})

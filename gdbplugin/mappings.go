@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -26,6 +28,8 @@ func parseMappings(text string) (mappings []target.Mapping) {
 	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
 		if m := pattern.FindStringSubmatch(line); m != nil {
 			mappings = append(mappings, target.ParseMapping(m[1], m[2], m[3], m[4], m[5]))
+		} else if n := len(mappings); n > 0 && mappings[n-1].Path != "" && len(mappings[n-1].Path) < unix.PathMax {
+			mappings[n-1].Path += "\n" + strings.TrimRight(line, " ") // a name that holds a newline
 		}
 	}
 	return mappings

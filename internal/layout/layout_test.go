@@ -54,3 +54,12 @@ func TestDescribeGroupsByOriginAndClass(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestReplacedFieldKeepsItsNameInTheSet(t *testing.T) {
+	var set Set
+	var f Field
+	set.Add(&f, "Code.size")
+	if f = Probe.Gives(8); !slices.Equal(set.Describe(), []string{"from probes: Code.size"}) {
+		t.Errorf("got %q", set.Describe())
+	}
+}

@@ -8,21 +8,27 @@ import (
 
 // A Set lists the fields of one layout for `jitbt status`. The zero value is empty.
 // It points at them, so the struct that holds them must not be copied.
-type Set struct{ fields []*Field }
+type Set struct{ fields []namedField }
+
+// A namedField keeps its name even if a probe replaces the whole Field.
+type namedField struct {
+	*Field
+	name string
+}
 
 // Add names a field, as "Class.member" or "Class::member", and fills it from the
 // first known candidate.
 func (s *Set) Add(f *Field, name string, candidates ...Field) {
 	*f = Field{name: unique.Make(name)}
 	f.Fill(candidates...)
-	s.fields = append(s.fields, f)
+	s.fields = append(s.fields, namedField{f, name})
 }
 
 // Names lists the fields that have an origin. With "" it lists the missing ones.
 func (s *Set) Names(origin Origin) (names []string) {
 	for _, f := range s.fields {
 		if f.origin == origin {
-			names = append(names, f.name.Value())
+			names = append(names, f.name)
 		}
 	}
 	return names

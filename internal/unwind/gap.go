@@ -3,7 +3,9 @@ package unwind
 import (
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -137,6 +139,18 @@ func (w *Walker) stackFrom(frame *Frame, thread Thread) StackRest {
 		stack.High = thread.Pointer
 	}
 	return stack
+}
+
+// StartedOn reports whether a stack is the thread's first, and not a coroutine's, whose end is unknown.
+func (t Thread) StartedOn(space *object.Space, stack StackRest) bool {
+	// Only the kernel's few pages lie above the stack of the main thread.
+	const maxKernelMapping = 64 << 10
+	for _, mapping := range slices.Backward(space.Mappings()) {
+		if mapping.End <= stack.High || mapping.End-mapping.Start > maxKernelMapping {
+			return mapping.End == stack.High || stack.High == t.Pointer
+		}
+	}
+	return false
 }
 
 // lowest returns where a frame's data begins. A function that calls nothing may keep it below sp.

@@ -49,6 +49,7 @@ func (in *interpreter) Runs(thread unwind.Thread, stack unwind.StackRest) (runs 
 	if thread.Pointer != 0 {
 		regs.Set(in.arch.TLS, thread.Pointer)
 	}
+	isOwnStack := thread.StartedOn(in.space, stack)
 	e.reset()
 	e.regs = regs
 	s.rows.each(e, func(row target.Addr) {
@@ -65,7 +66,12 @@ func (in *interpreter) Runs(thread unwind.Thread, stack unwind.StackRest) (runs 
 			e.set(slotRow, row)
 		}
 		if e.err == nil && stack.Contains(anchor) {
-			runs = append(runs, unwind.Run{Anchor: anchor, Calls: func(bool) []unwind.Call { return []unwind.Call{e.show(s.display, enter)} }})
+			runs = append(runs, unwind.Run{Anchor: anchor, Calls: func(inGap bool) []unwind.Call {
+				if inGap && !isOwnStack {
+					return nil // the stacks of other coroutines may lie in the same mapping
+				}
+				return []unwind.Call{e.show(s.display, enter)}
+			}})
 		}
 	})
 	in.report(s, e.err)
