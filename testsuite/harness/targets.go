@@ -145,6 +145,8 @@ func (s *Script) detachStopped(live *Session) int {
 	s.Defer(func() { handle.Kill() })
 	s.Check(unix.Tgkill(pid, live.ThreadID(), unix.SIGSTOP))
 	live.Run("handle all nopass") // or gdb hands on the signal of a crash
+	// gdb sends SIGCONT to a thread that it had yet to stop, which cancels the signal above.
+	live.Run("handle SIGSTOP pass", "queue-signal SIGSTOP")
 	live.Expect("detach", "detached")
 	s.waitUntilStopped(pid)
 	return pid
