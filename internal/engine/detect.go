@@ -6,6 +6,7 @@ import (
 
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/cpython"
 	"github.com/jitbt/jitbt/jitframes/ghc"
 	"github.com/jitbt/jitbt/jitframes/hotspot"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey"
@@ -18,6 +19,7 @@ var detectors = []unwind.Detector{
 	v8.Detector,
 	spidermonkey.Detector,
 	ghc.Detector,
+	cpython.Detector,
 }
 
 const (

@@ -23,6 +23,15 @@ func (d DWARF) BitField(path string, bit uint64) Field {
 	return FromDWARF.GivesIf(int(m.Offset), found && m.Bit == bit && m.Offset < maxTypeSize)
 }
 
+// Bit returns the place of a bit field, in bits from the start of its class.
+func (d DWARF) Bit(path string) Field {
+	if d.Types == nil {
+		return Field{}
+	}
+	m, found := d.Types.Member(path)
+	return FromDWARF.GivesIf(int(8*m.Offset+m.Bit), found && m.Offset < maxTypeSize)
+}
+
 // Size returns the size of a type.
 func (d DWARF) Size(name string) Field {
 	if d.Types == nil {

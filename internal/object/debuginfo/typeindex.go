@@ -81,6 +81,12 @@ func (t *Types) add(u *unit) (imports []*unit) {
 			scopes = append(scopes, scope{})
 		case e.tag == dwarf.TagImportedUnit:
 			imports = limits.Append(u.file.budget, imports, e.follow(e.kind).unit)
+		case e.tag == dwarf.TagTypedef && depth == 1:
+			// C names many structures only in this way.
+			if name := e.ownName(); t.defined[name].unit == nil {
+				u.file.budget.Spend(mapCost + len(name))
+				t.defined[name] = e.place
+			}
 		case isScope(e.tag):
 			if inner, ok := t.addScope(e, scopes[depth-1].prefix); ok {
 				scopes = append(scopes, inner)

@@ -9,7 +9,7 @@ import (
 // can be their own bases.
 const maxVisits = 1 << 18
 
-// Types finds C++ types and constants by qualified name, such as "js::jit::JitCode".
+// Types finds C and C++ types and constants by qualified name, such as "js::jit::JitCode".
 type Types struct {
 	defined   map[string]place
 	declared  map[place]string // the names of types that their unit does not define
@@ -24,7 +24,7 @@ type Member struct {
 
 // Size returns the size of a class or enum.
 func (t *Types) Size(name string) (uint64, bool) {
-	e, _ := t.defined[name].entry()
+	e := t.named(name)
 	return e.size.n, e.size.isNumber()
 }
 
@@ -52,7 +52,7 @@ func (t *Types) Enumerators(name string) (all map[string]uint64) {
 func (t *Types) Member(path string) (Member, bool) {
 	names := strings.Split(path, ".")
 	search := memberSearch{Types: t}
-	class, _ := t.defined[names[0]].entry()
+	class := t.named(names[0])
 	var bit uint64
 	for _, name := range names[1:] {
 		member, at, ok := search.find(class.place, name, 0)
@@ -62,6 +62,15 @@ func (t *Types) Member(path string) (Member, bool) {
 		class, bit = t.typeOf(&member), bit+at
 	}
 	return Member{Offset: bit / 8, Bit: bit % 8}, len(names) > 1
+}
+
+// named returns the definition of a type, or a zero entry.
+func (t *Types) named(name string) typeEntry {
+	e, _ := t.defined[name].entry()
+	if e.tag == dwarf.TagTypedef {
+		return t.typeOf(&e)
+	}
+	return e
 }
 
 // typeOf returns the definition of e's type, or a zero entry.

@@ -1,0 +1,45 @@
+package cpython
+
+import (
+	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
+	"github.com/jitbt/jitbt/jitframes/cpython/internal/heap"
+)
+
+const pythonKind = "python"
+
+func (r *runtime) calls(of run) []unwind.Call {
+	calls := make([]unwind.Call, 0, len(of.frames))
+	for _, frame := range of.frames {
+		if call, isCall := r.call(frame); isCall {
+			calls = append(calls, call)
+		}
+	}
+	if of.err != nil {
+		calls = append(calls, unwind.UnreadCalls(runtimeName, of.err))
+	}
+	return calls
+}
+
+// call describes a frame, unless Python's own stacks would leave it out.
+func (r *runtime) call(frame addr) (call unwind.Call, isCall bool) {
+	call = unwind.Call{Runtime: runtimeName, Kind: pythonKind}
+	in := r.heap.Reader()
+	code := r.heap.Code(heap.Untag(in.Field(frame, r.layout.Frame.Code)))
+	if in.Fail(code.Err); in.Err() != nil {
+		call.Doubt(unwind.Function, in.Err())
+		return call, true
+	}
+	index := in.Instruction(frame, code)
+	if !in.HasStarted(frame, code, index) && in.Err() == nil {
+		return call, false
+	}
+	call.Function, call.File = code.Name, code.File
+	call.DoubtIf(unwind.Name, code.NameErr)
+	call.DoubtIf(unwind.File, code.FileErr)
+	if call.Line = in.Line(code, index); call.Line == 0 {
+		call.Doubt(unwind.Line, in.Err())
+	}
+	call.Scope = unwind.ScopeFunc(func() []value.Variable { return r.heap.Args(frame, code) })
+	return call, true
+}

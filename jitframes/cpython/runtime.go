@@ -1,0 +1,76 @@
+package cpython
+
+import (
+	fields "github.com/jitbt/jitbt/internal/layout"
+	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/cpython/internal/heap"
+	"github.com/jitbt/jitbt/jitframes/cpython/internal/layout"
+)
+
+type addr = target.Addr
+
+const runtimeName = "cpython"
+
+// Detector finds CPython, also in a program that has linked it in and hides its symbols.
+var Detector = unwind.Detector{Symbol: "Py_GetVersion", Mark: "PYTHONHASHSEED must be", MinCode: 1 << 20, Detect: detect}
+
+type runtime struct {
+	info   unwind.Info
+	space  *object.Space
+	mem    *target.Memory
+	module *object.Module
+	layout *layout.Layout
+	heap   *heap.Heap
+	// state is the address of _PyRuntime.
+	state addr
+
+	threads   target.Memo[*threadStates]
+	greenlets target.Memo[bool]
+}
+
+// unsupported is a CPython whose layout is not known. It takes no role.
+type unsupported unwind.Info
+
+func (u unsupported) Info() unwind.Info { return unwind.Info(u) }
+
+func detect(space *object.Space, module *object.Module) unwind.Runtime {
+	state := findState(space, module)
+	build := layout.ReadBuild(space.Mem, module, state)
+	if _, exports := module.Lookup("Py_GetVersion"); !exports && state == 0 {
+		return nil
+	}
+	info := unwind.Info{Name: runtimeName, Version: build.String(), Module: module.Path}
+	l, err := layout.New(space.Mem, module, build, state)
+	if err != nil {
+		info.Unsupported = "its calls are not shown: " + err.Error()
+		return unsupported(info)
+	}
+	return &runtime{info: info, space: space, mem: space.Mem, module: module, layout: l, heap: &heap.Heap{Space: space, Layout: l}, state: state}
+}
+
+// findState returns the address of _PyRuntime, or zero.
+func findState(space *object.Space, module *object.Module) addr {
+	const name = "_PyRuntime"
+	own, found := module.Lookup(name)
+	if !found {
+		_, start := module.Section(".PyRuntime")
+		return start
+	}
+	// A program that refers to a library's variable gets a copy, which is then the one in use.
+	if first, holder := space.Lookup(name); holder != nil {
+		if _, isPython := holder.Lookup("Py_GetVersion"); !isPython {
+			return first.Addr
+		}
+	}
+	return own.Addr
+}
+
+func (r *runtime) Info() unwind.Info { return r.info }
+
+// Layout implements unwind.Versioned.
+func (r *runtime) Layout() (string, *fields.Set) { return r.layout.Summary, &r.layout.Set }
+
+// Interprets claims all of the module's code, since the compiler moves parts of the loop into nameless functions.
+func (r *runtime) Interprets(pc addr) bool { return r.module.HasCode(pc) }
