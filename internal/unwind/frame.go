@@ -26,6 +26,9 @@ type Frame struct {
 	// Interrupted is true if PC is the next instruction to run (the innermost
 	// frame, or one under a signal), and false if it is a return address.
 	Interrupted bool
+	// Newer is the Activation of the nearest newer frame that has one, or nil. It tells
+	// an interpreter that its loop has passed control to compiled code.
+	Newer Activation
 
 	// The step that finds the caller fills in the rest.
 

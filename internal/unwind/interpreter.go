@@ -24,9 +24,9 @@ type Interpreter interface {
 type Run struct {
 	// Anchor is an address within that frame. Unlike a count of frames, it cannot slip by one.
 	Anchor target.Addr
-	// Calls lists them, innermost first. inGap means that the walk did not reach
-	// the frame, and so may have missed others that it called.
-	Calls func(inGap bool) []Call
+	// Calls lists them, innermost first. host is that frame. It is nil in a gap, where
+	// the walk did not reach it, and so may have missed others that it called.
+	Calls func(host *Frame) []Call
 }
 
 // UnreadCalls stands for interpreted calls that cannot be read.
@@ -38,7 +38,7 @@ func UnreadCalls(runtime string, why error) Call {
 
 // UnreadRun stands for runs that cannot be read.
 func UnreadRun(runtime string, anchor target.Addr, why error) Run {
-	return Run{anchor, func(bool) []Call { return []Call{UnreadCalls(runtime, why)} }}
+	return Run{anchor, func(*Frame) []Call { return []Call{UnreadCalls(runtime, why)} }}
 }
 
 // A runList is what one interpreter has said of a thread.

@@ -56,7 +56,7 @@ func (m *Merge) inside(frame *Frame) (calls []Call) {
 		}
 		list := m.list(interpreter, frame)
 		for _, run := range list.within(StackRest{m.walker.lowest(frame), m.endOf(frame, list.stack)}) {
-			calls = append(calls, m.place(run, false)...)
+			calls = append(calls, m.place(run, frame)...)
 		}
 	}
 	return calls
@@ -85,7 +85,7 @@ func (m *Merge) Gap(frame *Frame) (calls []Call) {
 	}
 	for _, run := range m.inGap(frame) {
 		// That calls are unknown goes without saying in a gap.
-		if found := m.place(run, true); slices.ContainsFunc(found, func(call Call) bool { return call.IsScript() }) {
+		if found := m.place(run, nil); slices.ContainsFunc(found, func(call Call) bool { return call.IsScript() }) {
 			mark := GapCall(found[0].Runtime)
 			if calls == nil {
 				calls = []Call{mark}
@@ -126,12 +126,12 @@ func (m *Merge) leftOver(list *runList, last *Frame) (runs []Run) {
 	return runs
 }
 
-func (m *Merge) place(run Run, inGap bool) (calls []Call) {
+func (m *Merge) place(run Run, host *Frame) (calls []Call) {
 	if m.placed == nil {
 		m.placed = map[target.Addr]bool{}
 	}
-	m.placed[run.Anchor] = m.placed[run.Anchor] || !inGap
-	fault := m.walker.Space.Mem.TrackReadFaults(func() { calls = run.Calls(inGap) })
+	m.placed[run.Anchor] = m.placed[run.Anchor] || host != nil
+	fault := m.walker.Space.Mem.TrackReadFaults(func() { calls = run.Calls(host) })
 	return withReadFault(calls, fault)
 }
 

@@ -22,7 +22,7 @@ func (f *fakeInterpreter) Interprets(pc target.Addr) bool { return pc != f.other
 func (f *fakeInterpreter) Runs(_ Thread, stack StackRest) (runs []Run) {
 	for i, anchor := range f.anchors {
 		if stack.Contains(anchor) {
-			runs = append(runs, Run{anchor, func(bool) []Call { return []Call{{Runtime: "fake", Function: string(rune('a' + i))}} }})
+			runs = append(runs, Run{anchor, func(*Frame) []Call { return []Call{{Runtime: "fake", Function: string(rune('a' + i))}} }})
 		}
 	}
 	return runs

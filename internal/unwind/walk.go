@@ -160,6 +160,9 @@ func (w *Walk) unwind() error {
 	}
 	var err error
 	fault := step.Mem.TrackReadFaults(func() { err = w.unwindByRuntime() })
+	if err != ErrDeclined && frame.Activation != nil {
+		w.caller.Newer = frame.Activation
+	}
 	if fault != nil && frame.Activation != nil && (err == nil || errors.Is(err, ErrOutermost)) {
 		frame.Activation = faulted{frame.Activation, fault}
 	}

@@ -63,7 +63,7 @@ func (r *runtime) Runs(thread unwind.Thread, stack unwind.StackRest) (runs []unw
 	for _, state := range states {
 		found, err := r.runsOf(state)
 		for _, run := range found {
-			runs = append(runs, unwind.Run{Anchor: run.anchor, Calls: func(bool) []unwind.Call { return r.calls(run) }})
+			runs = append(runs, unwind.Run{Anchor: run.anchor, Calls: func(*unwind.Frame) []unwind.Call { return r.calls(run) }})
 		}
 		if err != nil {
 			runs = append(runs, unwind.UnreadRun(runtimeName, lastAnchor(runs, stack), err))

@@ -66,8 +66,8 @@ func (in *interpreter) Runs(thread unwind.Thread, stack unwind.StackRest) (runs 
 			e.set(slotRow, row)
 		}
 		if e.err == nil && stack.Contains(anchor) {
-			runs = append(runs, unwind.Run{Anchor: anchor, Calls: func(inGap bool) []unwind.Call {
-				if inGap && !isOwnStack {
+			runs = append(runs, unwind.Run{Anchor: anchor, Calls: func(host *unwind.Frame) []unwind.Call {
+				if host == nil && !isOwnStack {
 					return nil // the stacks of other coroutines may lie in the same mapping
 				}
 				return []unwind.Call{e.show(s.display, enter)}

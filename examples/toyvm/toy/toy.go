@@ -61,7 +61,7 @@ func (r *runtime) Runs(thread unwind.Thread, stack unwind.StackRest) (runs []unw
 	in.Fail(err)
 	variable, _ := r.module.Lookup("toy_run")
 	for run := range in.List(in.Word(block+variable.Addr), r.outer.At(in, 0), limits.Frames) {
-		runs = append(runs, unwind.Run{Anchor: run, Calls: func(bool) []unwind.Call { return r.calls(run) }})
+		runs = append(runs, unwind.Run{Anchor: run, Calls: func(*unwind.Frame) []unwind.Call { return r.calls(run) }})
 	}
 	if in.Err() != nil {
 		runs = append(runs, unwind.UnreadRun(runtimeName, stack.Low, in.Err()))

@@ -136,7 +136,7 @@ func FuzzInterpCalls(f *testing.F) {
 	f.Add(p.data)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, run := range (flatProcess{data: data}).view().Runs(unwind.StackRest{Low: flatBase, High: flatBase + target.PageSize}) {
-			for _, call := range unwind.ReadScopes(flatProcess{data: data}.view().Mem, run.Calls(false)) {
+			for _, call := range unwind.ReadScopes(flatProcess{data: data}.view().Mem, run.Calls(new(unwind.Frame))) {
 				if call.Function == "" && call.Doubts == nil {
 					t.Errorf("%+v has no name, and does not say why", call)
 				}

@@ -28,7 +28,7 @@ func (e *Activations) Runs(stack unwind.StackRest) (runs []unwind.Run) {
 	// What cannot be read is a run that says so.
 	_ = e.Mem.Probe(func() { found = e.search(stack) })
 	for _, a := range found {
-		runs = append(runs, unwind.Run{Anchor: a.at, Calls: func(inGap bool) []unwind.Call { return e.calls(&a, inGap) }})
+		runs = append(runs, unwind.Run{Anchor: a.at, Calls: func(host *unwind.Frame) []unwind.Call { return e.calls(&a, host == nil) }})
 	}
 	return runs
 }
