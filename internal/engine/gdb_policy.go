@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -17,7 +19,8 @@ func (e *Engine) StackNeedsHelp(thread unwind.Thread, top target.Registers) bool
 		}
 	}
 	// gdb may get further, as it does past a call that it made itself, and come to generated code there.
-	return walk.Err() != nil && (e.Space.HasGeneratedCode() || unwind.WithRole[unwind.Unwinder](e.found()) != nil)
+	ownsModuleCode := func(runtime unwind.Unwinder) bool { return !runtime.Info().OnlyGenerated }
+	return walk.Err() != nil && (e.Space.HasGeneratedCode() || slices.ContainsFunc(unwind.WithRole[unwind.Unwinder](e.found()), ownsModuleCode))
 }
 
 // NeedsHelp reports whether gdb may be unable to show a frame at pc alone.

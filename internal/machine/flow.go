@@ -25,6 +25,9 @@ type Flow struct {
 	jumpsTo map[target.Addr][]target.Addr
 	// switches are the jumps whose target the code does not show.
 	switches []target.Addr
+	// end follows the last instruction. goesOn is true if the code leads beyond what was asked for.
+	end    target.Addr
+	goesOn bool
 }
 
 // ReadFlow decodes the code from start to end that can be reached from start or
@@ -37,13 +40,14 @@ func (c Code) ReadFlow(start, end target.Addr, roots []target.Addr) *Flow {
 	f := &Flow{start: start, sizes: make([]uint8, size), fallenInto: make([]bool, size+maxInstruction), jumpsTo: map[target.Addr][]target.Addr{}}
 	for open := append(slices.Clone(roots), start); len(open) > 0; {
 		pc := open[len(open)-1]
+		f.goesOn = f.goesOn || pc >= end
 		if open = open[:len(open)-1]; pc-start >= size || f.sizes[pc-start] != 0 {
 			continue
 		}
 		if in = c.Decode(pc, in.Changes[:0]); in.Control == isa.Invalid {
 			return nil
 		}
-		f.sizes[pc-start] = uint8(in.Next - pc)
+		f.sizes[pc-start], f.end = uint8(in.Next-pc), max(f.end, in.Next)
 		if to := in.JumpTarget(); to != 0 {
 			f.jumpsTo[to], open = append(f.jumpsTo[to], pc), append(open, to)
 		}
@@ -56,6 +60,9 @@ func (c Code) ReadFlow(start, end target.Addr, roots []target.Addr) *Flow {
 	}
 	return f
 }
+
+// Extent returns the end of the last instruction that was reached, and whether the code leads past the end that ReadFlow was given.
+func (f *Flow) Extent() (end target.Addr, goesOn bool) { return f.end, f.goesOn }
 
 // holding returns the start of the instruction that has a byte at pc.
 func (f *Flow) holding(pc target.Addr) (target.Addr, bool) {

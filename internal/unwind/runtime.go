@@ -23,6 +23,8 @@ type Info struct {
 	Unsupported string
 	// RoutineSignal names a signal that the runtime takes in normal work, and at which gdb would stop.
 	RoutineSignal string
+	// OnlyGenerated means that, as an Unwinder, it owns no code of a module.
+	OnlyGenerated bool
 }
 
 // WithRole returns those of the runtimes that have a role.

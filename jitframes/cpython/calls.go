@@ -8,10 +8,11 @@ import (
 
 const pythonKind = "python"
 
-func (r *runtime) calls(of run) []unwind.Call {
+// calls describes a run. lags means that its first frame may be past the instruction that it records.
+func (r *runtime) calls(of run, lags bool) []unwind.Call {
 	calls := make([]unwind.Call, 0, len(of.frames))
-	for _, frame := range of.frames {
-		if call, isCall := r.call(frame); isCall {
+	for i, frame := range of.frames {
+		if call, isCall := r.call(frame, lags && i == 0); isCall {
 			calls = append(calls, call)
 		}
 	}
@@ -22,7 +23,7 @@ func (r *runtime) calls(of run) []unwind.Call {
 }
 
 // call describes a frame, unless Python's own stacks would leave it out.
-func (r *runtime) call(frame addr) (call unwind.Call, isCall bool) {
+func (r *runtime) call(frame addr, lags bool) (call unwind.Call, isCall bool) {
 	call = unwind.Call{Runtime: runtimeName, Kind: pythonKind}
 	in := r.heap.Reader()
 	code := r.heap.Code(heap.Untag(in.Field(frame, r.layout.Frame.Code)))
@@ -31,7 +32,7 @@ func (r *runtime) call(frame addr) (call unwind.Call, isCall bool) {
 		return call, true
 	}
 	index := in.Instruction(frame, code)
-	if !in.HasStarted(frame, code, index) && in.Err() == nil {
+	if !in.HasStarted(frame, code, index) && !(lags && in.CanStart(code)) && in.Err() == nil {
 		return call, false
 	}
 	call.Function, call.File = code.Name, code.File
@@ -39,6 +40,11 @@ func (r *runtime) call(frame addr) (call unwind.Call, isCall bool) {
 	call.DoubtIf(unwind.File, code.FileErr)
 	if call.Line = in.Line(code, index); call.Line == 0 {
 		call.Doubt(unwind.Line, in.Err())
+	} else if lags {
+		recorded := call
+		call.Line = 0
+		call.Doubt(unwind.Line, nil)
+		call.Hint([]unwind.Call{recorded})
 	}
 	call.Scope = unwind.ScopeFunc(func() []value.Variable { return r.heap.Args(frame, code) })
 	return call, true

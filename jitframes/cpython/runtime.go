@@ -6,6 +6,7 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/cpython/internal/heap"
+	"github.com/jitbt/jitbt/jitframes/cpython/internal/jit"
 	"github.com/jitbt/jitbt/jitframes/cpython/internal/layout"
 )
 
@@ -25,6 +26,8 @@ type runtime struct {
 	heap   *heap.Heap
 	// state is the address of _PyRuntime.
 	state addr
+	// generated is nil where no generated code is known.
+	generated *jit.Code
 
 	threads   target.Memo[*threadStates]
 	greenlets target.Memo[bool]
@@ -47,7 +50,8 @@ func detect(space *object.Space, module *object.Module) unwind.Runtime {
 		info.Unsupported = "its calls are not shown: " + err.Error()
 		return unsupported(info)
 	}
-	return &runtime{info: info, space: space, mem: space.Mem, module: module, layout: l, heap: &heap.Heap{Space: space, Layout: l}, state: state}
+	r := &runtime{info: info, space: space, mem: space.Mem, module: module, layout: l, heap: &heap.Heap{Space: space, Layout: l}, state: state}
+	return r.withGeneratedCode(build.Branch)
 }
 
 // findState returns the address of _PyRuntime, or zero.

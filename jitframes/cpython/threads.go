@@ -62,8 +62,10 @@ func (r *runtime) Runs(thread unwind.Thread, stack unwind.StackRest) (runs []unw
 	states := all.of(thread, stack)
 	for _, state := range states {
 		found, err := r.runsOf(state)
-		for _, run := range found {
-			runs = append(runs, unwind.Run{Anchor: run.anchor, Calls: func(*unwind.Frame) []unwind.Call { return r.calls(run) }})
+		for i, run := range found {
+			runs = append(runs, unwind.Run{Anchor: run.anchor, Calls: func(host *unwind.Frame) []unwind.Call {
+				return r.calls(run, i == 0 && r.mayLag(run, host))
+			}})
 		}
 		if err != nil {
 			runs = append(runs, unwind.UnreadRun(runtimeName, lastAnchor(runs, stack), err))

@@ -72,6 +72,11 @@ func (r Reader) HasStarted(frame addr, code *Code, index int) bool {
 	return !l.Code.FirstTraceable.Known() || index >= r.Int(code.at, l.Code.FirstTraceable) || l.Owner.Generator.Is(r.Byte(frame, l.Frame.Owner))
 }
 
+// CanStart is false for the code of a constructor's helper.
+func (r Reader) CanStart(code *Code) bool {
+	return r.Int(code.at, r.layout.Code.FirstTraceable) < r.length(code.at)
+}
+
 // Line returns the line of an instruction, or zero if it has none.
 func (r Reader) Line(code *Code, index int) int {
 	table := code.lines.Get(r.heap.Space.Mem, func() lineTable { return r.heap.readLines(code.at) })

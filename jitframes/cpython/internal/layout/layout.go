@@ -31,7 +31,7 @@ type Layout struct {
 	Runtime     struct{ Interpreters, Finalizing Field }
 	Interpreter struct{ Next, Threads Field }
 	// Thread.ID is pthread_self. Status has a flag that is set while the thread may run Python code.
-	Thread struct{ Next, ID, Frame, CFrame, RootCFrame, Status Field }
+	Thread struct{ Next, ID, Frame, CFrame, RootCFrame, Status, Executor Field }
 	CFrame struct{ Previous, Frame Field }
 	// A Frame has either the address of its Instruction or its Index. BytecodeCopy is the
 	// number of the thread's own copy, where each thread has one.
@@ -117,6 +117,7 @@ func (l *Layout) addThreads(s sources) {
 	l.Add(&l.Thread.CFrame, "Thread.cframe", s.member("_ts.cframe"), t.Of(48, 56, 56))
 	l.Add(&l.Thread.RootCFrame, "Thread.root_cframe", s.member("_ts.root_cframe"), t.Of(264, 336, 272))
 	l.Add(&l.Thread.Status, "Thread.status", s.member("_ts._status"), o.get("thread.status"))
+	l.Add(&l.Thread.Executor, "Thread.executor", s.member("_ts.current_executor"), s.known.Of(none, none, none, none, none, 304))
 	l.Add(&l.CFrame.Previous, "CFrame.previous", s.member("_PyCFrame.previous", "_cframe.previous"), t.Of(8, 16, 8))
 	l.Add(&l.CFrame.Frame, "CFrame.frame", s.member("_PyCFrame.current_frame"), t.Of(none, 8, 0))
 
