@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"iter"
-	"slices"
 
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/jitframes/cpython/internal/heap"
@@ -123,7 +122,14 @@ func (r *runtime) framesOfCFrame(cframe, first, end addr) (frames []addr, read i
 // runsByPairs is for 3.10, where each loop runs one frame.
 func (r *runtime) runsByPairs(state addr) (runs []run, err error) {
 	l, in, stack := r.layout, r.heap.Reader(), r.heap.Reader()
-	frames := slices.Collect(r.frames(in, in.Field(state, l.Thread.Frame)))
+	// Each entry is a loop's frame, after any generators through which it throws.
+	var frames [][]addr
+	var passed []addr
+	for frame := range r.frames(in, in.Field(state, l.Thread.Frame)) {
+		if passed = append(passed, frame); !in.PassesThrow(frame) {
+			frames, passed = append(frames, passed), nil
+		}
+	}
 	var cframes []addr
 	root, reachesRoot := l.Thread.RootCFrame.At(stack.Reader, state), false
 	for cframe := range stack.List(stack.Field(state, l.Thread.CFrame), l.CFrame.Previous.At(stack.Reader, 0), limits.Frames) {
@@ -144,7 +150,10 @@ func (r *runtime) runsByPairs(state addr) (runs []run, err error) {
 		if i == len(cframes) {
 			return runs, cmp.Or(stack.Err(), errUnlinked)
 		}
-		runs = append(runs, run{state: state, anchor: cframes[i], frames: []addr{frame}})
+		runs = append(runs, run{state: state, anchor: cframes[i], frames: frame})
+	}
+	if passed != nil {
+		in.Fail(errUnlinked)
 	}
 	return runs, in.Err()
 }

@@ -35,13 +35,17 @@ type Layout struct {
 	CFrame struct{ Previous, Frame Field }
 	// A Frame has either the address of its Instruction or its Index. BytecodeCopy is the
 	// number of the thread's own copy, where each thread has one.
-	Frame struct{ Previous, Code, Instruction, Index, Locals, Owner, IsEntry, BytecodeCopy Field }
+	Frame struct {
+		Previous, Code, Instruction, Index, Locals, Owner, IsEntry, BytecodeCopy Field
+		// These come with Index, as does Code.Instructions.
+		StackDepth, State Field
+	}
 	// Owner has values of Frame.Owner. Those from Entry on mark an entry frame.
 	Owner struct{ Generator, Entry Field }
 	// Code has LocalKinds to mark the arguments that are captured, or else CellArgs and LocalCount.
 	Code struct {
-		Name, File, FirstLine, Lines, Bytecode, BytecodeCopies, FirstTraceable            Field
-		Flags, Args, KeywordArgs, LocalNames, LocalKinds, CellArgs, CellNames, LocalCount Field
+		Name, File, FirstLine, Lines, Bytecode, BytecodeCopies, FirstTraceable, Instructions Field
+		Flags, Args, KeywordArgs, LocalNames, LocalKinds, CellArgs, CellNames, LocalCount    Field
 	}
 	// Object.References is known only where a frame may hold an object that has been freed.
 	Object struct{ References, Type, Length Field }
@@ -126,6 +130,8 @@ func (l *Layout) addThreads(s sources) {
 	l.Add(&l.Frame.Code, "Frame.code", s.member(frame+"f_executable", frame+"f_code", "_frame.f_code"), o.get("frame.executable"), t.Of(32, 32, 0))
 	l.Add(&l.Frame.Instruction, "Frame.instruction", s.member(frame+"instr_ptr", frame+"prev_instr"), o.get("frame.instr_ptr"), t.Of(none, 56, 56))
 	l.Add(&l.Frame.Index, "Frame.lasti", s.member("_frame.f_lasti"), t.Of(96, none, none))
+	l.Add(&l.Frame.StackDepth, "Frame.stackdepth", s.member("_frame.f_stackdepth"), t.Of(80, none, none))
+	l.Add(&l.Frame.State, "Frame.state", s.member("_frame.f_state"), t.Of(108, none, none))
 	l.Add(&l.Frame.Locals, "Frame.locals", s.member(frame+"localsplus", "_frame.f_localsplus"), o.get("frame.localsplus"), t.Of(352, 72, 72))
 	l.Add(&l.Frame.Owner, "Frame.owner", s.member(frame+"owner"), o.get("frame.owner"), t.Of(none, 69, 70))
 	l.Add(&l.Frame.IsEntry, "Frame.is_entry", s.member(frame+"is_entry"), t.Of(none, 68, none))
@@ -152,6 +158,7 @@ func (l *Layout) addCode(s sources) {
 	add(&c.Args, "argcount", o.get("code.argcount"), t.Of(16, 56, 52))
 	add(&c.LocalNames, "localsplusnames", s.member("PyCodeObject.co_varnames"), o.get("code.localsplusnames"), t.Of(72, 96, 96))
 	add(&c.LocalKinds, "localspluskinds", o.get("code.localspluskinds"), t.Of(none, 104, 104))
+	add(&c.Instructions, "code", t.Of(48, none, none))
 	add(&c.CellArgs, "cell2arg", t.Of(96, none, none))
 	add(&c.CellNames, "cellvars", t.Of(88, none, none))
 	add(&c.LocalCount, "nlocals", t.Of(28, none, none))
