@@ -39,13 +39,13 @@ type unsupported unwind.Info
 func (u unsupported) Info() unwind.Info { return unwind.Info(u) }
 
 func detect(space *object.Space, module *object.Module) unwind.Runtime {
-	state := findState(space, module)
-	build := layout.ReadBuild(space.Mem, module, state)
+	own, state := findState(space, module)
+	build := layout.ReadBuild(space.Mem, module, own)
 	if _, exports := module.Lookup("Py_GetVersion"); !exports && state == 0 {
 		return nil
 	}
 	info := unwind.Info{Name: runtimeName, Version: build.String(), Module: module.Path}
-	l, err := layout.New(space.Mem, module, build, state)
+	l, err := layout.New(space.Mem, module, build, own)
 	if err != nil {
 		info.Unsupported = "its calls are not shown: " + err.Error()
 		return unsupported(info)
@@ -54,21 +54,21 @@ func detect(space *object.Space, module *object.Module) unwind.Runtime {
 	return r.withGeneratedCode(build.Branch)
 }
 
-// findState returns the address of _PyRuntime, or zero.
-func findState(space *object.Space, module *object.Module) addr {
+// findState returns the address of the module's own _PyRuntime and of the one in use, or zeros.
+func findState(space *object.Space, module *object.Module) (own, inUse addr) {
 	const name = "_PyRuntime"
-	own, found := module.Lookup(name)
+	symbol, found := module.Lookup(name)
 	if !found {
 		_, start := module.Section(".PyRuntime")
-		return start
+		return start, start
 	}
-	// A program that refers to a library's variable gets a copy, which is then the one in use.
+	// A program that refers to a library's variable gets a copy, which is empty until the loader has filled it.
 	if first, holder := space.Lookup(name); holder != nil {
 		if _, isPython := holder.Lookup("Py_GetVersion"); !isPython {
-			return first.Addr
+			return symbol.Addr, first.Addr
 		}
 	}
-	return own.Addr
+	return symbol.Addr, symbol.Addr
 }
 
 func (r *runtime) Info() unwind.Info { return r.info }

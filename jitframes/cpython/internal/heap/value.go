@@ -30,16 +30,18 @@ func (h *Heap) Value(reference addr) string {
 func (r Reader) alive(object addr) addr {
 	const maxReferences = 1 << 32
 	if l := r.layout.Object.References; l.Known() {
-		if count := r.Field(object, l); count == 0 || count >= maxReferences || count%wordSize == 0 && r.isMapped(count) {
+		if count := r.Field(object, l); count == 0 || count >= maxReferences || count%wordSize == 0 && r.isLink(object, count) {
 			r.Failf("the object at %v has been freed", object)
 		}
 	}
 	return object
 }
 
-func (r Reader) isMapped(at addr) bool {
-	_, mapped := r.heap.Space.Mapping(at)
-	return mapped
+// isLink reports whether a count may be an address. A static object is never freed, and its
+// count starts at a billion, which can be an address in the heap of a program without PIE.
+func (r Reader) isLink(object, count addr) bool {
+	_, mapped := r.heap.Space.Mapping(count)
+	return mapped && r.heap.Space.Module(object) == nil
 }
 
 func (r Reader) show(object addr) string {
@@ -90,7 +92,7 @@ func (r Reader) shownChars() int {
 }
 
 func (r Reader) integer(object addr) string {
-	const digitBits, digitSize = 30, 4
+	const digitBits, digitSize, maxDigits = 30, 4, 1 << 40
 	l := &r.layout.Int
 	var count int64
 	var isNegative bool
@@ -102,11 +104,19 @@ func (r Reader) integer(object addr) string {
 		signed := int64(r.Field(object, r.layout.Object.Length))
 		count, isNegative = max(signed, -signed), signed < 0
 	}
+	if count < 0 || count > maxDigits {
+		r.Failf("the int at %v has %d digits", object, count)
+		return ""
+	}
 	digit := func(i int64) *big.Int {
-		return big.NewInt(int64(r.U32(l.Digits.At(r.Reader, object+addr(i)*digitSize))))
+		n := r.U32(l.Digits.At(r.Reader, object+addr(i)*digitSize))
+		if n>>digitBits != 0 || n == 0 && i == count-1 {
+			r.Failf("the int at %v is damaged", object)
+		}
+		return big.NewInt(int64(n))
 	}
 	if count > 0 {
-		if size := (count-1)*digitBits + int64(digit(count-1).BitLen()); size > value.MaxBigIntBits || size < count {
+		if size := (count-1)*digitBits + int64(digit(count-1).BitLen()); size > value.MaxBigIntBits {
 			return fmt.Sprintf("<int of %d bits>", size)
 		}
 	}
