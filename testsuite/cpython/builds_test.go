@@ -2,13 +2,12 @@
 //
 // A script sees $PYTHON, an interpreter with no symbols or DWARF; $PYTHON_ORIGINAL, the file that it was
 // copied from; $PYTHON_PREFIX, under which that is installed; $PYTHON_MINOR, such as 13; and $PYTHON_ABI,
-// such as 3.13t, which is in the names of its library and its folder of headers.
+// such as 3.13t, which is in the names of its folder of headers and of its library in $PYTHON_LIBRARIES.
 package cpython
 
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -63,6 +62,14 @@ func (b *build) String() string {
 
 func (b *build) original() string { return filepath.Join(b.prefix, "bin", "python"+b.String()) }
 
+// libraries is the folder of libpython.
+func (b *build) libraries() string {
+	if b.prefix == "/usr" {
+		return "/usr/lib/x86_64-linux-gnu"
+	}
+	return filepath.Join(b.prefix, "lib")
+}
+
 func (b *build) copyPrefix() string { return filepath.Join(harness.ScratchDir, "python-"+b.String()) }
 
 func (b *build) copyPath() string { return filepath.Join(b.copyPrefix(), "bin/python3") }
@@ -72,8 +79,8 @@ func (b *build) makeStrippedCopy() error {
 	if err := os.MkdirAll(filepath.Dir(b.copyPath()), 0o755); err != nil {
 		return err
 	}
-	if out, err := exec.Command("strip", "-o", b.copyPath(), b.original()).CombinedOutput(); err != nil {
-		return fmt.Errorf("strip: %w: %s", err, out)
+	if err := stripCopy(b.original(), b.copyPath()); err != nil {
+		return err
 	}
 	return os.Symlink(filepath.Join(b.prefix, "lib"), filepath.Join(b.copyPrefix(), "lib"))
 }
@@ -92,6 +99,7 @@ func (b *build) run(t *testing.T, topic string, vars ...string) {
 	harness.Run(t, topic, slices.Concat([]string{
 		"PYTHON=" + b.stripped(t), "PYTHON_ORIGINAL=" + b.original(), "PYTHON_PREFIX=" + b.prefix,
 		"PYTHON_MINOR=" + strconv.Itoa(b.minor), "PYTHON_ABI=" + b.String(), "PYTHONDONTWRITEBYTECODE=1",
+		"PYTHON_LIBRARIES=" + b.libraries(),
 	}, vars)...)
 }
 

@@ -118,6 +118,11 @@ func (g *Session) CheckRoot(frames []Frame) {
 	}
 }
 
+// CheckMI requires that an IDE is given these frames.
+func (g *Session) CheckMI(frames []Frame) {
+	CheckView(g, "MI", parseMI(g.Run(`interpreter-exec mi -enable-frame-filters -stack-list-frames`)), frames)
+}
+
 func (s *Script) stack(args []string) {
 	args, trace := CutFlag(args, "-trace")
 	args, mi := CutFlag(args, "-mi")
@@ -125,8 +130,7 @@ func (s *Script) stack(args []string) {
 	frames := s.GDB.WholeStack()
 	s.LastWhole = frames
 	if mi {
-		answer := s.GDB.Run(`interpreter-exec mi -enable-frame-filters -stack-list-frames`)
-		CheckView(s, "MI", parseMI(answer), frames)
+		s.GDB.CheckMI(frames)
 	}
 	CheckShape(s, frames, s.ReadFile(args[0]))
 	if trace {
