@@ -20,7 +20,7 @@ func (e *Engine) Calls(frame *unwind.Frame, merge *unwind.Merge) []unwind.Call {
 // ownCalls returns nil for a frame that is named as native code.
 func (e *Engine) ownCalls(frame *unwind.Frame) []unwind.Call {
 	if frame.Runtime == nil {
-		return nil
+		return frame.Calls(e.Space.Mem) // only a green thread's has any
 	}
 	pc, calls := frame.LookupPC(), frame.Calls(e.Space.Mem)
 	if len(calls) == 0 {

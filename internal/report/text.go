@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 type textWriter struct {
@@ -125,7 +127,11 @@ func (w *textWriter) rows(rows []Row) {
 // line is all of a row but its number.
 func (w *textWriter) line(row Row) string {
 	frame, call := row.Frame, w.Detail.Of(row.Call)
-	text := " " + w.address.paint(fmt.Sprintf("0x%016x", uint64(frame.PC))) + " in " + w.describe(call)
+	text := " " + w.describe(call)
+	// The calls of a green thread may have no machine frame.
+	if frame.PC != 0 || frame.Via != unwind.ViaRuntime {
+		text = " " + w.address.paint(fmt.Sprintf("0x%016x", uint64(frame.PC))) + " in" + text
+	}
 	if frame.Module != nil && call.Runtime == "" && (call.File == "" || call.Function == "") {
 		text += " from " + w.file.paint(Escape(frame.Module.Path))
 		if call.Function == "" {

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
@@ -48,8 +49,31 @@ func (m *Memory) Rehearse(size int) {
 // Rehearsing reports whether a rehearsal is under way.
 func (m *Memory) Rehearsing() bool { return m.rehearsal != nil && m.rehearsal.changed == nil }
 
-// Footprint runs work in a rehearsal. Values that it takes from a Cache leave no trace.
+// Reloaded reports whether the cache has all that was read in a rehearsal and since, as of the Reload.
+func (m *Memory) Reloaded() bool { return m.rehearsal != nil && m.rehearsal.changed != nil }
+
+var errNotFetched = errors.New("it was not fetched while the process was paused")
+
+// FromCache runs work on the memory of a pause that has ended. A page that is not in the cache
+// cannot be read. Only a read of more than a page, which is never cached, goes to the process.
+func (m *Memory) FromCache(work func()) {
+	read := m.read
+	defer func() { m.read = read }()
+	m.read = func(data []byte, addr Addr) error {
+		if len(data) <= PageSize {
+			return errNotFetched
+		}
+		return read(data, addr)
+	}
+	work()
+}
+
+// Footprint runs work, and notes what it reads if a rehearsal is under way. Values that it takes from a Cache leave no trace.
 func (m *Memory) Footprint(work func()) Footprint {
+	if !m.Rehearsing() {
+		work()
+		return Footprint{}
+	}
 	r := m.rehearsal
 	from := len(r.read)
 	r.from = from

@@ -55,3 +55,27 @@ func TestReloadTellsWhatHasChanged(t *testing.T) {
 		}
 	}
 }
+
+func TestFromCacheSeesOnlyThePause(t *testing.T) {
+	const fetched, other = 1 * PageSize, 2 * PageSize
+	process := pages{fetched: 1, other: 2}
+	m := NewMemory(process.read)
+	m.Rehearse(1 << 20)
+	m.Bytes(fetched, 1)
+	process[fetched] = 3
+	if m.Reload(process); !m.Reloaded() {
+		t.Fatal("the cache does not count as reloaded")
+	}
+	process[fetched] = 4
+	m.FromCache(func() {
+		if got, err := m.Uint(fetched, 1); got != 3 || err != nil {
+			t.Errorf("got %d, %v, want what the pause saw", got, err)
+		}
+		if got, err := m.Uint(other, 1); !errors.Is(err, errNotFetched) {
+			t.Errorf("got %d, %v from a process that has run on", got, err)
+		}
+	})
+	if got, err := m.Uint(other, 1); got != 2 {
+		t.Errorf("afterwards: got %d, %v", got, err)
+	}
+}

@@ -12,6 +12,15 @@ type Scheduler interface {
 	GreenThreads(walker *Walker) ([]GreenThread, error)
 }
 
+// A Prefetcher is a Scheduler whose threads take too long to describe while a live process
+// is paused. It only fetches their memory then, and they are listed from that after the pause.
+type Prefetcher interface {
+	Scheduler
+	// PrefetchGreen reads all that GreenThreads and its frames will. It is called in
+	// a rehearsal, and again in the pause, where it may leave out what is unchanged.
+	PrefetchGreen()
+}
+
 // A GreenThread is one of a Scheduler's threads.
 type GreenThread struct {
 	// ID is the number by which the program knows the thread.
@@ -21,6 +30,7 @@ type GreenThread struct {
 	// Frames is nil while the thread is Running. A parked stack need not be one
 	// that a CPU could run, as it may lie in pieces or packed in the heap, so the
 	// runtime reads it. One that is a plain stack can return a Walk's Frames.
+	// A call that has no machine frame comes as one with an Activation, and no pc or Runtime.
 	// Threads whose stacks are known to be equal may share one, which is then read once.
 	Frames *Frames
 }

@@ -31,9 +31,10 @@ type runtime struct {
 
 	threads   target.Memo[*threadStates]
 	greenlets target.Memo[bool]
+	rehearsed []rehearsedTask
 }
 
-// unsupported is a CPython whose layout is not known. It takes no role.
+// unsupported is a CPython whose layout is not known. It shows no calls.
 type unsupported unwind.Info
 
 func (u unsupported) Info() unwind.Info { return unwind.Info(u) }

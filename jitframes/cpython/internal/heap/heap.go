@@ -25,6 +25,9 @@ type Heap struct {
 
 	types target.Cache[addr, *pyType]
 	codes target.Cache[addr, *Code]
+
+	bases      target.Cache[baseKey, foundBase]
+	sharedKeys target.Cache[sharedKey, foundKey]
 }
 
 // A Reader is a chain of reads that knows the layout.

@@ -28,6 +28,8 @@ type Layout struct {
 	// Summary says in a few words where the fields came from.
 	Summary string
 
+	Containers Containers
+
 	Runtime     struct{ Interpreters, Finalizing Field }
 	Interpreter struct{ Next, Threads Field }
 	// Thread.ID is pthread_self. Status has a flag that is set while the thread may run Python code.
@@ -85,6 +87,7 @@ func New(mem *target.Memory, module *object.Module, build Build, state target.Ad
 	l.addThreads(s)
 	l.addCode(s)
 	l.addObjects(s)
+	l.addContainers(s, build)
 	if err := l.check(); err != nil {
 		return nil, fmt.Errorf("%s, and %w", why, err)
 	}
