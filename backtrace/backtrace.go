@@ -33,6 +33,9 @@ type Options struct {
 	// reads <string of length N>, and a regular expression's pattern, the data in a
 	// script's URL and the arguments of the command line read "...".
 	Values bool
+	// Locals reads each script call's local variables, and one level of the fields of
+	// those and of its arguments. It implies Values.
+	Locals bool
 	// Interrupt stops a running process's threads together, even those whose
 	// system call may then fail or return early.
 	Interrupt bool
@@ -68,7 +71,8 @@ func (o *Options) load() (engine.Options, error) {
 		Debug:     object.DebugOptions{Sysroot: o.Sysroot, Servers: o.DebugServers, Progress: o.Progress},
 		SideFiles: sidefile.Files{PerfMaps: o.PerfMaps, Jitdumps: o.Jitdumps},
 		NoGuess:   o.NoGuess,
-		Values:    o.Values,
+		Values:    o.Values || o.Locals,
+		Locals:    o.Locals,
 	}
 	var err error
 	if loaded.Debug.Finder, err = object.NewFinder(o.Search, loaded.Debug); err != nil {

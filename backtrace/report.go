@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/value"
 )
 
 // A Report holds the stacks of one process at one moment. It keeps no file
@@ -16,7 +17,7 @@ type Report struct {
 }
 
 func newReport(options *Options) *Report {
-	if options.Values {
+	if options.Values || options.Locals {
 		return &Report{detail: report.Values}
 	}
 	return new(Report)
@@ -40,8 +41,12 @@ type Frame struct {
 	Function string
 	File     string
 	Line     int
-	// Args holds a script call's arguments.
-	Args []Arg
+	// Column counts from one. JavaScript calls have it.
+	Column int
+	// Original is where a source map says that the call was written, or nil.
+	Original *Position
+	// Args holds a script call's arguments, and Locals its other variables if [Options.Locals] is set.
+	Args, Locals []Arg
 	// Module is the path of the ELF file that holds PC.
 	Module string
 	// Runtime names the runtime that made the call. It is empty for native code.
@@ -56,8 +61,21 @@ type Frame struct {
 	Note string
 }
 
-// An Arg is an argument, with its value as short text for people. See [Options.Values].
+// A Position is a place in the source from which a script was generated.
+type Position struct {
+	Function, File string
+	Line, Column   int
+}
+
+// An Arg is a variable, with its value as text for people. See [Options.Values].
 type Arg struct{ Name, Value string }
+
+func argsOf(variables []value.Variable) (args []Arg) {
+	for _, variable := range variables {
+		args = append(args, Arg{variable.Name, variable.Value.String()})
+	}
+	return args
+}
 
 // PID returns the id of the process.
 func (r *Report) PID() int { return r.report.PID }
@@ -115,12 +133,13 @@ func (t Thread) Frames() iter.Seq[Frame] {
 			}
 			for i := range frame.Calls {
 				call := t.detail.Of(&frame.Calls[i])
-				var args []Arg
-				for _, arg := range call.Args() {
-					args = append(args, Arg{arg.Name, arg.Value.String()})
+				var original *Position
+				if call.Original != nil {
+					original = new(Position(*call.Original))
 				}
 				if !yield(Frame{
-					PC: uint64(frame.PC), Function: call.Function, File: call.File, Line: call.Line, Args: args, Module: module,
+					PC: uint64(frame.PC), Function: call.Function, File: call.File, Line: call.Line, Column: call.Column, Original: original,
+					Args: argsOf(call.Args()), Locals: argsOf(call.ReadLocals()), Module: module,
 					Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined, Note: report.Note(call),
 				}) {
 					return

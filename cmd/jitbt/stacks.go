@@ -75,6 +75,7 @@ func (f *stackFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.script, "script", false, "print only script frames")
 	cmd.Flags().BoolVar(&f.options.Green, "green", false, "also print the threads that a runtime schedules itself, such as Haskell's")
 	cmd.Flags().BoolVar(&f.options.Values, "values", false, "show what strings hold, which may be passwords")
+	cmd.Flags().BoolVar(&f.options.Locals, "locals", false, "also print script frames' local variables, and one level of fields; implies --values")
 	cmd.Flags().BoolVar(&f.full, "full", false, "do not fold recursions or group equal threads")
 	cmd.Flags().StringArrayVar(&f.options.Descriptors, "descriptor", nil, "unwind the frames that `FILE` describes; may be repeated")
 	cmd.Flags().StringArrayVar(&f.options.PerfMaps, "perf-map", nil, "name generated code from the perf map `FILE`")

@@ -48,7 +48,7 @@ func costOf(frame *report.Frame) int {
 	size := int(unsafe.Sizeof(*frame))
 	for _, call := range frame.Calls {
 		size += int(unsafe.Sizeof(call)) + len(call.Function) + len(call.File)
-		for _, arg := range call.Args() {
+		for _, arg := range slices.Concat(call.Args(), call.ReadLocals()) {
 			size += 2*int(unsafe.Sizeof(arg)) + len(arg.Value.String())
 		}
 	}

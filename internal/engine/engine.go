@@ -26,6 +26,8 @@ type Options struct {
 	NoGuess     bool
 	// Values is object.Space.Values.
 	Values bool
+	// Locals has captured stacks hold each script call's local variables.
+	Locals bool
 }
 
 // An Engine unwinds one process. It is not safe for concurrent use.

@@ -66,7 +66,11 @@ type record struct {
 // record keeps what a report needs of a frame. Equal frames share one record,
 // so that a recursion is small and is named once.
 func (e *Engine) record(frame *unwind.Frame, merge *unwind.Merge) *report.Frame {
-	pc, via, calls := frame.LookupPC(), frame.Via, unwind.ReadScopes(e.Space.Mem, e.Calls(frame, merge))
+	read := unwind.ReadScopes
+	if e.options.Locals {
+		read = unwind.ReadVariables
+	}
+	pc, via, calls := frame.LookupPC(), frame.Via, read(e.Space.Mem, e.Calls(frame, merge))
 	if frame.Gap != nil && len(calls) > 0 && unwind.IsGap(calls[len(calls)-1]) {
 		via = unwind.ViaGap
 	}

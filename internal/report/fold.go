@@ -59,7 +59,7 @@ func group(stacks []Stack, options Options) (groups [][]*Stack) {
 		var hash uint64
 		for _, row := range rows {
 			hash = hash*31 + maphash.Comparable(seed, row.site())
-			for _, arg := range row.Call.Args() {
+			for _, arg := range slices.Concat(row.Call.Args(), row.Call.ReadLocals()) {
 				hash += maphash.Comparable(seed, arg)
 			}
 		}
@@ -77,6 +77,7 @@ func sameStack(a, b *Stack, options Options) bool {
 	rowsA, moreA := a.Rows(options.Selection)
 	rowsB, moreB := b.Rows(options.Selection)
 	return a.Stop == b.Stop && a.mounted() == b.mounted() && moreA == moreB && slices.EqualFunc(rowsA, rowsB, func(x, y Row) bool {
-		return x.Number == y.Number && x.Frame.PC == y.Frame.PC && (x.Call == y.Call || options.Detail.Describe(x.Call) == options.Detail.Describe(y.Call))
+		return x.Number == y.Number && x.Frame.PC == y.Frame.PC && (x.Call == y.Call ||
+			options.Detail.Describe(x.Call) == options.Detail.Describe(y.Call) && slices.Equal(x.Call.ReadLocals(), y.Call.ReadLocals()))
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
 )
 
 // jsonFormat changes only if a reader of the older format would go wrong.
@@ -39,19 +40,28 @@ type (
 		Stop     string `json:"stop,omitempty"`
 	}
 	jsonCall struct {
-		PC       string    `json:"pc"`
-		Function string    `json:"function,omitempty"`
-		File     string    `json:"file,omitempty"`
-		Line     int       `json:"line,omitempty"`
-		Args     []jsonArg `json:"args,omitempty"`
-		Module   string    `json:"module,omitempty"`
-		Offset   string    `json:"offset,omitempty"`
-		Runtime  string    `json:"runtime,omitempty"`
-		Kind     string    `json:"kind,omitempty"`
-		Internal bool      `json:"internal,omitempty"`
-		Inlined  bool      `json:"inlined,omitempty"`
-		Note     string    `json:"note,omitempty"`
-		Via      string    `json:"via,omitempty"`
+		PC       string        `json:"pc"`
+		Function string        `json:"function,omitempty"`
+		File     string        `json:"file,omitempty"`
+		Line     int           `json:"line,omitempty"`
+		Column   int           `json:"column,omitempty"`
+		Original *jsonPosition `json:"original,omitempty"`
+		Args     []jsonArg     `json:"args,omitempty"`
+		Locals   []jsonArg     `json:"locals,omitempty"`
+		Module   string        `json:"module,omitempty"`
+		Offset   string        `json:"offset,omitempty"`
+		Runtime  string        `json:"runtime,omitempty"`
+		Kind     string        `json:"kind,omitempty"`
+		Internal bool          `json:"internal,omitempty"`
+		Inlined  bool          `json:"inlined,omitempty"`
+		Note     string        `json:"note,omitempty"`
+		Via      string        `json:"via,omitempty"`
+	}
+	jsonPosition struct {
+		Function string `json:"function,omitempty"`
+		File     string `json:"file,omitempty"`
+		Line     int    `json:"line,omitempty"`
+		Column   int    `json:"column,omitempty"`
 	}
 	jsonArg struct {
 		Name  string `json:"name"`
@@ -114,12 +124,10 @@ func threadOf(stack *Stack, more bool) jsonThread {
 
 func callOf(frame *Frame, call *unwind.Call) jsonCall {
 	entry := jsonCall{
-		PC: frame.PC.String(), Function: call.Function, File: call.File, Line: call.Line,
+		PC: frame.PC.String(), Function: call.Function, File: call.File, Line: call.Line, Column: call.Column,
+		Original: (*jsonPosition)(call.Original), Args: jsonVariables(call.Args()), Locals: jsonVariables(call.ReadLocals()),
 		Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined,
 		Note: Note(call), Via: string(frame.Via),
-	}
-	for _, arg := range call.Args() {
-		entry.Args = append(entry.Args, jsonArg{arg.Name, arg.Value.String()})
 	}
 	if frame.Module != nil {
 		entry.Module, entry.Offset = frame.Module.Path, frame.offset().String()
@@ -127,12 +135,19 @@ func callOf(frame *Frame, call *unwind.Call) jsonCall {
 	return entry
 }
 
+func jsonVariables(variables []value.Variable) (list []jsonArg) {
+	for _, variable := range variables {
+		list = append(list, jsonArg{variable.Name, variable.Value.String()})
+	}
+	return list
+}
+
 // JSON returns one of our own types as a line of plain ASCII, without the newline.
-func JSON(value any) string {
+func JSON(object any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(asciiWriter{&text})
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // into memory
+	_ = encoder.Encode(object) // into memory
 	return strings.TrimSpace(text.String())
 }
 

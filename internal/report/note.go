@@ -22,7 +22,7 @@ var partNames = []struct {
 	{unwind.Function, "function"}, {unwind.Name, "name"}, {unwind.RunTimeName, "run-time name"},
 	{unwind.File, "file"}, {unwind.Line, "line"}, {unwind.InlinedCalls, "inlined calls"},
 	{unwind.InlinedBuiltins, "inlined builtins"}, {unwind.ScriptCalls, "script calls"},
-	{unwind.Kind, "kind"}, {unwind.Arguments, "arguments"}, {unwind.Callers, "callers"},
+	{unwind.Kind, "kind"}, {unwind.Arguments, "arguments"}, {unwind.Locals, "locals"}, {unwind.Callers, "callers"},
 }
 
 func inWords(doubt unwind.Doubt) string {

@@ -138,5 +138,8 @@ func (w *textWriter) line(row Row) string {
 			text += "+" + frame.offset().String()
 		}
 	}
+	for _, local := range call.ReadLocals() {
+		text += "\n        " + w.argument.paint(Escape(local.Name)) + " = " + Escape(local.Value.String())
+	}
 	return text + "\n"
 }

@@ -145,6 +145,9 @@ func (m *Memory) Probe(work func()) error {
 	return m.fault
 }
 
+// HasFaulted reports whether the work that is being tracked has met a read fault so far.
+func (m *Memory) HasFaulted() bool { return m.fault != nil }
+
 // ProbeWord is Word within a Probe.
 func (m *Memory) ProbeWord(addr Addr) (Addr, error) {
 	outer := m.fault

@@ -12,6 +12,14 @@ type Call struct {
 	Function string
 	File     string
 	Line     int
+	// Column counts from one, in the units of the runtime's own traces.
+	Column int
+	// OnLongLine means that the line has over LongLine characters, so that it says little without the column.
+	OnLongLine bool
+	// Original is where a source map says that the call was written, or nil.
+	Original *Position
+	// Source is nil unless the runtime keeps the script's text.
+	Source Source
 	// Runtime is the Info.Name of the runtime that made the call; empty for native code.
 	Runtime string
 	// Kind is a script frame's tier ("ion"), or an Internal frame's type ("Exit").
@@ -28,6 +36,9 @@ type Call struct {
 	Doubts []Doubt
 }
 
+// LongLine is longer than the lines that people write.
+const LongLine = 200
+
 // RegexpKind is the Kind of a call whose Function is a regular expression, as "/a+b/g".
 const RegexpKind = "regexp"
 
@@ -36,9 +47,11 @@ func (c *Call) IsScript() bool { return c.Runtime != "" && !c.Internal }
 
 // Equal reports whether two calls say the same.
 func (c Call) Equal(other Call) bool {
-	return c.Function == other.Function && c.File == other.File && c.Line == other.Line &&
+	return c.Function == other.Function && c.File == other.File && c.Line == other.Line && c.Column == other.Column &&
+		c.Source == other.Source && (c.Original == other.Original || c.Original != nil && other.Original != nil && *c.Original == *other.Original) &&
 		c.Runtime == other.Runtime && c.Kind == other.Kind && c.Internal == other.Internal && c.Inlined == other.Inlined &&
-		slices.EqualFunc(c.Doubts, other.Doubts, Doubt.equal) && slices.EqualFunc(c.Args(), other.Args(), sameVariable)
+		slices.EqualFunc(c.Doubts, other.Doubts, Doubt.equal) && slices.EqualFunc(c.Args(), other.Args(), sameVariable) &&
+		slices.EqualFunc(c.ReadLocals(), other.ReadLocals(), sameVariable)
 }
 
 // Generated starts a Call for generated code of which no runtime is known.

@@ -34,6 +34,7 @@ const (
 	ScriptCalls
 	Kind
 	Arguments
+	Locals
 	// Callers are the frames that follow.
 	Callers
 )

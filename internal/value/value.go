@@ -38,6 +38,10 @@ const (
 	Uninitialized = "<uninitialized>"
 	// Unavailable is a value that exists, but cannot be found or read at this stop.
 	Unavailable = "<unavailable>"
+	// Accessor is a field whose value only its getter could tell.
+	Accessor = "<getter>"
+	// Hole is an element that an array does not have.
+	Hole = "<empty>"
 )
 
 // How much is shown, and so how much a runtime need read.
@@ -60,21 +64,51 @@ func Quote(start string, more bool) string {
 func UnreadString(length int) string { return "<string of length " + strconv.Itoa(length) + ">" }
 
 // Shorten cuts a name to MaxChars.
-func Shorten(name string) string {
-	if runes := []rune(name); len(runes) > MaxChars {
-		return string(runes[:MaxChars]) + "..."
+func Shorten(name string) string { return cut(name, MaxChars) }
+
+func cut(text string, chars int) string {
+	for at := range text {
+		if chars--; chars < 0 {
+			return text[:at] + "..."
+		}
 	}
-	return name
+	return text
 }
 
-// AppendArgs adds the first MaxArgs of count arguments to args, and says how many are left out.
+// AppendArgs adds the first MaxArgs of count arguments to args, and one more that stands for the rest.
 func AppendArgs(args []Variable, count int, argument func(i int) (name string, value Value)) []Variable {
 	for i := range min(count, MaxArgs) {
 		name, value := argument(i)
-		args = append(args, Variable{Shorten(name), value})
+		args = append(args, Variable{name, value})
 	}
 	if count > MaxArgs {
-		args = append(args, Variable{"...", Text("<" + strconv.Itoa(count-MaxArgs) + " more>")})
+		args = append(args, Variable{"...", &moreArgs{count, argument}})
 	}
 	return args
+}
+
+type moreArgs struct {
+	count    int
+	argument func(i int) (name string, value Value)
+}
+
+func (m *moreArgs) String() string { return "<" + strconv.Itoa(m.count-MaxArgs) + " more>" }
+
+// maxAllArgs is more than any language lets a function declare.
+const maxAllArgs = 1 << 16
+
+// WithAllArgs puts in the arguments that AppendArgs has left out.
+func WithAllArgs(variables []Variable) (all []Variable) {
+	for _, variable := range variables {
+		more, ok := variable.Value.(*moreArgs)
+		if !ok {
+			all = append(all, variable)
+			continue
+		}
+		for i := MaxArgs; i < min(more.count, maxAllArgs); i++ {
+			name, value := more.argument(i)
+			all = append(all, Variable{name, value})
+		}
+	}
+	return all
 }

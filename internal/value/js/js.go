@@ -48,12 +48,12 @@ func Function(name string) string { return "[function " + value.Shorten(name) + 
 // Object writes any other object by its class.
 func Object(class string) string { return "[object " + value.Shorten(class) + "]" }
 
-// Args lists a call's receiver, unless that is undefined, and the first of its
+// Args lists a call's receiver, unless that is the Text Undefined, and the first of its
 // count arguments. One without a name goes by its position.
-func Args(this string, count int, argument func(i int) (string, value.Value)) []value.Variable {
+func Args(this value.Value, count int, argument func(i int) (string, value.Value)) []value.Variable {
 	args := make([]value.Variable, 0, 1+min(count, value.MaxArgs))
-	if this != Undefined {
-		args = append(args, value.Variable{Name: "this", Value: value.Text(this)})
+	if this != value.Text(Undefined) {
+		args = append(args, value.Variable{Name: "this", Value: this})
 	}
 	return value.AppendArgs(args, count, func(i int) (string, value.Value) {
 		name, found := argument(i)

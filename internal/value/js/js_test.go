@@ -30,7 +30,7 @@ func TestValues(t *testing.T) {
 }
 
 func TestArgsAreBounded(t *testing.T) {
-	args := Args(Undefined, 1<<30, func(int) (string, value.Value) { return "", value.Text(Null) })
+	args := Args(value.Text(Undefined), 1<<30, func(int) (string, value.Value) { return "", value.Text(Null) })
 	if len(args) != value.MaxArgs+1 || args[1].Name != "arguments[1]" || args[value.MaxArgs].Value.String() != "<1073741808 more>" {
 		t.Errorf("got %v", args)
 	}

@@ -37,7 +37,7 @@ func (h *Heap) Args(c *Callee, s Slots, actuals int, at Place) []value.Variable 
 	// The signature may have been read for another closure, which a damaged one contradicts.
 	if sig == nil || len(sig.formals) != min(c.Formals, value.MaxArgs) {
 		// The slots may be stale copies of formals that live elsewhere.
-		return js.Args(value.Unavailable, c.Formals, func(int) (string, value.Value) { return "", value.Text(value.Unavailable) })
+		return js.Args(value.Text(value.Unavailable), c.Formals, func(int) (string, value.Value) { return "", value.Text(value.Unavailable) })
 	}
 	count, rest := max(c.Formals, actuals), -1
 	if sig.hasRest {
@@ -48,7 +48,7 @@ func (h *Heap) Args(c *Callee, s Slots, actuals int, at Place) []value.Variable 
 	if h.Mem.Probe(func() { this = h.show(h.receiver(c, sig, s, at)) }) != nil {
 		this = value.Unavailable
 	}
-	return js.Args(this, count, func(i int) (string, value.Value) {
+	return js.Args(value.Text(this), count, func(i int) (string, value.Value) {
 		if i >= c.Formals {
 			return "", value.Lazy(func() string { return h.show(h.aliased(sig, s, i)) })
 		}

@@ -52,7 +52,7 @@ func (h *Heap) Args(p Passed) []value.Variable {
 	if kind := f.flags & functionKindMask; kind == arrowFunction || kind == asyncArrowFunction {
 		p.This = js.Undefined // it ignores what it is passed
 	}
-	return js.Args(p.This, max(p.Count, sig.count), func(i int) (string, value.Value) {
+	return js.Args(value.Text(p.This), max(p.Count, sig.count), func(i int) (string, value.Value) {
 		var param formal
 		if i < len(sig.formals) {
 			param = sig.formals[i]

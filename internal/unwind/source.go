@@ -1,0 +1,25 @@
+package unwind
+
+// A Source is the text of a script, as its runtime keeps it. The calls of one script should
+// share one, which must be comparable. It reads the process, so it holds for one stop.
+type Source interface {
+	// Text gives the whole script, up to MaxSource, or says why it cannot.
+	Text() (SourceText, error)
+}
+
+// MaxSource is the most characters of one script that are read.
+const MaxSource = 1 << 27
+
+// SourceText is a script in UTF-8.
+type SourceText struct {
+	Text string
+	// LineOffset counts the lines of its file before the script, and ColumnOffset the characters
+	// before it in its first line. One that stands in a web page has both.
+	LineOffset, ColumnOffset int
+}
+
+// A Position is a place in the source from which a script was generated.
+type Position struct {
+	Function, File string
+	Line, Column   int
+}
