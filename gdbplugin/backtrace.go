@@ -12,12 +12,13 @@ import (
 
 type backtraceFlags struct {
 	report.Selection
-	all, green, json bool
+	all, green, json, locals bool
 }
 
 func (s *session) parseBacktrace(words []string) (flags backtraceFlags, err error) {
 	switches := map[string]*bool{
 		"--all": &flags.all, "--green": &flags.green, "--script": &flags.ScriptOnly, "--json": &flags.json, "--values": new(bool),
+		"--locals": &flags.locals,
 	}
 	for i := 0; i < len(words) && err == nil; i++ {
 		if on := switches[words[i]]; on != nil {
@@ -62,6 +63,10 @@ func (s *session) backtrace(words []string) error {
 		return err
 	}
 	e := s.engine()
+	defer e.SetLocals(false)
+	if e.SetLocals(flags.locals); flags.locals {
+		s.detail = report.Values
+	}
 	stacks := make([]report.Stack, len(threads))
 	for i, thread := range threads {
 		stacks[i] = e.Capture(thread.thread(s.arch), flags.Selection)

@@ -24,7 +24,14 @@ type command struct {
 	Help      string `json:"help"`
 }
 
-const anyNumber = math.MaxInt
+const (
+	anyNumber = math.MaxInt
+	// wholeLine is the maxWords of a command that takes what was typed as one word, quotes and all.
+	wholeLine = math.MaxInt - 1
+)
+
+// repeating are the commands that an empty line runs again.
+var repeating = []string{"jitbt up", "jitbt down", "jitbt list"}
 
 // commands lists them, each after its prefix. A new one needs only a row here.
 func commands() []command {
@@ -34,7 +41,7 @@ func commands() []command {
 Plain "bt" already does. These commands do it faster, and tell how it was done.`},
 
 		{"jitbt bt", "NONE", anyNumber, (*session).backtrace, `Print the whole stack, native and script frames together, much faster than "bt".
-Usage: jitbt bt [N | -N] [--all] [--green] [--script] [--json] [--values] [--search DIR]
+Usage: jitbt bt [N | -N] [--all] [--green] [--script] [--json] [--values] [--locals] [--search DIR]
 
   N, -N      only the innermost, or outermost, N calls
   --all      every thread
@@ -42,9 +49,36 @@ Usage: jitbt bt [N | -N] [--all] [--green] [--script] [--json] [--values] [--sea
   --script   script frames only
   --json     JSON, for programs to read
   --values   accepted as by "jitbt pid", but changes nothing
+  --locals   also the script calls' variables, and one level of fields
   --search   from now on, find a core's files by build id anywhere below DIR
 
 "set print frame-arguments" decides what is shown of arguments, in JSON too.`},
+
+		{"jitbt up", "NONE", 1, (*session).up, `Select the script call that made the selected one, passing over native frames.
+Usage: jitbt up [N]
+
+Unlike "up", it reaches each of the inlined or interpreted calls in one frame.
+N is how many calls to go. With 0 it shows the current one.`},
+
+		{"jitbt down", "NONE", 1, (*session).down, `Select the script call that the selected one has made, passing over native frames.
+Usage: jitbt down [N]`},
+
+		{"jitbt list", "NONE", wholeLine, (*session).list, `List the source of the selected script call, or else of the nearest one up the stack.
+Usage: jitbt list [LINE | FIRST,LAST | .]
+
+Alone, it lists around the current line, and then goes on. "." goes back there.
+The text is the process's own copy, if the runtime keeps one. Otherwise it is
+the file, which "directory" and "set substitute-path" help to find.`},
+
+		{"jitbt locals", "NONE", 0, (*session).locals, `Show the arguments and variables of the selected script call, or else of the nearest one up the stack.
+Usage: jitbt locals`},
+
+		{"jitbt print", "NONE", wholeLine, (*session).print, `Print a script variable, or a part of one.
+Usage: jitbt print PATH
+
+PATH is a name and any number of steps, as in order.items[0].sku or headers["host"].
+Only memory is read: a getter or a proxy is named, and never run.
+"set print elements" and "set print max-depth" say how much is printed.`},
 
 		{"jitbt status", "NONE", 0, (*session).status, `Show the runtimes that were found, and what is unsupported and why.
 Usage: jitbt status`},
@@ -80,8 +114,12 @@ type unexpected string
 
 func (word unexpected) Error() string { return `unexpected "` + string(word) + `"` }
 
-func (s *session) run(name string, words []string) (err error) {
-	if c := findCommand(name); len(words) > c.maxWords {
+func (s *session) run(name string, words []string, line string) (err error) {
+	c := findCommand(name)
+	if line = strings.TrimSpace(line); c.maxWords == wholeLine && line != "" {
+		words = []string{line}
+	}
+	if len(words) > c.maxWords {
 		err = unexpected(words[c.maxWords])
 	} else {
 		err = c.run(s, words)

@@ -8,7 +8,9 @@ import (
 // handle takes one of gdb's events, or of the shim's. It only notes a change of the target, which may come from within a query.
 func (s *session) handle(event string, inferior int) {
 	switch event {
-	case "cont", "memory_changed", "register_changed", "inferior_call":
+	case "cont", "inferior_call":
+		s.stackIsCurrent, s.selected, s.listed, s.pages = false, nil, listPosition{}, nil
+	case "memory_changed", "register_changed":
 		s.stackIsCurrent = false
 	case "new_objfile", "free_objfile":
 		s.modulesChanged, s.stackIsCurrent, s.nativeAnswersHold = true, false, false

@@ -13,18 +13,27 @@ type request struct {
 	Registers gdbRegisters
 	Command   string
 	Words     []string
+	Line      string
 	Text      []byte
+	Scope     scopeRequest
+	Number    int
 	Stop      gdbStop
 }
 
 func (s *session) serve(r *request) (any, error) {
 	switch r.Op {
 	case "commands":
-		return commands(), nil
+		return map[string]any{"all": commands(), "repeating": repeating}, nil
 	case "architecture":
 		return s.useArchitecture(r.Arch, r.Registers), nil
 	case "command":
-		return nil, s.run(r.Command, r.Words)
+		return nil, s.run(r.Command, r.Words, r.Line)
+	case "scope":
+		return s.scope(r.Scope)
+	case "parts":
+		return s.parts(r.Number)
+	case "script caller is":
+		return s.scriptCallerIs(string(r.Text), r.Number)
 	case "escape":
 		return report.Escape(string(r.Text)), nil
 	case "needs filter":

@@ -26,6 +26,10 @@ type session struct {
 	strayAt   uint64
 	stack     stack
 	announced place
+	// selected, listed and pages hold until the process runs on.
+	selected *selectedCall
+	listed   listPosition
+	pages    map[int]page
 	// fileProblems is for that version of the modules, and nil until it is needed.
 	fileProblems map[*object.Module]string
 	problemsAt   int
@@ -46,6 +50,7 @@ type lasting struct {
 	// filterUnfinished may mean Ctrl-C. Where that strikes, gdb goes on believing that the frame has no caller.
 	filterUnfinished bool
 	hasClaimed       bool
+	lastHandle       int
 	// notices wait to be given; told holds all that ever were.
 	notices []string
 	told    map[string]bool

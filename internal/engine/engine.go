@@ -88,6 +88,9 @@ func (e *Engine) Refresh() {
 	}
 }
 
+// SetLocals changes Options.Locals.
+func (e *Engine) SetLocals(on bool) { e.options.Locals = on }
+
 // Close releases the files that the engine has mapped.
 func (e *Engine) Close() { e.Space.Close() }
 

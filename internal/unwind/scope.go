@@ -17,7 +17,8 @@ type Scope interface {
 type LocalScope interface {
 	Scope
 	// Locals lists those that are in scope where the call stands, innermost first, and then those that its
-	// function has captured. An error says in a few words why some or all are missing.
+	// function has captured. One with the name of an argument hides that, so it leaves out a
+	// captured variable that an argument hides. An error says in a few words why some or all are missing.
 	Locals() ([]value.Variable, error)
 }
 

@@ -80,27 +80,34 @@ func Open(mem *target.Memory, v Value) (contents Contents, err error) {
 	return contents, nil
 }
 
-// Parts yields the elements from the index first on, then the entries, then the fields. An error means that more would follow.
-func (c *Contents) Parts(mem *target.Memory, first int, yield func(Part) bool) error {
-	for i := first; c.Element != nil && i < c.Length; i++ {
-		if !yield(Part{Variable{index(i), c.element(mem, i)}, true}) {
-			return nil
+// Parts yields the elements, then the entries, then the fields, but for the first skip of them. An error means that more would follow.
+func (c *Contents) Parts(mem *target.Memory, skip int, yield func(Part) bool) error {
+	if c.Element != nil {
+		for i := skip; i < c.Length; i++ {
+			if !yield(Part{Variable{index(i), c.element(mem, i)}, true}) {
+				return nil
+			}
 		}
+		skip -= c.Length
 	}
-	position, goOn := 0, true
+	seen, goOn := 0, true
 	err := each(mem, c.Entries, func(key, v Value) bool {
-		if key == nil {
-			goOn = yield(Part{Variable{index(position), v}, true})
-		} else {
+		switch seen++; {
+		case seen <= skip:
+		case key == nil:
+			goOn = yield(Part{Variable{index(seen - 1), v}, true})
+		default:
 			goOn = yield(Part{Variable{"[" + keyText(mem, key) + "]", v}, false})
 		}
-		position++
 		return goOn
 	})
 	if err != nil || !goOn {
 		return err
 	}
-	return each(mem, c.Fields, func(name string, v Value) bool { return yield(Part{Variable{name, v}, false}) })
+	return each(mem, c.Fields, func(name string, v Value) bool {
+		seen++
+		return seen <= skip || yield(Part{Variable{name, v}, false})
+	})
 }
 
 func index(i int) string { return "[" + strconv.Itoa(i) + "]" }

@@ -10,11 +10,11 @@ from typing import Any, Callable, Iterable, Iterator
 import gdb
 from gdb.FrameDecorator import FrameDecorator
 
-from .arguments import Variable, as_value
 from .library import FRAME_KINDS
 from .queries import describe_frame
 from .session import Session
 from .text import printable, raw
+from .variables import Variable, as_value, from_library, ide_opens_values
 
 # The reasons for which gdb itself prints no "Backtrace stopped".
 QUIET_STOPS = gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_NULL_ID, gdb.FRAME_UNWIND_OUTERMOST
@@ -98,9 +98,10 @@ class NativeFrame(Shown):
 
 
 class RuntimeCall(Shown):
-    def __init__(self, base: FrameDecorator, call: dict[str, Any]) -> None:
+    def __init__(self, base: FrameDecorator, session: Session, call: dict[str, Any], index: int) -> None:
+        """index counts the lines that the backtrace has for the frame before this one."""
         super().__init__(base)
-        self._call = call
+        self._session, self._call, self._index = session, call, index
 
     def function(self) -> str:
         return printable(self._call["title"])
@@ -112,12 +113,23 @@ class RuntimeCall(Shown):
         return self._call.get("line")
 
     def frame_args(self) -> list[Variable]:
+        if ide_opens_values():
+            return self._scope(args=True)
         architecture = self.inferior_frame().architecture()
         args = self._call.get("args", ())
         return [Variable(printable(name), as_value(printable(text), architecture)) for name, text in args]
 
-    def frame_locals(self) -> None:
-        return None
+    def frame_locals(self) -> list[Variable]:
+        return self._scope(args=False)
+
+    def _scope(self, args: bool) -> list[Variable]:
+        frame = self.inferior_frame()
+        place = {"level": frame.level(), "pc": frame.pc()}
+        scope = {"frame": place, "index": self._index, "args": args, "opens": ide_opens_values()}
+        try:
+            return from_library(self._session, frame.architecture(), "scope", scope=scope)
+        except gdb.error:
+            return [Variable("...", as_value("<unavailable>", frame.architecture()))]
 
 
 class Filter:
@@ -156,7 +168,7 @@ class Filter:
             failure = raw(problem.__str__)
         end = self._end(last, failure)
         if last is not None:
-            held += self._decorate(last, end.get("calls", ()))
+            held += self._decorate(last, end.get("calls", ()), len(held))
         if held:
             held[-1].footer = end.get("footer", "")
         else:
@@ -179,8 +191,11 @@ class Filter:
         calls = _parse(text)
         return None if calls is None else self._decorate(base, calls)
 
-    def _decorate(self, base: FrameDecorator, calls: Iterable[dict[str, Any]]) -> list[Shown]:
-        return [NativeFrame(base, self._session) if "native" in call else RuntimeCall(base, call) for call in calls]
+    def _decorate(self, base: FrameDecorator, calls: Iterable[dict[str, Any]], first: int = 0) -> list[Shown]:
+        return [
+            NativeFrame(base, self._session) if "native" in call else RuntimeCall(base, self._session, call, index)
+            for index, call in enumerate(calls, first)
+        ]
 
     def _end(self, last: FrameDecorator | None, failure: bytes) -> Any:
         """The stackEnd of gdbplugin/stack_end.go."""

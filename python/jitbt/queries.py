@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from typing import Any
 
@@ -60,6 +61,15 @@ class Queries:
     def frame(self, level: int | None) -> dict[str, Any] | None:
         frame = gdb.selected_frame() if level is None else _frame_at(level)
         return None if frame is None else describe_frame(frame)
+
+    def frames(self, level: int, count: int) -> list[dict[str, Any]]:
+        found: list[dict[str, Any]] = []
+        with contextlib.suppress(gdb.error):  # it ends the stack, as it does in a backtrace
+            frame = _frame_at(level)
+            while frame is not None and len(found) < count:
+                found.append(describe_frame(frame))
+                frame = frame.older()
+        return found
 
     def threads(self, every: bool) -> list[dict[str, Any]]:
         selected = selected_thread()
