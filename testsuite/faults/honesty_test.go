@@ -16,6 +16,9 @@ func checkHonest(got, clean *answer) error {
 	if err := checkStack(&got.Stacks[0], &clean.Stacks[0], got.unsupported); err != nil {
 		return err
 	}
+	if err := checkInsides(got.insides, clean.insides); err != nil {
+		return err
+	}
 	for _, thread := range got.Green.Stacks {
 		at := slices.IndexFunc(clean.Green.Stacks, func(s report.Stack) bool { return s.ID == thread.ID })
 		if at < 0 && clean.Green.Stop != "" {

@@ -48,6 +48,8 @@ type answer struct {
 	report.Report
 	// text has everything that was written.
 	text strings.Builder
+	// insides has the variables and the source of some calls.
+	insides map[string]*inside
 	// unsupported means that the user is told that a runtime does not work.
 	unsupported bool
 	cost        cost
@@ -143,6 +145,7 @@ func (a *answer) ask(e *engine.Engine, thread target.Thread) {
 	_ = report.WriteJSON(&a.text, &a.Report, report.Options{})
 
 	// Nothing guards the rest, so a panic here has its trace.
+	a.insides = lookInside(e, thread)
 	const mostExplained = 100
 	var pcs []target.Addr
 	walk := e.Walker.Start(thread.Regs, true)
