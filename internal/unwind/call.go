@@ -16,6 +16,8 @@ type Call struct {
 	Column int
 	// OnLongLine means that the line has over LongLine characters, so that it says little without the column.
 	OnLongLine bool
+	// Parameters is where the function's parameters start, counted like Line and Column. A source map knows the name before it.
+	Parameters struct{ Line, Column int }
 	// Original is where a source map says that the call was written, or nil.
 	Original *Position
 	// Source is nil unless the runtime keeps the script's text.
