@@ -2,10 +2,12 @@
 package v8
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -42,7 +44,7 @@ func TestVersionsJSPI(t *testing.T) {
 //	scenes
 //		Run to the tour's stop. Check the whole stack as stack does, and its script
 //		frames against each scene's WANT file. Then run on to V8's own trace, and
-//		compare that. The frames are stdout.
+//		compare that, columns too. The frames are stdout.
 //	partialtrace
 //		Check the whole stack as stack does. Its script frames may lack names and lines,
 //		but those that they have must come in the same order in the trace in "printed".
@@ -110,8 +112,10 @@ func scenes(s *harness.Script, _ []string) {
 		s.Fatalf("the stack has no report")
 	}
 	frames := harness.ScriptFrames(stack.Frames[top:])
+	columns := s.GDB.Run("jitbt bt --json")
 	s.GDB.RunToPrint()
 	harness.CheckTrace(s, "v8", frames, s.ReadFile(harness.PrintedFile))
+	checkColumns(s, columns, s.ReadFile(harness.PrintedFile))
 
 	bottom := 0
 	for i, f := range frames {
@@ -120,6 +124,35 @@ func scenes(s *harness.Script, _ []string) {
 		}
 	}
 	harness.CheckShape(s, frames[:bottom+1], s.ReadFile(tourFile))
+}
+
+var tracePosition = regexp.MustCompile(`(?m):([1-9]\d*:\d+)$`)
+
+// checkColumns compares the positions of report's callers, in JSON, with those in V8's trace.
+func checkColumns(s *harness.Script, report, trace string) {
+	var process struct {
+		Threads []struct {
+			Frames []struct {
+				Function, Runtime, Kind string
+				Line, Column            int
+			}
+		}
+	}
+	s.Check(json.Unmarshal([]byte(report), &process))
+	var got, want []string
+	for _, f := range process.Threads[0].Frames {
+		if f.Function == "report" {
+			got = nil
+		} else if f.Runtime == "v8" && f.Kind != "wasm" && f.Line > 0 {
+			got = append(got, fmt.Sprintf("%d:%d", f.Line, f.Column))
+		}
+	}
+	for _, m := range tracePosition.FindAllStringSubmatch(trace, -1)[1:] {
+		want = append(want, m[1])
+	}
+	if !slices.Equal(got, want) {
+		s.Fatalf("the lines and columns are\n%v, and V8's\n%v", got, want)
+	}
 }
 
 func partialTrace(s *harness.Script, _ []string) {

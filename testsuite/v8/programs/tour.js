@@ -8,7 +8,7 @@ const { writeSync } = require('fs');
 function describe(site) {
   const wasm = /wasm-function\[\d+\]:0x\w+/.exec(site);
   const file = site.getScriptNameOrSourceURL() ?? '';
-  return `${site.getFunctionName() ?? ''}@${file}:${wasm ?? `${site.getLineNumber() ?? 0}:0`}\n`;
+  return `${site.getFunctionName() ?? ''}@${file}:${wasm ?? `${site.getLineNumber() ?? 0}:${site.getColumnNumber() ?? 0}`}\n`;
 }
 Error.stackTraceLimit = Infinity;
 Error.prepareStackTrace = (_, sites) => sites.filter((site) => !site.isAsync()).map(describe).join('');

@@ -86,7 +86,7 @@ func (x *Index) positionedCall(c *Code, shared addr, position Position) position
 	call := f.CallAt(c.Kind, position.place())
 	if c.Kind == Maglev && call.Line > 0 && f.Script.StartsLoop(position.ScriptOffset()) {
 		call.Doubt(unwind.Line, fmt.Errorf("it is in the loop that starts on line %d", call.Line))
-		call.Line = 0
+		call.Line, call.Column, call.OnLongLine = 0, 0, false
 	}
 	return positionedCall{call, f}
 }
@@ -98,7 +98,11 @@ func agreedCalls(chains [][]positionedCall) (calls []unwind.Call) {
 	for depth, here := range first {
 		sameLine, sameCallee, inlines := true, true, false
 		for _, chain := range chains {
-			sameLine = sameLine && chain[depth].Equal(here.Call)
+			other := chain[depth].Call
+			if other.Column != here.Column {
+				here.Column, other.Column = 0, 0 // the line may still be certain
+			}
+			sameLine = sameLine && other.Equal(here.Call)
 			sameCallee = sameCallee && calleeIn(chain, depth) == calleeIn(first, depth)
 			inlines = inlines || calleeIn(chain, depth) != nil
 		}

@@ -155,7 +155,7 @@ func (f *Function) Call(kind string) unwind.Call {
 		call.DoubtIf(unwind.Function, f.Err)
 		return call
 	}
-	call.File = f.Script.File
+	call.File, call.Source = f.Script.File, f.Script.handle
 	call.DoubtIf(unwind.Name, f.Err)
 	call.DoubtIf(unwind.File, f.Script.FileErr)
 	return call
@@ -167,12 +167,14 @@ type Place struct {
 	Err    error
 }
 
-// CallAt is Call with the line of a place.
+// CallAt is Call with the line and column of a place.
 func (f *Function) CallAt(kind string, place Place) unwind.Call {
 	call := f.Call(kind)
 	if f.Script != nil {
 		if place.Err == nil {
-			call.Line, place.Err = f.Script.line(place.Offset)
+			var at location
+			at, place.Err = f.Script.locate(place.Offset)
+			call.Line, call.Column, call.OnLongLine = at.line, at.column, at.onLongLine
 		}
 		call.DoubtIf(unwind.Line, place.Err)
 	}

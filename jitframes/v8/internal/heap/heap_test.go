@@ -121,32 +121,44 @@ func TestUnreadableStringsShowTheirLength(t *testing.T) {
 
 func TestLinesEndAsTheLanguageSays(t *testing.T) {
 	terminator := regexp.MustCompile("\r\n|[\r\n\u2028\u2029]")
-	piece := rapid.SampledFrom([]string{"\n", "\r", "\r\n", "x", strings.Repeat("x", lineBlock-1), "\u2028", "\u2029", "\u0a0a\u0100"})
+	piece := rapid.SampledFrom([]string{"\n", "\r", "\r\n", "x", strings.Repeat("x", lineBlock-1), strings.Repeat("x", unwind.LongLine), "\u2028", "\u2029", "\u0a0a\u0100"})
 	rapid.Check(t, func(t *rapid.T) {
 		source := []rune(strings.Join(rapid.SliceOf(piece).Draw(t, "source"), ""))
 		var m heapImage
-		object := m.object(heapImageTypes["SCRIPT_TYPE"], m.text(string(source)), m.text("a.js"), taggedInt(10))
-		r := m.heap()
+		script := m.object(heapImageTypes["SCRIPT_TYPE"], m.text(string(source)), m.text("a.js"), taggedInt(10), taggedInt(4))
+		s := m.heap().Script(script)
 		for _, offset := range rapid.SliceOfN(rapid.IntRange(0, len(source)), 1, 5).Draw(t, "offsets") {
-			want := 11
+			want, start := location{line: 11, column: 4 + offset + 1}, 0
 			for _, end := range terminator.FindAllStringIndex(string(source), -1) {
 				if end[1] <= len(string(source[:offset])) {
-					want++
+					start = len([]rune(string(source)[:end[1]]))
+					want = location{line: want.line + 1, column: offset - start + 1}
 				}
 			}
-			if got, err := r.Script(object).line(offset); got != want || err != nil {
-				t.Fatalf("offset %d is on line %d (%v), want %d", offset, got, err, want)
+			want.onLongLine = offset-start+len([]rune(terminator.Split(string(source[offset:])+"\n", 2)[0])) > unwind.LongLine
+			if got, err := s.locate(offset); got != want || err != nil {
+				t.Fatalf("offset %d is at %+v (%v), want %+v", offset, got, err, want)
 			}
 		}
-		if line, err := r.Script(object).line(len(source) + 1); err == nil {
-			t.Fatalf("an offset past the end is on line %d", line)
+		if at, err := s.locate(len(source) + 1); err == nil {
+			t.Fatalf("an offset past the end is at %+v", at)
 		}
 	})
 }
 
+func TestSourceIsWholeAcrossReads(t *testing.T) {
+	for _, source := range []string{"plain", "caf\u00e9", strings.Repeat("x", 1<<20-1) + "😀 and more"} {
+		var m heapImage
+		script := m.object(heapImageTypes["SCRIPT_TYPE"], m.text(source), m.text("a.js"), taggedInt(10), taggedInt(4))
+		if got, err := m.heap().Script(script).handle.Text(); got != (unwind.SourceText{Text: source, LineOffset: 10, ColumnOffset: 4}) || err != nil {
+			t.Errorf("%.20q is read as %.20q at %d:%d, %v", source, got.Text, got.LineOffset, got.ColumnOffset, err)
+		}
+	}
+}
+
 // namedFunction adds a function of one parameter, on line 2 of a.js.
 func (m *heapImage) namedFunction() addr {
-	script := m.object(heapImageTypes["SCRIPT_TYPE"], m.text("\nfunction f(x) {}"), m.text("a.js"), 0)
+	script := m.object(heapImageTypes["SCRIPT_TYPE"], m.text("\nfunction f(x) {}"), m.text("a.js"), 0, 0)
 	scope := m.object(heapImageTypes["SCOPE_INFO_TYPE"], functionNameFlags, taggedInt(1), 0, taggedInt(11), taggedInt(17), m.text("f"), 0)
 	shared := m.object(heapImageTypes["SHARED_FUNCTION_INFO_TYPE"], 0, 0, scope, 0, script, 2<<16, taggedInt(1))
 	return m.object(heapImageTypes["JS_FUNCTION_TYPE"], 0, 0, 0, shared)

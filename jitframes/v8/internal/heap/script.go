@@ -1,21 +1,14 @@
 package heap
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"regexp"
+
+	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-const (
-	evalFlag = 1 // of a Script's flags
-
-	// V8 lists a script's line ends only once something has asked for a line, so
-	// they are counted here, and no further than a frame needs.
-	lineBlock     = 1024 // characters
-	blocksPerRead = 128
-)
+const evalFlag = 1 // of a Script's flags
 
 // A Script is one source text.
 type Script struct {
@@ -31,6 +24,13 @@ type Script struct {
 	sourceErr error
 	// lines has the line on which each block starts.
 	lines []int
+	// columnOffset counts the characters before the script in its first line.
+	columnOffset int
+	// last spares the search for each frame of a recursion.
+	last       location
+	lastOffset int
+	// handle is nil if the script is known to have no text.
+	handle unwind.Source
 }
 
 // Script reads a Script object. Each part of it may fail by itself.
@@ -55,11 +55,15 @@ func (h *Heap) Script(object addr) *Script {
 		s.sourceErr = r.check(func() {
 			if url == "" {
 				s.lines[0] += r.Smi(r.Field(object, l.LineOffset))
+				s.columnOffset = r.Smi(r.Field(object, l.ColumnOffset))
 			}
 			s.source = r.flat(r.Field(object, l.Source))
 		})
-		if s.lines[0] != 1 {
+		if s.lines[0] != 1 || s.columnOffset != 0 {
 			s.sourceErr = cmp.Or(urlErr, s.sourceErr)
+		}
+		if s.HasSource() || s.sourceErr != nil {
+			s.handle = sourceHandle{h, object}
 		}
 		return s
 	})
@@ -75,56 +79,23 @@ func (s *Script) StartsLoop(offset int) bool {
 	return loopKeyword.MatchString(s.heap.Reader().excerpt(s.source, offset, len("while(")))
 }
 
-// line returns the line of the character at an offset.
-func (s *Script) line(offset int) (int, error) {
+// sourceHandle is an unwind.Source, and equal for all calls of a script.
+type sourceHandle struct {
+	heap   *Heap
+	script addr
+}
+
+func (h sourceHandle) Text() (unwind.SourceText, error) {
+	s, r := h.heap.Script(h.script), h.heap.Reader()
 	if s.sourceErr != nil {
-		return 0, s.sourceErr
+		return unwind.SourceText{}, s.sourceErr
 	}
-	if offset < 0 || offset > s.source.length {
-		return 0, fmt.Errorf("position %d is outside the script", offset)
+	if s.source.length > unwind.MaxSource {
+		return unwind.SourceText{}, fmt.Errorf("the script has over %d characters", unwind.MaxSource)
 	}
-	r, block, width := s.heap.Reader(), offset/lineBlock, s.source.width
-	for last := len(s.lines) - 1; last < block; last = len(s.lines) - 1 {
-		blocks := min(block-last, blocksPerRead)
-		chars := r.chars(s.source, last*lineBlock, blocks*lineBlock+1)
-		if r.Err() != nil {
-			return 0, r.Err()
-		}
-		for i := range blocks {
-			s.lines = append(s.lines, s.lines[last+i]+countLineEnds(chars[i*lineBlock*width:], lineBlock, width))
-		}
-	}
-	chars := r.chars(s.source, block*lineBlock, offset%lineBlock+1)
+	text := r.wholeText(s.source)
 	if r.Err() != nil {
-		return 0, r.Err()
+		return unwind.SourceText{}, r.Err()
 	}
-	line := s.lines[block] + countLineEnds(chars, offset%lineBlock, width)
-	if line < 1 {
-		return 0, fmt.Errorf("the script's line offset makes it %d", line)
-	}
-	return line, nil
+	return unwind.SourceText{Text: text, LineOffset: s.lines[0] - 1, ColumnOffset: s.columnOffset}, nil
 }
-
-// countLineEnds counts in the first n characters. It looks at one more if there
-// is one, as CR LF ends a line only at the LF.
-func countLineEnds(chars []byte, n, width int) (count int) {
-	if width == 1 {
-		withNext := chars[:min(n+1, len(chars))]
-		if count = bytes.Count(chars[:n], []byte("\r")); count > 0 {
-			count -= bytes.Count(withNext, []byte("\r\n"))
-		}
-		return count + bytes.Count(chars[:n], []byte("\n"))
-	}
-	for i := 0; i < 2*n; i += 2 {
-		c := rune(binary.LittleEndian.Uint16(chars[i:]))
-		if c > '\r' && c < '\u2028' {
-			continue
-		}
-		if isLineTerminator(c) && !bytes.HasPrefix(chars[i:], []byte("\r\x00\n\x00")) {
-			count++
-		}
-	}
-	return count
-}
-
-func isLineTerminator(c rune) bool { return c == '\n' || c == '\r' || c == '\u2028' || c == '\u2029' }

@@ -1,6 +1,12 @@
 package heap
 
-import "github.com/jitbt/jitbt/internal/target"
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jitbt/jitbt/internal/target"
+)
 
 // A string's instance type is a set of bits.
 const (
@@ -20,6 +26,8 @@ const (
 	// maxStringSteps bounds the objects visited for one string.
 	maxStringSteps = 1024
 	maxIndirection = 8
+
+	surrogateMask, leadSurrogate = 0xfc00, 0xd800
 )
 
 // A charRun is characters that lie side by side: Latin-1, or UTF-16.
@@ -79,6 +87,25 @@ func (r Reader) chars(run charRun, from, limit int) []byte {
 // excerpt is chars as text.
 func (r Reader) excerpt(run charRun, from, limit int) string {
 	return target.UTF16(appendUTF16(nil, r.chars(run, from, limit), run.width))
+}
+
+// wholeText reads a run of any length.
+func (r Reader) wholeText(run charRun) string {
+	const charsPerRead = 1 << 20
+	var text strings.Builder
+	for from := 0; from < run.length && r.Err() == nil; {
+		chars := r.chars(run, from, charsPerRead)
+		n := len(chars) / run.width
+		if n == charsPerRead && charAt(chars, n-1, run.width)&surrogateMask == leadSurrogate {
+			n-- // it goes with the next
+		}
+		if chars, from = chars[:n*run.width], from+n; run.width == 1 && !slices.ContainsFunc(chars, func(c byte) bool { return c >= utf8.RuneSelf }) {
+			text.Write(chars)
+		} else {
+			text.WriteString(target.UTF16(appendUTF16(nil, chars, run.width)))
+		}
+	}
+	return text.String()
 }
 
 // text reads the first limit characters of a string.

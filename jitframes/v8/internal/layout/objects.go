@@ -21,7 +21,7 @@ type objects struct {
 	Shared struct{ InFunction, Data, NameOrScope, Script, FormalCount, Flags, LiteralID, DebugScript Field }
 	// Scope is a ScopeInfo, in slots from its flags.
 	Scope  struct{ LocalCount, FirstVariable Field }
-	Script struct{ Source, Name, LineOffset, WrappedArguments, Flags, SourceURL Field }
+	Script struct{ Source, Name, LineOffset, ColumnOffset, WrappedArguments, Flags, SourceURL Field }
 	// Initializers names the functions that set up a class's fields, by their FunctionKind.
 	Initializers map[uint32]string
 }
@@ -112,6 +112,7 @@ func (l *Layout) addFunctions() {
 	l.add(&l.Script.Source, "Script.source")
 	l.add(&l.Script.Name, "Script.name")
 	l.add(&l.Script.LineOffset, "Script.line_offset", l.after("Script.name", l.SlotSize))
+	l.add(&l.Script.ColumnOffset, "Script.column_offset", l.after("Script.name", 2*l.SlotSize))
 	l.add(&l.Script.WrappedArguments, wrapped, l.meta.get(wrapped+"_or_sfi_table"))
 	l.add(&l.Script.Flags, "Script.flags", l.after(beforeFlags, l.SlotSize))
 	l.add(&l.Script.SourceURL, "Script.source_url", l.after(beforeFlags, 2*l.SlotSize))
