@@ -134,8 +134,8 @@ func (t Thread) Frames() iter.Seq[Frame] {
 			for i := range frame.Calls {
 				call := t.detail.Of(&frame.Calls[i])
 				var original *Position
-				if call.Original != nil {
-					original = new(Position(*call.Original))
+				if at := call.Original; at != nil {
+					original = &Position{at.Function, at.File, at.Line, at.Column}
 				}
 				if !yield(Frame{
 					PC: uint64(frame.PC), Function: call.Function, File: call.File, Line: call.Line, Column: call.Column, Original: original,

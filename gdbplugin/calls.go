@@ -17,9 +17,8 @@ type shownCall struct {
 	Args  [][2]string `json:"args,omitempty"`
 	// Native stands for the frame as gdb has it, and has no other field.
 	Native bool `json:"native,omitempty"`
-	// call has its arguments read, and scope is the one that they were read from.
-	call  unwind.Call
-	scope unwind.Scope
+	// call is as it was written, with its arguments read. unread is as its runtime gave it.
+	call, unread unwind.Call
 }
 
 // calls lists what gdb's frame stands for, or nil if that is only what gdb has.
@@ -42,15 +41,15 @@ func (s *session) calls(level int, pc target.Addr) (shown []shownCall, misnamed 
 }
 
 func (s *session) show(calls []unwind.Call) (shown []shownCall) {
-	for _, unread := range calls {
-		call := unwind.ReadScopes(s.opened.Space.Mem, []unwind.Call{unread})[0]
+	for _, unread := range s.opened.SourceMaps.Apply(calls) {
+		call := unwind.ReadScopes(s.opened.Space.Mem, []unwind.Call{*unread.AsWritten()})[0]
 		if unwind.IsOwn(call) {
 			shown = append(shown, shownCall{Native: true})
 			continue
 		}
 		s.stack.isCutShort = s.stack.isCutShort || unwind.IsGap(call)
 		named := s.detail.Of(&call)
-		one := shownCall{Title: report.Title(named), File: report.Escape(named.File), Line: call.Line, call: call, scope: unread.Scope}
+		one := shownCall{Title: report.TitleWithColumn(named), File: report.Escape(named.File), Line: call.Line, call: call, unread: unread}
 		// gdb decides how much of these to print, as it does for C.
 		for _, arg := range call.Args() {
 			one.Args = append(one.Args, [2]string{report.Escape(arg.Name), report.Escape(arg.Value.String())})

@@ -39,7 +39,7 @@ func (s *session) sourceOf(call *unwind.Call) (text *listing.Text, warning strin
 		return nil, "", cmp.Or(inMemory, errors.New("this call has no source file"))
 	}
 	identity := target.IdentityOf(s.inferior)
-	file, err := s.sourcePath(identity.Dir).Read(call)
+	file, err := s.sourcePath().Read(call)
 	switch {
 	case err != nil && inMemory != nil:
 		return nil, "", fmt.Errorf("%w; and the process's copy cannot be read: %w", err, inMemory)
@@ -59,8 +59,8 @@ const startUncertainty = 1e9
 var substitution = regexp.MustCompile("(?m)^  [`\"](.*)['\"] -> [`\"](.*)['\"]\\.$")
 
 // sourcePath follows gdb's "directory" and "set substitute-path".
-func (s *session) sourcePath(process target.ProcDir) *listing.Path {
-	path := &listing.Path{Process: process}
+func (s *session) sourcePath() *listing.Path {
+	path := &listing.Path{Process: target.IdentityOf(s.inferior).Dir, Sysroot: s.debug.Sysroot}
 	for _, rule := range substitution.FindAllStringSubmatch(s.host.output("show substitute-path"), -1) {
 		path.Substitutions = append(path.Substitutions, [2]string{rule[1], rule[2]})
 	}
@@ -101,6 +101,12 @@ func (s *session) list(words []string) error {
 	}
 	call := &selected.call
 	text, warning, err := s.sourceOf(call)
+	if err != nil && selected.unread.Original != nil {
+		missing := call.File
+		call = &selected.unread
+		text, _, err = s.sourceOf(call)
+		warning = fmt.Sprintf("%s is not found, so this is the script that was generated from it", missing)
+	}
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func (s *session) scope(r scopeRequest) ([]shownVariable, error) {
 		variables, missing = args, nil
 	}
 	shown := s.showVariables(variables, r.Opens)
-	if missing != nil && calls[r.Index].scope != nil {
+	if missing != nil && calls[r.Index].unread.Scope != nil {
 		shown = append(shown, shownVariable{Name: "...", Text: "<unknown: " + report.Escape(missing.Error()) + ">"})
 	}
 	return shown, nil

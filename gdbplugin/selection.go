@@ -188,7 +188,8 @@ func (s *session) scriptCallerIs(name string, depth int) (bool, error) {
 				depth--
 			}
 			if isSelected = false; depth <= 0 {
-				return depth == 0 && call.Function == name, nil
+				written := s.engine().SourceMaps.Apply([]unwind.Call{call})[0].AsWritten()
+				return depth == 0 && (call.Function == name || written.Function == name), nil
 			}
 		}
 		isSelected, skipped = false, 0

@@ -76,6 +76,7 @@ func (s *session) engine() *engine.Engine {
 		s.debug = s.host.debugOptions()
 		options := s.engineOptions()
 		s.opened = engine.Open(s.openInferior(options.Debug), options)
+		s.opened.SourceMaps.Files = s.sourcePath
 	case s.modulesChanged:
 		s.inferior.files, s.fileProblems = nil, nil
 		if s.moduleUnloaded {

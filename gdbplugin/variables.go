@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/report"
-	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/internal/value"
 )
 
@@ -34,7 +33,7 @@ func (s *session) printer(depth int) value.Printer {
 
 // variablesOf lists a call's arguments and locals. The error says why some are missing.
 func (s *session) variablesOf(call *shownCall) (args, locals []value.Variable, err error) {
-	mem, unread := s.engine().Space.Mem, unwind.Call{Scope: call.scope}
+	mem, unread := s.engine().Space.Mem, &call.unread
 	fault := mem.TrackReadFaults(func() { args = value.WithAllArgs(unread.Args()) })
 	if locals, err = unread.Locals(mem); len(args) == 0 && fault != nil {
 		err = fault

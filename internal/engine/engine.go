@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/jitbt/jitbt/internal/listing"
 	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/sourcemap"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/descriptor"
@@ -45,6 +47,8 @@ type Engine struct {
 	registered *registered.Code
 	guesser    unwind.Unwinder
 	sideFiles  *sidefile.Names
+	// SourceMaps gives calls their original places.
+	SourceMaps sourcemap.Maps
 
 	// records is by LookupPC, and holds while the modules stay the same.
 	records map[target.Addr]record
@@ -65,6 +69,9 @@ func Attach(space *object.Space, options Options) *Engine {
 		Space: space, Walker: &unwind.Walker{Space: space}, options: options,
 		registered: registered.New(space), sideFiles: sidefile.New(space, options.SideFiles),
 	}
+	e.SourceMaps = sourcemap.Maps{Mem: space.Mem, Files: func() *listing.Path {
+		return &listing.Path{Process: target.IdentityOf(space.Process).Dir, Sysroot: options.Debug.Sysroot}
+	}}
 	e.detect()
 	return e
 }

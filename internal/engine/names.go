@@ -22,10 +22,15 @@ var errUnverified = unwind.Caveatf("unverified file")
 // minWorkers lets downloads overlap on a small machine.
 const minWorkers = 8
 
-// NameAll adds the native calls to captured stacks, and ends the capture.
+// NameAll adds the native calls and the original places to captured stacks, and ends the capture.
 func (e *Engine) NameAll(stacks []report.Stack) {
 	e.budget = captureBudget{}
 	nameByModule(unnamedFrames(stacks))
+	for _, stack := range stacks {
+		for _, frame := range stack.Frames {
+			frame.Calls = e.SourceMaps.Apply(frame.Calls)
+		}
+	}
 	fitCalls(stacks)
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/object"
@@ -36,7 +37,7 @@ func (e *Engine) Unsupported() []string {
 // Notices lists, one sentence each, what has cost frames or names so far.
 func (e *Engine) Notices() []string {
 	notices := e.Unsupported()
-	for _, warning := range e.sideFiles.Warnings() {
+	for _, warning := range slices.Concat(e.sideFiles.Warnings(), e.SourceMaps.Warnings) {
 		notices = append(notices, report.Escape(warning))
 	}
 	for _, problem := range e.Space.Debug.Finder.Problems() {

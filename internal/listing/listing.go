@@ -29,6 +29,14 @@ func New(source unwind.SourceText, isJavaScript bool) *Text {
 // Range returns the numbers of the first line and the last.
 func (t *Text) Range() (first, last int) { return t.first, t.first + len(t.lines) - 1 }
 
+// Raw gives a line as it is, or nothing if there is none of that number.
+func (t *Text) Raw(number int) string {
+	if first, last := t.Range(); number < first || number > last {
+		return ""
+	}
+	return t.lines[number-t.first]
+}
+
 // Line gives a line that is safe for a terminal. Of a long one it keeps the part around
 // a column, which counts UTF-16 units from one, or is zero for the start.
 func (t *Text) Line(number, column int) (line string, exists bool) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -18,6 +19,8 @@ type Path struct {
 	Substitutions [][2]string
 	// Process is set for a live process on this machine, which may see other files than we do.
 	Process target.ProcDir
+	// Sysroot holds the files of a core under their own paths.
+	Sysroot string
 	Folders []string
 }
 
@@ -32,39 +35,65 @@ type File struct {
 
 // Read finds the file that a call names.
 func (p *Path) Read(call *unwind.Call) (*File, error) {
-	name, isSubstituted := p.substitute(strings.TrimPrefix(call.File, "file://"))
-	var paths, namesakes []string
-	switch {
-	case p.Process != "" && !isSubstituted && filepath.IsAbs(name):
-		paths = append(paths, string(p.Process)+"/root"+name, name)
-	case filepath.IsAbs(name):
-		paths = append(paths, name)
-	case p.Process != "" && packageOf(call) == "":
-		paths = append(paths, string(p.Process)+"/cwd/"+name)
+	name := strings.TrimPrefix(call.File, "file://")
+	paths, namesakes := p.places(name), []string(nil)
+	if packageOf(call) != "" {
+		paths = nil // a file of that name in the working folder may be of any package
 	}
+	name, _ = p.substitute(name)
 	for _, folder := range p.Folders {
 		paths = append(paths, filepath.Join(folder, packageOf(call), name))
 		namesakes = append(namesakes, filepath.Join(folder, filepath.Base(name)))
 	}
 	for i, path := range append(paths, namesakes...) {
 		if file, err := target.OpenRegular(path); err == nil {
-			defer file.Close()
-			return read(file, i >= len(paths))
+			return read(file, unwind.MaxSource, i >= len(paths))
 		}
 	}
 	return nil, fmt.Errorf(`%s is not found; "directory" and "set substitute-path" say where to look`, name)
 }
 
-func read(file *os.File, isNamesake bool) (*File, error) {
+// ReadExact reads a file by the name that the process has for it, and tries no folders.
+func (p *Path) ReadExact(name string, limit int64) (_ *File, err error) {
+	for _, path := range p.places(name) {
+		var file *os.File
+		if file, err = target.OpenRegular(path); err == nil {
+			return read(file, limit, false)
+		}
+	}
+	return nil, err
+}
+
+// places lists where a file of the process's may be for us.
+func (p *Path) places(name string) []string {
+	switch moved, isMoved := p.substitute(name); {
+	case isMoved:
+		return []string{moved}
+	case p.Process != "" && filepath.IsAbs(name):
+		return []string{string(p.Process) + "/root" + name, name}
+	case p.Process != "":
+		return []string{string(p.Process) + "/cwd/" + name, name}
+	case p.Sysroot != "":
+		return []string{filepath.Join(p.Sysroot, name), name}
+	}
+	return []string{name}
+}
+
+func read(file *os.File, limit int64, isNamesake bool) (*File, error) {
+	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
 		return nil, err
 	}
-	if info.Size() > unwind.MaxSource {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB for a script", file.Name(), unwind.MaxSource>>20)
+	if info.Size() > limit {
+		return nil, fmt.Errorf("%s is over the limit of %s", file.Name(), limits.Size(limit))
 	}
-	text, err := io.ReadAll(io.LimitReader(file, unwind.MaxSource))
-	return &File{file.Name(), string(text), info.ModTime(), isNamesake}, err
+	var text strings.Builder
+	if err := limits.Allocate(int(info.Size()), func() { text.Grow(int(info.Size())) }); err != nil {
+		return nil, err
+	}
+	_, err = io.Copy(&text, io.LimitReader(file, info.Size()))
+	return &File{file.Name(), text.String(), info.ModTime(), isNamesake}, err
 }
 
 func (p *Path) substitute(name string) (string, bool) {

@@ -21,7 +21,12 @@ func Escape(text string) string {
 
 // Title is what stands for a call's function in a backtrace: "leaf [ion]",
 // "<<Exit>>" or "main". The call is one that Detail.Of gave.
-func Title(call *unwind.Call) string {
+func Title(call *unwind.Call) string { return title(call, false) }
+
+// TitleWithColumn is Title for gdb's backtraces, which have no place for a column after the line.
+func TitleWithColumn(call *unwind.Call) string { return title(call, call.NeedsColumn()) }
+
+func title(call *unwind.Call, withColumn bool) string {
 	name := cmp.Or(call.Function, "??")
 	var tags []string
 	if call.Internal {
@@ -31,6 +36,9 @@ func Title(call *unwind.Call) string {
 	}
 	if call.Inlined && call.IsScript() {
 		tags = append(tags, "inlined")
+	}
+	if withColumn {
+		tags = append(tags, "column "+strconv.Itoa(call.Column))
 	}
 	if call.Doubts != nil {
 		tags = append(tags, Note(call))
@@ -66,11 +74,12 @@ func (s style) paint(text string) string {
 }
 
 func (p *palette) describe(call *unwind.Call) string {
-	title := p.function
+	call = call.AsWritten()
+	colour := p.function
 	if call.IsScript() {
-		title = p.script
+		colour = p.script
 	} else if call.Internal {
-		title = p.faint
+		colour = p.faint
 	}
 	var args []string
 	for _, arg := range call.Args() {
@@ -80,11 +89,14 @@ func (p *palette) describe(call *unwind.Call) string {
 		}
 		args = append(args, text)
 	}
-	text := title.paint(Title(call)) + " (" + strings.Join(args, ", ") + ")"
+	text := colour.paint(Title(call)) + " (" + strings.Join(args, ", ") + ")"
 	if call.File != "" {
 		text += " at " + p.file.paint(Escape(call.File))
 		if call.Line > 0 {
 			text += ":" + strconv.Itoa(call.Line)
+		}
+		if call.NeedsColumn() {
+			text += ":" + strconv.Itoa(call.Column)
 		}
 	}
 	return text

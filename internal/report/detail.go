@@ -34,9 +34,13 @@ func (d Detail) Of(call *unwind.Call) *unwind.Call {
 		return call
 	}
 	shown := *call
-	shown.File, shown.Doubts = withoutURLData(call.File), nil
+	shown.File, shown.Doubts = WithoutURLData(call.File), nil
+	if call.Original != nil {
+		shown.Original = new(*call.Original)
+		shown.Original.File = WithoutURLData(call.Original.File)
+	}
 	for _, doubt := range call.Doubts { // a cause may name a place
-		shown.Doubt(doubt.Part, unwind.Caveatf("%s", withoutURLData(inWords(doubt))))
+		shown.Doubt(doubt.Part, unwind.Caveatf("%s", WithoutURLData(inWords(doubt))))
 	}
 	switch {
 	case call.Kind == unwind.RegexpKind && strings.HasPrefix(call.Function, "/"):
@@ -45,7 +49,7 @@ func (d Detail) Of(call *unwind.Call) *unwind.Call {
 	case perfRegexp.MatchString(call.Function):
 		shown.Function = "RegExp:" + omitted
 	default:
-		shown.Function = withoutURLData(call.Function) // a perf map has the file in the name
+		shown.Function = WithoutURLData(call.Function) // a perf map has the file in the name
 	}
 	switch {
 	case len(call.Args()) == 0:
@@ -72,8 +76,8 @@ var (
 	relativeQuery = regexp.MustCompile(`(?s)(\w[?#])[\w.%&-]+=.*`)
 )
 
-// withoutURLData keeps of a URL what says where a script is.
-func withoutURLData(name string) string {
+// WithoutURLData keeps of a URL what says where a script is.
+func WithoutURLData(name string) string {
 	if strings.Contains(name, "data:") || strings.Contains(name, "javascript:") {
 		name = inlineURL.ReplaceAllString(name, "${1}"+omitted)
 	}
@@ -105,7 +109,7 @@ func (d Detail) command(report *Report) string {
 	}
 	endings := map[string]bool{}
 	for file := range scripts {
-		for rest, more := withoutURLData(file), true; more; _, rest, more = strings.Cut(rest, "/") {
+		for rest, more := WithoutURLData(file), true; more; _, rest, more = strings.Cut(rest, "/") {
 			endings[rest] = true
 		}
 	}

@@ -16,12 +16,12 @@ const (
 
 // A site is what a recursion repeats. Arguments are no part of it.
 type site struct {
-	pc       target.Addr
-	function string
-	line     int
+	pc           target.Addr
+	function     string
+	line, column int
 }
 
-func (r Row) site() site { return site{r.Frame.PC, r.Call.Function, r.Call.Line} }
+func (r Row) site() site { return site{r.Frame.PC, r.Call.Function, r.Call.Line, r.Call.Column} }
 
 func (r Row) sameAs(other Row) bool { return r.Frame == other.Frame && r.Call == other.Call }
 

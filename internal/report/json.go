@@ -125,9 +125,12 @@ func threadOf(stack *Stack, more bool) jsonThread {
 func callOf(frame *Frame, call *unwind.Call) jsonCall {
 	entry := jsonCall{
 		PC: frame.PC.String(), Function: call.Function, File: call.File, Line: call.Line, Column: call.Column,
-		Original: (*jsonPosition)(call.Original), Args: jsonVariables(call.Args()), Locals: jsonVariables(call.ReadLocals()),
+		Args: jsonVariables(call.Args()), Locals: jsonVariables(call.ReadLocals()),
 		Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined,
 		Note: Note(call), Via: string(frame.Via),
+	}
+	if at := call.Original; at != nil {
+		entry.Original = &jsonPosition{at.Function, at.File, at.Line, at.Column}
 	}
 	if frame.Module != nil {
 		entry.Module, entry.Offset = frame.Module.Path, frame.offset().String()

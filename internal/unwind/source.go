@@ -1,5 +1,7 @@
 package unwind
 
+import "cmp"
+
 // A Source is the text of a script, as its runtime keeps it. The calls of one script should
 // share one, which must be comparable. It reads the process, so it holds for one stop.
 type Source interface {
@@ -22,4 +24,22 @@ type SourceText struct {
 type Position struct {
 	Function, File string
 	Line, Column   int
+	// Source is nil unless the map holds the file's text.
+	Source Source
+}
+
+// AsWritten returns the call at its Original place, if it has one, and by the name that it has there, if that is known.
+func (c *Call) AsWritten() *Call {
+	if c.Original == nil {
+		return c
+	}
+	written, at := *c, c.Original
+	written.Function, written.File, written.Line, written.Column = cmp.Or(at.Function, c.Function), at.File, at.Line, at.Column
+	written.Source, written.Original, written.OnLongLine = at.Source, nil, false
+	return &written
+}
+
+// NeedsColumn reports whether the line alone would not tell people where the call is.
+func (c *Call) NeedsColumn() bool {
+	return c.Line > 0 && c.Column > 0 && (c.OnLongLine || c.Column > LongLine)
 }

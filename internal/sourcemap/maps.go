@@ -1,0 +1,202 @@
+package sourcemap
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jitbt/jitbt/internal/limits"
+	"github.com/jitbt/jitbt/internal/listing"
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// Maps finds and keeps the maps of one process's scripts. It reads local files only.
+type Maps struct {
+	Mem   *target.Memory
+	// Files says where the process's files are now.
+	Files func() *listing.Path
+	// Warnings says, once for each script, why its map was not used.
+	Warnings []string
+
+	// bySource holds for one stop, and has nil for a script without a map. byText holds for good.
+	bySource target.Cache[unwind.Source, *script]
+	byText   map[scriptKey]*script
+}
+
+type scriptKey struct {
+	name  string
+	start point
+	hash  [sha256.Size]byte
+}
+
+// maxKept bounds the parsed maps of a long session, and the warnings.
+const maxKept = 256
+
+// Apply returns the calls with their Original places. It does not change the slice, which may be shared.
+func (m *Maps) Apply(calls []unwind.Call) []unwind.Call {
+	isCopy := false
+	for i := range calls {
+		call := &calls[i]
+		// node's own modules have no maps, and are on every stack.
+		if call.Source == nil || call.Column == 0 || call.Original != nil || strings.HasPrefix(call.File, "node:") {
+			continue
+		}
+		found := m.bySource.Get(m.Mem, call.Source, func() *script { return m.scriptOf(call) })
+		if found == nil {
+			continue
+		}
+		if !isCopy {
+			calls, isCopy = slices.Clone(calls), true
+		}
+		calls[i].Original = found.original(call)
+	}
+	return calls
+}
+
+func (m *Maps) scriptOf(call *unwind.Call) *script {
+	var source unwind.SourceText
+	var err error
+	if m.Mem.Probe(func() { source, err = call.Source.Text() }) != nil || err != nil {
+		return nil
+	}
+	link := linkOf(source.Text)
+	if link == "" {
+		return nil
+	}
+	key := scriptKey{call.File, point{int32(source.LineOffset), int32(source.ColumnOffset)}, sha256.Sum256([]byte(source.Text))}
+	if found, known := m.byText[key]; known {
+		return found
+	}
+	if m.byText == nil || len(m.byText) == maxKept {
+		m.byText = map[scriptKey]*script{}
+	}
+	parsed, err := m.load(call.File, source.Text, link)
+	if parsed != nil {
+		m.byText[key] = &script{parsed, listing.New(unwind.SourceText{Text: source.Text}, true), key.start, map[point]string{}}
+	}
+	if err != nil {
+		warning := fmt.Sprintf("the source map of %s is not used: %v", report.WithoutURLData(call.File), err)
+		if len(m.Warnings) < maxKept && !slices.Contains(m.Warnings, warning) {
+			m.Warnings = append(m.Warnings, warning)
+		}
+	}
+	return m.byText[key]
+}
+
+const directive = "sourceMappingURL="
+
+var commentStart = regexp.MustCompile(`(?://|/\*)[#@][ \t]*$`)
+
+// linkOf returns the URL in a script's last directive. One that code follows is the text of a string, or another script's.
+func linkOf(text string) string {
+	at := strings.LastIndex(text, directive)
+	if at < 0 || !commentStart.MatchString(text[max(0, at-16):at]) {
+		return ""
+	}
+	link, rest, _ := strings.Cut(text[at+len(directive):], "\n")
+	for line := range strings.Lines(rest) {
+		// A module's wrapper may close after it.
+		if line = strings.TrimLeft(line, " \t\r\n});"); line != "" && !strings.HasPrefix(line, "//") {
+			return ""
+		}
+	}
+	if link = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(link), "*/")); strings.ContainsAny(link, " \"'`") {
+		return ""
+	}
+	return link
+}
+
+// maxMap is the size of the largest map that is read.
+const maxMap = 256 << 20
+
+// load returns nothing at all for a map that is not here, as many packages are shipped without theirs.
+func (m *Maps) load(name, text, link string) (*Map, error) {
+	if data, isInline := strings.CutPrefix(link, "data:"); isInline {
+		decoded, err := decodeData(data)
+		if err != nil {
+			return nil, fmt.Errorf("its data URL is damaged: %w", err)
+		}
+		return parseWithin(decoded, name)
+	}
+	mapPath := resolve(name, link)
+	if isRemote(name) || isRemote(mapPath) {
+		return nil, nil
+	}
+	files := m.Files()
+	file, err := files.ReadExact(mapPath, maxMap)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	// Only the script beside it can vouch that a map is from the same build.
+	onDisk, err := files.ReadExact(localPath(name), unwind.MaxSource)
+	if err != nil {
+		return nil, fmt.Errorf("the script cannot be compared with the one that runs: %w", err)
+	}
+	if strings.TrimPrefix(strings.Map(same, onDisk.Text), "\uFEFF") != strings.TrimPrefix(text, "\uFEFF") {
+		return nil, errors.New("the script on disk is not the one that runs")
+	}
+	return parseWithin([]byte(file.Text), mapPath)
+}
+
+// same has strings.Map replace each invalid byte, as a runtime does when it reads a file.
+func same(char rune) rune { return char }
+
+func parseWithin(data []byte, base string) (*Map, error) {
+	// Each string of the JSON is copied, and a short one takes a header too.
+	if err := limits.Afford(2 * len(data)); err != nil {
+		return nil, err
+	}
+	return Parse(data, func(link string) string { return resolve(base, link) })
+}
+
+func decodeData(data string) ([]byte, error) {
+	kind, content, _ := strings.Cut(data, ",")
+	if strings.HasSuffix(strings.ToLower(kind), ";base64") {
+		return base64.RawStdEncoding.DecodeString(strings.TrimRight(content, "="))
+	}
+	text, err := url.PathUnescape(content)
+	return []byte(text), err
+}
+
+var scheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
+
+func isRemote(name string) bool { return scheme.MatchString(localPath(name)) }
+
+// localPath turns a file URL into a path, and leaves any other name alone.
+func localPath(name string) string {
+	if parsed, err := url.Parse(name); err == nil && parsed.Scheme == "file" && (parsed.Host == "" || parsed.Host == "localhost") {
+		return parsed.Path
+	}
+	return name
+}
+
+// resolve gives the name of what a link in the file base points to.
+func resolve(base, link string) string {
+	if scheme.MatchString(link) {
+		return localPath(link)
+	}
+	relative, err := url.Parse(link)
+	if err != nil { // tools write paths as they are, per cent signs and all
+		relative = &url.URL{Path: link}
+	}
+	if remote, err := url.Parse(base); err == nil && isRemote(base) && remote.Opaque == "" {
+		return remote.ResolveReference(relative).String()
+	}
+	if relative.Host != "" {
+		return "file:" + link
+	} else if path.IsAbs(relative.Path) || isRemote(base) {
+		return relative.Path
+	}
+	return path.Join(path.Dir(localPath(base)), relative.Path)
+}
