@@ -43,6 +43,7 @@ type savedStop struct {
 	Account        string
 	Links          []savedLink
 	Runs           []savedRun
+	Python         *pyTruth
 	HandMade       map[target.Addr]bool
 	Trail          []target.Addr
 	Before, After  []byte
@@ -84,7 +85,7 @@ func (s Score) Save(dir string) (err error) {
 func (s *Stop) saved() *savedStop {
 	saved := &savedStop{
 		Snapshot: s.snapshot, Account: s.String(), HandMade: s.handMade, Trail: s.trail,
-		Before: s.before, After: s.after, Java: s.java, Spelled: s.spelled, Trace: s.trace,
+		Before: s.before, After: s.after, Java: s.java, Spelled: s.spelled, Trace: s.trace, Python: s.python,
 	}
 	for _, l := range s.links {
 		saved.Links = append(saved.Links, savedLink{l.pc, l.slot, l.lifted, l.optional, l.diverted, slices.ContainsFunc(s.open, l.is)})
@@ -104,7 +105,7 @@ func Replay(path string) (stop *Stop, account string, err error) {
 	regs := saved.Snapshot.Regs
 	stop = &Stop{
 		snapshot: saved.Snapshot, pc: regs[target.AMD64.PC], sp: regs[target.AMD64.SP], handMade: saved.HandMade, trail: saved.Trail,
-		before: saved.Before, after: saved.After, java: saved.Java, spelled: saved.Spelled, trace: saved.Trace,
+		before: saved.Before, after: saved.After, java: saved.Java, spelled: saved.Spelled, trace: saved.Trace, python: saved.Python,
 	}
 	for i, l := range saved.Links {
 		stop.links = append(stop.links, link{pc: l.PC, slot: l.Slot, serial: i, lifted: l.Lifted, optional: l.Optional, diverted: l.Diverted})

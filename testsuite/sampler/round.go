@@ -27,6 +27,7 @@ type round struct {
 	*sampler
 	known *shadow
 	stg   *stgShadow // nil unless Haskell
+	py    *pyShadow  // nil unless Python
 	taken []*Stop
 	trail []target.Addr
 }
@@ -56,6 +57,8 @@ func (s *sampler) sampleRound() ([]*Stop, error) {
 	if err := r.sample(); err != nil && err != errRoundOver {
 		return nil, err
 	}
+	// A round that was cut short leaves its last stops with no truth.
+	r.taken = slices.DeleteFunc(r.taken, func(stop *Stop) bool { return stop.python != nil && stop.python.After == nil })
 	for _, stop := range r.taken {
 		stop.open = r.known.links
 	}
@@ -68,6 +71,8 @@ func (s *sampler) runToStart() error {
 	switch {
 	case s.Haskell:
 		return s.runToHaskell(s.ghc)
+	case s.Python != "":
+		return s.runToCallee()
 	case s.Pause > 0 && !s.Java:
 		return s.runToWholeFrame()
 	}
@@ -82,6 +87,11 @@ func (s *sampler) firstStack() []link {
 }
 
 func (r *round) sample() error {
+	if r.Python != "" {
+		if err := r.beginPython(); err != nil {
+			return err
+		}
+	}
 	if r.Java {
 		if err := r.leaveSafepoint(); err != nil {
 			return err
@@ -114,7 +124,7 @@ func (r *round) sample() error {
 			return err
 		}
 		r.taken, idle = append(r.taken, stop), 0
-		if r.Gap > 1 && r.random.IntN(stopsPerBurst) == 0 {
+		if r.Gap > 1 && r.py == nil && r.random.IntN(stopsPerBurst) == 0 {
 			if err := r.run(1<<r.random.IntN(stepOverBits+1), true); err != nil {
 				return err
 			}
@@ -123,8 +133,20 @@ func (r *round) sample() error {
 	if r.Java {
 		return nil
 	}
+	if r.py != nil {
+		return r.py.settle()
+	}
 	// See the open calls return, as some may do so through addresses written by hand.
 	return r.run(1<<stepOverBits, true)
+}
+
+// beginPython makes up for the rounds that cannot begin under the JIT's code, by stepping into it.
+func (r *round) beginPython() error {
+	r.py = &pyShadow{shadow: r.known, loop: r.loop, space: r.engine.Space}
+	if err := r.py.begin(); err != nil || !r.JIT {
+		return err
+	}
+	return r.py.seekGeneratedCode()
 }
 
 // revisits notes the innermost place in generated code, and reports whether it has had a stop.
@@ -147,6 +169,8 @@ func (r *round) run(count int, stepOver bool) error {
 		advance = r.stg.advance
 	} else if r.Java {
 		advance = r.known.advanceJava
+	} else if r.py != nil {
+		advance = r.py.advance
 	}
 	for ; count > 0 && (!stepOver || r.inGeneratedCode()); count-- {
 		if r.Pause > 0 && !r.Java && r.known.losesTrack() {
@@ -185,6 +209,9 @@ func (r *round) inGeneratedCode() bool {
 	if r.stg != nil {
 		return len(r.stg.activations) > 0
 	}
+	if r.py != nil {
+		return r.Gap > 1 || r.py.inLoop()
+	}
 	// A runtime's builtins count too, though they lie in a module.
 	generated := func(pc target.Addr) bool {
 		return r.engine.Space.IsGenerated(pc) || r.Pause > 0 && r.engine.Walker.Owner(pc) != nil
@@ -216,6 +243,8 @@ func (r *round) capture(trace string) (*Stop, error) {
 	if r.stg != nil {
 		stop.runs = r.stg.runs()
 	}
-	stop.walk(r.engine)
-	return stop, nil
+	if stop.walk(r.engine); r.py != nil {
+		stop.python, err = r.py.truth()
+	}
+	return stop, err
 }

@@ -39,6 +39,10 @@ type Options struct {
 	Java bool
 	// Spelled is the one Java source file whose methods spell out their call tree.
 	Spelled string
+	// Python is the unstripped build of a CPython, as PreparePython sets it. It needs a Pause.
+	Python string
+	// JIT turns CPython's on.
+	JIT bool
 }
 
 // A Score has the stops, by outcome.
@@ -57,7 +61,12 @@ func (s Score) Total() int { return len(s[Right]) + len(s.Failures()) }
 func (s Score) Failures() []*Stop { return slices.Concat(s[Wrong], s[ShortOrGuessed], s[Unsettled]) }
 
 // MeetsGoal reports whether at least 99% are right, and none is wrong.
-func (s Score) MeetsGoal() bool { return len(s[Wrong]) == 0 && 100*len(s[Right]) >= 99*s.Total() }
+func (s Score) MeetsGoal() bool { return s.MissesAtMost(10) }
+
+// MissesAtMost reports whether no more than so many in a thousand fall short of right, and none is wrong.
+func (s Score) MissesAtMost(perThousand int) bool {
+	return len(s[Wrong]) == 0 && 1000*len(s.Failures()) <= perThousand*s.Total()
+}
 
 func (s Score) String() string {
 	return fmt.Sprintf("%d stops: %d %s, %d %s, %d %s, %d %s", s.Total(),
@@ -72,6 +81,7 @@ type sampler struct {
 	recorder recorder // what the engine reads
 	stops    []*Stop
 	ghc      *ghcProgram // nil unless Haskell
+	loop     *loopCode   // nil unless Python
 	// trace is the JVM's own account of the stack at which the round begins.
 	trace string
 	// handMade has the return addresses that were returned through with no call.
@@ -103,10 +113,13 @@ func (s *sampler) run(ctx context.Context) (err error) {
 	}
 	cmd := exec.CommandContext(ctx, s.Command[0], s.Command[1:]...)
 	cmd.Env, cmd.Stderr = append(cmd.Environ(), s.Env...), os.Stderr
+	if s.JIT {
+		cmd.Env = append(cmd.Env, "PYTHON_JIT=1")
+	}
 	if s.tracee, err = start(cmd); err != nil {
 		return err
 	}
-	s.oneThread = s.Java
+	s.oneThread = s.Java || s.Python != ""
 	defer kill(cmd)
 	if err := s.runToPrint(); err != nil {
 		return err
@@ -118,6 +131,12 @@ func (s *sampler) run(ctx context.Context) (err error) {
 	s.recorder.Process = s.Process
 	s.engine = engine.Open(&s.recorder, engineOptions)
 	defer s.engine.Close()
+	if s.Python != "" {
+		s.ignorePrints = true
+		if s.loop, err = findLoopCode(s.Python, s.engine.Space); err != nil {
+			return err
+		}
+	}
 
 	const tries = 200
 	for emptyRounds := 0; len(s.stops) < s.Stops; emptyRounds++ {
@@ -143,6 +162,9 @@ func (s *sampler) rest() (err error) {
 	if s.Java {
 		s.trace, err = s.runToDump(time.Duration(s.random.Int64N(int64(2 * s.Pause))))
 		return err
+	}
+	if s.Python != "" {
+		return s.spend(time.Duration(s.random.Int64N(int64(2 * s.Pause))))
 	}
 	if s.Pause > 0 {
 		return s.runFor(time.Duration(s.random.Int64N(int64(2*s.Pause))), s.PID())

@@ -48,6 +48,7 @@ type Stop struct {
 	// open has the calls that the round did not see end.
 	links, open []link
 	runs        []run
+	python      *pyTruth
 	// calls are the walk's script frames, as checkNames takes them.
 	calls []unwind.Call
 	// mark is the source line that the instruction at pc gives as its own, or zero.
@@ -118,6 +119,8 @@ func (s *Stop) judge() {
 			shown = append(shown, frame.PC)
 		}
 		s.Truth = splice(s.Truth, s.runs, shown)
+	} else if s.python != nil {
+		excused, s.Misnamed = s.python.check(s.Walk, len(s.links))
 	} else if s.Misnamed == nil {
 		if s.Misnamed = checkMark(s.calls, s.mark); s.Misnamed == nil {
 			excused, s.Misnamed = checkNames(s.calls, s.Walk.Stop == "")
@@ -128,7 +131,7 @@ func (s *Stop) judge() {
 		guessed = guessed || frames[agreed].Via == unwind.ViaGuess
 	}
 	switch whole := agreed == len(frames) && agreed == len(s.Truth); {
-	case s.Misnamed != nil && !excused && !guessed, strings.HasPrefix(s.Walk.Stop, "internal error"):
+	case s.Misnamed != nil && !excused && (!guessed || s.python != nil && agreed == len(frames)), strings.HasPrefix(s.Walk.Stop, "internal error"):
 		s.Outcome = Wrong
 	case guessed, agreed == len(frames) && s.Walk.Stop != "", whole && excused:
 		s.Outcome = ShortOrGuessed

@@ -6,6 +6,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -31,6 +32,8 @@ func main() {
 	flag.BoolVar(&options.Haskell, "haskell", false, "follow the stacks of a program from GHC")
 	flag.BoolVar(&options.Java, "java", false, "begin at a JVM's thread dumps; needs -pause")
 	flag.StringVar(&options.Spelled, "spelled", "", "the Java source file whose methods spell out their call tree")
+	python := flag.String("python", "", "sample this CPython, as it runs the workload of work.py that the argument names")
+	flag.BoolVar(&options.JIT, "jit", false, "turn on CPython's JIT")
 	show := flag.Int("show", 10, "how many failures to show, wrong stacks first")
 	timeout := flag.Duration("timeout", 2*time.Minute, "when to give up")
 	replay := flag.String("replay", "", "walk and judge a saved stop again, and fail unless it is right")
@@ -44,6 +47,18 @@ func main() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 	defer cancel()
+	if *python != "" {
+		dir, err := os.MkdirTemp("", "jitbt-stops")
+		if err != nil {
+			log.Fatal(err)
+		}
+		prepared, err := sampler.PreparePython(ctx, *python, dir)
+		if err != nil {
+			log.Fatal(err)
+		}
+		options.Command, options.Env = append(prepared.Command, options.Command...), prepared.Env
+		options.Python, options.Pause = prepared.Python, cmp.Or(options.Pause, prepared.Pause)
+	}
 	score, err := sampler.Run(ctx, options)
 	err = errors.Join(err, score.Save(""))
 	failures := score.Failures()
@@ -55,6 +70,9 @@ func main() {
 	}
 	if marked, placed := score.Marked(); marked > 0 {
 		fmt.Printf("%d stops at marked instructions, %d with the line\n", marked, placed)
+	}
+	if options.JIT {
+		fmt.Printf("%d stops under generated code\n", score.Generated())
 	}
 	fmt.Println(score)
 	if err != nil {
