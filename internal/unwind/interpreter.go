@@ -20,6 +20,15 @@ type Interpreter interface {
 	Runs(thread Thread, stack StackRest) []Run
 }
 
+// A Linker is an Interpreter whose list of runs is broken for a few instructions, as a run starts.
+type Linker interface {
+	Interpreter
+	// IsLinking reports whether that may be so for a frame that is interrupted at pc.
+	IsLinking(pc target.Addr) bool
+	// RunsOutside then takes the place of Runs. The walk is about to come to that frame.
+	RunsOutside(thread Thread, stack StackRest, walk *Walk) []Run
+}
+
 // A Run is the calls that one native frame interprets.
 type Run struct {
 	// Anchor is an address within that frame. Unlike a count of frames, it cannot slip by one.
@@ -50,8 +59,13 @@ type runList struct {
 	byAnchor []int
 }
 
-func newRunList(interpreter Interpreter, thread Thread, stack StackRest) *runList {
-	runs := interpreter.Runs(thread, stack)
+func (m *Merge) newRunList(interpreter Interpreter, from *Frame, stack StackRest) *runList {
+	var runs []Run
+	if linker, ok := interpreter.(Linker); ok && from.Interrupted && linker.IsLinking(from.PC) {
+		runs = linker.RunsOutside(m.thread, stack, m.walker.Start(from.Regs, true))
+	} else {
+		runs = interpreter.Runs(m.thread, stack)
+	}
 	list := &runList{interpreter, stack, runs, make([]int, len(runs))}
 	for i := range runs {
 		list.byAnchor[i] = i

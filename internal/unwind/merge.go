@@ -144,10 +144,10 @@ func (m *Merge) list(interpreter Interpreter, frame *Frame) *runList {
 	}
 	switch stack := m.walker.stackFrom(frame, m.thread); {
 	case i < 0:
-		i, m.lists = len(m.lists), append(m.lists, newRunList(interpreter, m.thread, stack))
+		i, m.lists = len(m.lists), append(m.lists, m.newRunList(interpreter, frame, stack))
 	case stack.Low >= stack.High: // a damaged sp, which is in no stack, must not cost the runs that were found
 	case !holdsStart || stack.High > m.lists[i].stack.High:
-		m.lists[i] = newRunList(interpreter, m.thread, stack)
+		m.lists[i] = m.newRunList(interpreter, frame, stack)
 	}
 	return m.lists[i]
 }

@@ -24,7 +24,9 @@ var errUnlinked = errors.New("the list of frames is broken, or is being changed"
 func (r *runtime) runsOf(state addr) ([]run, error) {
 	switch l := r.layout; {
 	case l.CFrame.Frame.Known():
-		return r.runsByCFrames(state)
+		in := r.heap.Reader()
+		runs, err := r.runsByCFrames(state, in.Field(state, l.Thread.CFrame))
+		return runs, cmp.Or(in.Err(), err)
 	case l.Thread.CFrame.Known():
 		return r.runsByPairs(state)
 	}
@@ -47,6 +49,10 @@ func (r *runtime) innermostAnchor(state addr) addr {
 
 func (r *runtime) frames(in heap.Reader, innermost addr) iter.Seq[addr] {
 	return in.List(innermost, r.layout.Frame.Previous.At(in.Reader, 0), limits.Frames)
+}
+
+func (r *runtime) cframes(in heap.Reader, innermost addr) iter.Seq[addr] {
+	return in.List(innermost, r.layout.CFrame.Previous.At(in.Reader, 0), limits.Frames)
 }
 
 func (r *runtime) isEntryFrame(in heap.Reader, frame addr) bool {
@@ -73,10 +79,10 @@ func (r *runtime) runsByEntries(state addr) (runs []run, err error) {
 
 // runsByCFrames is for 3.11 and 3.12. A run's frames end where those of the next cframe begin.
 // The root has none, and nor has the cframe with which a greenlet starts.
-func (r *runtime) runsByCFrames(state addr) (runs []run, err error) {
+func (r *runtime) runsByCFrames(state, innermost addr) (runs []run, err error) {
 	l, in := r.layout, r.heap.Reader()
 	room, root := limits.Frames, l.Thread.RootCFrame.At(in.Reader, state)
-	for cframe := range in.List(in.Field(state, l.Thread.CFrame), l.CFrame.Previous.At(in.Reader, 0), limits.Frames) {
+	for cframe := range r.cframes(in, innermost) {
 		first := in.Field(cframe, l.CFrame.Frame)
 		// A loop that is starting may not have written its own yet.
 		if cframe == root || first == 0 && runs != nil || room <= 0 {
@@ -132,7 +138,7 @@ func (r *runtime) runsByPairs(state addr) (runs []run, err error) {
 	}
 	var cframes []addr
 	root, reachesRoot := l.Thread.RootCFrame.At(stack.Reader, state), false
-	for cframe := range stack.List(stack.Field(state, l.Thread.CFrame), l.CFrame.Previous.At(stack.Reader, 0), limits.Frames) {
+	for cframe := range r.cframes(stack, stack.Field(state, l.Thread.CFrame)) {
 		if reachesRoot = cframe == root; reachesRoot || len(cframes) > len(frames) {
 			break
 		}

@@ -57,11 +57,15 @@ func (t *threadStates) of(thread unwind.Thread, stack unwind.StackRest) (states 
 var errShutDown = errors.New("Python is shutting down, and has freed this thread's frames")
 
 // Runs implements unwind.Interpreter.
-func (r *runtime) Runs(thread unwind.Thread, stack unwind.StackRest) (runs []unwind.Run) {
+func (r *runtime) Runs(thread unwind.Thread, stack unwind.StackRest) []unwind.Run {
+	return r.runsOfThread(thread, stack, r.runsOf)
+}
+
+func (r *runtime) runsOfThread(thread unwind.Thread, stack unwind.StackRest, runsOf func(state addr) ([]run, error)) (runs []unwind.Run) {
 	all := r.threadStates()
 	states := all.of(thread, stack)
 	for _, state := range states {
-		found, err := r.runsOf(state)
+		found, err := runsOf(state)
 		for i, run := range found {
 			runs = append(runs, unwind.Run{Anchor: run.anchor, Calls: func(host *unwind.Frame) []unwind.Call {
 				return r.calls(run, i == 0 && r.mayLag(run, host))
@@ -97,7 +101,7 @@ func (r *runtime) wasShutDown(stack unwind.StackRest) bool {
 	if in.Field(r.state, r.layout.Runtime.Finalizing) == 0 {
 		return false
 	}
-	loop, _ := r.module.Lookup("_PyEval_EvalFrameDefault")
+	loop, _ := r.module.Lookup(loopName)
 	for at := stack.Low &^ (target.WordSize - 1); at < min(stack.High, stack.Low+maxSearch) && in.Err() == nil; at += target.WordSize {
 		if ret := in.Word(at); ret > loop.Addr && uint64(ret-loop.Addr) < loop.Size {
 			return true

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -35,6 +36,18 @@ func init() {
 			{"JDK 25", sampler.JDK("25")},
 		})
 	})
+	register("stops-python", func(*workspace) ([]comparison, error) {
+		const stops, missesPerThousand = 2000, 1
+		plain, jit := []sampledEngine{{"CPython, Debian's", sampler.DebianPython}}, []sampledEngine{}
+		for _, version := range []string{"3.10", "3.12", "3.13", "3.14", "3.15", "3.13t", "3.14t"} {
+			plain = append(plain, sampledEngine{"CPython " + version, sampler.CondaPython(version)})
+		}
+		for _, version := range []string{"3.13", "3.14", "3.15"} {
+			jit = append(jit, sampledEngine{"CPython " + version + ", JIT", sampler.CondaPython(version)})
+		}
+		return nil, errors.Join(scoreStopsAgainst(missesPerThousand, sampler.Python(false), stops, plain),
+			scoreStopsAgainst(missesPerThousand, sampler.Python(true), stops, jit))
+	})
 	register("stops-haskell", func(*workspace) ([]comparison, error) {
 		return nil, scoreStops(sampler.Haskell, 250, []sampledEngine{{"GHC, Debian's", "ghc"}})
 	})
@@ -42,21 +55,28 @@ func init() {
 
 type sampledEngine struct{ name, path string }
 
-// scoreStops prints a table of its own, since it counts and does not time.
 func scoreStops(sample sampler.Suite, stopsPerWorkload int, engines []sampledEngine) error {
+	return scoreStopsAgainst(sampler.UsualMisses, sample, stopsPerWorkload, engines)
+}
+
+// scoreStopsAgainst prints a table of its own, since it counts and does not time.
+func scoreStopsAgainst(missesPerThousand int, sample sampler.Suite, stops int, engines []sampledEngine) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "\nRandom stops\tstops\t%s\t%s\t%s\t%s\tgoal met\n", sampler.Right, sampler.ShortOrGuessed, sampler.Wrong, sampler.Unsettled)
 	for _, engine := range engines {
 		ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
-		score, err := sample.Run(ctx, engine.path, stopsPerWorkload)
+		score, err := sample.Run(ctx, engine.path, stops)
 		if cancel(); err != nil {
 			return fmt.Errorf("%s: %w", engine.name, err)
 		}
 		for _, stop := range score[sampler.Wrong] {
 			log.Printf("%s: %v", engine.name, stop)
 		}
+		if count := score.Generated(); count > 0 {
+			engine.name += fmt.Sprintf(" (%d under its code)", count)
+		}
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%s\n", engine.name, score.Total(), len(score[sampler.Right]),
-			len(score[sampler.ShortOrGuessed]), len(score[sampler.Wrong]), len(score[sampler.Unsettled]), verdict(score.MeetsGoal()))
+			len(score[sampler.ShortOrGuessed]), len(score[sampler.Wrong]), len(score[sampler.Unsettled]), verdict(score.MissesAtMost(missesPerThousand)))
 	}
 	return table.Flush()
 }

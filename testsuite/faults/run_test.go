@@ -247,7 +247,8 @@ func (r *run) damage(w *walker, s subject, count int) bool {
 
 func hasRuntimeFrame(stack report.Stack) bool {
 	return slices.ContainsFunc(stack.Frames, func(frame *report.Frame) bool {
-		return frame.Via == unwind.ViaRuntime || frame.Via == unwind.ViaGuess || frame.Calls[0].Runtime != ""
+		return frame.Via == unwind.ViaRuntime || frame.Via == unwind.ViaGuess ||
+			slices.ContainsFunc(frame.Calls, func(call unwind.Call) bool { return call.Runtime != "" })
 	})
 }
 

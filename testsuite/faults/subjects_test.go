@@ -2,6 +2,7 @@ package faults
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ func TestDamage(t *testing.T) {
 	t.Run("node20", node(sampler.NodePath("20")).run)
 	t.Run("jdk17", java("17").run)
 	t.Run("ghc9.0", haskell("ghc", "").run)
+	t.Run("python3.11", python(sampler.DebianPython).run)
 	t.Run("descriptor", described.run)
 	t.Run("registered", registered.run)
 	t.Run("guessed", guessed.run)
@@ -23,7 +25,13 @@ func TestVersionsDamage(t *testing.T) {
 	t.Run("firefox140", firefox("140").run)
 	t.Run("node24", node(sampler.NodePath("24")).run)
 	t.Run("jdk25", java("25").run)
+	for _, version := range []string{"3.10", "3.12", "3.14"} {
+		t.Run("python"+version, python(sampler.CondaPython(version)).run)
+	}
 	if *walks > quickWalks {
+		for _, version := range []string{"3.13", "3.15", "3.14t"} {
+			t.Run("python"+version, python(sampler.CondaPython(version)).run)
+		}
 		t.Run("firefox115", firefox("115").run)
 		t.Run("firefox157", firefox("157").run) // its layout is probed
 		t.Run("node22", node(sampler.NodePath("22")).run)
@@ -138,6 +146,18 @@ func haskell(ghc, prepare string) suite {
 		subjects = append(subjects, subject{command: "./work " + workload, StopPlan: atRandom, slow: true})
 	}
 	return suite{[]string{ghc, "gcc"}, subjects}
+}
+
+// python runs a stripped copy, with the JIT where there is one.
+func python(path string) suite {
+	build := `strip -R .note.gnu.build-id -R .gnu_debuglink -o python3 '` + path + `'`
+	python := `env PYTHON_JIT=1 PYTHONHOME='` + filepath.Dir(filepath.Dir(path)) + `' ./python3 -B `
+	return suite{[]string{path, "strip"}, []subject{
+		{build: build, command: python + `"$T/faults/programs/stops.py"`, stops: 2},
+		{command: python + `"$W/python/work.py" hot_transfers`, StopPlan: atRandom},
+		{command: python + `"$W/python/work.py" tasks`, StopPlan: atRandom, slow: true},
+		{command: python + `"$W/python/work.py" tests`, StopPlan: atRandom, slow: true},
+	}}
 }
 
 // form is a program of testsuite/descriptor/programs, with the descriptor that a test script has for it.

@@ -37,7 +37,8 @@ func PreparePython(ctx context.Context, python, dir string) (Options, error) {
 	home = filepath.Join(home, "workloads/python")
 	stripped, witness := filepath.Join(home, "python3"), filepath.Join(home, "witness.so")
 	for _, command := range [][]string{
-		{"strip", "-o", stripped, python},
+		// Without these, no debug file can be found for it.
+		{"strip", "-R", ".note.gnu.build-id", "-R", ".gnu_debuglink", "-o", stripped, python},
 		{"gcc", "-O1", "-DNDEBUG", "-shared", "-fPIC", "-I", include, "-o", witness, filepath.Join(home, "witness.c")},
 	} {
 		if out, err := exec.CommandContext(ctx, command[0], command[1:]...).CombinedOutput(); err != nil {

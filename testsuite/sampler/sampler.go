@@ -60,8 +60,11 @@ func (s Score) Total() int { return len(s[Right]) + len(s.Failures()) }
 // Failures lists the stops that are not right, worst first.
 func (s Score) Failures() []*Stop { return slices.Concat(s[Wrong], s[ShortOrGuessed], s[Unsettled]) }
 
+// UsualMisses is how many stops in a thousand MeetsGoal lets fall short.
+const UsualMisses = 10
+
 // MeetsGoal reports whether at least 99% are right, and none is wrong.
-func (s Score) MeetsGoal() bool { return s.MissesAtMost(10) }
+func (s Score) MeetsGoal() bool { return s.MissesAtMost(UsualMisses) }
 
 // MissesAtMost reports whether no more than so many in a thousand fall short of right, and none is wrong.
 func (s Score) MissesAtMost(perThousand int) bool {
