@@ -20,13 +20,11 @@ type Interpreter interface {
 	Runs(thread Thread, stack StackRest) []Run
 }
 
-// A Linker is an Interpreter whose list of runs is broken for a few instructions, as a run starts.
+// A Linker is an Interpreter whose lists are broken for a few instructions whenever it adds to them.
 type Linker interface {
 	Interpreter
-	// IsLinking reports whether that may be so for a frame that is interrupted at pc.
-	IsLinking(pc target.Addr) bool
-	// RunsOutside then takes the place of Runs. The walk is about to come to that frame.
-	RunsOutside(thread Thread, stack StackRest, walk *Walk) []Run
+	// RunsAtStop takes the place of Runs where its code was interrupted. The walk is about to come to that frame.
+	RunsAtStop(thread Thread, stack StackRest, walk *Walk) []Run
 }
 
 // A Run is the calls that one native frame interprets.
@@ -61,8 +59,8 @@ type runList struct {
 
 func (m *Merge) newRunList(interpreter Interpreter, from *Frame, stack StackRest) *runList {
 	var runs []Run
-	if linker, ok := interpreter.(Linker); ok && from.Interrupted && linker.IsLinking(from.PC) {
-		runs = linker.RunsOutside(m.thread, stack, m.walker.Start(from.Regs, true))
+	if linker, ok := interpreter.(Linker); ok && from.Interrupted && linker.Interprets(from.PC) {
+		runs = linker.RunsAtStop(m.thread, stack, m.walker.Start(from.Regs, true))
 	} else {
 		runs = interpreter.Runs(m.thread, stack)
 	}

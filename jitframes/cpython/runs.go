@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/jitbt/jitbt/internal/limits"
+	"github.com/jitbt/jitbt/internal/machine"
 	"github.com/jitbt/jitbt/jitframes/cpython/internal/heap"
 )
 
@@ -17,20 +18,19 @@ type run struct {
 	err error
 }
 
-// The loop links its frames and its anchor with plain stores, which the compiler may put in any order.
 var errUnlinked = errors.New("the list of frames is broken, or is being changed")
 
 // runsOf lists the runs of a thread state, innermost first, and says why any are missing after them.
-func (r *runtime) runsOf(state addr) ([]run, error) {
+// ahead is as for innermostFrame.
+func (r *runtime) runsOf(state addr, ahead *machine.SimState) ([]run, error) {
 	switch l := r.layout; {
 	case l.CFrame.Frame.Known():
 		in := r.heap.Reader()
-		runs, err := r.runsByCFrames(state, in.Field(state, l.Thread.CFrame))
-		return runs, cmp.Or(in.Err(), err)
+		return r.runsByCFrames(in, state, in.Field(state, l.Thread.CFrame), ahead)
 	case l.Thread.CFrame.Known():
 		return r.runsByPairs(state)
 	}
-	return r.runsByEntries(state)
+	return r.runsByEntries(state, ahead)
 }
 
 // innermostAnchor returns zero for a state that has none.
@@ -61,10 +61,10 @@ func (r *runtime) isEntryFrame(in heap.Reader, frame addr) bool {
 }
 
 // runsByEntries is for 3.13 and later, where an entry frame ends each run.
-func (r *runtime) runsByEntries(state addr) (runs []run, err error) {
+func (r *runtime) runsByEntries(state addr, ahead *machine.SimState) (runs []run, err error) {
 	in := r.heap.Reader()
 	var frames []addr
-	for frame := range r.frames(in, in.Field(state, r.layout.Thread.Frame)) {
+	for frame := range r.frames(in, r.innermostFrame(in, r.layout.Thread.Frame.At(in.Reader, state), ahead)) {
 		if !r.isEntryFrame(in, frame) {
 			frames = append(frames, frame)
 		} else if frames != nil {
@@ -79,12 +79,12 @@ func (r *runtime) runsByEntries(state addr) (runs []run, err error) {
 
 // runsByCFrames is for 3.11 and 3.12. A run's frames end where those of the next cframe begin.
 // The root has none, and nor has the cframe with which a greenlet starts.
-func (r *runtime) runsByCFrames(state, innermost addr) (runs []run, err error) {
-	l, in := r.layout, r.heap.Reader()
+func (r *runtime) runsByCFrames(in heap.Reader, state, innermost addr, ahead *machine.SimState) (runs []run, err error) {
+	l := r.layout
 	room, root := limits.Frames, l.Thread.RootCFrame.At(in.Reader, state)
 	for cframe := range r.cframes(in, innermost) {
-		first := in.Field(cframe, l.CFrame.Frame)
-		// A loop that is starting may not have written its own yet.
+		first := r.innermostFrame(in, l.CFrame.Frame.At(in.Reader, cframe), ahead)
+		ahead = nil // only the innermost loop runs
 		if cframe == root || first == 0 && runs != nil || room <= 0 {
 			break
 		}

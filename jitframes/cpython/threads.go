@@ -58,7 +58,7 @@ var errShutDown = errors.New("Python is shutting down, and has freed this thread
 
 // Runs implements unwind.Interpreter.
 func (r *runtime) Runs(thread unwind.Thread, stack unwind.StackRest) []unwind.Run {
-	return r.runsOfThread(thread, stack, r.runsOf)
+	return r.runsOfThread(thread, stack, func(state addr) ([]run, error) { return r.runsOf(state, nil) })
 }
 
 func (r *runtime) runsOfThread(thread unwind.Thread, stack unwind.StackRest, runsOf func(state addr) ([]run, error)) (runs []unwind.Run) {
