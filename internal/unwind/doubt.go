@@ -36,6 +36,8 @@ const (
 	Arguments
 	// Callers are the frames that follow.
 	Callers
+	// OlderScriptCalls are those that the frames which follow may interpret.
+	OlderScriptCalls
 )
 
 // A Caveat is a Cause that says all by itself, such as "guessed".

@@ -38,14 +38,17 @@ type Run struct {
 
 // UnreadCalls stands for interpreted calls that cannot be read.
 func UnreadCalls(runtime string, why error) Call {
-	call := Call{Runtime: runtime, Kind: "Interpreter", Internal: true}
-	call.Doubt(ScriptCalls, Caveatf("interpreted calls unknown: %w", why))
-	return call
+	return unread(runtime, ScriptCalls, Caveatf("interpreted calls unknown: %w", why))
 }
 
-// UnreadRun stands for runs that cannot be read.
+// UnreadRun stands for runs that cannot be read, from its anchor to the root.
 func UnreadRun(runtime string, anchor target.Addr, why error) Run {
-	return Run{anchor, func(*Frame) []Call { return []Call{UnreadCalls(runtime, why)} }}
+	call := unread(runtime, ScriptCalls|OlderScriptCalls, Caveatf("older interpreted calls unknown: %w", why))
+	return Run{anchor, func(*Frame) []Call { return []Call{call} }}
+}
+
+func unread(runtime string, parts Part, why error) Call {
+	return Call{Runtime: runtime, Kind: "Interpreter", Internal: true, Doubts: []Doubt{{parts, why}}}
 }
 
 // A runList is what one interpreter has said of a thread.

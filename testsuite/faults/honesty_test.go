@@ -42,7 +42,18 @@ func checkGreen(got, clean *report.Stack) error {
 		!emptyOr(status.Reason, want.Reason) || !emptyOr(status.WaitsFor, want.WaitsFor) {
 		return fmt.Errorf("wrong status: %q %+v, not %q %+v", got.Name, status, clean.Name, want)
 	}
-	return checkStack(got, clean, false)
+	if frames := slices.Concat(got.Frames, clean.Frames); slices.ContainsFunc(frames, func(f *report.Frame) bool { return f.PC != 0 }) {
+		return checkStack(got, clean, false)
+	}
+	// Suspended coroutines have no pcs to keep two stacks in step, so their calls are one list.
+	return checkCalls(allCalls(got), allCalls(clean), got.Stop != "")
+}
+
+func allCalls(stack *report.Stack) (calls []unwind.Call) {
+	for _, frame := range stack.Frames {
+		calls = append(calls, frame.Calls...)
+	}
+	return calls
 }
 
 func emptyOr[T comparable](got, want T) bool { return got == want || got == *new(T) }
@@ -54,7 +65,7 @@ func checkStack(got, clean *report.Stack, warned bool) error {
 		if i == len(clean.Frames) && clean.Stop != "" {
 			return nil
 		} else if i == len(clean.Frames) || frame.PC != clean.Frames[i].PC {
-			return fmt.Errorf("invented frame: #%d at %v, called by %s", i, frame.PC, report.Describe(&got.Frames[i-1].Calls[0]))
+			return fmt.Errorf("invented frame: #%d at %v, after %s", i, frame.PC, describe(got.Frames[max(i-1, 0)].Calls))
 		}
 		if slices.ContainsFunc(frame.Calls, unwind.IsGap) {
 			return nil
@@ -64,6 +75,7 @@ func checkStack(got, clean *report.Stack, warned bool) error {
 		if err := checkCalls(frame.Calls, clean.Frames[i].Calls, excused); err != nil {
 			return fmt.Errorf("%w (#%d)", err, i)
 		}
+		warned = warned || slices.ContainsFunc(frame.Calls, func(call unwind.Call) bool { return call.IsUnsureOf(unwind.OlderScriptCalls) })
 		if frame.Via == unwind.ViaGuess {
 			return nil // the two stacks need no longer be in step
 		}
