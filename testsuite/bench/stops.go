@@ -37,16 +37,10 @@ func init() {
 		})
 	})
 	register("stops-python", func(*workspace) ([]comparison, error) {
-		const stops, missesPerThousand = 2000, 1
-		plain, jit := []sampledEngine{{"CPython, Debian's", sampler.DebianPython}}, []sampledEngine{}
-		for _, version := range []string{"3.10", "3.12", "3.13", "3.14", "3.15", "3.13t", "3.14t"} {
-			plain = append(plain, sampledEngine{"CPython " + version, sampler.CondaPython(version)})
-		}
-		for _, version := range []string{"3.13", "3.14", "3.15"} {
-			jit = append(jit, sampledEngine{"CPython " + version + ", JIT", sampler.CondaPython(version)})
-		}
-		return nil, errors.Join(scoreStopsAgainst(missesPerThousand, sampler.Python(false), stops, plain),
-			scoreStopsAgainst(missesPerThousand, sampler.Python(true), stops, jit))
+		return nil, errors.Join(
+			scorePython(sampler.Python(false, "mypy"), []sampledEngine{{"CPython, Debian's", sampler.DebianPython}}),
+			scorePython(sampler.Python(false), condaPythons("", "3.10", "3.12", "3.13", "3.14", "3.15", "3.13t", "3.14t")),
+			scorePython(sampler.Python(true), condaPythons(", JIT", "3.13", "3.14", "3.15")))
 	})
 	register("stops-haskell", func(*workspace) ([]comparison, error) {
 		return nil, scoreStops(sampler.Haskell, 250, []sampledEngine{{"GHC, Debian's", "ghc"}})
@@ -54,6 +48,18 @@ func init() {
 }
 
 type sampledEngine struct{ name, path string }
+
+func condaPythons(suffix string, versions ...string) (engines []sampledEngine) {
+	for _, version := range versions {
+		engines = append(engines, sampledEngine{"CPython " + version + suffix, sampler.CondaPython(version)})
+	}
+	return engines
+}
+
+func scorePython(sample sampler.Suite, engines []sampledEngine) error {
+	const stops, missesPerThousand = 2000, 1
+	return scoreStopsAgainst(missesPerThousand, sample, stops, engines)
+}
 
 func scoreStops(sample sampler.Suite, stopsPerWorkload int, engines []sampledEngine) error {
 	return scoreStopsAgainst(sampler.UsualMisses, sample, stopsPerWorkload, engines)

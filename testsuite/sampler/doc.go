@@ -54,6 +54,21 @@
 // as a failed stop. Three in four calls of native code run at full speed, and a round
 // ends where a frame is deoptimised.
 //
+// # CPython
+//
+// A stripped copy of the interpreter runs with workloads/python/witness.c preloaded. That is built
+// with the version's own headers, and on a signal lists the frames by Python's own accessors. A round
+// begins at a random time, at the next call of a function, where elfutils gives the native stack.
+//
+//   - Each call of the evaluation loop runs the frames up to the one that it was called with.
+//   - Python's list is whole at each call, return and indirect jump. Between two of them, the
+//     calls before and the calls after are both right.
+//   - Each call's name, file, line and native frame must be Python's. Only under
+//     generated code may a line be unknown.
+//
+// Every stop counts. elfutils cannot cross generated code, so with the JIT a round begins
+// outside it, and steps on for a while in search of it.
+//
 // # Names
 //
 // A workload may spell out its call tree in its function names: only a calls

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// DebianPython is the one that has mypy.
+// DebianPython serves make test, and is the one that can import Debian's mypy.
 const DebianPython = "/usr/bin/python3"
 
 // CondaPython returns the path of a version from conda-forge. One that ends in "t" is free-threaded.
@@ -52,13 +52,10 @@ func PreparePython(ctx context.Context, python, dir string) (Options, error) {
 	}, nil
 }
 
-// Python returns the Suite for a CPython's real programs, which share the stops among them.
-func Python(jit bool) Suite {
+// Python returns the Suite for the standard library's workloads and any others of work.py, which share the stops among them.
+func Python(jit bool, others ...string) Suite {
 	return func(ctx context.Context, python, scratch string, stops int) (Score, error) {
-		names := []string{"compiler", "documents", "tasks", "tests"}
-		if python == DebianPython {
-			names = append(names, "mypy")
-		}
+		names := append([]string{"compiler", "documents", "tasks", "tests"}, others...)
 		return samplePython(ctx, python, scratch, names, Options{Stops: stops / len(names), JIT: jit})
 	}
 }
