@@ -67,7 +67,7 @@
 //     generated code may a line be unknown.
 //
 // Every stop counts. elfutils cannot cross generated code, so with the JIT a round begins
-// outside it, and steps on for a while in search of it.
+// outside it, and every other one at the call that enters it.
 //
 // # Names
 //

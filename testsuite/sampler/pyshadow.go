@@ -22,8 +22,12 @@ type pyShadow struct {
 	answer []pyFrame
 }
 
-// runToCallee steps until a function has just been called. No store to Python's list is pending there.
-func (s *sampler) runToCallee() error {
+// runToPythonCall runs to a call, where no store to Python's list is pending. No round can begin
+// under the JIT's code, so to make up for that, every other one begins at the call that enters it.
+func (s *sampler) runToPythonCall() error {
+	if s.loop.jitCall != 0 && s.random.IntN(2) == 0 {
+		return s.runToCall(s.loop.jitCall)
+	}
 	const tries = 1000
 	for range tries {
 		kind := classify(s.bytes(s.pc(), longestInstruction))
@@ -46,13 +50,15 @@ func (p *pyShadow) begin() error {
 	}
 	began := slices.DeleteFunc(slices.Clone(frames), func(f pyFrame) bool { return !f.BeganLoop })
 	p.first = map[int]target.Addr{}
-	for i := len(p.links) - 1; i > 0; i-- {
-		if !p.loop.contains(p.links[i].pc - 1) {
-			continue
-		} else if len(began) == 0 {
-			return errRoundOver
+	pc := p.pc()
+	for _, l := range slices.Backward(p.links) {
+		if p.loop.contains(pc) && pc != p.loop.entry {
+			if len(began) == 0 {
+				return errRoundOver
+			}
+			p.first[l.serial], began = began[0].Addr, began[1:]
 		}
-		p.first[p.links[i-1].serial], began = began[0].Addr, began[1:]
+		pc = l.pc - 1
 	}
 	p.noteLoop()
 	if p.settled = p.place(frames); len(began) > 0 || p.settled == nil {
@@ -120,15 +126,18 @@ func (p *pyShadow) settle() error {
 	return errRoundOver
 }
 
-// seekGeneratedCode steps on for a while, or until generated code runs.
-func (p *pyShadow) seekGeneratedCode() error {
+// seekJITCall steps on for a while, in search of the call that enters generated code.
+func (p *pyShadow) seekJITCall() error {
 	const tries = 4000
-	for i := 0; i < tries && !p.space.IsGenerated(p.pc()); i++ {
-		if _, err := p.step(); err != nil {
+	for i := 0; i < tries && p.loop.jitCall == 0; i++ {
+		from := p.pc()
+		if called, err := p.step(); err != nil {
 			return err
+		} else if called && p.space.IsGenerated(p.pc()) {
+			p.loop.jitCall = from
 		}
 	}
-	return p.settle()
+	return errRoundOver
 }
 
 // place gives each loop the frames up to the one that it was called with. A loop that is starting

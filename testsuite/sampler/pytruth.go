@@ -43,12 +43,25 @@ func started(frames []pyFrame) []pyFrame {
 	return slices.DeleteFunc(slices.Clone(frames), func(f pyFrame) bool { return !f.Started })
 }
 
+// entered is started, but keeps an innermost function that is still in its prologue by Python's
+// record. Generated code runs on without updating that. The false frame of a constructor runs no function.
+func entered(frames []pyFrame) []pyFrame {
+	if len(frames) == 0 || frames[0].File == "__init__" {
+		return started(frames)
+	}
+	return slices.Concat(frames[:1], started(frames[1:]))
+}
+
 // check compares a walk with the truth, in which depth native frames lie outside the innermost.
 // excused means that all that is shown is true, and that the walk says that more is unknown.
 func (t *pyTruth) check(walk report.Stack, depth int) (excused bool, err error) {
 	calls, admits := shownCalls(walk, depth)
 	before, after := started(t.Before), started(t.After)
-	for _, frames := range [][]pyFrame{before, after} {
+	readings := [][]pyFrame{before, after}
+	if t.Generated {
+		readings = append(readings, entered(t.Before), entered(t.After))
+	}
+	for _, frames := range readings {
 		// A change may add or take several frames, one at a time.
 		if extra := len(frames) - len(calls); extra >= 0 && len(calls) >= min(len(before), len(after)) && slices.EqualFunc(calls, frames[extra:], t.isExact) {
 			return false, nil

@@ -20,6 +20,8 @@ type loopCode struct {
 	entry target.Addr
 	parts []elf.Symbol
 	bias  target.Addr
+	// jitCall is a call instruction that enters generated code, once one has been seen.
+	jitCall target.Addr
 }
 
 func findLoopCode(path string, space *object.Space) (*loopCode, error) {
@@ -37,7 +39,7 @@ func findLoopCode(path string, space *object.Space) (*loopCode, error) {
 		return nil, fmt.Errorf("%s has no %s", path, evaluationLoop)
 	}
 	parts := slices.DeleteFunc(symbols, func(s elf.Symbol) bool { return !strings.HasPrefix(s.Name, evaluationLoop) })
-	return &loopCode{loop.Addr, parts, module.Bias}, nil
+	return &loopCode{entry: loop.Addr, parts: parts, bias: module.Bias}, nil
 }
 
 func (c *loopCode) contains(pc target.Addr) bool {

@@ -72,7 +72,7 @@ func (s *sampler) runToStart() error {
 	case s.Haskell:
 		return s.runToHaskell(s.ghc)
 	case s.Python != "":
-		return s.runToCallee()
+		return s.runToPythonCall()
 	case s.Pause > 0 && !s.Java:
 		return s.runToWholeFrame()
 	}
@@ -140,13 +140,13 @@ func (r *round) sample() error {
 	return r.run(1<<stepOverBits, true)
 }
 
-// beginPython makes up for the rounds that cannot begin under the JIT's code, by stepping into it.
+// beginPython makes no stop with the JIT until that has been seen to run.
 func (r *round) beginPython() error {
 	r.py = &pyShadow{shadow: r.known, loop: r.loop, space: r.engine.Space}
-	if err := r.py.begin(); err != nil || !r.JIT {
+	if err := r.py.begin(); err != nil || !r.JIT || r.loop.jitCall != 0 {
 		return err
 	}
-	return r.py.seekGeneratedCode()
+	return r.py.seekJITCall()
 }
 
 // revisits notes the innermost place in generated code, and reports whether it has had a stop.
