@@ -47,20 +47,15 @@ func main() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 	defer cancel()
-	if *python != "" {
-		dir, err := os.MkdirTemp("", "jitbt-stops")
-		if err != nil {
-			log.Fatal(err)
-		}
-		prepared, err := sampler.PreparePython(ctx, *python, dir)
-		if err != nil {
-			log.Fatal(err)
-		}
-		options.Command, options.Env = append(prepared.Command, options.Command...), prepared.Env
-		options.Python, options.Pause = prepared.Python, cmp.Or(options.Pause, prepared.Pause)
+	// The folder stays if it has failures, since a replay needs the programs too.
+	dir, err := os.MkdirTemp("", "jitbt-stops")
+	if err != nil {
+		log.Fatal(err)
 	}
-	score, err := sampler.Run(ctx, options)
-	err = errors.Join(err, score.Save(""))
+	score, err := run(ctx, options, *python, dir)
+	if err = errors.Join(err, score.Save(dir)); len(score.Failures()) == 0 {
+		os.RemoveAll(dir)
+	}
 	failures := score.Failures()
 	for _, stop := range failures[:min(*show, len(failures))] {
 		fmt.Println(stop, disassemble(stop))
@@ -78,6 +73,18 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+func run(ctx context.Context, options sampler.Options, python, dir string) (sampler.Score, error) {
+	if python != "" {
+		prepared, err := sampler.PreparePython(ctx, python, dir)
+		if err != nil {
+			return nil, err
+		}
+		options.Command, options.Env = append(prepared.Command, options.Command...), prepared.Env
+		options.Python, options.Pause = prepared.Python, cmp.Or(options.Pause, prepared.Pause)
+	}
+	return sampler.Run(ctx, options)
 }
 
 func replayStop(path string) {
