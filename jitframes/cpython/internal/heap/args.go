@@ -19,6 +19,8 @@ const (
 type formals struct {
 	first []formal
 	count int
+	// unknown means that they cannot be read.
+	unknown bool
 }
 
 type formal struct {
@@ -31,13 +33,15 @@ type formal struct {
 // Args lists a frame's arguments as Python keeps them: positional, keyword-only, *args and **kwargs.
 func (h *Heap) Args(frame addr, code *Code) []value.Variable {
 	all := code.formals.Get(h.Space.Mem, func() formals { return h.readFormals(code.at) })
+	if all.unknown {
+		return []value.Variable{{Name: "...", Value: value.Text(value.Unavailable)}}
+	}
 	return value.AppendArgs(nil, all.count, func(i int) (string, value.Value) {
 		f := all.first[i]
 		return f.name, value.Lazy(func() string { return h.local(frame, f) })
 	})
 }
 
-// readFormals returns none if any cannot be read.
 func (h *Heap) readFormals(code addr) (all formals) {
 	r, l := h.Reader(), &h.Layout.Code
 	all.count = r.Int(code, l.Args) + r.Int(code, l.KeywordArgs) + bits.OnesCount(uint(r.Int(code, l.Flags)&starFlags))
@@ -59,7 +63,7 @@ func (h *Heap) readFormals(code addr) (all formals) {
 		}
 	}
 	if r.Err() != nil || all.count < 0 || all.count > maxFormals {
-		return formals{}
+		return formals{unknown: true}
 	}
 	return all
 }

@@ -15,7 +15,7 @@ func (r Reader) String(object addr, limit int) (string, int) {
 	bit := l.KindBit.Get(r.Reader)
 	state, length := r.U16(object+addr(bit/8))>>(bit%8), int(r.Field(object, l.Length))
 	size, isCompact, isASCII := int(state&7), state&8 != 0, state&16 != 0
-	if size != 1 && size != 2 && size != 4 || length < 0 {
+	if size != 1 && size != 2 && size != 4 || isASCII && size != 1 || length < 0 {
 		r.Failf("the str at %v is damaged", object)
 		return "", 0
 	}
@@ -28,6 +28,10 @@ func (r Reader) String(object addr, limit int) (string, int) {
 	}
 	data := r.Bytes(chars, size*min(length, limit))
 	if isASCII {
+		if slices.ContainsFunc(data, func(c byte) bool { return c >= utf8.RuneSelf }) {
+			r.Failf("the str at %v is damaged", object)
+			return "", 0
+		}
 		return string(data), length
 	}
 	var text []byte
