@@ -28,8 +28,8 @@ import (
 //		Check that the calls of the first thread in the JSON file REPORT equal the trace in "printed".
 //
 // RUNS names the calls, innermost first, and has "|" after those of each native frame of the loop.
-// "|11" is such a frame up to 3.11 only, and "|init" in the builds that do not specialise the call of
-// a class. "*" stands for anything. On 3.10 each call has a loop of its own, unless "+" follows it.
+// "|10" and "|11" are such a frame up to that version only, and "|init" in the builds that do not specialise
+// the call of a class. "*" stands for anything. On 3.10 each call has a loop of its own, unless "+" follows it.
 // A loop without calls must be written as "| |".
 func init() {
 	harness.Commands["runpython"] = runPython
@@ -109,7 +109,7 @@ func listRuns(s *harness.Script, frames []harness.Frame) (words []string) {
 
 func checkRuns(s *harness.Script, got []string, runs string) {
 	minor, _ := strconv.Atoi(s.Getenv("PYTHON_MINOR"))
-	optional := map[string]bool{"|11": minor <= 11, "|init": minor <= 12 || s.Getenv("PYTHON_ABI") == "3.13t"}
+	optional := map[string]bool{"|10": minor == 10, "|11": minor <= 11, "|init": minor <= 12 || s.Getenv("PYTHON_ABI") == "3.13t"}
 	isName := func(word string) bool { return !slices.Contains([]string{"", "|", "*", "+"}, word) }
 	var pattern strings.Builder
 	previous := ""
