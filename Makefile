@@ -91,7 +91,7 @@ dist: tarball deb ## pack a tarball and a Debian package into build/, or DIST=fo
 tarball deb: built
 	@packaging/$@ $(OUT) $(ARCH) $(TRIPLET) $(call quote,$(DIST))
 
-demo: all ## show gdb's bt of crashes in JIT code, without and with jitbt
+demo: all ## show gdb's bt of crashes in JIT code and Python, without and with jitbt
 	@scripts/setup demo || echo "demo: going on with what is installed"
 	@scripts/demo $(OUT)
 
