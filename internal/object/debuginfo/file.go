@@ -17,7 +17,7 @@ const (
 	unitCost  = 576
 	callCost  = 128
 	fieldCost = 24
-	rowCost   = 16
+	markCost  = 24
 	entryCost = 128 // of an index, with its room to grow
 	mapCost   = 64  // an entry in a map
 )

@@ -37,26 +37,43 @@ type lineTable struct {
 	sequences decode.Index[uint64, sequence]
 }
 
-// A sequence is the rows of one stretch of code.
+// A sequence is the rows of one stretch of code. All of them would take ten times the
+// program's size, so it keeps a mark now and then, from which a look-up runs the program again.
 type sequence struct {
-	rows []row
+	program *lineProgram
+	marks   []mark
 	// opening is the first position, which a later row at the same address may have replaced.
 	opening position
 }
 
-// rowAt returns the row that covers addr, or a zero one.
+// A mark is a row and the offset of the opcode after it. Each other row ends within markEvery bytes of the mark before it.
+type mark struct {
+	row
+	offset uint64
+}
+
+const markEvery = 128
+
+// rowAt returns the row that covers addr, or a zero one. Of the rows at one address the last counts.
 func (t *lineTable) rowAt(addr uint64) row {
 	s, _ := t.sequences.Find(addr)
 	return s.Value.rowAt(addr)
 }
 
 func (s sequence) rowAt(addr uint64) row {
-	rows := s.rows
-	after := sort.Search(len(rows), func(i int) bool { return rows[i].addr > addr })
+	after := sort.Search(len(s.marks), func(i int) bool { return s.marks[i].addr > addr })
 	if after == 0 {
 		return row{}
 	}
-	return rows[after-1]
+	from, c := s.marks[after-1], s.program.opcodes
+	c.Seek(from.offset)
+	c = c.Sub(min(markEvery, c.Left()))
+	for state := from.row; ; {
+		last := state
+		if s.program.step(&c, &state) != newRow || state.addr > addr {
+			return last
+		}
+	}
 }
 
 // location gives a file and a line, or neither: each misleads without the other.
@@ -71,7 +88,7 @@ func (u *unit) lineTable() *lineTable {
 	if u.lines == nil {
 		u.lines = new(lineTable)
 		if program, coding, ok := u.lines.readHeader(u); ok {
-			u.lines.run(&program, coding, u.file)
+			u.lines.index(&lineProgram{program, coding}, u.file)
 		}
 	}
 	return u.lines
@@ -110,32 +127,63 @@ func (t *lineTable) readHeader(u *unit) (program decode.Cursor, coding lineCodin
 	return program, coding, true
 }
 
-func (t *lineTable) run(c *decode.Cursor, coding lineCoding, f *file) {
-	budget := f.budget
-	initial := row{position: position{file: 1, line: 1}}
-	state := initial
-	rows := make([]row, 0, 1024) // of the current sequence
-	var opening position
-	for c.More() && budget.Err() == nil {
-		if opening.line == 0 && len(rows) > 0 {
-			opening = rows[0].position
+type lineProgram struct {
+	opcodes decode.Cursor
+	lineCoding
+}
+
+// An outcome is what a step of a line program has come to.
+type outcome int
+
+const (
+	endOfProgram outcome = iota
+	newRow
+	endOfSequence
+)
+
+// index runs the whole program, and enters its sequences.
+func (t *lineTable) index(p *lineProgram, f *file) {
+	var marks []mark
+	for c := p.opcodes; f.budget.Err() == nil; marks = marks[:0] {
+		state := row{position: position{file: 1, line: 1}}
+		var opening position
+		reached := p.step(&c, &state)
+		for ; reached == newRow && f.budget.Err() == nil; reached = p.step(&c, &state) {
+			if len(marks) == 0 || opening.line == 0 && state.addr == marks[0].addr {
+				opening = state.position
+			}
+			if len(marks) == 0 || c.Pos()-marks[len(marks)-1].offset > markEvery {
+				marks = limits.Append(f.budget, marks, mark{state, c.Pos()})
+			}
 		}
+		if reached != endOfSequence {
+			return
+		}
+		if len(marks) > 0 && f.budget.Spend(len(marks)*markCost) {
+			addLive(f, &t.sequences, sequence{p, slices.Clone(marks), opening}, span{Start: marks[0].addr, End: state.addr})
+		}
+	}
+}
+
+// step changes state by the opcodes up to the next row.
+func (p *lineProgram) step(c *decode.Cursor, state *row) outcome {
+	for c.More() {
 		switch op := uint64(c.U8()); {
-		case op >= coding.opcodeBase:
-			op -= coding.opcodeBase
-			state.addr += op / coding.lineRange * coding.instructionSize
-			state.line += uint32(coding.lineBase) + uint32(op%coding.lineRange)
-			rows = appendRow(budget, rows, state)
+		case op >= p.opcodeBase:
+			special, lineRange := uint32(op-p.opcodeBase), uint32(p.lineRange)
+			state.addr += uint64(special/lineRange) * p.instructionSize
+			state.line += uint32(p.lineBase) + special%lineRange
+			return newRow
 		case op == opCopy:
-			rows = appendRow(budget, rows, state)
+			return newRow
 		case op == opAdvancePC:
-			state.addr += c.ULEB() * coding.instructionSize
+			state.addr += c.ULEB() * p.instructionSize
 		case op == opAdvanceLine:
 			state.line += uint32(c.SLEB())
 		case op == opSetFile:
 			state.file = uint32(c.ULEB())
 		case op == opConstAddPC:
-			state.addr += (opLastSpecial - coding.opcodeBase) / coding.lineRange * coding.instructionSize
+			state.addr += (opLastSpecial - p.opcodeBase) / p.lineRange * p.instructionSize
 		case op == opFixedAdvancePC:
 			state.addr += c.Uint(2)
 		case op == opExtended:
@@ -143,23 +191,13 @@ func (t *lineTable) run(c *decode.Cursor, coding lineCoding, f *file) {
 			case extendedSetAddress:
 				state.addr = operands.Uint(operands.Left())
 			case extendedEndSequence:
-				if len(rows) > 0 && budget.Spend(len(rows)*rowCost) {
-					addLive(f, &t.sequences, sequence{slices.Clone(rows), opening}, span{Start: rows[0].addr, End: state.addr})
-				}
-				rows, state, opening = rows[:0], initial, position{}
+				return endOfSequence
 			}
 		default:
-			for range coding.operandCounts[op-1] {
+			for range p.operandCounts[op-1] {
 				c.ULEB()
 			}
 		}
 	}
-}
-
-// appendRow keeps only the last of the rows at one address.
-func appendRow(budget *limits.Budget, rows []row, r row) []row {
-	if last := len(rows) - 1; last >= 0 && rows[last].addr == r.addr {
-		rows = rows[:last]
-	}
-	return limits.Append(budget, rows, r)
+	return endOfProgram
 }

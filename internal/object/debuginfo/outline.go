@@ -26,6 +26,8 @@ type call struct {
 	spans   []span
 	site    position // in the caller, if inlined
 	inlined []*call
+	// A function's inlined calls are read when first needed: a unit that was optimised at link time has many thousands.
+	inlinesRead bool
 
 	named             bool
 	name, linkageName string
@@ -38,6 +40,9 @@ func (c *call) contains(addr uint64) bool {
 // callsAt returns the function at addr and the calls inlined there, outermost first.
 func (u *unit) callsAt(addr uint64) (calls []*call) {
 	function, ok := u.outlined().functions.Find(addr)
+	if ok && !function.Value.inlinesRead {
+		u.readInlines(function.Value)
+	}
 	for c := function.Value; ok; {
 		calls = append(calls, c)
 		i := slices.IndexFunc(c.inlined, func(inner *call) bool { return inner.contains(addr) })
@@ -55,56 +60,72 @@ func (u *unit) outlined() *outline {
 	return u.outline
 }
 
-// A nesting is what surrounds an entry.
-type nesting struct {
-	call  *call  // nil outside live code
-	scope uint64 // 0 unless the parent is a namespace or type
-}
-
-func (u *unit) readOutline() *outline {
-	o := &outline{scopes: map[uint64]uint64{}}
-	stack := []nesting{{}}
+// walk visits the entry at the cursor and all below it. visit is given what it returned for the parent.
+func walk[T any](u *unit, c decode.Cursor, top T, visit func(e *entry, around T) (inside T)) {
+	stack := []T{top}
 	var e entry
-	for c := u.entries; 0 < len(stack) && len(stack) < limits.DWARFDepth && u.file.budget.Err() == nil && u.readEntry(&c, &e); {
+	for len(stack) < limits.DWARFDepth && u.file.budget.Err() == nil && u.readEntry(&c, &e) {
 		if e.tag == 0 {
 			stack = stack[:len(stack)-1]
-		} else if inside := o.add(u, &e, stack[len(stack)-1]); e.hasChildren {
+		} else if inside := visit(&e, stack[len(stack)-1]); e.hasChildren {
 			stack = append(stack, inside)
+		}
+		if len(stack) <= 1 {
+			return
 		}
 	}
 	if len(stack) == limits.DWARFDepth {
 		u.file.budget.Refuse(fmt.Errorf("its entries nest deeper than the limit of %d", limits.DWARFDepth))
 	}
+}
+
+func (u *unit) readOutline() *outline {
+	o := &outline{scopes: map[uint64]uint64{}}
+	walk(u, u.entries, 0, func(e *entry, scope uint64) uint64 { return o.add(u, e, scope) })
 	return o
 }
 
-// add notes an entry, and returns what surrounds its children.
-func (o *outline) add(u *unit, e *entry, around nesting) (inside nesting) {
+// add notes an entry, and returns the scope of its children. A scope is 0 unless it is a namespace or type.
+func (o *outline) add(u *unit, e *entry, scope uint64) (inside uint64) {
 	switch {
 	case isScope(e.tag):
-		inside.scope, o.hasTypes = e.offset, o.hasTypes || e.tag != dwarf.TagNamespace
+		inside, o.hasTypes = e.offset, o.hasTypes || e.tag != dwarf.TagNamespace
 	case e.tag == dwarf.TagSubprogram:
 		if spans := u.ranges(e); len(spans) > 0 && u.file.budget.Spend(callCost) {
-			inside.call = &call{offset: e.offset}
-			addLive(u.file, &o.functions, inside.call, spans...)
+			addLive(u.file, &o.functions, &call{offset: e.offset}, spans...)
 		}
-	case e.tag == dwarf.TagInlinedSubroutine:
-		if around.call != nil && u.file.budget.Spend(callCost) {
-			inside.call = &call{offset: e.offset, spans: u.ranges(e)}
-			if e.file.present() {
-				inside.call.site = position{uint32(e.file.n), uint32(e.line.n)}
-			}
-			around.call.inlined = append(around.call.inlined, inside.call)
-		}
-		return inside
 	default:
 		o.hasTypes = o.hasTypes || e.tag == dwarf.TagBaseType || e.tag == dwarf.TagImportedUnit
-		return nesting{call: around.call}
+		return 0
 	}
-	if around.scope != 0 && !e.linkageName.present() && u.file.budget.Spend(mapCost) {
-		o.scopes[e.offset] = around.scope
+	if scope != 0 && !e.linkageName.present() && u.file.budget.Spend(mapCost) {
+		o.scopes[e.offset] = scope
 	}
 	return inside
+}
+
+func (u *unit) readInlines(function *call) {
+	function.inlinesRead = true
+	c := u.entries
+	c.Seek(function.offset)
+	walk(u, c, nil, func(e *entry, caller *call) *call {
+		switch {
+		case e.offset == function.offset:
+			return function
+		case e.tag == dwarf.TagSubprogram || isScope(e.tag):
+			return nil
+		case !e.isInlined():
+			return caller
+		case caller == nil || !u.file.budget.Spend(callCost):
+			return nil
+		}
+		inlined := &call{offset: e.offset, spans: u.ranges(e)}
+		if e.file.present() {
+			inlined.site = position{uint32(e.file.n), uint32(e.line.n)}
+		}
+		caller.inlined = append(caller.inlined, inlined)
+		return inlined
+	})
 }
 
 // A declaration is what an entry and its origins say together.
