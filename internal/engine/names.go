@@ -66,8 +66,13 @@ func nameByModule(unnamed map[*object.Module][]unnamedFrame) {
 		turns <- struct{}{}
 		workers.Go(func() {
 			defer func() { <-turns }()
+			// An interpreter's frames differ in their calls, and so share a pc without sharing a record.
+			named := map[target.Addr][]unwind.Call{}
 			for _, frame := range frames {
-				frame.Calls = unwind.WithOwn(frame.merged, nativeCalls(module, frame.LookupPC))
+				if named[frame.LookupPC] == nil {
+					named[frame.LookupPC] = nativeCalls(module, frame.LookupPC)
+				}
+				frame.Calls = unwind.WithOwn(frame.merged, named[frame.LookupPC])
 			}
 		})
 	}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/jitbt/jitbt/internal/target"
 )
 
@@ -16,8 +18,30 @@ func procPath(tid int, name string) string { return string(procDir(tid)) + "/" +
 
 // procLine returns the text of a one-line file, or nothing if it cannot be read.
 func procLine(path string) string {
-	text, _ := os.ReadFile(path)
-	return strings.TrimSuffix(string(text), "\n")
+	text, _ := readProcFile(path)
+	return strings.TrimSuffix(text, "\n")
+}
+
+// readProcFile makes four system calls where os.ReadFile makes eleven. Each thread has a dozen files read.
+func readProcFile(path string) (string, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return "", &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer unix.Close(fd)
+	var text strings.Builder
+	var buffer [4096]byte
+	for {
+		switch n, err := unix.Read(fd, buffer[:]); {
+		case err == unix.EINTR:
+		case err != nil:
+			return "", &os.PathError{Op: "read", Path: path, Err: err}
+		case n == 0:
+			return text.String(), nil
+		default:
+			text.Write(buffer[:n])
+		}
+	}
 }
 
 // threadIDs lists the threads from oldest to newest, so the main one is first.
@@ -42,8 +66,8 @@ type status string
 func readStatus(tid int) (status, error) { return readFields(procPath(tid, "status")) }
 
 func readFields(path string) (status, error) {
-	text, err := os.ReadFile(path)
-	return status("\n" + string(text)), err
+	text, err := readProcFile(path)
+	return status("\n" + text), err
 }
 
 func (s status) get(key string) string {
