@@ -50,7 +50,7 @@ func (c comparison) best(rounds int) (ours, peer cost, err error) {
 	return ours, peer, nil
 }
 
-// A goal bounds our cost by the peer's.
+// A goal bounds our cost by the peer's. The zero goal is for a peer that is only shown.
 type goal struct {
 	text string
 	met  func(ours, peer cost) bool
@@ -95,9 +95,16 @@ func writeTable(out io.Writer, results []result) error {
 	fmt.Fprintln(table, "NAME\tWHAT\tAGAINST\tOURS\tPEER\tRATIO\tGOAL\tMET")
 	for _, r := range results {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%v\t%v\t%s\t%s\t%s\n", r.benchmark, r.what, r.against,
-			r.oursCost, r.peerCost, r.ratio(), r.goal.text, verdict(r.goal.met(r.oursCost, r.peerCost)))
+			r.oursCost, r.peerCost, r.ratio(), r.goal.text, r.verdict())
 	}
 	return table.Flush()
+}
+
+func (r result) verdict() string {
+	if r.goal.met == nil {
+		return ""
+	}
+	return verdict(r.goal.met(r.oursCost, r.peerCost))
 }
 
 func verdict(met bool) string {
