@@ -37,6 +37,8 @@ const (
 	Locals
 	// Callers are the frames that follow.
 	Callers
+	// OlderScriptCalls are those that the frames which follow may interpret.
+	OlderScriptCalls
 )
 
 // A Caveat is a Cause that says all by itself, such as "guessed".

@@ -20,6 +20,13 @@ type Interpreter interface {
 	Runs(thread Thread, stack StackRest) []Run
 }
 
+// A Linker is an Interpreter whose lists are broken for a few instructions whenever it adds to them.
+type Linker interface {
+	Interpreter
+	// RunsAtStop takes the place of Runs where its code was interrupted. The walk is about to come to that frame.
+	RunsAtStop(thread Thread, stack StackRest, walk *Walk) []Run
+}
+
 // A Run is the calls that one native frame interprets.
 type Run struct {
 	// Anchor is an address within that frame. Unlike a count of frames, it cannot slip by one.
@@ -31,14 +38,17 @@ type Run struct {
 
 // UnreadCalls stands for interpreted calls that cannot be read.
 func UnreadCalls(runtime string, why error) Call {
-	call := Call{Runtime: runtime, Kind: "Interpreter", Internal: true}
-	call.Doubt(ScriptCalls, Caveatf("interpreted calls unknown: %w", why))
-	return call
+	return unread(runtime, ScriptCalls, Caveatf("interpreted calls unknown: %w", why))
 }
 
-// UnreadRun stands for runs that cannot be read.
+// UnreadRun stands for runs that cannot be read, from its anchor to the root.
 func UnreadRun(runtime string, anchor target.Addr, why error) Run {
-	return Run{anchor, func(*Frame) []Call { return []Call{UnreadCalls(runtime, why)} }}
+	call := unread(runtime, ScriptCalls|OlderScriptCalls, Caveatf("older interpreted calls unknown: %w", why))
+	return Run{anchor, func(*Frame) []Call { return []Call{call} }}
+}
+
+func unread(runtime string, parts Part, why error) Call {
+	return Call{Runtime: runtime, Kind: "Interpreter", Internal: true, Doubts: []Doubt{{parts, why}}}
 }
 
 // A runList is what one interpreter has said of a thread.
@@ -50,8 +60,13 @@ type runList struct {
 	byAnchor []int
 }
 
-func newRunList(interpreter Interpreter, thread Thread, stack StackRest) *runList {
-	runs := interpreter.Runs(thread, stack)
+func (m *Merge) newRunList(interpreter Interpreter, from *Frame, stack StackRest) *runList {
+	var runs []Run
+	if linker, ok := interpreter.(Linker); ok && from.Interrupted && linker.Interprets(from.PC) {
+		runs = linker.RunsAtStop(m.thread, stack, m.walker.Start(from.Regs, true))
+	} else {
+		runs = interpreter.Runs(m.thread, stack)
+	}
 	list := &runList{interpreter, stack, runs, make([]int, len(runs))}
 	for i := range runs {
 		list.byAnchor[i] = i
