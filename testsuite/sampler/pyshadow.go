@@ -25,7 +25,9 @@ type pyShadow struct {
 // runToPythonCall runs to a call, where no store to Python's list is pending. No round can begin
 // under the JIT's code, so to make up for that, every other one begins at the call that enters it.
 func (s *sampler) runToPythonCall() error {
-	if s.loop.jitCall != 0 && s.random.IntN(2) == 0 {
+	if s.JIT && s.loop.jitCall == 0 {
+		return s.seekJITCall()
+	} else if s.JIT && s.random.IntN(2) == 0 {
 		return s.runToCall(s.loop.jitCall)
 	}
 	const tries = 1000
@@ -33,6 +35,22 @@ func (s *sampler) runToPythonCall() error {
 		kind := classify(s.bytes(s.pc(), longestInstruction))
 		if _, err := s.step(); err != nil || kind == call {
 			return err
+		}
+	}
+	return errRoundOver
+}
+
+// seekJITCall steps for a while, in search of the call that enters generated code. It begins no round.
+func (s *sampler) seekJITCall() error {
+	const tries = 4000
+	s.refresh()
+	generated := s.engine.Space.IsGenerated
+	for i := 0; i < tries && s.loop.jitCall == 0; i++ {
+		from := s.pc()
+		if _, err := s.step(); err != nil {
+			return err
+		} else if !generated(from) && generated(s.pc()) && classify(s.bytes(from, longestInstruction)) == call {
+			s.loop.jitCall = from
 		}
 	}
 	return errRoundOver
@@ -121,20 +139,6 @@ func (p *pyShadow) settle() error {
 	for range tries {
 		if _, err := p.advance(); err != nil || p.waiting == nil {
 			return err
-		}
-	}
-	return errRoundOver
-}
-
-// seekJITCall steps on for a while, in search of the call that enters generated code.
-func (p *pyShadow) seekJITCall() error {
-	const tries = 4000
-	for i := 0; i < tries && p.loop.jitCall == 0; i++ {
-		from := p.pc()
-		if called, err := p.step(); err != nil {
-			return err
-		} else if called && p.space.IsGenerated(p.pc()) {
-			p.loop.jitCall = from
 		}
 	}
 	return errRoundOver

@@ -88,7 +88,8 @@ func (s *sampler) firstStack() []link {
 
 func (r *round) sample() error {
 	if r.Python != "" {
-		if err := r.beginPython(); err != nil {
+		r.py = &pyShadow{shadow: r.known, loop: r.loop, space: r.engine.Space}
+		if err := r.py.begin(); err != nil {
 			return err
 		}
 	}
@@ -138,15 +139,6 @@ func (r *round) sample() error {
 	}
 	// See the open calls return, as some may do so through addresses written by hand.
 	return r.run(1<<stepOverBits, true)
-}
-
-// beginPython makes no stop with the JIT until that has been seen to run.
-func (r *round) beginPython() error {
-	r.py = &pyShadow{shadow: r.known, loop: r.loop, space: r.engine.Space}
-	if err := r.py.begin(); err != nil || !r.JIT || r.loop.jitCall != 0 {
-		return err
-	}
-	return r.py.seekJITCall()
 }
 
 // revisits notes the innermost place in generated code, and reports whether it has had a stop.

@@ -145,7 +145,7 @@ def transfers() -> None:
         leaf(number)
     point = Point(1)
     max(point.double, point[0], key=leaf)
-    sum(map(lambda x: leaf(x), inner()))
+    sum(map(leaf, inner()))
     thrown = outer()
     next(thrown)
     thrown.throw(KeyError)
