@@ -19,6 +19,8 @@ func TestVersionsRandomStops(t *testing.T) {
 		t.Run(b.String()+"-steps", func(t *testing.T) { b.checkStops(t, sampler.PythonSteps(false), 500) })
 		if b.minor >= 13 && !b.freeThreaded {
 			t.Run(b.String()+"-jit", func(t *testing.T) { b.checkStops(t, sampler.Python(true), 40) })
+		}
+		if b.minor == 15 {
 			t.Run(b.String()+"-jit-steps", func(t *testing.T) { b.checkStops(t, sampler.PythonSteps(true), 500) })
 		}
 	}

@@ -167,7 +167,7 @@ func (p *pyShadow) place(frames []pyFrame) []pyFrame {
 // truth is that of a stop here. Its After is filled in later.
 func (p *pyShadow) truth() (*pyTruth, error) {
 	now, err := p.ask()
-	truth := &pyTruth{Before: p.settled, Now: now, Generated: p.underGeneratedCode()}
+	truth := &pyTruth{Before: p.settled, Now: now, Generated: p.underGeneratedCode() || p.loop.isIn(p.loop.stubs, p.pc())}
 	p.waiting = append(p.waiting, truth)
 	return truth, err
 }

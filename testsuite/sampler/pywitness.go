@@ -18,8 +18,9 @@ const evaluationLoop = "_PyEval_EvalFrameDefault"
 // loopCode is where a process has the evaluation loop, by the symbols of the unstripped build.
 type loopCode struct {
 	entry target.Addr
-	parts []elf.Symbol
-	bias  target.Addr
+	// parts are the loop's, and stubs are the functions through which 3.15 enters generated code.
+	parts, stubs []elf.Symbol
+	bias         target.Addr
 	// jitCall is a call instruction that enters generated code, once one has been seen.
 	jitCall target.Addr
 }
@@ -38,12 +39,16 @@ func findLoopCode(path string, space *object.Space) (*loopCode, error) {
 	if module == nil {
 		return nil, fmt.Errorf("%s has no %s", path, evaluationLoop)
 	}
-	parts := slices.DeleteFunc(symbols, func(s elf.Symbol) bool { return !strings.HasPrefix(s.Name, evaluationLoop) })
-	return &loopCode{entry: loop.Addr, parts: parts, bias: module.Bias}, nil
+	named := func(prefix string) []elf.Symbol {
+		return slices.DeleteFunc(slices.Clone(symbols), func(s elf.Symbol) bool { return !strings.HasPrefix(s.Name, prefix) })
+	}
+	return &loopCode{entry: loop.Addr, parts: named(evaluationLoop), stubs: named("_PyJIT_Entry"), bias: module.Bias}, nil
 }
 
-func (c *loopCode) contains(pc target.Addr) bool {
-	return slices.ContainsFunc(c.parts, func(s elf.Symbol) bool { return uint64(pc-c.bias)-s.Value < s.Size })
+func (c *loopCode) contains(pc target.Addr) bool { return c.isIn(c.parts, pc) }
+
+func (c *loopCode) isIn(symbols []elf.Symbol, pc target.Addr) bool {
+	return slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return uint64(pc-c.bias)-s.Value < s.Size })
 }
 
 // A pyFrame is a row of workloads/python/witness.c.
