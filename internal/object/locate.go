@@ -47,6 +47,9 @@ func (f *File) Locate(addr target.Addr) []Location {
 	locations := make([]Location, len(calls))
 	for i, call := range calls {
 		locations[i] = Location{Function: functionName(call), File: call.File, Line: call.Line}
+		if name, language := f.demangleByLanguage(call.LinkageName, addr); language != "" {
+			locations[i].Function = name
+		}
 	}
 	outermost := &locations[len(calls)-1]
 	switch {

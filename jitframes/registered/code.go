@@ -20,7 +20,9 @@
 package registered
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/jitbt/jitbt/dwarfcfi"
 	"github.com/jitbt/jitbt/internal/object"
@@ -130,15 +132,18 @@ func (c *Code) Name(pc target.Addr) []unwind.Call {
 		return nil
 	}
 	return c.names.Get(c.space.Mem, pc, func() []unwind.Call {
-		places := c.gdbList.objectAt(pc).locate(pc)
+		listed := c.gdbList.objectAt(pc)
+		places := listed.locate(pc)
 		if len(places) == 0 || len(places) == 1 && places[0] == (object.Location{}) {
 			return nil
 		}
-		return unwind.Generated.At(places)
+		call := unwind.Generated
+		call.Kind = cmp.Or(listed.open().LanguageAt(pc), call.Kind)
+		return call.At(places)
 	})
 }
 
-// KnownToGDB reports whether gdb unwinds pc by itself, from an object on its list.
+// KnownToGDB reports whether gdb unwinds and names pc by itself, from an object on its list.
 func (c *Code) KnownToGDB(pc target.Addr) bool {
 	if c.isNative(pc) {
 		return false
@@ -148,7 +153,8 @@ func (c *Code) KnownToGDB(pc target.Addr) bool {
 		return false
 	}
 	found := c.rule(pc)
-	return found != nil && found.listed
+	inOwnLanguage := func(call unwind.Call) bool { return call.Kind != unwind.Generated.Kind }
+	return found != nil && found.listed && !slices.ContainsFunc(c.Name(pc), inOwnLanguage)
 }
 
 // Status says what is registered, a line for each channel that is in use.

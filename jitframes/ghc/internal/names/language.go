@@ -16,6 +16,8 @@ func init() { object.RegisterLanguage(haskell{}) }
 
 type haskell struct{}
 
+func (haskell) Name() string { return "haskell" }
+
 func (haskell) Demangle(f *object.File, symbol string, addr target.Addr) (string, bool) {
 	// C has names like SSL_get_info too, but unlike Haskell it is in .eh_frame.
 	name := Display(symbol)
