@@ -1,9 +1,13 @@
 package cpython
 
 import (
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/cpython/internal/jit"
+	"github.com/jitbt/jitbt/jitframes/cpython/internal/numba"
 )
+
+func init() { object.RegisterLanguage(numba.Language{}) }
 
 // generating is a runtime that also unwinds its traces and trampolines.
 type generating struct {
@@ -23,12 +27,12 @@ func (r *runtime) withGeneratedCode(branch string) unwind.Runtime {
 // activeFlag, in a thread state's status, is clear while the thread has let go of the interpreter.
 const activeFlag = 1 << 4
 
-// mayLag reports whether the JIT may have taken a thread's innermost run past the instruction
-// that its first frame records. A thread lets go only in calls for which that is stored.
-func (r *runtime) mayLag(innermost run, host *unwind.Frame) bool {
-	if r.generated == nil || !r.generated.MayLag(host) {
+// mayLag reports whether the JIT may have taken a run past the instruction that its first frame records.
+func (r *runtime) mayLag(of run, host *unwind.Frame) bool {
+	if r.generated == nil || len(of.frames) == 0 || !r.generated.MayLag(host) {
 		return false
 	}
 	in := r.heap.Reader()
-	return in.Int(innermost.state, r.layout.Thread.Status)&activeFlag != 0 || in.Err() != nil
+	isRunning := in.Int(of.state, r.layout.Thread.Status)&activeFlag != 0 && in.Field(of.state, r.layout.Thread.Frame) == of.frames[0]
+	return isRunning || in.Err() != nil || r.generated.MayLagInCall(host)
 }

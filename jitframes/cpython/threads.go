@@ -66,9 +66,9 @@ func (r *runtime) runsOfThread(thread unwind.Thread, stack unwind.StackRest, run
 	states := all.of(thread, stack)
 	for _, state := range states {
 		found, err := runsOf(state)
-		for i, run := range found {
+		for _, run := range found {
 			runs = append(runs, unwind.Run{Anchor: run.anchor, Calls: func(host *unwind.Frame) []unwind.Call {
-				return r.calls(run, i == 0 && r.mayLag(run, host))
+				return r.calls(run, r.mayLag(run, host))
 			}})
 		}
 		if err != nil {

@@ -35,6 +35,8 @@ type convention struct {
 	hasStub bool
 	// validAt is the offset from a register at which a trace reads whether it is still valid.
 	validAt int64
+	// freesUnrecorded is true if a trace drops references without storing its instruction, though a finalizer may run.
+	freesUnrecorded bool
 }
 
 // conventions has a row for each branch. A later one is tried with the last.
@@ -42,7 +44,7 @@ var conventions = []struct {
 	since string
 	convention
 }{
-	{"3.13", convention{frame: target.R13, thread: target.R12, hasStub: true, validAt: 34}},
+	{"3.13", convention{frame: target.R13, thread: target.R12, hasStub: true, validAt: 34, freesUnrecorded: true}},
 	{"3.14", convention{frame: target.R12, thread: target.R14, preserved: target.SetOf(target.RBP), hasStub: true}},
 	{"3.15", convention{frame: target.R13, thread: target.R15, preserved: target.SetOf(target.RBP), validAt: 34}},
 }

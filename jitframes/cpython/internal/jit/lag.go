@@ -29,6 +29,20 @@ func (c *Code) MayLag(loop *unwind.Frame) bool {
 	return newer == nil || !c.hasStoredInstruction(newer)
 }
 
+// MayLagInCall is MayLag for a loop that has called on into Python, or has let go of the interpreter.
+func (c *Code) MayLagInCall(loop *unwind.Frame) bool {
+	if c.convention == nil || !c.convention.freesUnrecorded {
+		return false
+	}
+	if loop != nil {
+		// The nearest trace may be that of a newer loop.
+		if stub, _ := loop.Newer.(*frame); stub == nil || stub.callerSP != loop.SP {
+			return false
+		}
+	}
+	return c.MayLag(loop)
+}
+
 // hasStoredInstruction reports whether a trace has done so on every path to its pc, and has not moved on since.
 func (c *Code) hasStoredInstruction(f *frame) bool {
 	instruction, _ := c.layout.Frame.Instruction.Lookup()
@@ -45,7 +59,11 @@ func (c *Code) hasStoredInstruction(f *frame) bool {
 		in = c.machine.Decode(pc, in.Changes[:0])
 		return slices.ContainsFunc(in.Changes, what)
 	}
-	marks := f.trace.flow.LastMarks(f.pc, func(pc addr) bool { return does(pc, stores) || slices.ContainsFunc(in.Changes, movesOn) })
+	marks := f.trace.flow.LastMarks(f.pc, func(pc addr) bool {
+		return does(pc, stores) || slices.ContainsFunc(in.Changes, movesOn) || in.JumpsThrough()
+	})
+	// An indirect jump might lead anywhere for all that the flow knows, but a trace's go to other traces.
+	marks = slices.DeleteFunc(marks, func(pc addr) bool { return !does(pc, stores) && in.JumpsThrough() })
 	// An interrupted instruction has yet to run.
-	return marks != nil && !slices.ContainsFunc(marks, func(pc addr) bool { return f.interrupted && pc == f.pc || !does(pc, stores) })
+	return len(marks) > 0 && !slices.ContainsFunc(marks, func(pc addr) bool { return f.interrupted && pc == f.pc || !does(pc, stores) })
 }

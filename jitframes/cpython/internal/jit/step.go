@@ -16,6 +16,8 @@ type frame struct {
 	interrupted bool
 	// callee is the frame of the trace that a stub has called, or nil.
 	callee *frame
+	// callerSP is zero if the caller was not found.
+	callerSP addr
 }
 
 // Calls implements unwind.Activation. The Python calls stand at the evaluation loop, as they do without the JIT.
@@ -48,8 +50,9 @@ func (c *Code) Unwind(step *unwind.Step) (unwind.Activation, error) {
 		return f, err
 	}
 	if to := ret.Target; !c.isCallerOf(f.kind, to) {
-		return f, fmt.Errorf("Python's generated code at %v would return to %v, which cannot have called it (corrupt stack?)", step.Frame.PC, to)
+		return f, fmt.Errorf("the code that Python generated at %v would return to %v, which cannot have called it (corrupt stack?)", step.Frame.PC, to)
 	}
+	f.callerSP = ret.SP() + target.WordSize
 	return f, nil
 }
 
