@@ -112,6 +112,3 @@ func runOnVersions(t *testing.T, topic string, applies func(*build) bool, vars .
 		}
 	}
 }
-
-// since selects the builds from 3.minor on.
-func since(minor int) func(*build) bool { return func(b *build) bool { return b.minor >= minor } }
