@@ -111,6 +111,8 @@ func matches(got, clean []unwind.Call, excused bool) bool {
 	}
 	// Code that cannot be identified may be a runtime's own, and a descriptor may not know which it is.
 	mayBeInternal := call.Function == "" && (excused || call.IsUnsureOf(unwind.Function)) || call.IsUnsureOf(unwind.Kind)
+	// CPython 3.15 registers its traces under one name, which shows where no rule can read them.
+	mayBeInternal = mayBeInternal || call.Function == "py::jit:executor"
 	if (!call.IsScript() || mayBeInternal) && matches(got[1:], clean, excused) {
 		return true
 	}
