@@ -54,6 +54,7 @@ func (t *threadStates) of(thread unwind.Thread, stack unwind.StackRest) (states 
 	return states
 }
 
+//lint:ignore ST1005 Python is a name.
 var errShutDown = errors.New("Python is shutting down, and has freed this thread's frames")
 
 // Runs implements unwind.Interpreter.
