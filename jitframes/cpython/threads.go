@@ -54,6 +54,7 @@ func (t *threadStates) of(thread unwind.Thread, stack unwind.StackRest) (states 
 	return states
 }
 
+//lint:ignore ST1005 Python is a name.
 var errShutDown = errors.New("Python is shutting down, and has freed this thread's frames")
 
 // Runs implements unwind.Interpreter.
@@ -66,9 +67,9 @@ func (r *runtime) runsOfThread(thread unwind.Thread, stack unwind.StackRest, run
 	states := all.of(thread, stack)
 	for _, state := range states {
 		found, err := runsOf(state)
-		for i, run := range found {
+		for _, run := range found {
 			runs = append(runs, unwind.Run{Anchor: run.anchor, Calls: func(host *unwind.Frame) []unwind.Call {
-				return r.calls(run, i == 0 && r.mayLag(run, host))
+				return r.calls(run, r.mayLag(run, host))
 			}})
 		}
 		if err != nil {

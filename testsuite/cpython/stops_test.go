@@ -20,6 +20,9 @@ func TestVersionsRandomStops(t *testing.T) {
 		if b.minor >= 13 && !b.freeThreaded {
 			t.Run(b.String()+"-jit", func(t *testing.T) { b.checkStops(t, sampler.Python(true), 40) })
 		}
+		if b.minor == 15 {
+			t.Run(b.String()+"-jit-steps", func(t *testing.T) { b.checkStops(t, sampler.PythonSteps(true), 500) })
+		}
 	}
 }
 
