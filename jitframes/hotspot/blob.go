@@ -36,21 +36,21 @@ type blob struct {
 
 func (r *runtime) readBlob(block addr) *blob {
 	in := r.reader()
-	if in.int(in.at(block, "HeapBlock::_header"), "HeapBlock::Header::_used") == 0 {
+	if in.Int(in.At(block, "HeapBlock::_header"), "HeapBlock::Header::_used") == 0 {
 		in.Failf("it has been freed")
 	}
-	at := block + in.sizeOf("HeapBlock")
-	b := &blob{addr: at, name: in.text(at, "CodeBlob::_name")}
-	if in.has("CodeBlob::_code_begin") {
-		b.code = span{Start: in.pointer(at, "CodeBlob::_code_begin"), End: in.pointer(at, "CodeBlob::_code_end")}
+	at := block + in.SizeOf("HeapBlock")
+	b := &blob{addr: at, name: in.Text(at, "CodeBlob::_name")}
+	if in.Has("CodeBlob::_code_begin") {
+		b.code = span{Start: in.Pointer(at, "CodeBlob::_code_begin"), End: in.Pointer(at, "CodeBlob::_code_end")}
 	} else {
-		b.code = span{Start: at.Add(in.int(at, "CodeBlob::_code_offset")), End: at.Add(in.int(at, "CodeBlob::_data_offset"))}
+		b.code = span{Start: at.Add(in.Int(at, "CodeBlob::_code_offset")), End: at.Add(in.Int(at, "CodeBlob::_data_offset"))}
 	}
 	if b.name == compiledName {
 		b.deoptHandlers = in.deoptHandlers(at)
 	}
 	if b.name != interpreterName && !strings.HasPrefix(b.name, routinesPrefix) {
-		b.frameSize = addr(max(0, in.int(at, "CodeBlob::_frame_size"))) * wordSize
+		b.frameSize = addr(max(0, in.Int(at, "CodeBlob::_frame_size"))) * wordSize
 	}
 	b.err = in.Err()
 	return b

@@ -1,9 +1,11 @@
 package hotspot
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/vm"
 )
 
 const (
@@ -17,10 +19,13 @@ func (f *frame) Calls(*unwind.Frame) []unwind.Call {
 	case f.blob == nil:
 		return unwind.InternalCall(runtimeName, "unknown code")
 	case f.kind == interpretedFrame:
-		return []unwind.Call{r.interpretedCall(f)}
+		return f.withVariables(r.interpretedCall(f))
 	case f.kind == compiledFrame, f.kind == wrapperFrame:
-		at := site{f.blob, f.pc, f.interrupted}
-		return r.sites.Get(r.mem, at, func() []unwind.Call { return r.siteCalls(at) })
+		at := r.callsAt(site{f.blob, f.pc, f.interrupted})
+		if f.namesOnly {
+			return at.calls
+		}
+		return f.withVariables(siteCalls{slices.Clone(at.calls), at.scopes})
 	case f.kind == barrierFrame:
 		return r.barrierCalls(f)
 	}
@@ -33,7 +38,18 @@ func (r *runtime) CallsAt(at *unwind.Frame) []unwind.Call {
 	if err != nil || f.kind == barrierFrame {
 		return []unwind.Call{unwind.Generated}
 	}
+	f.namesOnly = true
 	return f.Calls(at)
+}
+
+// withVariables gives a scope to each call whose method is known.
+func (f *frame) withVariables(at siteCalls) []unwind.Call {
+	for i, s := range at.scopes {
+		if at.calls[i].Function != "" && !f.namesOnly {
+			at.calls[i].Scope = &callScope{*f, s}
+		}
+	}
+	return at.calls
 }
 
 // stubName gives the label of code that runs no method, which is mostly the JVM's own.
@@ -62,7 +78,7 @@ func (r *runtime) stubName(f *frame) string {
 func (r *runtime) routineName(b *blob, pc addr) string {
 	in := r.reader()
 	offset := func(name string, words int) addr {
-		return in.need(name, ownTable.Gives(words*wordSize)).At(in.Reader, 0)
+		return in.Need(name, vm.OwnTable.Gives(words*wordSize)).At(in.Reader.Reader, 0)
 	}
 	list, found := r.module.Lookup(routineList)
 	if !found {
@@ -71,7 +87,7 @@ func (r *runtime) routineName(b *blob, pc addr) string {
 	for at := range in.List(in.Word(list.Addr), offset("StubCodeDesc::_next", 0), maxRoutines) {
 		code := span{Start: in.Word(at + offset("StubCodeDesc::_begin", 3)), End: in.Word(at + offset("StubCodeDesc::_end", 4))}
 		if code.Contains(pc) && b.code.Contains(code.Start) && b.code.Contains(code.End-1) {
-			if name := in.CString(in.Word(at+offset("StubCodeDesc::_name", 2)), maxNameSize); name != "" {
+			if name := in.CString(in.Word(at+offset("StubCodeDesc::_name", 2)), vm.MaxNameSize); name != "" {
 				return routinesPrefix + "::" + name
 			}
 		}

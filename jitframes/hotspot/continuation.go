@@ -15,10 +15,11 @@ import (
 // return to a barrier, which thaws more. The barrier has no frame, so here it
 // stands for the frames in the heap and for that of enterSpecial.
 const (
-	continuationClass = "jdk/internal/vm/Continuation"
-	enterMethod       = "jdk.internal.vm.Continuation.enterSpecial"
-	yieldMethod       = "jdk.internal.vm.Continuation.yield0"
-	freezeMethod      = "jdk.internal.vm.Continuation.doYield"
+	continuationClass   = "jdk/internal/vm/Continuation"
+	continuationMethods = "jdk.internal.vm.Continuation."
+	enterMethod         = continuationMethods + "enterSpecial"
+	yieldMethod         = continuationMethods + "yield0"
+	freezeMethod        = continuationMethods + "doYield"
 )
 
 var errInTransit = errors.New("they are being moved between stack and heap")
@@ -35,7 +36,7 @@ func (r *runtime) dropsFrames(code span) bool {
 // aboutToYield reports whether f is doYield, and still has its callers. The code
 // ahead would mislead, since it drops them as the barrier does and returns to the carrier.
 func (r *runtime) aboutToYield(f *frame) bool {
-	method := r.methodAt(r.reader().pointer(f.blob.addr, "nmethod::_method"))
+	method := r.methodAt(r.reader().Pointer(f.blob.addr, "nmethod::_method"))
 	return method.name == freezeMethod && r.dropsFrames(span{Start: f.pc, End: f.blob.code.End})
 }
 
@@ -55,11 +56,11 @@ func (r *runtime) entryAbove(f *frame) (addr, error) {
 		r.enter = r.readEnter(in)
 	}
 	if thread, found := r.javaThreads().Find(f.sp); found && r.enter != nil {
-		for below, entry := addr(0), in.pointer(thread.Value, "JavaThread::_cont_entry"); entry > below && thread.Contains(entry); {
+		for below, entry := addr(0), in.Pointer(thread.Value, "JavaThread::_cont_entry"); entry > below && thread.Contains(entry); {
 			if entry >= f.sp {
 				return entry, nil
 			}
-			below, entry = entry, in.pointer(entry, "ContinuationEntry::_parent")
+			below, entry = entry, in.Pointer(entry, "ContinuationEntry::_parent")
 		}
 	}
 	in.Fail(r.javaThreads().err)
@@ -70,13 +71,13 @@ func (r *runtime) entryAbove(f *frame) (addr, error) {
 // readEnter also adds three fields to the layout. enterSpecial loads the thread's
 // innermost entry, and stores that and the Continuation in the new one.
 func (r *runtime) readEnter(in reader) *enterCode {
-	method := r.methodNamed(in, in.bootClass(continuationClass), enterMethod)
-	enter := r.readBlob(in.pointer(method, "Method::_code") - in.sizeOf("HeapBlock"))
+	method := r.methodNamed(in, in.BootClass(continuationClass), enterMethod)
+	enter := r.readBlob(in.Pointer(method, "Method::_code") - in.SizeOf("HeapBlock"))
 	probe := func(name string, access func(isa.Change) bool) {
 		if offset, next := r.findAccess(enter.code, access); next == 0 {
 			in.Failf("this JVM enters continuations in an unknown way")
 		} else if in.Err() == nil {
-			in.need(name, layout.Probe.Gives(int(offset)))
+			in.Need(name, layout.Probe.Gives(int(offset)))
 		}
 	}
 	in.Fail(enter.err)
@@ -107,10 +108,10 @@ func (r *runtime) barrierCalls(f *frame) []unwind.Call {
 
 // frozenCalls lists the calls of a mounted virtual thread that are still in the heap.
 func (r *runtime) frozenCalls(f *frame, entry addr) (calls []unwind.Call, err error) {
-	h := r.heap()
-	continuation := h.objectAt(h.pointer(entry, "ContinuationEntry::_cont"))
+	h := r.objects()
+	continuation := h.ObjectAt(h.Pointer(entry, "ContinuationEntry::_cont"))
 	// A thread that is preempted or yields has its frames both in the heap and on the stack for a moment.
-	preempted := h.number(continuation, "preempted", 1) != 0
+	preempted := h.Number(continuation, "preempted", 1) != 0
 	if h.Err() != nil {
 		return nil, h.Err()
 	}

@@ -20,6 +20,10 @@ type convention struct {
 	// enterSpecial stores these in a new ContinuationEntry.
 	continuation, parentEntry target.Reg
 
+	// fpNumber is the JVM's number for fp. argumentRegisters counts those in which Java passes integers and references.
+	fpNumber          uint64
+	argumentRegisters int
+
 	// Offsets from an interpreted frame's fp. localsSlot points to its first argument, which is its highest word.
 	senderSPSlot, methodSlot, localsSlot, bcpSlot int64
 	// Offsets from the call stub's fp, to its JavaCallWrapper and to its caller's registers.
@@ -41,6 +45,7 @@ var conventions = map[*target.Arch]*convention{
 	target.AMD64: {
 		thread: target.R15, method: target.RBX, senderSP: target.R13, bcp: target.R13,
 		exceptionPC: target.RDX, trapRequest: target.RSI, continuation: target.RSI, parentEntry: target.RAX,
+		fpNumber: 10, argumentRegisters: 6,
 		senderSPSlot: -8, methodSlot: -24, localsSlot: -56, bcpSlot: -64, callWrapperSlot: -48,
 		callStubSaves: []machine.Slot{
 			{Reg: target.RBX, Offset: -56}, {Reg: target.R12, Offset: -64}, {Reg: target.R13, Offset: -72},

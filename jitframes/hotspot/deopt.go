@@ -9,13 +9,13 @@ import (
 
 func (in reader) deoptHandlers(method addr) (handlers []addr) {
 	for _, pointer := range []string{"nmethod::_deopt_handler_begin", "nmethod::_deopt_mh_handler_begin"} {
-		if in.has(pointer) {
-			handlers = append(handlers, in.pointer(method, pointer))
+		if in.Has(pointer) {
+			handlers = append(handlers, in.Pointer(method, pointer))
 		}
 	}
 	for _, offset := range []string{"nmethod::_deopt_handler_offset", "nmethod::_deopt_mh_handler_offset", "nmethod::_deopt_handler_entry_offset"} {
-		if in.has(offset) {
-			handlers = append(handlers, method.Add(in.int(method, offset)))
+		if in.Has(offset) {
+			handlers = append(handlers, method.Add(in.Int(method, offset)))
 		}
 	}
 	return handlers
@@ -25,7 +25,7 @@ func (in reader) deoptHandlers(method addr) (handlers []addr) {
 func (r *runtime) restorePC(f *frame) {
 	if in := r.reader(); slices.Contains(f.blob.deoptHandlers, f.pc) {
 		f.deoptimised = true
-		if pc := in.Word(f.sp.Add(in.int(f.blob.addr, "nmethod::_orig_pc_offset"))); in.Err() == nil && f.blob.code.Contains(pc) {
+		if pc := in.Word(f.sp.Add(in.Int(f.blob.addr, "nmethod::_orig_pc_offset"))); in.Err() == nil && f.blob.code.Contains(pc) {
 			f.pc, f.interrupted = pc, false
 		}
 	}
@@ -53,14 +53,15 @@ func (r *runtime) followUnpacking(step *unwind.Step, f *frame) error {
 		return nil
 	}
 	in := r.reader()
-	array := in.pointer(state.thread, "JavaThread::_vframe_array_head")
-	if state.active = array != 0 && state.next < in.int(array, "vframeArray::_frames"); state.active {
+	array := in.Pointer(state.thread, "JavaThread::_vframe_array_head")
+	if state.active = array != 0 && state.next < in.Int(array, "vframeArray::_frames"); state.active {
 		// The array ends with its first element.
-		element := array + in.sizeOf("vframeArray") + addr(state.next-1)*in.sizeOf("vframeArrayElement")
-		f.method = in.pointer(element, "vframeArrayElement::_method")
-		bytecode := in.pointer(f.method, "Method::_constMethod") + in.sizeOf("ConstMethod")
+		element := array + in.SizeOf("vframeArray") + addr(state.next-1)*in.SizeOf("vframeArrayElement")
+		f.method = in.Pointer(element, "vframeArrayElement::_method")
+		bytecode := in.Pointer(f.method, "Method::_constMethod") + in.SizeOf("ConstMethod")
 		// The entry of a synchronized method has the index -1.
-		f.bcp = bytecode.Add(max(0, in.int(element, "vframeArrayElement::_bci")))
+		f.bcp = bytecode.Add(max(0, in.Int(element, "vframeArrayElement::_bci")))
+		f.hasLocals = false
 		state.next++
 	}
 	if in.Err() != nil {

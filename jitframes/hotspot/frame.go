@@ -1,6 +1,10 @@
 package hotspot
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/heap"
+)
 
 type frameKind uint8
 
@@ -32,6 +36,18 @@ type frame struct {
 	// method and bcp are an interpreted frame's Method* and bytecode pointer; zero if unknown.
 	method, bcp addr
 	unpacking   unpacking
+
+	// The rest is for variables, which are left out if namesOnly is set.
+	namesOnly bool
+	// hasLocals means that an interpreted frame is built, and that fp is its own.
+	hasLocals bool
+	// savedFP is what a compiled frame has in that register, if knowsFP.
+	knowsFP bool
+	savedFP addr
+	// callee is nil unless the frame has called a stub, which may have saved its registers.
+	callee *frame
+	// chunk is the StackChunk of a frame that is in the heap.
+	chunk heap.Object
 }
 
 // frameAt starts a frame with what its pc tells. For a return address, lookup is pc-1.
@@ -48,7 +64,7 @@ func (r *runtime) frameAt(lookup, pc addr) (*frame, error) {
 		f.kind = wrapperFrame
 	case strings.HasPrefix(b.name, continuationsPrefix):
 		f.kind = barrierFrame
-	case b.frameSize == 0 && pc == r.reader().pointer(0, "StubRoutines::_call_stub_return_address"):
+	case b.frameSize == 0 && pc == r.reader().Pointer(0, "StubRoutines::_call_stub_return_address"):
 		f.kind = callStubFrame
 	}
 	return f, err
@@ -58,5 +74,6 @@ func (r *runtime) frameAt(lookup, pc addr) (*frame, error) {
 func (r *runtime) readInterpreted(f *frame) error {
 	in := r.mem.Reader()
 	f.method, f.bcp = in.Word(f.fp.Add(r.conv.methodSlot)), in.Word(f.fp.Add(r.conv.bcpSlot))
+	f.hasLocals = true
 	return in.Err()
 }

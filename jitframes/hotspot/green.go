@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/heap"
 )
 
 const virtualThreadClass = "java/lang/VirtualThread"
@@ -29,32 +30,32 @@ func (r *runtime) GreenThreads(*unwind.Walker) ([]unwind.GreenThread, error) {
 		return nil, nil
 	}
 	in := r.reader()
-	class := in.bootClass(virtualThreadClass)
+	class := in.BootClass(virtualThreadClass)
 	if class == 0 {
 		return nil, in.Err()
 	}
-	h := r.heap()
-	states := h.readStates(h.classAt(class))
+	h := r.objects()
+	states := h.readStates(h.ClassAt(class))
 	if h.Err() != nil {
 		return nil, h.Err()
 	}
-	objects, incomplete := r.virtualThreads()
+	all, incomplete := r.virtualThreads()
 	list := cmp.Or(r.rehearsed, &greenList{shapes: map[string]int{}})
 	if r.rehearsed = nil; r.mem.Rehearsing() {
-		list.rehearse(h, states, objects)
+		list.rehearse(h, states, all)
 		r.rehearsed = list
 		return nil, nil
 	}
-	threads, err := list.readAll(h, states, objects)
+	threads, err := list.readAll(h, states, all)
 	return threads, cmp.Or(incomplete, err)
 }
 
 // readStates gives the states by their numbers.
-func (h heap) readStates(c *class) map[uint32]unwind.Status {
+func (h objects) readStates(c *heap.Class) map[uint32]unwind.Status {
 	states := map[uint32]unwind.Status{}
 	for name, meaning := range unmountedStates {
-		if h.fieldOffset(c, name) != 0 {
-			states[h.U32(h.static(c, name))] = meaning
+		if h.Field(c, name) != nil {
+			states[h.U32(h.Static(c, name))] = meaning
 		}
 	}
 	return states
@@ -63,35 +64,35 @@ func (h heap) readStates(c *class) map[uint32]unwind.Status {
 // A virtualThread is what was read of one, but for its frames.
 type virtualThread struct {
 	unwind.GreenThread
-	continuation oop
+	continuation heap.Object
 	ended        bool
 }
 
-func (h heap) virtualThread(states map[uint32]unwind.Status, o oop) (t virtualThread) {
-	t.ID, t.Name = h.threadID(o), h.string(h.follow(o, "name"))
-	if h.reference(o, "carrierThread") != 0 {
+func (h objects) virtualThread(states map[uint32]unwind.Status, o heap.Object) (t virtualThread) {
+	t.ID, t.Name = h.threadID(o), h.String(h.Follow(o, "name"))
+	if h.Reference(o, "carrierThread") != 0 {
 		t.State = unwind.Running
 		return t
 	}
-	t.continuation = h.follow(o, "cont")
-	t.Status, t.ended = h.unmountedStatus(states, o), h.number(t.continuation, "done", 1) != 0
+	t.continuation = h.Follow(o, "cont")
+	t.Status, t.ended = h.unmountedStatus(states, o), h.Number(t.continuation, "done", 1) != 0
 	return t
 }
 
-func (h heap) threadID(thread oop) int { return int(h.number(thread, "tid", wordSize)) }
+func (h objects) threadID(thread heap.Object) int { return int(h.Number(thread, "tid", wordSize)) }
 
-func (h heap) unmountedStatus(states map[uint32]unwind.Status, thread oop) unwind.Status {
-	status, known := states[uint32(h.number(thread, "state", narrowSize))]
+func (h objects) unmountedStatus(states map[uint32]unwind.Status, thread heap.Object) unwind.Status {
+	status, known := states[uint32(h.Number(thread, "state", heap.IntSize))]
 	if !known {
 		status.State = unwind.UnknownState
 	}
-	if blocker := h.follow(thread, "parkBlocker"); blocker.at != 0 && status.State == unwind.Blocked {
-		status.Reason, status.Objects = blocker.class.name, []addr{blocker.at}
-		if owner := h.optional(blocker, "exclusiveOwnerThread"); h.isVirtual(owner) {
+	if blocker := h.Follow(thread, "parkBlocker"); blocker.At != 0 && status.State == unwind.Blocked {
+		status.Reason, status.Objects = blocker.Class.Name, []addr{blocker.At}
+		if owner := h.Optional(blocker, "exclusiveOwnerThread"); h.isVirtual(owner) {
 			status.WaitsFor = h.threadID(owner)
 		}
 	}
 	return status
 }
 
-func (h heap) isVirtual(thread oop) bool { return h.hasField(thread, "carrierThread") }
+func (h objects) isVirtual(thread heap.Object) bool { return h.HasField(thread, "carrierThread") }

@@ -3,6 +3,8 @@ package hotspot
 import (
 	"cmp"
 	"slices"
+
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/heap"
 )
 
 // The JVM has no list of virtual threads. The class library keeps each in a
@@ -16,32 +18,31 @@ const (
 
 // A threadSearch collects threads.
 type threadSearch struct {
-	heap
+	objects
 	// seen holds the scopes and sets that have been searched.
 	seen map[addr]bool
 	// found holds the threads whose scopes are yet to be searched.
 	found []addr
-	nodes int
 }
 
 // virtualThreads returns the VirtualThread objects, and why some may be missing.
-func (r *runtime) virtualThreads() (virtual []oop, err error) {
-	s := threadSearch{heap: r.heap(), seen: map[addr]bool{0: true}}
-	at := s.bootClass(containersClass)
-	if at == 0 || s.handle(s.at(at, "Klass::_java_mirror")) == 0 {
+func (r *runtime) virtualThreads() (virtual []heap.Object, err error) {
+	s := threadSearch{objects: r.objects(), seen: map[addr]bool{0: true}}
+	at := s.BootClass(containersClass)
+	if at == 0 || s.Handle(s.At(at, "Klass::_java_mirror")) == 0 {
 		return nil, s.Err()
 	}
-	static := func(c *class, name string) oop { return s.objectAt(s.referenceAt(s.static(c, name))) }
-	root := static(s.classAt(at), "ROOT_CONTAINER")
-	tracked := root.at == 0 || s.hasField(root, rootThreads)
-	if root.at != 0 && tracked {
-		s.found = s.members(static(root.class, rootThreads))
+	static := func(c *heap.Class, name string) heap.Object { return s.ObjectAt(s.ReferenceAt(s.Static(c, name))) }
+	root := static(s.ClassAt(at), "ROOT_CONTAINER")
+	tracked := root.At == 0 || s.HasField(root, rootThreads)
+	if root.At != 0 && tracked {
+		s.found = s.members(static(root.Class, rootThreads))
 	}
-	for _, weak := range s.members(static(s.classAt(at), "CONTAINER_REGISTRY")) {
-		s.addContainer(s.follow(s.objectAt(weak), "referent"))
+	for _, weak := range s.members(static(s.ClassAt(at), "CONTAINER_REGISTRY")) {
+		s.addContainer(s.Follow(s.ObjectAt(weak), "referent"))
 	}
 	for _, platform := range r.javaThreads().Entries() {
-		s.addScopes(s.objectAt(s.handle(s.at(platform.Value, "JavaThread::_threadObj"))))
+		s.addScopes(s.ObjectAt(s.Handle(s.At(platform.Value, "JavaThread::_threadObj"))))
 	}
 	failure := cmp.Or(s.Err(), r.javaThreads().err)
 	for s.Reset(); len(s.found) > 0; {
@@ -50,7 +51,7 @@ func (r *runtime) virtualThreads() (virtual []oop, err error) {
 		threads := s.found
 		s.found, virtual = nil, slices.Grow(virtual, len(threads))
 		for _, at := range threads {
-			if thread := s.objectAt(at); s.isVirtual(thread) {
+			if thread := s.ObjectAt(at); s.isVirtual(thread) {
 				virtual = append(virtual, thread)
 				s.addScopes(thread)
 			}
@@ -61,63 +62,38 @@ func (r *runtime) virtualThreads() (virtual []oop, err error) {
 	if s.Fail(failure); !tracked {
 		s.Failf("jdk.trackAllThreads is off, so those that no executor started are on no list")
 	}
-	slices.SortFunc(virtual, func(a, b oop) int { return cmp.Compare(a.at, b.at) })
+	slices.SortFunc(virtual, func(a, b heap.Object) int { return cmp.Compare(a.At, b.At) })
 	return slices.Compact(virtual), s.Err()
 }
 
 // visit reports whether an object is new to the search.
-func (s *threadSearch) visit(o oop) bool {
-	if o.at == 0 || s.seen[o.at] || s.Err() != nil {
+func (s *threadSearch) visit(o heap.Object) bool {
+	if o.At == 0 || s.seen[o.At] || s.Err() != nil {
 		return false
 	}
-	s.seen[o.at] = true
+	s.seen[o.At] = true
 	return true
 }
 
-func (s *threadSearch) addScopes(owner oop) {
-	for scope := s.follow(owner, "headStackableScopes"); s.visit(scope); scope = s.follow(scope, "previous") {
-		s.addContainer(s.optional(scope, "flock"))
+func (s *threadSearch) addScopes(owner heap.Object) {
+	for scope := s.Follow(owner, "headStackableScopes"); s.visit(scope); scope = s.Follow(scope, "previous") {
+		s.addContainer(s.Optional(scope, "flock"))
 	}
 }
 
-func (s *threadSearch) addContainer(container oop) {
+func (s *threadSearch) addContainer(container heap.Object) {
 	for _, set := range []string{"threads", "virtualThreads"} {
-		s.found = append(s.found, s.members(s.optional(container, set))...)
+		s.found = append(s.found, s.members(s.Optional(container, set))...)
 	}
 }
 
-// members returns the keys of a set that a ConcurrentHashMap backs, some perhaps twice.
-func (s *threadSearch) members(set oop) (keys []addr) {
+// members returns the keys of a set that a ConcurrentHashMap backs.
+func (s *threadSearch) members(set heap.Object) (keys []addr) {
 	if !s.visit(set) {
 		return nil
 	}
-	// While a map grows, some of its buckets are in the next table.
-	for _, table := range []string{"table", "nextTable"} {
-		buckets, size := s.array(s.follow(set, "map", table))
-		for bucket := buckets.Start; bucket < buckets.End && s.Err() == nil; bucket += size {
-			node := s.objectAt(s.referenceAt(bucket))
-			if first := s.optional(node, "first"); first.at != 0 {
-				node = first // a bucket that has become a tree still has its list
-			}
-			keys = s.appendKeys(keys, node)
-		}
-	}
-	return keys
-}
-
-// appendKeys follows the list of one bucket.
-func (s *threadSearch) appendKeys(keys []addr, node oop) []addr {
-	// A list that comes round meets the node that was noted at the last power of two.
-	for n, noted := 1, addr(0); node.at != 0; n, node = n+1, s.follow(node, "next") {
-		if s.nodes++; node.at == noted || s.nodes > maxListLength {
-			s.Failf("the list at %v does not end", node.at)
-		}
-		if n&(n-1) == 0 {
-			noted = node.at
-		}
-		if key := s.reference(node, "key"); key != 0 {
-			keys = append(keys, key)
-		}
+	for node := range s.ConcurrentNodes(s.Follow(set, "map")) {
+		keys = append(keys, s.Reference(node, "key"))
 	}
 	return keys
 }

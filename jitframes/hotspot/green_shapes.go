@@ -7,6 +7,7 @@ import (
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/heap"
 )
 
 // A JVM may have a million virtual threads, and stands still while they are read.
@@ -14,6 +15,9 @@ import (
 
 // maxShapeDepth is the number of frames up to which equal stacks are looked for.
 const maxShapeDepth = 256
+
+// maxThreadsWithVariables is the most threads whose stacks are each read, for their variables, when values are wanted.
+const maxThreadsWithVariables = 10_000
 
 // A greenList reads threads in the order of their addresses.
 type greenList struct {
@@ -33,9 +37,9 @@ type listedThread struct {
 	footprint target.Footprint
 }
 
-func (l *greenList) rehearse(h heap, states map[uint32]unwind.Status, objects []oop) {
-	l.rehearsed = make([]listedThread, 0, len(objects))
-	for _, object := range objects {
+func (l *greenList) rehearse(h objects, states map[uint32]unwind.Status, all []heap.Object) {
+	l.rehearsed = make([]listedThread, 0, len(all))
+	for _, object := range all {
 		var thread listedThread
 		var err error
 		footprint := h.r.mem.Footprint(func() { thread, err = l.read(h, states, object) })
@@ -46,20 +50,21 @@ func (l *greenList) rehearse(h heap, states map[uint32]unwind.Status, objects []
 }
 
 // readAll leaves out the threads that have ended or cannot be read.
-func (l *greenList) readAll(h heap, states map[uint32]unwind.Status, objects []oop) (threads []unwind.GreenThread, incomplete error) {
-	threads = make([]unwind.GreenThread, 0, len(objects))
+func (l *greenList) readAll(h objects, states map[uint32]unwind.Status, all []heap.Object) (threads []unwind.GreenThread, incomplete error) {
+	threads = make([]unwind.GreenThread, 0, len(all))
 	framesOfShape := map[int]*unwind.Frames{}
-	for _, object := range objects {
+	withVariables := h.r.space.Values && len(all) <= maxThreadsWithVariables
+	for _, object := range all {
 		thread, err := l.readIfChanged(h, states, object)
 		if err != nil {
-			incomplete = cmp.Or(incomplete, fmt.Errorf("the virtual thread at %v cannot be read: %w", object.at, err))
+			incomplete = cmp.Or(incomplete, fmt.Errorf("the virtual thread at %v cannot be read: %w", object.At, err))
 		}
 		if err != nil || thread.ended {
 			continue
 		}
 		if thread.State != unwind.Running {
-			if thread.Frames = framesOfShape[thread.shape]; thread.Frames == nil || thread.shape == 0 {
-				thread.Frames = h.r.framesOf(thread.continuation)
+			if thread.Frames = framesOfShape[thread.shape]; thread.Frames == nil || thread.shape == 0 || withVariables {
+				thread.Frames = h.r.framesOf(thread.continuation, withVariables)
 				framesOfShape[thread.shape] = thread.Frames
 			}
 		}
@@ -68,26 +73,26 @@ func (l *greenList) readAll(h heap, states map[uint32]unwind.Status, objects []o
 	return threads, incomplete
 }
 
-func (l *greenList) readIfChanged(h heap, states map[uint32]unwind.Status, object oop) (listedThread, error) {
-	for len(l.rehearsed) > 0 && l.rehearsed[0].at < object.at {
+func (l *greenList) readIfChanged(h objects, states map[uint32]unwind.Status, object heap.Object) (listedThread, error) {
+	for len(l.rehearsed) > 0 && l.rehearsed[0].at < object.At {
 		l.rehearsed = l.rehearsed[1:]
 	}
-	if len(l.rehearsed) > 0 && l.rehearsed[0].at == object.at && h.r.mem.Unchanged(l.rehearsed[0].footprint) {
+	if len(l.rehearsed) > 0 && l.rehearsed[0].at == object.At && h.r.mem.Unchanged(l.rehearsed[0].footprint) {
 		return l.rehearsed[0], nil
 	}
 	return l.read(h, states, object)
 }
 
-func (l *greenList) read(h heap, states map[uint32]unwind.Status, object oop) (listedThread, error) {
+func (l *greenList) read(h objects, states map[uint32]unwind.Status, object heap.Object) (listedThread, error) {
 	h.Reset()
-	thread := listedThread{virtualThread: h.virtualThread(states, object), at: object.at}
+	thread := listedThread{virtualThread: h.virtualThread(states, object), at: object.At}
 	err := h.Err()
 	// Damage to the stack is for its own walk to tell.
 	thread.shape = l.shapeOf(h, thread.continuation)
 	return thread, err
 }
 
-func (l *greenList) shapeOf(h heap, continuation oop) int {
+func (l *greenList) shapeOf(h objects, continuation heap.Object) int {
 	l.key = l.key[:0]
 	depth := 0
 	add := func(word addr) { l.key = binary.LittleEndian.AppendUint64(l.key, uint64(word)) }
@@ -112,9 +117,10 @@ func (l *greenList) shapeOf(h heap, continuation oop) int {
 	return shape
 }
 
-func (r *runtime) framesOf(continuation oop) *unwind.Frames {
+func (r *runtime) framesOf(continuation heap.Object, withVariables bool) *unwind.Frames {
 	return new(unwind.Frames(func(yield func(*unwind.Frame) bool) error {
 		return r.frozenFrames(continuation, func(f *frame) bool {
+			f.namesOnly = !withVariables
 			return yield(&unwind.Frame{PC: f.pc, SP: f.sp, Via: unwind.ViaRuntime, Runtime: r, Activation: f})
 		})
 	}))

@@ -8,12 +8,13 @@ import (
 
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/vm"
 )
 
 // A fakeJVM is a process with a code cache, methods and a stack, and tables to match.
 type fakeJVM struct {
 	bytes  []byte
-	tables *tables
+	tables *vm.Tables
 	// free is the next unused address for data, and segments the number in use in the code cache.
 	free     addr
 	segments int
@@ -54,21 +55,21 @@ var fakeClasses = map[string]string{
 }
 
 func newFakeJVM() *fakeJVM {
-	j := &fakeJVM{bytes: make([]byte, fakeEnd-fakeData), free: fakeData, tables: &tables{needed: map[string]*entry{}, entries: map[string]entry{
-		"long":                               {Field: jvmTables.Gives(wordSize), size: wordSize, signed: true},
-		"CompLevel_full_optimization":        {Field: jvmTables.Gives(4)},
-		"InvocationEntryBci":                 {Field: jvmTables.Gives(-1)},
-		"ConstMethod::_has_linenumber_table": {Field: jvmTables.Gives(1)},
-	}}}
+	j := &fakeJVM{bytes: make([]byte, fakeEnd-fakeData), free: fakeData, tables: vm.NewTables(map[string]vm.Entry{
+		"long":                               {Field: vm.JVMTables.Gives(wordSize), Size: wordSize, Signed: true},
+		"CompLevel_full_optimization":        {Field: vm.JVMTables.Gives(4)},
+		"InvocationEntryBci":                 {Field: vm.JVMTables.Gives(-1)},
+		"ConstMethod::_has_linenumber_table": {Field: vm.JVMTables.Gives(1)},
+	})}
 	for class, definition := range fakeClasses {
 		base, fields, _ := strings.Cut(definition, ":")
 		_, inherited, _ := strings.Cut(fakeClasses[base], ":")
 		size := len(strings.Fields(inherited)) * wordSize
 		for field := range strings.FieldsSeq(fields) {
-			j.tables.entries[class+"::"+field] = entry{Field: jvmTables.Gives(size), typeName: "long"}
+			j.tables.Entries[class+"::"+field] = vm.Entry{Field: vm.JVMTables.Gives(size), TypeName: "long"}
 			size += wordSize
 		}
-		j.tables.entries[class] = entry{Field: jvmTables.Gives(size), typeName: base, size: size}
+		j.tables.Entries[class] = vm.Entry{Field: vm.JVMTables.Gives(size), TypeName: base, Size: size}
 	}
 	j.static("CodeCache::_low_bound", fakeCode)
 	j.static("CodeCache::_high_bound", fakeEnd)
@@ -90,7 +91,7 @@ func (j *fakeJVM) put(at addr, words ...addr) {
 
 // set writes a field of the object at base.
 func (j *fakeJVM) set(base addr, field string, value addr) {
-	offset, _ := j.tables.entries[field].Lookup()
+	offset, _ := j.tables.Entries[field].Lookup()
 	j.put(base+addr(offset), value)
 }
 
@@ -111,7 +112,7 @@ func (j *fakeJVM) words(words ...addr) addr {
 }
 
 func (j *fakeJVM) static(name string, value addr) {
-	j.tables.entries[name] = entry{Field: jvmTables.Gives(int(j.words(value))), static: true, typeName: "long"}
+	j.tables.Entries[name] = vm.Entry{Field: vm.JVMTables.Gives(int(j.words(value))), Static: true, TypeName: "long"}
 }
 
 func (j *fakeJVM) symbol(text string) addr {

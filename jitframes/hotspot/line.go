@@ -1,6 +1,10 @@
 package hotspot
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/vm"
+)
 
 // A line table is a list of steps, each from one bytecode index and line to the next.
 const (
@@ -17,11 +21,11 @@ type lineTable []lineEntry
 type lineEntry struct{ bci, line int }
 
 // readLines returns an empty table, not nil, for a damaged one.
-func readLines(steps compressed) lineTable {
+func readLines(steps vm.Compressed) lineTable {
 	table, bci, line := lineTable{}, 0, 0
 	for step := steps.U8(); step != lineTableEnd; step = steps.U8() {
 		if step == longLineStep {
-			bci, line = bci+int(steps.signed()), line+int(steps.signed())
+			bci, line = bci+int(steps.Signed()), line+int(steps.Signed())
 		} else {
 			bci, line = bci+int(step>>shortLineBits), line+int(step&(1<<shortLineBits-1))
 		}

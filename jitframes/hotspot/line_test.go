@@ -6,21 +6,25 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/jitbt/jitbt/internal/decode"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/vm"
 )
 
 // appendCompressed encodes value as the JVM does.
 func appendCompressed(data []byte, bias byte, value uint32) []byte {
-	for i := 1; i < maxCompressedBytes && value >= firstHighDigit-uint32(bias); i++ {
-		value -= firstHighDigit - uint32(bias)
-		data = append(data, byte(firstHighDigit+value%(1<<bitsPerDigit)))
-		value >>= bitsPerDigit
+	for i := 1; i < vm.MaxCompressedBytes && value >= 192-uint32(bias); i++ {
+		value -= 192 - uint32(bias)
+		data = append(data, byte(192+value%(1<<6)))
+		value >>= 6
 	}
 	return append(data, byte(value)+bias)
 }
 
+func compressedWith(bias byte, data []byte) vm.Compressed {
+	return (&vm.Tables{Major: 17 + 4*int(bias)}).Compressed(data)
+}
+
 func linesOf(data []byte, bias byte) lineTable {
-	return readLines(compressed{decode.At(data, 0), bias})
+	return readLines(compressedWith(bias, data))
 }
 
 func TestCompressedIntegersReadBack(t *testing.T) {
@@ -28,12 +32,12 @@ func TestCompressedIntegersReadBack(t *testing.T) {
 		bias := rapid.ByteMax(1).Draw(t, "bias")
 		want := rapid.Uint32Max(math.MaxUint32).Draw(t, "value")
 		data := appendCompressed(nil, bias, want)
-		whole := compressed{decode.At(data, 0), bias}
-		if got := whole.unsigned(); got != want || whole.Failed() || whole.More() {
+		whole := compressedWith(bias, data)
+		if got := whole.Unsigned(); got != want || whole.Failed() || whole.More() {
 			t.Fatalf("% x gives %d, leaving %+v", data, got, whole)
 		}
-		cut := compressed{decode.At(data[:len(data)-1], 0), bias}
-		if got := cut.unsigned(); got != 0 || !cut.Failed() {
+		cut := compressedWith(bias, data[:len(data)-1])
+		if got := cut.Unsigned(); got != 0 || !cut.Failed() {
 			t.Fatalf("% x without its last byte gives %d", data, got)
 		}
 	})

@@ -7,8 +7,7 @@ import (
 )
 
 const (
-	// These two are the class file format's.
-	utf8Tag    = 1
+	// nativeFlag is the class file format's.
 	nativeFlag = 0x100
 	// maxLineTableSize has room for a long step at each of a method's 65,535 bytes.
 	maxLineTableSize = 1 << 19
@@ -46,10 +45,10 @@ func (r *runtime) methodAt(at addr) *method {
 
 func (r *runtime) readMethod(at addr) *method {
 	in := r.reader()
-	constant := in.pointer(at, "Method::_constMethod")
-	pool := in.pointer(constant, "ConstMethod::_constants")
-	class := in.pointer(pool, "ConstantPool::_pool_holder")
-	m := &method{name: in.className(class) + "." + in.poolText(pool, in.int(constant, "ConstMethod::_name_index"))}
+	constant := in.Pointer(at, "Method::_constMethod")
+	pool := in.Pointer(constant, "ConstMethod::_constants")
+	class := in.Pointer(pool, "ConstantPool::_pool_holder")
+	m := &method{name: in.ClassName(class) + "." + in.PoolText(pool, in.Int(constant, "ConstMethod::_name_index"))}
 	if in.Err() != nil {
 		return unknownMethod(in.Err())
 	}
@@ -60,10 +59,10 @@ func (r *runtime) readMethod(at addr) *method {
 		}
 		in.Reset()
 	}
-	m.native = in.int(in.at(at, "Method::_access_flags"), "AccessFlags::_flags")&nativeFlag != 0
+	m.native = in.Int(in.At(at, "Method::_access_flags"), "AccessFlags::_flags")&nativeFlag != 0
 	endPart(unwind.Kind | unwind.File)
 
-	if current := in.pointer(class, "InstanceKlass::_constants"); m.native {
+	if current := in.Pointer(class, "InstanceKlass::_constants"); m.native {
 		pool = current // the intrinsics of method handles have pools with only their names
 	} else if pool != current && in.Err() == nil && m.doubt.Part == 0 {
 		// An agent has replaced the class, and this is the old code.
@@ -73,12 +72,12 @@ func (r *runtime) readMethod(at addr) *method {
 	endPart(unwind.File)
 
 	// The bytecode and the line table follow the ConstMethod. The table's length is not kept.
-	start := constant + in.sizeOf("ConstMethod")
-	m.bytecode = span{Start: start, End: start.Add(in.int(constant, "ConstMethod::_code_size"))}
-	hasLines := in.constant(in.firstOf("ConstMethod::_has_linenumber_table", "ConstMethodFlags::_misc_has_linenumber_table"))
-	if in.int(constant, in.firstOf("ConstMethod::_flags", "ConstMethod::_flags._flags"))&hasLines != 0 {
-		end := constant.Add(in.int(constant, "ConstMethod::_constMethod_size") * wordSize)
-		m.lines = readLines(r.compressed(in.Bytes(m.bytecode.End, int(min(end-m.bytecode.End, maxLineTableSize)))))
+	start := constant + in.SizeOf("ConstMethod")
+	m.bytecode = span{Start: start, End: start.Add(in.Int(constant, "ConstMethod::_code_size"))}
+	hasLines := in.Constant(in.methodFlag("linenumber_table"))
+	if in.Int(constant, in.FirstOf("ConstMethod::_flags", "ConstMethod::_flags._flags"))&hasLines != 0 {
+		end := constant.Add(in.Int(constant, "ConstMethod::_constMethod_size") * wordSize)
+		m.lines = readLines(in.Compressed(in.Bytes(m.bytecode.End, int(min(end-m.bytecode.End, maxLineTableSize)))))
 	}
 	if in.Err() != nil {
 		m.lines = nil
@@ -87,13 +86,25 @@ func (r *runtime) readMethod(at addr) *method {
 	return m
 }
 
+// methodNamed finds a method that a class declares.
+func (r *runtime) methodNamed(in reader, class addr, name string) addr {
+	methods := in.Pointer(class, "InstanceKlass::_methods")
+	for i := range addr(uint16(in.Int(methods, "Array<int>::_length"))) {
+		if at := in.Word(in.At(methods, "Array<Method*>::_data") + i*wordSize); r.methodAt(at).name == name {
+			return at
+		}
+	}
+	in.Failf("there is no method %s", name)
+	return 0
+}
+
 func (in reader) sourceFile(class, pool addr) string {
 	owner, field := pool, "ConstantPool::_source_file_name_index"
-	if older := "InstanceKlass::_source_file_name_index"; in.has(older) {
+	if older := "InstanceKlass::_source_file_name_index"; in.Has(older) {
 		owner, field = class, older
 	}
-	if index := in.int(owner, field); index != 0 {
-		return in.poolText(pool, index)
+	if index := in.Int(owner, field); index != 0 {
+		return in.PoolText(pool, index)
 	}
 	return ""
 }
@@ -103,7 +114,7 @@ func (in reader) sourceFile(class, pool addr) string {
 func (r *runtime) mayCall(m *method) bool {
 	var code []byte
 	r.mem.Probe(func() { code, _ = r.mem.Bytes(m.bytecode.Start, int(m.bytecode.End-m.bytecode.Start)) })
-	return r.major > lastKnownBytecodes || len(code) == 0 || slices.ContainsFunc(code, func(b byte) bool { return slices.Contains(callOpcodes, b) })
+	return r.tables.Major > lastKnownBytecodes || len(code) == 0 || slices.ContainsFunc(code, func(b byte) bool { return slices.Contains(callOpcodes, b) })
 }
 
 // call describes the method as it runs the bytecode at bci.
@@ -121,7 +132,7 @@ func (m *method) call(kind string, bci int) unwind.Call {
 	return call
 }
 
-func (r *runtime) interpretedCall(f *frame) unwind.Call {
+func (r *runtime) interpretedCall(f *frame) siteCalls {
 	m, bci := noMethod, unknownBCI
 	if f.method != 0 {
 		m = r.methodAt(f.method)
@@ -129,5 +140,5 @@ func (r *runtime) interpretedCall(f *frame) unwind.Call {
 	if m.bytecode.Contains(f.bcp) {
 		bci = int(f.bcp - m.bytecode.Start)
 	}
-	return m.call("interpreted", bci)
+	return siteCalls{[]unwind.Call{m.call("interpreted", bci)}, []scope{{method: f.method, bci: bci}}}
 }

@@ -6,6 +6,9 @@ import (
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/heap"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/java"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/vm"
 )
 
 const (
@@ -31,9 +34,10 @@ type runtime struct {
 	module *object.Module
 	conv   *convention
 
-	// tables is nil until the JVM has started. From then on these four stay the same.
-	tables  *tables
-	major   int
+	// tables is nil until the JVM has started. From then on these stay the same.
+	tables  *vm.Tables
+	heap    *heap.Heap
+	values  *java.Values
 	version string
 	// reserved is the address range of the code cache.
 	reserved span
@@ -43,23 +47,37 @@ type runtime struct {
 	rehearsed *greenList
 
 	// The rest holds for one stop.
-	attempt     target.Memo[error]
-	codeHeaps   target.Memo[*index[codeHeap]]
-	blobs       target.Cache[addr, *blob]
-	routines    target.Cache[addr, string]
-	codelets    target.Memo[*index[codeletRole]]
-	safepoints  target.Cache[addr, bool]
-	methods     target.Cache[addr, *method]
-	sites       target.Cache[site, []unwind.Call]
-	format      target.Memo[*heapFormat]
-	forwardings target.Memo[*forwardings]
-	classes     target.Cache[addr, *class]
-	frozen      target.Cache[addr, frozenSite]
-	threads     target.Memo[*index[addr]]
+	attempt    target.Memo[error]
+	codeHeaps  target.Memo[*index[codeHeap]]
+	blobs      target.Cache[addr, *blob]
+	routines   target.Cache[addr, string]
+	codelets   target.Memo[*index[codeletRole]]
+	safepoints target.Cache[addr, bool]
+	methods    target.Cache[addr, *method]
+	sites      target.Cache[site, siteCalls]
+	variables  target.Cache[addr, *methodVariables]
+	arguments  target.Cache[position, []variable]
+	valueLists target.Cache[addr, valueList]
+	oopMaps    target.Cache[addr, oopMap]
+	frozen     target.Cache[addr, frozenSite]
+	threads    target.Memo[*index[addr]]
 }
 
+// A reader adds what is known of generated code to a vm.Reader.
+type reader struct{ vm.Reader }
+
+func (r *runtime) reader() reader { return reader{r.tables.Reader(r.mem)} }
+
+// objects adds what is known of threads and their frames to a heap.Reader.
+type objects struct {
+	heap.Reader
+	r *runtime
+}
+
+func (r *runtime) objects() objects { return objects{r.heap.Reader(), r} }
+
 // Detector finds HotSpot.
-var Detector = unwind.Detector{Symbol: tablePrefix + "Structs", Detect: detect}
+var Detector = unwind.Detector{Symbol: vm.TablePrefix + "Structs", Detect: detect}
 
 func detect(space *object.Space, module *object.Module) unwind.Runtime {
 	r := &runtime{space: space, mem: space.Mem, code: machine.For(space.Arch, space.Mem), module: module, conv: conventions[space.Arch]}

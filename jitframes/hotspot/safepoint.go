@@ -12,9 +12,9 @@ const maxHandlerLength = 256
 // scopesAt returns the calls at a site, or nil if the JVM has no record of it.
 func (r *runtime) scopesAt(in reader, at site) []scope {
 	b := at.blob
-	if at.interrupted && at.pc < b.code.Start.Add(in.int(b.addr, "CodeBlob::_frame_complete_offset")) {
-		bci := in.int(b.addr, "nmethod::_entry_bci")
-		return []scope{{in.pointer(b.addr, "nmethod::_method"), int(max(bci, 0))}}
+	if at.interrupted && at.pc < b.code.Start.Add(in.Int(b.addr, "CodeBlob::_frame_complete_offset")) {
+		bci := in.Int(b.addr, "nmethod::_entry_bci")
+		return []scope{{method: in.Pointer(b.addr, "nmethod::_method"), bci: int(max(bci, 0))}}
 	}
 	info := in.debugInfo(b)
 	safepoint := r.safepointOf(in, info, at)
@@ -84,9 +84,9 @@ func (r *runtime) safepointOfHandler(in reader, handler addr) addr {
 // isNullCheck reads the reason in a request for an uncommon trap.
 func (in reader) isNullCheck(request int32) bool {
 	const prefix = "Deoptimization::"
-	shift, bits := uint8(in.constant(prefix+"_reason_shift")), uint8(in.constant(prefix+"_reason_bits"))
+	shift, bits := uint8(in.Constant(prefix+"_reason_shift")), uint8(in.Constant(prefix+"_reason_bits"))
 	reason := int64(^request) >> shift & (1<<bits - 1)
-	return request < 0 && (reason == in.constant(prefix+"Reason_null_check") || reason == in.constant(prefix+"Reason_speculate_null_check"))
+	return request < 0 && (reason == in.Constant(prefix+"Reason_null_check") || reason == in.Constant(prefix+"Reason_speculate_null_check"))
 }
 
 func (r *runtime) hasCode(pc addr, code string) bool {

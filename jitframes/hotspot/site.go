@@ -9,24 +9,34 @@ type site struct {
 	interrupted bool
 }
 
-func (r *runtime) siteCalls(at site) []unwind.Call {
+// A siteCalls has the calls at a site, and the scope of each unless the method is unknown.
+type siteCalls struct {
+	calls  []unwind.Call
+	scopes []scope
+}
+
+func (r *runtime) callsAt(at site) siteCalls {
+	return r.sites.Get(r.mem, at, func() siteCalls { return r.readSite(at) })
+}
+
+func (r *runtime) readSite(at site) siteCalls {
 	in, kind := r.reader(), r.tier(at.blob)
-	outermost := in.pointer(at.blob.addr, "nmethod::_method")
+	outermost := in.Pointer(at.blob.addr, "nmethod::_method")
 	if in.Err() != nil {
-		return []unwind.Call{unknownMethod(in.Err()).call(kind, unknownBCI)}
+		return siteCalls{calls: []unwind.Call{unknownMethod(in.Err()).call(kind, unknownBCI)}}
 	}
-	m := r.methodAt(outermost)
+	m, whole := r.methodAt(outermost), []scope{{method: outermost, bci: unknownBCI}}
 	if at.blob.name == wrapperName {
-		return []unwind.Call{m.call("native", unknownBCI)}
+		return siteCalls{[]unwind.Call{m.call("native", unknownBCI)}, whole}
 	}
 	scopes := r.scopesAt(in, at)
 	if len(scopes) > 0 && scopes[len(scopes)-1].method != outermost {
 		in.Failf("its scopes are another method's")
 	}
 	if in.Err() != nil || len(scopes) == 0 {
-		return []unwind.Call{r.callWithoutScopes(m, kind, at, in.Err())}
+		return siteCalls{[]unwind.Call{r.callWithoutScopes(m, kind, at, in.Err())}, whole}
 	}
-	return r.scopeCalls(scopes, kind)
+	return siteCalls{r.scopeCalls(scopes, kind), scopes}
 }
 
 func (r *runtime) scopeCalls(scopes []scope, kind string) []unwind.Call {
@@ -41,12 +51,12 @@ func (r *runtime) scopeCalls(scopes []scope, kind string) []unwind.Call {
 // tier names the compiler of a method, and says if it is entered from a running loop. The levels below the top are C1's.
 func (r *runtime) tier(b *blob) string {
 	in, name := r.reader(), "c1"
-	if in.int(b.addr, "nmethod::_comp_level") == in.constant("CompLevel_full_optimization") {
-		if name = "c2"; in.flag("UseJVMCICompiler") {
+	if in.Int(b.addr, "nmethod::_comp_level") == in.Constant("CompLevel_full_optimization") {
+		if name = "c2"; in.Flag("UseJVMCICompiler") {
 			name = "jvmci"
 		}
 	}
-	if in.int(b.addr, "nmethod::_entry_bci") != in.constant("InvocationEntryBci") {
+	if in.Int(b.addr, "nmethod::_entry_bci") != in.Constant("InvocationEntryBci") {
 		name += "-osr"
 	}
 	if in.Err() != nil {

@@ -8,6 +8,9 @@ import (
 
 	"github.com/jitbt/jitbt/internal/layout"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/heap"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/java"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/vm"
 )
 
 var errNotStarted = errors.New("the JVM has not started")
@@ -19,11 +22,11 @@ func (r *runtime) start() error {
 	}
 	return r.attempt.Get(r.mem, func() error {
 		// Until the dynamic linker is done, the tables' pointers are not relocated.
-		structs, _ := r.module.Lookup(tablePrefix + "Structs")
+		structs, _ := r.module.Lookup(vm.TablePrefix + "Structs")
 		if first, err := r.mem.Word(structs.Addr); err == nil && !r.module.Contains(first) {
 			return errNotStarted
 		}
-		t, err := readTables(r.mem, r.module)
+		t, err := vm.ReadTables(r.mem, r.module)
 		if err != nil {
 			return fmt.Errorf("its tables cannot be read: %w", err)
 		}
@@ -31,12 +34,12 @@ func (r *runtime) start() error {
 	})
 }
 
-func (r *runtime) adopt(t *tables) error {
-	in := reader{r.mem.Reader(), t}
-	reserved := span{Start: in.pointer(0, "CodeCache::_low_bound"), End: in.pointer(0, "CodeCache::_high_bound")}
-	major := in.int(0, "Abstract_VM_Version::_vm_major_version")
+func (r *runtime) adopt(t *vm.Tables) error {
+	in := t.Reader(r.mem)
+	reserved := span{Start: in.Pointer(0, "CodeCache::_low_bound"), End: in.Pointer(0, "CodeCache::_high_bound")}
+	major := in.Int(0, "Abstract_VM_Version::_vm_major_version")
 	switch {
-	case len(t.entries) == 0, in.Err() == nil && (reserved.Start == 0 || reserved.End == 0 || major == 0):
+	case len(t.Entries) == 0, in.Err() == nil && (reserved.Start == 0 || reserved.End == 0 || major == 0):
 		return errNotStarted
 	case in.Err() != nil:
 		return in.Err()
@@ -45,13 +48,15 @@ func (r *runtime) adopt(t *tables) error {
 		// The JVM gives some of these, in words, and must then agree.
 		slots := []int64{c.senderSPSlot, c.methodSlot, c.localsSlot, c.bcpSlot, c.callWrapperSlot}
 		for i, name := range []string{"interpreter_frame_sender_sp", "interpreter_frame_method", "interpreter_frame_locals", "interpreter_frame_bcp", "entry_frame_call_wrapper"} {
-			if words := int(slots[i] / wordSize); !t.need("frame::"+name+"_offset", ownTable.Gives(words)).Is(words) {
+			if words := int(slots[i] / wordSize); !t.Need("frame::"+name+"_offset", vm.OwnTable.Gives(words)).Is(words) {
 				return fmt.Errorf("its frames have an unknown layout: frame::%s_offset is not %d", name, words)
 			}
 		}
 	}
-	r.tables, r.reserved, r.major = t, reserved, int(major)
-	r.mem.Probe(func() { r.version, _, _ = strings.Cut(in.text(0, "Abstract_VM_Version::_s_vm_release"), "+") })
+	t.Major = int(major)
+	r.tables, r.reserved, r.heap = t, reserved, heap.New(r.mem, t)
+	r.values = java.New(r.space, r.heap)
+	r.mem.Probe(func() { r.version, _, _ = strings.Cut(in.Text(0, "Abstract_VM_Version::_s_vm_release"), "+") })
 	return nil
 }
 
@@ -73,8 +78,12 @@ func (r *runtime) Layout() (string, *layout.Set) {
 	if err := r.start(); err != nil {
 		return "none, as " + err.Error(), nil
 	}
-	return fmt.Sprintf("the JVM's own %s* tables; these fields have been needed so far", tablePrefix), &r.tables.Set
+	return fmt.Sprintf("the JVM's own %s* tables; these fields have been needed so far", vm.TablePrefix), &r.tables.Set
 }
 
-// Prepare reads the tables, which a running JVM does not change.
-func (r *runtime) Prepare() { _ = r.start() }
+// Prepare reads the tables and the places of the options, which a running JVM does not change.
+func (r *runtime) Prepare() {
+	if r.start() == nil {
+		r.reader().FlagAt("UseCompiler")
+	}
+}

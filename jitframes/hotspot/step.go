@@ -19,7 +19,11 @@ func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
 		return f, err
 	}
 	f.sp, at.Start = at.SP, f.blob.code.Start
-	f.fp, _ = at.Regs.Get(step.Arch.FP)
+	f.fp, f.knowsFP = at.Regs.Get(step.Arch.FP)
+	f.savedFP = f.fp
+	if inner, ok := step.Inner.(*frame); ok && inner.kind == stubFrame && inner.blob != nil && !inner.interrupted && inner.sp+inner.blob.frameSize == f.sp {
+		f.callee = inner
+	}
 	if step.Tracing() {
 		step.Notef("in the blob %q at %v", f.blob.name, f.blob.addr)
 	}
@@ -77,6 +81,9 @@ func (r *runtime) unwindComplete(step *unwind.Step, f *frame) error {
 	alignedSP := f.kind == stubFrame && f.fp == record+wordSize
 	if pushedArguments || alignedSP {
 		record = f.fp
+	}
+	if pushedArguments {
+		f.sp = record + recordSize - f.blob.frameSize
 	}
 	return unwindByRecord(step, record)
 }

@@ -293,7 +293,7 @@ func TestStepFromJavaBackToC(t *testing.T) {
 
 func TestAMissingFieldStopsOnlyTheFramesThatNeedIt(t *testing.T) {
 	p := newProgram()
-	delete(p.tables.entries, "CodeBlob::_frame_size")
+	delete(p.tables.Entries, "CodeBlob::_frame_size")
 	p.check(t, p.callStub[1], map[string]stop{
 		"compiled": {pc: p.compiled[atSafepoint], sp: record - 32, fp: junk, calls: "<<unknown code>> ()", err: "lacks CodeBlob::_frame_size"},
 		"interpreted": {pc: p.body[1], sp: record - 80, fp: record, stack: map[addr]addr{record - 8: senderSP, record - 24: p.run, record - 64: p.runBytecode},

@@ -74,14 +74,14 @@ func (r *runtime) stopInCompiled(step *unwind.Step, f *frame) error {
 			sim.Abandon()
 			continue
 		}
-		if c.SP-f.sp < b.frameSize && f.pc >= b.addr.Add(in.int(b.addr, "nmethod::_stub_offset")) && in.Err() == nil {
+		if c.SP-f.sp < b.frameSize && f.pc >= b.addr.Add(in.Int(b.addr, "nmethod::_stub_offset")) && in.Err() == nil {
 			// The method has called a stub of its own, which leads to an interpreted callee.
 			f.kind = stubFrame
 		}
 		return resume(step, c)
 	}
 	// Only the body of a method can loop for ever, or end in a trap.
-	if f.pc >= b.code.Start.Add(in.int(b.addr, "CodeBlob::_frame_complete_offset")) && in.Err() == nil {
+	if f.pc >= b.code.Start.Add(in.Int(b.addr, "CodeBlob::_frame_complete_offset")) && in.Err() == nil {
 		return unwind.ErrDeclined
 	}
 	return errNoCaller(f)

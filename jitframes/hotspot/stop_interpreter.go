@@ -42,10 +42,10 @@ func roleOf(description string) codeletRole {
 
 func (r *runtime) readCodelets() *index[codeletRole] {
 	in, all := r.reader(), new(index[codeletRole])
-	queue := in.pointer(0, "AbstractInterpreter::_code")
-	at := in.pointer(queue, "StubQueue::_stub_buffer")
-	for end := at.Add(in.int(queue, "StubQueue::_buffer_limit")); at < end && all.Len() < maxCodelets; {
-		size, description := in.int(at, "InterpreterCodelet::_size"), in.text(at, "InterpreterCodelet::_description")
+	queue := in.Pointer(0, "AbstractInterpreter::_code")
+	at := in.Pointer(queue, "StubQueue::_stub_buffer")
+	for end := at.Add(in.Int(queue, "StubQueue::_buffer_limit")); at < end && all.Len() < maxCodelets; {
+		size, description := in.Int(at, "InterpreterCodelet::_size"), in.Text(at, "InterpreterCodelet::_description")
 		if size <= 0 || in.Err() != nil {
 			break
 		}

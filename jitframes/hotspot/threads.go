@@ -1,15 +1,18 @@
 package hotspot
 
-import "github.com/jitbt/jitbt/internal/unwind"
+import (
+	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/heap"
+)
 
 // javaThreads finds the JavaThread of each platform thread by its stack.
 func (r *runtime) javaThreads() *index[addr] {
 	return r.threads.Get(r.mem, func() *index[addr] {
 		in, threads := r.reader(), new(index[addr])
-		list := in.pointer(0, "ThreadsSMRSupport::_java_thread_list")
-		for i := range min(in.int(list, "ThreadsList::_length"), maxListLength) {
-			thread := in.Word(in.pointer(list, "ThreadsList::_threads").Add(i * wordSize))
-			base, size := in.pointer(thread, "JavaThread::_stack_base"), in.int(thread, "JavaThread::_stack_size")
+		list := in.Pointer(0, "ThreadsSMRSupport::_java_thread_list")
+		for i := range min(in.Int(list, "ThreadsList::_length"), heap.MaxListLength) {
+			thread := in.Word(in.Pointer(list, "ThreadsList::_threads").Add(i * wordSize))
+			base, size := in.Pointer(thread, "JavaThread::_stack_base"), in.Int(thread, "JavaThread::_stack_size")
 			if in.Err() != nil {
 				break
 			}
@@ -23,11 +26,11 @@ func (r *runtime) javaThreads() *index[addr] {
 // anchor reads the JavaFrameAnchor of owner, in which a thread records its last Java frame
 // before it calls native code. A call back into Java saves it in a JavaCallWrapper, and clears it.
 func (in reader) anchor(owner addr, field string) unwind.Resumption {
-	at := in.at(owner, field)
+	at := in.At(owner, field)
 	return unwind.Resumption{
-		PC: in.pointer(at, "JavaFrameAnchor::_last_Java_pc"),
-		SP: in.pointer(at, "JavaFrameAnchor::_last_Java_sp"),
-		FP: in.pointer(at, "JavaFrameAnchor::_last_Java_fp"),
+		PC: in.Pointer(at, "JavaFrameAnchor::_last_Java_pc"),
+		SP: in.Pointer(at, "JavaFrameAnchor::_last_Java_sp"),
+		FP: in.Pointer(at, "JavaFrameAnchor::_last_Java_fp"),
 	}
 }
 

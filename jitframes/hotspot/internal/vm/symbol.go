@@ -1,4 +1,4 @@
-package hotspot
+package vm
 
 import (
 	"bytes"
@@ -7,6 +7,9 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 )
+
+// utf8Tag marks text in a constant pool.
+const utf8Tag = 1
 
 // modifiedUTF8 decodes the text of a class file. It differs from UTF-8 in that
 // it encodes UTF-16 units, each surrogate apart, and gives zero two bytes.
@@ -44,22 +47,24 @@ func className(internal string) string {
 	return name
 }
 
-func (in reader) className(class addr) string {
-	return className(in.symbol(in.pointer(class, "Klass::_name")))
+// ClassName names a Klass as Class.getName does.
+func (in Reader) ClassName(class addr) string {
+	return className(in.Symbol(in.Pointer(class, "Klass::_name")))
 }
 
-// poolText returns the text in one entry of a constant pool. Its checks are
+// PoolText returns the text in one entry of a constant pool. Its checks are
 // what tells a method from any other memory.
-func (in reader) poolText(pool addr, index int64) string {
-	tags := in.at(in.pointer(pool, "ConstantPool::_tags"), "Array<u1>::_data")
-	if index >= in.int(pool, "ConstantPool::_length") || in.U8(tags.Add(index)) != utf8Tag {
+func (in Reader) PoolText(pool addr, index int64) string {
+	tags := in.At(in.Pointer(pool, "ConstantPool::_tags"), "Array<u1>::_data")
+	if index >= in.Int(pool, "ConstantPool::_length") || in.U8(tags.Add(index)) != utf8Tag {
 		in.Failf("the constant pool at %v has no text at index %d", pool, index)
 	}
-	return in.symbol(in.Word((pool + in.sizeOf("ConstantPool")).Add(index * wordSize)))
+	return in.Symbol(in.Word((pool + in.SizeOf("ConstantPool")).Add(index * wordSize)))
 }
 
-func (in reader) symbol(at addr) string {
-	text := in.Bytes(in.at(at, "Symbol::_body"), int(in.int(at, "Symbol::_length")))
+// Symbol returns the text of a Symbol.
+func (in Reader) Symbol(at addr) string {
+	text := in.Bytes(in.At(at, "Symbol::_body"), int(in.Int(at, "Symbol::_length")))
 	if len(text) == 0 || bytes.IndexByte(text, 0) >= 0 {
 		in.Failf("there is no name at %v", at)
 		return ""
