@@ -20,13 +20,13 @@ type codeHeap struct {
 
 func (r *runtime) readCodeHeaps() *index[codeHeap] {
 	in, heaps := r.reader(), new(index[codeHeap])
-	list := in.pointer(0, "CodeCache::_heaps")
-	for i := range min(in.int(list, in.firstOf("GrowableArrayBase::_len", "GenericGrowableArray::_len")), maxHeaps) {
-		heap := in.Word(in.pointer(list, "GrowableArray<int>::_data").Add(i * wordSize))
-		memory := in.at(heap, "CodeHeap::_memory")
-		heaps.Add(in.pointer(memory, "VirtualSpace::_low"), in.pointer(memory, "VirtualSpace::_high"), codeHeap{
-			segmentMap: in.pointer(in.at(heap, "CodeHeap::_segmap"), "VirtualSpace::_low"),
-			log2Size:   uint8(in.int(heap, "CodeHeap::_log2_segment_size")),
+	list := in.Pointer(0, "CodeCache::_heaps")
+	for i := range min(in.Int(list, in.FirstOf("GrowableArrayBase::_len", "GenericGrowableArray::_len")), maxHeaps) {
+		heap := in.Word(in.Pointer(list, "GrowableArray<int>::_data").Add(i * wordSize))
+		memory := in.At(heap, "CodeHeap::_memory")
+		heaps.Add(in.Pointer(memory, "VirtualSpace::_low"), in.Pointer(memory, "VirtualSpace::_high"), codeHeap{
+			segmentMap: in.Pointer(in.At(heap, "CodeHeap::_segmap"), "VirtualSpace::_low"),
+			log2Size:   uint8(in.Int(heap, "CodeHeap::_log2_segment_size")),
 		})
 	}
 	heaps.err = in.Err()

@@ -1,7 +1,7 @@
 // Package hotspot unwinds and names the frames of HotSpot, the JVM of OpenJDK.
 //
 // libjvm exports tables that give the offset and type of the fields that a
-// debugger needs (tables.go). They lead to the code cache, in which each piece
+// debugger needs (internal/vm). They lead to the code cache, in which each piece
 // of generated code is a blob with a header (blob.go). There are three shapes
 // of frame (step.go). Registers and slots are in convention.go; those here are x86-64's.
 //
@@ -25,6 +25,9 @@
 // All that holds at safepoints. Elsewhere the code ahead is simulated (stop.go). A frame's
 // calls come from its Method (method.go), or from the scopes recorded for its pc (site.go).
 //
-// Only virtual threads need Java's heap (heap.go, class.go, zgc.go). They keep frames
+// A call's variables (variables.go) have their names and types from its method (method_variables.go,
+// internal/bytecode). In compiled code their places come from its scope (internal/frameinfo).
+//
+// Only values (internal/java) and virtual threads need Java's heap (internal/heap). Those threads keep frames
 // there (continuation.go, chunk.go), and are listed from it (green.go).
 package hotspot

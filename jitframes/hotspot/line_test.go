@@ -7,16 +7,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/jitbt/jitbt/jitframes/hotspot/internal/vm"
+	"github.com/jitbt/jitbt/jitframes/hotspot/internal/vm/vmtest"
 )
 
 // appendCompressed encodes value as the JVM does.
 func appendCompressed(data []byte, bias byte, value uint32) []byte {
-	for i := 1; i < vm.MaxCompressedBytes && value >= 192-uint32(bias); i++ {
-		value -= 192 - uint32(bias)
-		data = append(data, byte(192+value%(1<<6)))
-		value >>= 6
-	}
-	return append(data, byte(value)+bias)
+	return vmtest.Compress(data, 17+4*int(bias), value)
 }
 
 func compressedWith(bias byte, data []byte) vm.Compressed {

@@ -99,11 +99,11 @@ func checkVariables(s *harness.Script, args []string) {
 	type thread struct{ Frames []reportedCall }
 	var report struct {
 		Threads []thread
-		Green   []thread `json:"green_threads"`
+		Green   struct{ Threads []thread }
 	}
 	s.Check(json.Unmarshal([]byte(s.ReadFile(args[0])), &report))
 	var calls []reportedCall
-	for _, thread := range slices.Concat(report.Threads, report.Green) {
+	for _, thread := range slices.Concat(report.Threads, report.Green.Threads) {
 		calls = append(calls, thread.Frames...)
 	}
 	expanded := regexp.MustCompile(`\$\{\w+\}`).ReplaceAllStringFunc(s.ReadFile(args[1]), func(name string) string { return s.Getenv(name[2 : len(name)-1]) })
