@@ -56,7 +56,9 @@ func runValuesOnJDK(t *testing.T, version string, topics ...string) {
 		harness.MustRun(t, exec.Command(command[0], command[1:]...))
 	}
 	for _, topic := range topics {
-		t.Run(topic, func(t *testing.T) { harness.Run(t, topic, "JDK="+home, "LIBRARIES="+built, "NAMED="+named, "BARE="+bare) })
+		t.Run(topic, func(t *testing.T) {
+			harness.Run(t, topic, "JDK="+home, "LIBRARIES="+built, "NAMED="+named, "BARE="+bare)
+		})
 	}
 }
 
