@@ -37,3 +37,16 @@ type Patcher interface {
 	// IsPatching reports whether pc, which is not executable, is in such code.
 	IsPatching(pc target.Addr) bool
 }
+
+// A CodeFinder is an Activation that knows the piece of generated code that its frame runs.
+type CodeFinder interface {
+	// Code returns the zero Code if it is unknown.
+	Code() Code
+}
+
+// Code is a piece of generated code, from Start up to End.
+type Code struct {
+	Start, End target.Addr
+	// Shared names code that is not one function's own, such as an interpreter or a stub.
+	Shared string
+}

@@ -82,6 +82,9 @@ func (v *visit) display() display {
 	return v.rule.display.over(v.code.display)
 }
 
+// Code implements unwind.CodeFinder.
+func (v *visit) Code() unwind.Code { return unwind.Code{Start: v.Start, End: v.End} }
+
 func (v *visit) Calls(frame *unwind.Frame) []unwind.Call {
 	e := v.runtime.evaluator
 	return []unwind.Call{e.show(v.display(), func() {

@@ -143,6 +143,12 @@ func (c *Code) Name(pc target.Addr) []unwind.Call {
 	})
 }
 
+// Code returns the bounds of the function at pc, as an object on gdb's list has them.
+func (c *Code) Code(pc target.Addr) unwind.Code {
+	entry, _ := c.gdbList.objectAt(pc).entry(pc)
+	return unwind.Code{Start: target.Addr(entry.Start), End: target.Addr(entry.End)}
+}
+
 // KnownToGDB reports whether gdb unwinds and names pc by itself, from an object on its list.
 func (c *Code) KnownToGDB(pc target.Addr) bool {
 	if c.isNative(pc) {

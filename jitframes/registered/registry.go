@@ -53,6 +53,27 @@ func FindRegistry(mem *target.Memory, module *object.Module) (Registry, error) {
 // Name returns the call that the program has named for pc, if any.
 func (g Registry) Name(mem *target.Memory, pc target.Addr) (unwind.Call, bool) {
 	r := mem.Reader()
+	found := g.rangeAt(r, pc)
+	if found == 0 {
+		return unwind.Call{}, false
+	}
+	call := unwind.Generated
+	call.Function, call.File = r.CString(r.Word(found+rangeFunction), limits.Name), r.CString(r.Word(found+rangeFile), limits.Name)
+	call.Line = max(0, int(r.I32(found+rangeLine)))
+	return call, r.Err() == nil
+}
+
+// Code returns the bounds of what Name names.
+func (g Registry) Code(mem *target.Memory, pc target.Addr) unwind.Code {
+	r := mem.Reader()
+	if found := g.rangeAt(r, pc); found != 0 {
+		return unwind.Code{Start: r.Word(found + rangeStart), End: r.Word(found + rangeEnd)}
+	}
+	return unwind.Code{}
+}
+
+// rangeAt returns the record of the range that holds pc, or zero.
+func (g Registry) rangeAt(r *target.Reader, pc target.Addr) target.Addr {
 	links := target.Addr(g) + registryRanges
 	var next, passed target.Addr
 	for level, steps := registryLevels-1, 0; level >= 0 && steps < limits.Registrations; steps++ {
@@ -63,17 +84,14 @@ func (g Registry) Name(mem *target.Memory, pc target.Addr) (unwind.Call, bool) {
 		}
 		end := r.Word(next + rangeEnd)
 		if end <= passed {
-			return unwind.Call{}, false // damaged, since ranges ascend
+			return 0 // damaged, since ranges ascend
 		}
 		links, passed = next+rangeLinks, end
 	}
 	if next == 0 || pc < r.Word(next+rangeStart) || pc >= r.Word(next+rangeEnd) {
-		return unwind.Call{}, false
+		return 0
 	}
-	call := unwind.Generated
-	call.Function, call.File = r.CString(r.Word(next+rangeFunction), limits.Name), r.CString(r.Word(next+rangeFile), limits.Name)
-	call.Line = max(0, int(r.I32(next+rangeLine)))
-	return call, r.Err() == nil
+	return next
 }
 
 // DescriptorChanges returns a number that changes whenever Descriptors does.

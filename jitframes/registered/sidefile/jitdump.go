@@ -192,7 +192,7 @@ func (d *jitdump) lookup(pc target.Addr) (match, bool) {
 	if call.File, call.Line, certain = d.evidence.find(f.lines, f.loadedAt+(pc-found.start)); !certain {
 		call.Doubt(unwind.Line, nil)
 	}
-	return match{call, found.start, f.code}, f.name != ""
+	return match{call, found.start, found.start + found.size, f.code}, f.name != ""
 }
 
 func (d *jitdump) count() int { return d.loads }

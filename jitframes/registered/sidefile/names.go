@@ -103,6 +103,18 @@ func (n *Names) Name(pc target.Addr) []unwind.Call {
 	})
 }
 
+// Code returns the bounds of what Name names.
+func (n *Names) Code(pc target.Addr) unwind.Code {
+	n.catchUp()
+	for _, s := range slices.Backward(n.sources()) {
+		if _, ok := s.lookup(pc, n.program.Identity, n.space.Mem); ok {
+			found, _ := s.table.lookup(pc)
+			return unwind.Code{Start: found.start, End: found.end}
+		}
+	}
+	return unwind.Code{}
+}
+
 // Status reads the files, and gives a line for each that is in use and for each warning.
 func (n *Names) Status() []string {
 	n.catchUp()

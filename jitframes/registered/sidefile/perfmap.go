@@ -101,13 +101,14 @@ func cutHex(text []byte) (value target.Addr, rest []byte, ok bool) {
 
 func (m *perfMap) lookup(pc target.Addr) (match, bool) {
 	call := unwind.Generated
+	var start, size target.Addr
 	if last := m.unended; last.start <= pc && pc-last.start < last.size {
 		call.Function = last.name
 		call.Doubt(unwind.Name, unwind.Caveatf("name may be cut short"))
 	} else if found := m.ranges.find(pc); found != nil {
-		call.Function = found.value
+		call.Function, start, size = found.value, found.start, found.size
 	}
-	return match{call: call}, call.Function != ""
+	return match{call: call, start: start, end: start + size}, call.Function != ""
 }
 
 func (m *perfMap) count() int {

@@ -38,10 +38,10 @@ type table interface {
 
 // A match is what a file says of an address.
 type match struct {
-	call unwind.Call
+	call       unwind.Call
+	start, end target.Addr
 	// code is a copy of the first bytes at start, if the file has one.
-	start target.Addr
-	code  []byte
+	code []byte
 }
 
 // An origin is how a file was come by. A greater one is better evidence.

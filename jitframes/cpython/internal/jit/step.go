@@ -25,6 +25,9 @@ func (f *frame) Calls(*unwind.Frame) []unwind.Call {
 	return unwind.InternalCall(f.code.runtime, string(f.kind))
 }
 
+// Code implements unwind.CodeFinder.
+func (f *frame) Code() unwind.Code { return unwind.Code{Start: f.start, End: f.end, Shared: string(f.kind)} }
+
 // CallsAt implements unwind.AddressNamer.
 func (c *Code) CallsAt(at *unwind.Frame) []unwind.Call {
 	return unwind.InternalCall(c.runtime, string(c.pieceAt(at.LookupPC()).kind))

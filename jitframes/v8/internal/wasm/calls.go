@@ -51,6 +51,17 @@ func (m *Modules) Calls(pc addr, interrupted bool, instance addr) ([]unwind.Call
 	return calls, nil
 }
 
+// Code returns the bounds of the code at pc, if one of the words is an instance of its module.
+func (m *Modules) Code(pc addr, instances ...addr) unwind.Code {
+	for _, instance := range instances {
+		r := m.mem.Reader()
+		if c, ok := m.codeAt(r, pc, instance); ok {
+			return unwind.Code{Start: c.start, End: c.start + addr(r.U32(m.layout.Code.Size.At(r, c.object)))}
+		}
+	}
+	return unwind.Code{}
+}
+
 // positionAt allows for the table having entries only for calls and instructions that may trap.
 func (m *Modules) positionAt(table code.PositionTable, c wasmCode, pc addr, interrupted bool) (code.Position, error) {
 	position, found := table.At(int(pc - c.start))
