@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define JITBT_ABI 7
+#define JITBT_ABI 8
 #define JITBT_MAX_REGS 35 /* the flags come after the architecture's others */
 
 /* A callback reports success by setting *done, since ctypes makes up a return

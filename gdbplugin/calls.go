@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/report"
@@ -57,27 +56,4 @@ func (s *session) show(calls []unwind.Call) (shown []shownCall) {
 		shown = append(shown, one)
 	}
 	return shown
-}
-
-// announce names a newly selected frame before the prompt, since "frame" and "up" ignore filters.
-func (s *session) announce() {
-	if !s.hasClaimed || s.filterUnfinished && s.remakeFrames() != nil {
-		return
-	}
-	frame, _ := s.host.frame(nil)
-	if frame == nil || s.announced == frame.place {
-		return
-	}
-	s.announced = frame.place
-	s.readDetail()
-	calls, _ := s.calls(frame.Level, frame.PC)
-	verb := "is"
-	if slices.ContainsFunc(calls, func(call shownCall) bool { return call.Native }) {
-		verb = "runs"
-	}
-	for _, shown := range calls {
-		if !shown.Native {
-			_ = s.host.write(fmt.Sprintf("jitbt: frame %d %s %s\n", frame.Level, verb, s.detail.Describe(&shown.call)))
-		}
-	}
 }

@@ -5,8 +5,23 @@ import (
 	"reflect"
 )
 
-// handle takes one of gdb's events, or of the shim's. It only notes a change of the target, which may come from within a query.
+// handle takes one of gdb's events, or of the shim's.
 func (s *session) handle(event string, inferior int) {
+	if s.symbols.busy && event != "interrupted" {
+		return
+	}
+	s.symbols.justLoaded = false
+	s.note(event, inferior)
+	if s.hooks.wanted {
+		s.handleForSymbols(event)
+	}
+	if event == "before_prompt" {
+		s.announce(false)
+	}
+}
+
+// note only notes a change of the target, which may come from within a query.
+func (s *session) note(event string, inferior int) {
 	switch event {
 	case "cont", "inferior_call":
 		s.stackIsCurrent, s.selected, s.listed, s.pages = false, nil, listPosition{}, nil
@@ -26,10 +41,8 @@ func (s *session) handle(event string, inferior int) {
 	case "connection_removed", "interrupted": // after Ctrl-C, what was built on a failed read must go
 		s.forgetProcess()
 	case "stop":
-		s.announced = place{} // it may be at the very same place
+		s.announced, s.pointed = place{}, place{} // it may be at the very same place
 		s.giveNotices()
-	case "before_prompt":
-		s.announce()
 	case "setting_changed":
 		s.startOver()
 	case "filter_started":
@@ -42,6 +55,7 @@ func (s *session) handle(event string, inferior int) {
 
 func (l *lasting) forgetProcess() {
 	l.outdated, l.stackIsCurrent, l.nativeAnswersHold, l.hasClaimed = true, false, false, false
+	l.outdateSymbols()
 }
 
 var errNoProcess = errors.New("no stack: there is no process or core")

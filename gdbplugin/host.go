@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -38,7 +40,25 @@ func (h host) text(query ...any) string {
 }
 
 // output runs a gdb command, which must hold nothing from the target.
-func (h host) output(command string) string { return h.text("execute", command) }
+func (h host) output(command string) string { return withoutMIRecords(h.text("execute", command)) }
+
+// withoutMIRecords mends what gdb 18 gives Python under MI, where each line is a record such as ~"text\n".
+func withoutMIRecords(output string) string {
+	var text strings.Builder
+	for record := range strings.Lines(output) {
+		if record[0] == '=' || record[0] == '*' {
+			continue
+		}
+		part, err := strconv.Unquote(escapeInMI.Replace(strings.TrimSuffix(record[1:], "\n")))
+		if err != nil || record[0] != '~' && record[0] != '&' {
+			return output
+		}
+		text.WriteString(part)
+	}
+	return cmp.Or(text.String(), output)
+}
+
+var escapeInMI = strings.NewReplacer(`\\`, `\\`, `\e`, `\x1b`)
 
 // parameter returns a setting. One that is off, or that this gdb lacks, is empty.
 func (h host) parameter(name string) string { return h.text("parameter", name) }
@@ -68,6 +88,7 @@ func (p gdbProcess) isLocal() bool { return p.Connection == "native" && p.PID !=
 type gdbFrame struct {
 	place
 	Name []byte
+	Line int
 }
 
 // frame returns the frame at a level, or nil if there is none. Without a level it is the selected one.

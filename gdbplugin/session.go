@@ -23,9 +23,10 @@ type session struct {
 	modulesChanged bool
 	moduleUnloaded bool
 	// strayAt is the memory generation in which a stray pc last caused a refresh.
-	strayAt   uint64
-	stack     stack
-	announced place
+	strayAt uint64
+	stack   stack
+	// announced is the frame that was last named, and pointed the one at which gdb's "list" was last pointed.
+	announced, pointed place
 	// selected, listed and pages hold until the process runs on.
 	selected *selectedCall
 	listed   listPosition
@@ -51,6 +52,8 @@ type lasting struct {
 	filterUnfinished bool
 	hasClaimed       bool
 	lastHandle       int
+	symbols          symbolState
+	hooks            hookState
 	// notices wait to be given; told holds all that ever were.
 	notices []string
 	told    map[string]bool
@@ -96,9 +99,11 @@ func (s *session) newStack(process processID, id int, top target.Registers) {
 		s.process, s.outdated = process, false
 	}
 	s.stackIsCurrent = true
-	if s.opened != nil {
+	s.askForIdle()
+	if s.opened != nil && !s.symbols.justLoaded {
 		s.opened.Invalidate()
 	}
+	s.symbols.justLoaded = s.symbols.justLoaded && s.symbols.busy
 	s.stack = stack{engine: s.engine, top: top, gdbWouldMisunwind: s.gdbWouldMisunwind}
 	if s.arch != nil {
 		s.stack.thread = unwind.ThreadOf(s.arch, id, &top)
@@ -121,5 +126,8 @@ func (s *session) claims(pc target.Addr) (claimed, settled bool) {
 	}
 	claimed = pc != 0 && pc == s.stack.deadEnd || e.NeedsHelp(pc) || e.NeedsHelp(pc-1) || s.gdbWouldMisunwind(pc) ||
 		s.gdbWouldMisunwind(pc-1) || s.hasWrongCFI(pc)
+	if !s.hooks.defined && (e.HasRuntime() || e.Space.HasGeneratedCode()) {
+		s.wantHooks()
+	}
 	return claimed, e.Space.ModuleOfCode(pc) != nil && !e.MayLoadDescriptors()
 }

@@ -20,7 +20,7 @@ def install(library_path: str) -> None:
         say(f"not loaded: gdb {gdb.VERSION} is too old; it needs {OLDEST_GDB} or later")
         return
 
-    from . import commands, frames, library, queries, session, unwinder
+    from . import commands, frames, library, queries, session, symbols, unwinder
 
     try:
         current = session.Session(library.Library(library_path))
@@ -32,7 +32,10 @@ def install(library_path: str) -> None:
     gdb.unwinder.register_unwinder(None, hook, replace=True)
     gdb.frame_filters["jitbt"] = frames.Filter(current, hook)
     commands.register(current)
+    symbols.Hook(current, hook)
     loaded = library_path
+    with contextlib.suppress(gdb.error):
+        gdb.newest_frame()  # if there is a process already, the library sees it before the next command
 
 
 def decline(library_path: str) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 
 import gdb
 
-ABI = 7
+ABI = 8
 MAX_REGS = 35
 DECLINED, NATIVE, CLAIMED, OUT_OF_STEP = range(4)
 FRAME_KINDS = {gdb.DUMMY_FRAME: 1, gdb.INLINE_FRAME: 2}

@@ -9,6 +9,7 @@ from typing import Any
 import gdb
 
 from .session import NO_STACK, WORD_MASK, Session, selected_thread
+from .symbols import SymbolQueries
 from .text import printable, raw, say
 
 
@@ -21,14 +22,14 @@ def _frame_at(level: int) -> gdb.Frame | None:
 
 def describe_frame(frame: gdb.Frame) -> dict[str, Any]:
     sp = int(frame.read_register("sp")) & WORD_MASK
-    return {"level": frame.level(), "pc": frame.pc(), "sp": sp, "name": raw(frame.name)}
+    return {"level": frame.level(), "pc": frame.pc(), "sp": sp, "name": raw(frame.name), "line": frame.find_sal().line}
 
 
 def _describe_objfile(objfile: Any) -> dict[str, Any]:
     return {"name": raw(lambda: objfile.filename), "buildid": objfile.build_id}
 
 
-class Queries:
+class Queries(SymbolQueries):
     say = staticmethod(say)
 
     def __init__(self, session: Session) -> None:

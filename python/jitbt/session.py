@@ -16,7 +16,7 @@ WORD_MASK = (1 << 64) - 1
 NO_STACK = 1 << 62  # a level above any that gdb asks about
 EVENTS = (
     *("cont", "stop", "memory_changed", "register_changed", "inferior_call", "before_prompt"),
-    *("new_objfile", "free_objfile", "clear_objfiles", "exited", "connection_removed"),
+    *("new_objfile", "free_objfile", "clear_objfiles", "exited", "connection_removed", "breakpoint_created"),
 )
 
 
@@ -47,12 +47,12 @@ class Session:
         self.word: gdb.Type
         self.half_word: gdb.Type
         for name in EVENTS:
-            getattr(gdb.events, name).connect(functools.partial(self._pass_on, name.encode()))
+            getattr(gdb.events, name).connect(functools.partial(self.pass_on, name.encode()))
 
-    def _pass_on(self, name: bytes, event: Any = None) -> None:
+    def pass_on(self, name: bytes, event: Any = None) -> None:
         # gdb would print what a handler raises as a Python error.
         with contextlib.suppress(gdb.error, KeyboardInterrupt):
-            self.event(name, event.inferior.num if hasattr(event, "inferior") else 0)
+            self.event(name, event.inferior.num if name == b"exited" else 0)
 
     def event(self, name: bytes, inferior: int = 0) -> None:
         self.library.event(name, inferior)
