@@ -100,7 +100,7 @@ func (s *session) pointListAt(call *unwind.Call) {
 	}
 	s.supplyFrame(frame.place)
 	s.announced, s.pointed = frame.place, frame.place
-	if !hasLine(call) || !s.maySupply() || s.hasWaitingCommands() {
+	if !hasLine(call) || !s.maySupply() {
 		return
 	}
 	// A file's name cannot go into a command, so an address stands for it.

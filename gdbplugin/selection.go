@@ -155,6 +155,7 @@ func (s *session) selectCall(call *selectedCall) error {
 	s.selected, s.announced, s.listed = call, call.frame, listPosition{}
 	err := s.host.write(fmt.Sprintf("#%-2d 0x%016x in %s\n", call.frame.Level, uint64(call.frame.PC), s.detail.Describe(&call.call)))
 	s.printSourceLine(&call.call)
+	s.pointListAt(&call.call)
 	return err
 }
 

@@ -48,7 +48,7 @@ func (s *session) maySupply() bool {
 		return false
 	}
 	s.removeStale()
-	if s.host.text("walk_state") != "stopped" {
+	if s.host.text("walk_state") != "stopped" || s.hasWaitingCommands() {
 		return false
 	}
 	if !s.stackIsCurrent && s.remakeFrames() != nil {
@@ -108,7 +108,7 @@ func (s *session) removeStale() {
 	}
 	inferior := s.host.process().Number
 	set := s.symbols.sets[inferior]
-	if set == nil || !set.stale {
+	if set == nil || !set.stale || s.hasWaitingCommands() {
 		return
 	}
 	// Files that name no code cannot go stale, and removing one deletes the user's displays.
@@ -129,7 +129,7 @@ func (s *session) removeStale() {
 
 // hasDisplays reports whether the user has any. gdb deletes them all when it removes a symbol file.
 func (s *session) hasDisplays() bool {
-	return s.hasWaitingCommands() || strings.Count(s.host.output("info display"), "\n") > 1
+	return strings.Count(s.host.output("info display"), "\n") > 1
 }
 
 type gdbBreakpoint struct {
@@ -156,7 +156,7 @@ func (s *session) breakpoints() []gdbBreakpoint {
 }
 
 func (s *session) breakpointsAreInTheWay() bool {
-	return s.hasWaitingCommands() || slices.ContainsFunc(s.breakpoints(), gdbBreakpoint.mayMove)
+	return slices.ContainsFunc(s.breakpoints(), gdbBreakpoint.mayMove)
 }
 
 // hasWaitingCommands reports whether a breakpoint's commands may be about to run.

@@ -148,9 +148,10 @@ func (s *session) addFrame(b *batch, frame *unwind.Frame) {
 	if len(b.Functions)+len(b.Lines) == 0 {
 		s.readDetail()
 	}
+	calls = s.opened.SourceMaps.Apply(calls)
 	outer := &unwind.Call{Internal: true, Kind: code.Shared}
 	if len(calls) > 0 {
-		outer = s.detail.Of(&calls[len(calls)-1])
+		outer = s.detail.Of(calls[len(calls)-1].AsWritten())
 	}
 	if !b.addFunction(symfile.Function{Name: s.symbolName(outer), Start: code.Start, End: code.End}) {
 		return
@@ -159,17 +160,22 @@ func (s *session) addFrame(b *batch, frame *unwind.Frame) {
 	// An inlined call needs a DWARF function. "finish" would keep a pointer to the one at a frame's own pc
 	// while the symbols are removed, and a breakpoint on "f" would match one that is called "f(x)".
 	if at := slices.IndexFunc(calls, func(call unwind.Call) bool { return call.IsScript() }); at >= 0 && at < len(calls)-1 {
-		if inner := s.detail.Of(&calls[at]); !frame.Interrupted && hasLine(inner) && !strings.Contains(inner.Function, "(") {
+		if inner := s.detail.Of(calls[at].AsWritten()); !frame.Interrupted && s.suitsGDB(inner) && !strings.Contains(inner.Function, "(") {
 			line.Inlined, shown = s.symbolName(inner), inner
 		}
 	}
-	if hasLine(shown) {
+	if s.suitsGDB(shown) {
 		line.Line = shown.Line
 		b.Lines, b.calls = append(b.Lines, line), append(b.calls, shown)
 	}
 }
 
 func hasLine(call *unwind.Call) bool { return call.File != "" && call.Line > 0 }
+
+// suitsGDB reports whether gdb is to have a call's line. On a console it would print the whole of a minified one.
+func (s *session) suitsGDB(call *unwind.Call) bool {
+	return hasLine(call) && (!call.NeedsColumn() || s.hooks.frontEnd == miFrontEnd)
+}
 
 func (s *session) isReadable(addr target.Addr) bool { return s.host.read(make([]byte, 1), addr) }
 
@@ -211,7 +217,7 @@ func (s *session) sourceFile(call *unwind.Call) symfile.Source {
 	if link, err := url.Parse(name); err == nil && link.Scheme == "file" && link.Host == "" && link.Path != "" {
 		name = link.Path
 	} else if !filepath.IsAbs(name) {
-		if file, err := s.sourcePath(target.IdentityOf(s.inferior).Dir).Read(call); err == nil && strings.HasSuffix(file.Path, "/"+name) {
+		if file, err := s.sourcePath().Read(call); err == nil && strings.HasSuffix(file.Path, "/"+name) {
 			folder = strings.TrimSuffix(file.Path, "/"+name)
 		}
 	}
