@@ -117,6 +117,9 @@ func (e *Activations) activationAt(l *layout.Interp, at addr, stack unwind.Stack
 		return activation{}, nil
 	}
 	context, ok := contextOf(r, l, at)
+	if ok && stack.Contains(context) {
+		return activation{}, nil // the head of an empty ring points at itself, and would pass for both
+	}
 	a := activation{layout: l, at: at, current: r.Word(l.Current.At(r, at))}
 	if ok = ok && process.IsPointer(a.current) && (!l.Kind.Known() || r.U8(l.Kind.At(r, at)) == 0); ok {
 		a.sp, a.pc, a.entry = r.Word(l.SP.At(r, at)), r.Word(l.PC.At(r, at)), r.Word(l.Entry.At(r, at))
