@@ -5,7 +5,6 @@ import (
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
-	"github.com/jitbt/jitbt/internal/value"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/heap"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/ion"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/jitcode"
@@ -68,7 +67,7 @@ func (v *view) scriptCalls(f frame, s site) []unwind.Call {
 		offset, err := v.bytecodeOffset(f, s, c)
 		place := v.heap.SetLine(&call, c, offset, err)
 		header, atCall := f.header, f.resume != 0
-		call.Scope = unwind.ScopeFunc(func() []value.Variable { return v.baselineArgs(header, c, place, atCall) })
+		call.Scope = heap.Scope(func() heap.Frame { return v.baselineFrame(header, c, place, atCall) })
 		return []unwind.Call{call}
 	}
 	in := ion.Frame{Code: f.code, Callee: c, Resume: f.resume, Base: f.header}
@@ -114,8 +113,8 @@ func (v *view) pushed(header addr) (argv addr, argc int) {
 	return header + scriptHeader + wordSize, int(r.U32(header + argcOffset))
 }
 
-// baselineArgs lists the arguments of a Baseline frame, compiled or interpreted.
-func (v *view) baselineArgs(header addr, c *heap.Callee, at heap.Place, atCall bool) []value.Variable {
+// baselineFrame finds the values of a Baseline frame, compiled or interpreted.
+func (v *view) baselineFrame(header addr, c *heap.Callee, at heap.Place, atCall bool) heap.Frame {
 	argv, argc := v.pushed(header)
 	s := &heap.FrameSlots{Heap: v.heap, Callee: c, Argv: argv, Environment: heap.Unavailable, Arguments: heap.Unavailable}
 	l, r := &v.Layout.Values, v.Mem.Reader()
@@ -127,5 +126,5 @@ func (v *view) baselineArgs(header addr, c *heap.Callee, at heap.Place, atCall b
 	if at.Known = at.Known && atCall && r.Err() == nil; at.Known {
 		s.Environment, s.Arguments, s.Locals, s.LocalStep = environment, arguments, fields-wordSize, -wordSize
 	}
-	return v.heap.Args(c, s, argc, at)
+	return heap.Frame{Heap: v.heap, Callee: c, Slots: s, Actuals: argc, At: at}
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/heap"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/jitcode"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/layout"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/process"
@@ -237,7 +238,7 @@ func (m *image) call(caller, returnTo addr, tokenAndArgc ...addr) addr {
 func (m *image) view() *view { return m.viewWith(m.layout) }
 
 func (m *image) viewWith(l *layout.Layout) *view {
-	return newView(&process.View{AddressSpace: m, Mem: target.NewMemory(m.read), Layout: l}, &x64, nil)
+	return newView(&process.View{AddressSpace: m, Mem: target.NewMemory(m.read), Layout: l}, &x64, nil, new(heap.Sources))
 }
 
 func alignUp(a, alignment addr) addr { return (a + alignment - 1) &^ (alignment - 1) }

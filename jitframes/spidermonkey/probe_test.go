@@ -3,6 +3,7 @@ package spidermonkey
 import (
 	"testing"
 
+	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/heap"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/jitcode"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/layout"
@@ -38,8 +39,9 @@ func TestProbingFindsFieldsThatMoved(t *testing.T) {
 		if code := v.code.BlockAt(f.returnTo); code == nil || code.Class != jitcode.Baseline && code.Class != jitcode.Ion || !v.heap.CompiledFor(c, code) {
 			t.Fatalf("the function's code was not found: %+v", code)
 		}
-		if file, err := v.heap.FileOf(c.Script); file != "app.js" {
-			t.Fatalf("file %q, %v", file, err)
+		var call unwind.Call
+		if v.heap.Describe(&call, c); call.File != "app.js" {
+			t.Fatalf("file %q, %v", call.File, call.Doubts)
 		}
 		if v.heap.CompiledFor(c, v.code.BlockAt(other.returnTo)) {
 			t.Fatal("another function's code was accepted")
@@ -71,13 +73,14 @@ func TestProbedLinesNeedTheScriptsExtent(t *testing.T) {
 		// The function's notes start two new lines.
 		sound := extent[2] <= extent[0] && extent[0] < extent[1] && extent[1] <= extent[3] && extent[3]-extent[2] >= 2
 		v, c := probeAs(t, m, 120, f)
-		if line, err := v.heap.LineAt(c.Script, callBytecode); sound && line != 11 || !sound && err == nil {
-			t.Fatalf("line %d, %v", line, err)
+		var call, other unwind.Call
+		if place := v.heap.SetLine(&call, c, callBytecode, nil); sound && call.Line != 11 || !sound && place.Known {
+			t.Fatalf("line %d, %v", call.Line, call.Doubts)
 		}
 		// The versions around this one write notes in another way.
 		v, c = probeAs(t, m, 150, f)
-		if line, err := v.heap.LineAt(c.Script, callBytecode); err == nil {
-			t.Fatalf("notes of the wrong format gave line %d", line)
+		if v.heap.SetLine(&other, c, callBytecode, nil).Known {
+			t.Fatalf("notes of the wrong format gave line %d", other.Line)
 		}
 	})
 }

@@ -26,6 +26,7 @@ type runtime struct {
 	info         unwind.Info
 	process      process.Mappings
 	wasm         wasm.Statics
+	sources      heap.Sources
 	convention   *jitcode.Convention
 	major        int
 	layout       *layout.Layout // nil if the version is not supported
@@ -43,8 +44,8 @@ type view struct {
 	activations *interp.Activations
 }
 
-func newView(p *process.View, convention *jitcode.Convention, statics *wasm.Statics) *view {
-	code, objects := &jitcode.Map{View: p, Convention: convention}, &heap.Heap{View: p}
+func newView(p *process.View, convention *jitcode.Convention, statics *wasm.Statics, sources *heap.Sources) *view {
+	code, objects := &jitcode.Map{View: p, Convention: convention}, &heap.Heap{View: p, Sources: sources}
 	return &view{p, code, objects, &ion.Tier{View: p, Code: code, Heap: objects},
 		&wasm.Map{Map: code, Statics: statics}, &interp.Activations{View: p, Heap: objects}}
 }
@@ -53,7 +54,7 @@ func (r *runtime) view() *view {
 	r.readDWARF()
 	space := r.process.Space
 	return r.current.Get(space.Mem, func() *view {
-		v := newView(&process.View{AddressSpace: &r.process, Mem: space.Mem, Layout: r.layout}, r.convention, &r.wasm)
+		v := newView(&process.View{AddressSpace: &r.process, Mem: space.Mem, Layout: r.layout}, r.convention, &r.wasm, &r.sources)
 		v.heap.ReadsStrings = space.Values
 		return v
 	})

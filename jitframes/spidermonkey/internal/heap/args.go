@@ -19,23 +19,49 @@ type Slots interface {
 	// formal that lives there changes it.
 	Passed(i int) Value
 	Local(i int) Value
-	// Variable returns a slot of the call's own environment.
-	Variable(slot int) Value
+	Environments() Environments
 	// ArgumentsObject is undefined if the call has made none.
 	ArgumentsObject() Value
 }
 
+// Environments are the objects that hold the variables which closures can see.
+type Environments struct {
+	// Unallocated reads the slots of the innermost ones, which Ion has replaced by their fields. All are calls'.
+	Unallocated []func(slot int) Value
+	// Innermost is the first that exists, or else says why it is unknown.
+	Innermost Value
+	// Closure is the function that was called, which leads to the outer ones. It is zero if unknown.
+	Closure addr
+}
+
+// A Frame is a call with its values.
+type Frame struct {
+	Heap    *Heap
+	Callee  *Callee
+	Slots   Slots
+	Actuals int
+	At      Place
+}
+
+// A Scope is the unwind.LocalScope of a frame that is read when it is wanted.
+type Scope func() Frame
+
+func (s Scope) Args() []value.Variable { return s().args() }
+
+func (s Scope) Locals() ([]value.Variable, error) { return s().locals() }
+
 // ThisIndex is the argument that is "this".
 const ThisIndex = -1
 
-// Args lists the values that a call's formals have now, and its further arguments.
-func (h *Heap) Args(c *Callee, s Slots, actuals int, at Place) []value.Variable {
+// args lists the values that a call's formals have now, and its further arguments.
+func (f Frame) args() []value.Variable {
+	h, c, s, actuals, at := f.Heap, f.Callee, f.Slots, f.Actuals, f.At
 	if c.Function == 0 || !h.Layout.Values.RestFlag.Known() {
 		return nil
 	}
 	sig := h.signatureOf(c)
 	// The signature may have been read for another closure, which a damaged one contradicts.
-	if sig == nil || len(sig.formals) != min(c.Formals, value.MaxArgs) {
+	if sig == nil || len(sig.formals) != c.Formals {
 		// The slots may be stale copies of formals that live elsewhere.
 		return js.Args(value.Text(value.Unavailable), c.Formals, func(int) (string, value.Value) { return "", value.Text(value.Unavailable) })
 	}
@@ -44,13 +70,17 @@ func (h *Heap) Args(c *Callee, s Slots, actuals int, at Place) []value.Variable 
 		count, rest = c.Formals, c.Formals-1
 	}
 	// Unlike the others it is read at once, as it is left out if undefined.
-	var this string
-	if h.Mem.Probe(func() { this = h.show(h.receiver(c, sig, s, at)) }) != nil {
-		this = value.Unavailable
+	var this value.Value = value.Text(js.Undefined)
+	if h.Mem.Probe(func() {
+		if x := h.receiver(c, sig, s, at); x != Undefined {
+			this = h.valueOf(x)
+		}
+	}) != nil {
+		this = value.Text(value.Unavailable)
 	}
-	return js.Args(value.Text(this), count, func(i int) (string, value.Value) {
+	return js.Args(this, count, func(i int) (string, value.Value) {
 		if i >= c.Formals {
-			return "", value.Lazy(func() string { return h.show(h.aliased(sig, s, i)) })
+			return "", h.lazy(func() Value { return h.aliased(sig, s, i) })
 		}
 		b := sig.formals[i]
 		switch {
@@ -59,7 +89,7 @@ func (h *Heap) Args(c *Callee, s Slots, actuals int, at Place) []value.Variable 
 		case i == rest && at.Offset <= sig.main:
 			return b.name, value.Text(value.Uninitialized)
 		}
-		return b.name, value.Lazy(func() string { return h.show(h.formal(sig, s, i, at)) })
+		return b.name, h.lazy(func() Value { return h.formal(c, sig, s, i, at) })
 	})
 }
 
@@ -73,18 +103,18 @@ func (h *Heap) receiver(c *Callee, sig *signature, s Slots, at Place) Value {
 	case sig.this == nil, at.inPrologue(sig):
 		return s.Passed(ThisIndex)
 	}
-	return sig.this.read(s)
+	return h.bound(c, *sig.this, s)
 }
 
 func (at Place) inPrologue(sig *signature) bool { return at.Known && at.Offset < max(sig.main, 1) }
 
-func (h *Heap) formal(sig *signature, s Slots, i int, at Place) Value {
+func (h *Heap) formal(c *Callee, sig *signature, s Slots, i int, at Place) Value {
 	switch b := sig.formals[i]; {
 	case b.home == inArgument:
 	case sig.defaults && at.inPrologue(sig):
 		return uninitialized
 	case !at.Known || at.Offset >= sig.main: // the prologue copies it to its home
-		return b.read(s)
+		return h.bound(c, b, s)
 	}
 	x := h.aliased(sig, s, i)
 	if x == Undefined && sig.flags&suspendableFlags != 0 {
@@ -93,11 +123,11 @@ func (h *Heap) formal(sig *signature, s Slots, i int, at Place) Value {
 	return x
 }
 
-func (b binding) read(s Slots) Value {
+func (h *Heap) bound(c *Callee, b binding, s Slots) Value {
 	if b.home == inLocal {
 		return s.Local(b.slot)
 	}
-	return s.Variable(b.slot)
+	return h.variableIn(s.Environments(), c, b.slot)
 }
 
 // aliased reads an argument, which a mapped arguments object takes over.
@@ -114,8 +144,14 @@ func (h *Heap) aliased(sig *signature, s Slots, i int) Value {
 	return s.Passed(i)
 }
 
-// VariableIn finds a call's own environment from its innermost one, and reads a slot.
-func (h *Heap) VariableIn(environment Value, c *Callee, slot int) Value {
+// variableIn finds a call's own environment from its innermost one, and reads a slot.
+func (h *Heap) variableIn(all Environments, c *Callee, slot int) Value {
+	environment := all.Innermost
+	if len(all.Unallocated) > 0 {
+		return all.Unallocated[0](slot)
+	} else if environment == OptimizedOut {
+		return OptimizedOut
+	}
 	for range maxEnvironments {
 		if environment.Kind() != TypeObject {
 			break
@@ -146,5 +182,8 @@ type FrameSlots struct {
 
 func (s *FrameSlots) Passed(i int) Value     { return s.Heap.ValueAt(s.Argv + addr(i*wordSize)) }
 func (s *FrameSlots) Local(i int) Value      { return s.Heap.ValueAt(s.Locals + addr(i*s.LocalStep)) }
-func (s *FrameSlots) Variable(i int) Value   { return s.Heap.VariableIn(s.Environment, s.Callee, i) }
 func (s *FrameSlots) ArgumentsObject() Value { return s.Arguments }
+
+func (s *FrameSlots) Environments() Environments {
+	return Environments{Innermost: s.Environment, Closure: s.Callee.Function}
+}

@@ -15,6 +15,8 @@ const (
 	tagMask = 3 // of a token, and of a pointer to a JitScript
 	// ScriptTag marks a token that is a script's; the others are functions'.
 	ScriptTag = 2
+
+	anonymous = "<anonymous>"
 )
 
 // A Callee is what a token names.
@@ -114,6 +116,6 @@ func (h *Heap) NameOf(function addr) (string, error) {
 		if r.Err() != nil {
 			return "", r.Err()
 		}
-		return cmp.Or(name, "<anonymous>"), nil
+		return cmp.Or(name, anonymous), nil
 	})
 }

@@ -16,14 +16,18 @@ type Heap struct {
 	*process.View
 	// ReadsStrings is object.Space.Values.
 	ReadsStrings bool
+	Sources      *Sources
 
 	callees    process.Cache[addr, *Callee] // by token
 	names      process.Cache[addr, string]  // by function
-	files      process.Cache[addr, string]  // by script, as are the next two
+	origins    process.Cache[addr, origin]  // by script, as are the next three
+	longLines  target.Cache[addr, bool]
 	bodies     process.Cache[addr, Body]
 	signatures target.Cache[addr, *signature]
 	texts      target.Cache[Value, string]
 	classes    target.Cache[addr, string] // by JSClass
+	shapes     process.Cache[addr, *properties]
+	scopes     process.Cache[addr, *scope]
 }
 
 // A Place is a call's offset in its bytecode, if known.
@@ -37,15 +41,12 @@ func (h *Heap) Describe(call *unwind.Call, c *Callee) {
 	var err error
 	call.Function, err = h.NameOf(c.Function)
 	call.DoubtIf(unwind.Name, err)
-	call.File, err = h.FileOf(c.Script)
-	call.DoubtIf(unwind.File, err)
-}
-
-// SetLine gives a call the line of a bytecode offset, unless err says why that is unknown.
-func (h *Heap) SetLine(call *unwind.Call, c *Callee, offset addr, err error) Place {
-	if err == nil {
-		call.Line, err = h.LineAt(c.Script, offset)
+	from, err := h.originOf(c.Script)
+	if call.DoubtIf(unwind.File, err); err != nil {
+		return
 	}
-	call.DoubtIf(unwind.Line, err)
-	return Place{offset, err == nil}
+	call.File, call.Source = from.file, from.source
+	if c.Function != 0 && h.Layout.Script.FirstColumn.Known() {
+		call.Parameters.Line, call.Parameters.Column = from.extent.line, from.extent.column+1-h.Layout.Notes.Origin
+	}
 }

@@ -1,6 +1,6 @@
 package heap
 
-import "github.com/jitbt/jitbt/internal/value"
+import "github.com/jitbt/jitbt/internal/target"
 
 const (
 	cellTagMask    = 7 // of a pointer among a script's things
@@ -35,7 +35,7 @@ type binding struct {
 
 // A signature says where a function keeps its formals.
 type signature struct {
-	formals []binding // the first that are shown
+	formals []binding
 	// this is set where the slot that the caller pushed does not hold the receiver.
 	this  *binding
 	flags int  // the script's
@@ -59,18 +59,17 @@ func (h *Heap) readSignature(c *Callee) *signature {
 	l, sl, script := &h.Layout.Values, &h.Layout.Script, c.Script
 	r := h.Mem.Reader()
 	code := h.immutableData(r, script)
-	things := l.Things.At(r, r.Word(l.PrivateData.At(r, script)))
-	scope := r.Word(things+addr(r.U32(l.BodyScope.At(r, code)))*wordSize) &^ cellTagMask
+	scope := h.thingOf(r, script, r.U32(l.BodyScope.At(r, code)))
 	data := r.Word(l.ScopeData.At(r, scope))
 	s := &signature{flags: int(r.U32(l.ScriptFlags.At(r, script))), main: addr(r.U32(l.Main.At(r, code))), defaults: r.U8(l.Defaults.At(r, data))&1 != 0}
 	s.hasRest, s.hasArgumentsObject = s.flags&l.RestFlag.Get(r) != 0, s.flags&l.ArgumentsFlag.Get(r) != 0
 	if r.Word(l.Function.At(r, data)) != r.Word(sl.Function.At(r, script)) || int(r.U16(l.Positional.At(r, data))) != c.Formals {
 		return nil // not the function's scope
 	}
-	count := min(c.Formals, value.MaxArgs)
+	count := c.Formals
 	wantsThis := s.flags&(suspendableFlags|derivedFlag) != 0
 	if wantsThis {
-		count = min(int(r.U32(l.Count.At(r, data))), maxBindings)
+		count = min(int(r.U32(l.Count.At(r, data))), c.Formals+maxBindings)
 	}
 	// Slots are handed out in the order of the names.
 	local, variable := 0, firstVariableSlot
@@ -88,14 +87,21 @@ func (h *Heap) readSignature(c *Callee) *signature {
 			b.home, b.slot = inLocal, local
 			local++
 		}
-		if i < min(c.Formals, value.MaxArgs) {
+		if i < c.Formals {
 			s.formals = append(s.formals, b)
 		} else if b.name == thisBinding {
 			s.this = &b
 		}
 	}
-	if r.Err() != nil || len(s.formals) < min(c.Formals, value.MaxArgs) {
+	if r.Err() != nil || len(s.formals) < c.Formals {
 		return nil
 	}
 	return s
+}
+
+// thingOf returns one of the cells that a script's bytecode refers to by number.
+func (h *Heap) thingOf(r *target.Reader, script addr, index uint32) addr {
+	l := &h.Layout.Values
+	things := l.Things.At(r, r.Word(l.PrivateData.At(r, script)))
+	return r.Word(things+addr(index)*wordSize) &^ cellTagMask
 }

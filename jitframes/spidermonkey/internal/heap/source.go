@@ -12,24 +12,32 @@ import (
 
 var errFileUnproven = errors.New("no file name was found in the script's source")
 
-// FileOf returns a script's file, or the name that it gave itself.
-func (h *Heap) FileOf(script addr) (string, error) {
-	return h.files.Get(h.Mem, script, func() (string, error) {
+// An origin is where a script came from.
+type origin struct {
+	file   string // or the name that it gave itself
+	source *source
+	extent extent
+}
+
+func (h *Heap) originOf(script addr) (origin, error) {
+	return h.origins.Get(h.Mem, script, func() (origin, error) {
 		l, r := &h.Layout.Script, h.Mem.Reader()
 		object := r.Word(l.SourceObject.At(r, script))
 		if proven := &h.Layout.Proven.Source; r.Err() == nil && !*proven {
 			if *proven = h.probeSource(object); !*proven {
-				return "", errFileUnproven
+				return origin{}, errFileUnproven
 			}
 		}
 		source := r.Word(l.Source.At(r, object))
 		// A name that cannot be read must not pass for none.
 		var display []byte
 		r.Fail(h.Mem.TrackReadFaults(func() { display = h.sharedString(h.Mem.Reader(), source, &l.Display) }))
-		if len(display) > 0 && r.Err() == nil {
-			return strings.TrimSuffix(target.UTF16(display), "\x00"), nil
+		file := target.UTF16(display)
+		if file == "" {
+			file = string(h.sharedString(r, source, &l.Filename))
 		}
-		return strings.TrimSuffix(string(h.sharedString(r, source, &l.Filename)), "\x00"), r.Err()
+		extent := h.extentOf(r, script)
+		return origin{strings.TrimSuffix(file, "\x00"), h.Sources.handle(h.View, r, source, extent), extent}, r.Err()
 	})
 }
 

@@ -67,19 +67,19 @@ func TestSourceNotesGiveEveryOffsetItsLine(t *testing.T) {
 			notes = appendNote(notes, kind, step, operands[:kinds[kind]]...)
 		}
 		padded := append(slices.Clone(notes), l.Terminator, l.Terminator)
-		table, err := decodeNotes(l, padded, first)
+		table, err := decodeNotes(l, padded, first, 0)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for offset, line := range append(want, line) {
-			if got := table.lineAt(uint32(offset)); got != line {
+			if got := table.at(uint32(offset)).line; got != line {
 				t.Fatalf("offset %d is on line %d, want %d", offset, got, line)
 			}
 		}
-		if _, err := decodeNotes(l, notes, first); (err == nil) != (l.Terminator != 0) {
+		if _, err := decodeNotes(l, notes, first, 0); (err == nil) != (l.Terminator != 0) {
 			t.Fatalf("without padding: %v", err)
 		}
-		if _, err := decodeNotes(l, append(padded, 0x50), first); err == nil {
+		if _, err := decodeNotes(l, append(padded, 0x50), first, 0); err == nil {
 			t.Fatal("a note after the end was accepted")
 		}
 		if end := table[len(table)-1].offset; end != uint64(len(want)) {
@@ -88,11 +88,37 @@ func TestSourceNotesGiveEveryOffsetItsLine(t *testing.T) {
 	})
 }
 
+func TestSourceNotesGiveColumns(t *testing.T) {
+	const back5 = 1<<31 - 5
+	// Each goes along the first line, then far along the second, and back.
+	older := func(span, newLine byte) []byte {
+		return append(appendNote(appendNote(appendNote(appendNote(nil, span, 1, 3), newLine, 1), span, 0, 203), span, 1, back5), 0)
+	}
+	for version, test := range map[int]struct {
+		notes []byte
+		want  []int32
+	}{
+		78:  {older(2, 3), []int32{1, 4, 204, 199}},
+		102: {older(2, 3), []int32{11, 14, 204, 199}},
+		140: {appendNote(appendNote(appendNote(nil, 0, 1, 3), 2, 1, 204), 0, 1, back5), []int32{10, 13, 204, 199}},
+	} {
+		table, err := decodeNotes(&layout.For(version).Notes, test.notes, 1, 10)
+		if err != nil {
+			t.Fatal(version, err)
+		}
+		for offset, want := range test.want {
+			if got := table.at(uint32(offset)); got.column != want || got.isLong != (offset > 1) {
+				t.Errorf("version %d has %+v at offset %d, want column %d", version, got, offset, want)
+			}
+		}
+	}
+}
+
 func FuzzSourceNotes(f *testing.F) {
 	f.Add([]byte{0x31, 0x42, 0x80, 0, 1, 0, 0}, uint32(0))
 	f.Fuzz(func(t *testing.T, notes []byte, offset uint32) {
 		for _, format := range noteFormats {
-			if table, err := decodeNotes(format.layout, notes, 1); err == nil && table.lineAt(offset) < 0 {
+			if table, err := decodeNotes(format.layout, notes, 1, 0); err == nil && table.at(offset).line < 0 {
 				t.Error("a negative line")
 			}
 		}

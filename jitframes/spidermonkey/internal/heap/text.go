@@ -20,6 +20,14 @@ func (h *Heap) LinearString(r *target.Reader, at addr) string {
 
 // stringStart reads up to limit characters of such a string, and its whole length.
 func (h *Heap) stringStart(r *target.Reader, at addr, limit int) (text string, length int) {
+	chars, isLatin1, length := h.charsOf(r, at, limit)
+	if isLatin1 {
+		return target.Latin1(chars), length
+	}
+	return target.UTF16(chars), length
+}
+
+func (h *Heap) charsOf(r *target.Reader, at addr, limit int) (start []byte, isLatin1 bool, length int) {
 	l := &h.Layout.Text
 	flags, length, chars := int(r.U32(at)), int(r.U32(l.Length.At(r, at))), l.Chars.At(r, at)
 	if flags&l.LinearFlag.Get(r) == 0 {
@@ -29,9 +37,35 @@ func (h *Heap) stringStart(r *target.Reader, at addr, limit int) (text string, l
 		chars = r.Word(chars)
 	}
 	if flags&l.Latin1Flag.Get(r) != 0 {
-		return target.Latin1(r.Bytes(chars, min(length, limit))), length
+		return r.Bytes(chars, min(length, limit)), true, length
 	}
-	return target.UTF16(r.Bytes(chars, 2*min(length, limit))), length
+	return r.Bytes(chars, 2*min(length, limit)), false, length
+}
+
+// anyString reads up to limit units of a string, and reports whether more follow.
+// It walks a rope from the left, and stops short after so many steps.
+func (h *Heap) anyString(r *target.Reader, at addr, limit, steps int) (start string, more bool) {
+	const ropeLeft, ropeRight = 8, 16
+	l := &h.Layout.Text
+	lengthOf := func(part addr) int { return int(r.U32(l.Length.At(r, part))) }
+	var units []byte // in UTF-16, since the halves of a character may be in two pieces
+	for pending := []addr{at}; len(units)/2 < limit && len(pending) > 0 && steps > 0 && r.Err() == nil; steps-- {
+		part := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; int(cellHeader(r, part))&l.LinearFlag.Get(r) == 0 {
+			left, right := r.Word(part+ropeLeft), r.Word(part+ropeRight)
+			if lengthOf(left)+lengthOf(right) != lengthOf(part) {
+				r.Failf("the rope at %v is damaged", part)
+			}
+			pending = append(pending, right, left)
+		} else if chars, isLatin1, _ := h.charsOf(r, part, limit-len(units)/2); isLatin1 {
+			for _, char := range chars {
+				units = append(units, char, 0)
+			}
+		} else {
+			units = append(units, chars...)
+		}
+	}
+	return target.UTF16(units), len(units)/2 < lengthOf(at)
 }
 
 // probedName reads a function's atom with a borrowed layout. An atom is Latin-1

@@ -47,8 +47,6 @@ const (
 	boundNameSlot  = 7 // of a BoundFunctionObject
 	symbolIdentity = 8 // its code and hash
 
-	ropeLeft, ropeRight = 8, 16
-
 	bigIntSignFlag, bigIntLength, bigIntDigits = 1 << 3, 4, 8
 )
 
@@ -106,15 +104,12 @@ func (h *Heap) show(x Value) string {
 
 func (h *Heap) showCell(r *target.Reader, x Value) string {
 	at := x.Cell()
-	first := cellHeader(r, at)
+	cellHeader(r, at)
 	switch x.Kind() {
 	case typeString:
 		return h.showString(r, at)
 	case typeSymbol:
-		// A zone may have its own copy of a symbol, which points at the shared one.
-		if first != 0 && r.Word(first+symbolIdentity) == r.Word(at+symbolIdentity) {
-			first = cellHeader(r, first)
-		}
+		first := descriptionOf(r, at)
 		if first == 0 {
 			return js.Symbol("")
 		}
@@ -131,6 +126,16 @@ func (h *Heap) showCell(r *target.Reader, x Value) string {
 	return value.Unavailable
 }
 
+// descriptionOf returns a symbol's atom, or zero.
+func descriptionOf(r *target.Reader, symbol addr) addr {
+	first := cellHeader(r, symbol)
+	// A zone may have its own copy of a symbol, which points at the shared one.
+	if first != 0 && r.Word(first+symbolIdentity) == r.Word(symbol+symbolIdentity) {
+		return cellHeader(r, first)
+	}
+	return first
+}
+
 // cellHeader reads a cell's first word, and fails if the cell is being moved.
 func cellHeader(r *target.Reader, at addr) addr {
 	first := r.Word(at)
@@ -140,28 +145,16 @@ func cellHeader(r *target.Reader, at addr) addr {
 	return first
 }
 
-// showString walks a rope from the left, until it has enough characters.
 func (h *Heap) showString(r *target.Reader, at addr) string {
-	l := &h.Layout.Text
-	length := int(r.U32(l.Length.At(r, at)))
+	length := int(r.U32(h.Layout.Text.Length.At(r, at)))
 	if !h.ReadsStrings {
 		return value.UnreadString(length)
 	}
-	text, missing := "", min(length, value.MaxChars)
-	pending := []addr{at}
-	for steps := 0; missing > 0 && len(pending) > 0 && steps < maxRopeSteps; steps++ {
-		last := len(pending) - 1
-		if part := pending[last]; int(cellHeader(r, part))&l.LinearFlag.Get(r) == 0 {
-			pending = append(pending[:last], r.Word(part+ropeRight), r.Word(part+ropeLeft))
-		} else {
-			start, whole := h.stringStart(r, part, missing)
-			text, missing, pending = text+start, missing-min(whole, missing), pending[:last]
-		}
-	}
+	text, more := h.anyString(r, at, value.MaxChars, maxRopeSteps)
 	if text == "" && length > 0 {
 		return value.UnreadString(length)
 	}
-	return value.Quote(text, missing > 0 || length > value.MaxChars)
+	return value.Quote(text, more)
 }
 
 func showBigInt(r *target.Reader, at addr) string {
@@ -246,7 +239,7 @@ func (h *Heap) constructorOf(object addr) string {
 // slotOf reads a slot of a native object. The first few lie within the object.
 func (h *Heap) slotOf(object addr, slot int) Value {
 	l, r := &h.Layout.Values, h.Mem.Reader()
-	fixed := int(r.U32(l.ShapeFlags.At(r, cellHeader(r, l.Shape.At(r, object)))) >> l.FixedCountShift.Get(r) & fixedCountMask)
+	fixed := h.fixedCount(r, object)
 	at := l.FixedSlots.At(r, object) + addr(slot)*wordSize
 	if slot >= fixed {
 		at = r.Word(l.Slots.At(r, object)) + addr(slot-fixed)*wordSize
@@ -255,4 +248,9 @@ func (h *Heap) slotOf(object addr, slot int) Value {
 		return Unavailable
 	}
 	return h.ValueAt(at)
+}
+
+func (h *Heap) fixedCount(r *target.Reader, object addr) int {
+	l := &h.Layout.Values
+	return int(r.U32(l.ShapeFlags.At(r, cellHeader(r, l.Shape.At(r, object)))) >> l.FixedCountShift.Get(r) & fixedCountMask)
 }

@@ -27,7 +27,7 @@ func viewOfHeap(heap []byte) *Heap {
 		copy(into, heap[at-heapAt:])
 		return nil
 	})
-	return &Heap{View: &process.View{Mem: mem, Layout: layout102}, ReadsStrings: true}
+	return &Heap{View: &process.View{Mem: mem, Layout: layout102}, ReadsStrings: true, Sources: new(Sources)}
 }
 
 func heapOf(words ...uint64) []byte {
@@ -44,7 +44,7 @@ func TestDamagedValuesSaySo(t *testing.T) {
 	}{
 		"sound string":      {typeString, heapOf(1<<32|flat, 'a'), `"a"`},
 		"moved string":      {typeString, heapOf(1<<32|flat|forwardedBit, 'a'), value.Unavailable},
-		"rope of itself":    {typeString, heapOf(9<<32, heapAt, heapAt), "<string of length 9>"},
+		"rope of itself":    {typeString, heapOf(9<<32, heapAt, heapAt), value.Unavailable},
 		"rope without half": {typeString, heapOf(9<<32, heapAt+24, 0, 1<<32|flat, 'a'), value.Unavailable},
 		"unreadable object": {TypeObject, nil, value.Unavailable},
 		"endless bigint":    {typeBigInt, heapOf(1<<63, heapAt), value.Unavailable},
@@ -61,6 +61,10 @@ func checkValuesAreShort(fatalf func(string, ...any), heap []byte) {
 		if text := viewOfHeap(heap).show(Box(kind, heapAt)); text == "" || len(text) > longest {
 			fatalf("a value of type %d is shown as %q", kind, text)
 		}
+		h := viewOfHeap(heap)
+		if text := (value.Printer{Mem: h.Mem, Elements: 3, Chars: 10, Depth: 2}).Print(h.valueOf(Box(kind, heapAt))); text == "" {
+			fatalf("a value of type %d is printed as nothing", kind)
+		}
 	}
 }
 
@@ -76,10 +80,31 @@ func FuzzValues(f *testing.F) {
 	f.Fuzz(func(t *testing.T, heap []byte) { checkValuesAreShort(t.Fatalf, heap) })
 }
 
+func TestPatternIsEscapedAsItsSourceProperty(t *testing.T) {
+	for pattern, want := range map[string]string{
+		"": "(?:)", `a/b\/`: `a\/b\/`, `[/\]/]/`: `[/\]/]\/`, "\n\\\r\u2028": `\n\r\u2028`, `\\/`: `\\\/`,
+	} {
+		if got := escapePattern(pattern); got != want {
+			t.Errorf("%q gives %s, want %s", pattern, got, want)
+		}
+	}
+}
+
+func TestRingOfPropertiesEndsAtOnce(t *testing.T) {
+	const hasPrevious, propMap = 1 << 4, heapAt + 3*wordSize
+	words := append([]uint64{0, 1, propMap, hasPrevious}, make([]uint64, 14)...)
+	words[3+9] = propMap
+	h := viewOfHeap(heapOf(words...))
+	r, listed := h.Mem.Reader(), 0
+	if h.listMaps(r, heapAt, func(property) { listed++ }); r.Err() == nil || listed > 16 {
+		t.Errorf("%d properties, and %v", listed, r.Err())
+	}
+}
+
 func TestClosuresDisagreeOnFormals(t *testing.T) {
 	h, damaged := viewOfHeap(nil), &Callee{Function: heapAt, Formals: 1}
 	h.signatures.Get(h.Mem, damaged.Script, func() *signature { return new(signature) })
-	got := h.Args(damaged, &FrameSlots{Heap: h}, 1, Place{})
+	got := Frame{Heap: h, Callee: damaged, Slots: &FrameSlots{Heap: h}, Actuals: 1}.args()
 	want := []value.Variable{{Name: "this", Value: value.Text(value.Unavailable)}, {Name: "arguments[0]", Value: value.Text(value.Unavailable)}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -38,7 +38,7 @@ func (p flatProcess) view() *Activations {
 		return nil
 	})
 	v := &process.View{AddressSpace: p, Mem: mem, Layout: layout.For(102)}
-	return &Activations{View: v, Heap: &heap.Heap{View: v}}
+	return &Activations{View: v, Heap: &heap.Heap{View: v, Sources: new(heap.Sources)}}
 }
 
 // The fields of an activation in version 102.

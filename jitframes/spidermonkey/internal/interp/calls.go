@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/unwind"
-	"github.com/jitbt/jitbt/internal/value"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/heap"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/layout"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/process"
@@ -82,7 +81,9 @@ func (e *Activations) callOf(f *frame) unwind.Call {
 		err = errInTransit
 	}
 	place := e.Heap.SetLine(&call, c, f.pc-b.Start, err)
-	call.Scope = unwind.ScopeFunc(func() []value.Variable { return e.Heap.Args(c, &f.slots, f.argc, place) })
+	call.Scope = heap.Scope(func() heap.Frame {
+		return heap.Frame{Heap: e.Heap, Callee: c, Slots: &f.slots, Actuals: f.argc, At: place}
+	})
 	return call
 }
 

@@ -68,6 +68,7 @@ func (t *Tier) Calls(f Frame, own unwind.Call) []unwind.Call {
 		}
 		t.Heap.Describe(&calls[i+1], inlined.callee)
 		s.frame.Callee, s.frame.Argv, s.frame.Argc, s.actuals = inlined.callee, 0, len(inlined.actuals), inlined.actuals
+		s.closure = inlined.closure
 	}
 	slices.Reverse(calls)
 	return calls
@@ -77,6 +78,7 @@ func (t *Tier) Calls(f Frame, own unwind.Call) []unwind.Call {
 type inlinedCall struct {
 	callee  *heap.Callee
 	actuals []uint32
+	closure valuePlace
 }
 
 // inlinedAt returns the call that Ion inlined at the slots' resume point.
@@ -124,5 +126,6 @@ func (s *slots) inlinedAs(shape layout.CallShape, args int, point resumePoint) (
 		return inlinedCall{}, errors.New("the frame does not hold the inlined function")
 	}
 	c, err := s.Heap.Callee(function.Cell())
-	return inlinedCall{c, point.operands[end-args : end]}, err
+	place, _ := placeOf(s.snapshot.values, point.operands[end-args-calleeAndThis])
+	return inlinedCall{c, point.operands[end-args : end], place}, err
 }

@@ -1,6 +1,8 @@
 package ion
 
 import (
+	"strings"
+
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/layout"
 )
@@ -9,7 +11,8 @@ const (
 	bailoutKindBits = 6 // below the offset of the recover list, in a snapshot's first number
 	resumePointOp   = 0
 	objectStateOp   = "ObjectState"
-	valueAlignment  = 2 // the unit of an index into the value table
+	closureOps      = "Lambda" // how their names start
+	valueAlignment  = 2        // the unit of an index into the value table
 )
 
 // resumePoint is one frame of a snapshot.
@@ -24,7 +27,9 @@ type snapshot struct {
 	points []resumePoint // outermost first
 	// objectStates holds an object that was never allocated, and then its slots.
 	objectStates [][]uint32
-	end          uint32 // the offset after its last operand
+	// closures has the environment of each that was never allocated, by the index of its instruction.
+	closures map[int64]uint32
+	end      uint32 // the offset after its last operand
 
 	values  []byte // the IonScript's value table
 	spilled uint32 // the registers that the call has pushed
@@ -57,7 +62,8 @@ func decodeSnapshot(r *target.Reader, l *layout.Snapshot, snapshots, recovers []
 		operands.unsigned()
 	}
 	s, modeBits := new(snapshot), l.ModeBits.Get(r)
-	for count := list.unsigned() >> l.CountShift.Get(r); count > 0 && !list.Failed() && !operands.Failed() && r.Err() == nil; count-- {
+	count := int64(list.unsigned() >> l.CountShift.Get(r))
+	for i := int64(0); i < count && !list.Failed() && !operands.Failed() && r.Err() == nil; i++ {
 		switch op := int(list.unsigned()); {
 		case op == resumePointOp:
 			where := list.unsigned()
@@ -65,9 +71,7 @@ func decodeSnapshot(r *target.Reader, l *layout.Snapshot, snapshots, recovers []
 		case op >= len(l.Recovers) || l.Recovers[op].Name == "":
 			r.Failf("an Ion snapshot holds the unknown recover instruction %d", op)
 		default:
-			if inputs := readOperands(&operands, skip(l.Recovers[op], &list)); l.Recovers[op].Name == objectStateOp && len(inputs) > 0 {
-				s.objectStates = append(s.objectStates, inputs)
-			}
+			s.keep(i, l.Recovers[op].Name, readOperands(&operands, skip(l.Recovers[op], &list)))
 		}
 	}
 	if s.end = uint32(operands.Pos()); list.Failed() || operands.Failed() {
@@ -76,6 +80,20 @@ func decodeSnapshot(r *target.Reader, l *layout.Snapshot, snapshots, recovers []
 		r.Failf("an Ion snapshot holds no frame")
 	}
 	return s
+}
+
+// keep notes the inputs of an instruction, if they lead to variables.
+func (s *snapshot) keep(index int64, op string, inputs []uint32) {
+	switch {
+	case len(inputs) == 0:
+	case op == objectStateOp:
+		s.objectStates = append(s.objectStates, inputs)
+	case strings.HasPrefix(op, closureOps):
+		if s.closures == nil {
+			s.closures = map[int64]uint32{}
+		}
+		s.closures[index] = inputs[0]
+	}
 }
 
 // skip reads past an instruction's payload and returns its operand count.

@@ -95,11 +95,11 @@ func TestValuePlaces(t *testing.T) {
 		entry []byte
 		want  valuePlace
 	}{
-		"constant":         {appendUnsigned([]byte{0x00}, 300), valuePlace{modeConstant, 300}},
-		"boxed slot":       {appendSigned([]byte{0x07}, -48), valuePlace{modeBoxedStack, -48}},
-		"object slot":      {appendSigned([]byte{0x2c}, 200), valuePlace{modeTypedStack | heap.TypeObject, 200}},
-		"template closure": {appendUnsigned([]byte{0x8b}, 5, 2), valuePlace{modeConstant, 2}},
-		"register":         {[]byte{0x1c, 3}, valuePlace{modeTypedRegister | heap.TypeObject, 3}},
+		"constant":         {appendUnsigned([]byte{0x00}, 300), valuePlace{mode: modeConstant, at: 300}},
+		"boxed slot":       {appendSigned([]byte{0x07}, -48), valuePlace{mode: modeBoxedStack, at: -48}},
+		"object slot":      {appendSigned([]byte{0x2c}, 200), valuePlace{mode: modeTypedStack | heap.TypeObject, at: 200}},
+		"template closure": {appendUnsigned([]byte{0x8b}, 5, 2), valuePlace{mode: modeConstant, at: 2, isTemplate: true, instruction: 5}},
+		"register":         {[]byte{0x1c, 3}, valuePlace{mode: modeTypedRegister | heap.TypeObject, at: 3}},
 	} {
 		got, err := placeOf(append([]byte{1, 0x7f}, test.entry...), 1)
 		if got != test.want || err != nil {

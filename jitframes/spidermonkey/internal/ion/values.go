@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/target"
-	"github.com/jitbt/jitbt/internal/unwind"
-	"github.com/jitbt/jitbt/internal/value"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/heap"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/jitcode"
 )
@@ -35,6 +33,9 @@ type valuePlace struct {
 	// at is an index of a constant or of a recover instruction, the number of a
 	// register, or a distance below the frame's base.
 	at int64
+	// isTemplate says that the constant stands in for the closure that an instruction would make.
+	isTemplate  bool
+	instruction int64
 }
 
 // placeOf decodes an entry of the value table.
@@ -46,8 +47,8 @@ func placeOf(values []byte, index uint32) (valuePlace, error) {
 		place.at = int64(r.unsigned())
 	case mode == modeRecoveredOrDefault:
 		// A closure that was never allocated has its template as the default.
-		r.unsigned()
-		place = valuePlace{modeConstant, int64(r.unsigned())}
+		place = valuePlace{mode: modeConstant, isTemplate: true, instruction: int64(r.unsigned())}
+		place.at = int64(r.unsigned())
 	case mode == modeBoxedRegister, mode&^modeTypeMask == modeTypedRegister:
 		place.at = int64(r.U8())
 	case mode == modeBoxedStack, mode == modeFloatStack, mode&^modeTypeMask == modeTypedStack:
@@ -70,11 +71,15 @@ type slots struct {
 	operands []uint32 // none without a snapshot
 	// actuals are those of its caller's operands that an inlined call was passed.
 	actuals []uint32
+	// closure is where an inlined call's function is.
+	closure valuePlace
 }
 
 // scope keeps the slots as they are now.
-func (s slots) scope(at heap.Place) unwind.ScopeFunc {
-	return func() []value.Variable { return s.Heap.Args(s.frame.Callee, &s, s.frame.Argc, at) }
+func (s slots) scope(at heap.Place) heap.Scope {
+	return func() heap.Frame {
+		return heap.Frame{Heap: s.Heap, Callee: s.frame.Callee, Slots: &s, Actuals: s.frame.Argc, At: at}
+	}
 }
 
 func (s *slots) operand(i int) heap.Value {
@@ -86,7 +91,9 @@ func (s *slots) operand(i int) heap.Value {
 
 // afterThis returns a formal or, past those, a local.
 func (s *slots) afterThis(i int) heap.Value {
-	if s.Heap.HasArgumentsObject(s.frame.Callee) {
+	if s.frame.Callee.Function == 0 {
+		i-- // a top level has no "this"
+	} else if s.Heap.HasArgumentsObject(s.frame.Callee) {
 		i++
 	}
 	return s.operand(argumentsOperand + 1 + i)
@@ -106,19 +113,47 @@ func (s *slots) Passed(i int) heap.Value {
 func (s *slots) Local(i int) heap.Value      { return s.afterThis(s.frame.Callee.Formals + i) }
 func (s *slots) ArgumentsObject() heap.Value { return s.operand(argumentsOperand) }
 
-func (s *slots) Variable(slot int) heap.Value {
-	environment := s.operand(environmentOperand)
-	if environment != heap.OptimizedOut {
-		return s.Heap.VariableIn(environment, s.frame.Callee, slot)
+func (s *slots) Environments() heap.Environments {
+	all := heap.Environments{Innermost: heap.Unavailable}
+	if !s.closure.isTemplate {
+		all.Closure = s.frame.Callee.Function
 	}
-	// Ion has replaced the object by its fields.
-	place, _ := placeOf(s.snapshot.values, s.operands[environmentOperand])
+	if len(s.operands) == 0 {
+		return all
+	}
+	index := s.operands[environmentOperand]
+	if outer, ok := s.snapshot.closures[s.closure.instruction]; ok && s.closure.isTemplate && s.fieldsOf(index) == nil && s.value(index).Kind() != heap.TypeObject {
+		index = outer
+	}
+	for range s.snapshot.objectStates {
+		fields := s.fieldsOf(index)
+		if len(fields) == 0 {
+			break
+		}
+		all.Unallocated = append(all.Unallocated, func(slot int) heap.Value {
+			if slot >= len(fields) {
+				return heap.OptimizedOut
+			}
+			return s.value(fields[slot])
+		})
+		index = fields[0] // the enclosing one
+	}
+	// Code that never looks at its environment has undefined in its place.
+	if all.Innermost = s.value(index); all.Innermost != heap.Unavailable && all.Innermost.Kind() != heap.TypeObject {
+		all.Innermost = heap.OptimizedOut
+	}
+	return all
+}
+
+// fieldsOf returns the slots by which Ion has replaced an object, if it has.
+func (s *slots) fieldsOf(index uint32) []uint32 {
+	place, _ := placeOf(s.snapshot.values, index)
 	for _, state := range slices.Backward(s.snapshot.objectStates) {
-		if of, _ := placeOf(s.snapshot.values, state[0]); of == place && place.mode == modeRecovered && 1+slot < len(state) {
-			return s.value(state[1+slot])
+		if of, _ := placeOf(s.snapshot.values, state[0]); of == place && place.mode == modeRecovered {
+			return state[1:]
 		}
 	}
-	return heap.OptimizedOut
+	return nil
 }
 
 // value reads an entry of the value table.

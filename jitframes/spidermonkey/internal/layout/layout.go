@@ -27,18 +27,21 @@ const firstChained = 103
 // A Layout belongs to one engine. Its fields are byte offsets unless they say otherwise.
 type Layout struct {
 	fields.Set
-	Frames   Frames
-	Code     Code
-	Function Function
-	Script   Script
-	Text     Text
-	Notes    Notes
-	Baseline Baseline
-	Ion      Ion
-	Snapshot Snapshot
-	Interp   Interp
-	Values   Values
-	Wasm     Wasm
+	Frames      Frames
+	Code        Code
+	Function    Function
+	Script      Script
+	Text        Text
+	Notes       Notes
+	Baseline    Baseline
+	Ion         Ion
+	Snapshot    Snapshot
+	Interp      Interp
+	Values      Values
+	Objects     Objects
+	Collections Collections
+	Scopes      Scopes
+	Wasm        Wasm
 
 	// Proven has the parts that were found to agree with the process.
 	Proven struct{ JitScript, IonMethod, Source, Snapshot bool }
@@ -53,7 +56,8 @@ type Layout struct {
 	table     int // the version whose table was used
 	fromDWARF bool
 	// lacking names what the DWARF should have had. The table stands in for it.
-	lacking []string
+	lacking      []string
+	lackingParts int
 }
 
 // Probed is the value for a field that was found in the process's objects.
@@ -74,6 +78,7 @@ func For(major int) *Layout {
 	newer := &For(153).Interp
 	newer.Kind = fields.Field{} // one of several flags that share a word, and they move
 	l.Borrowed, l.InterpCandidates, l.WasmCandidates = true, []*Interp{newer, &For(140).Interp}, wasmCandidates()
+	l.doubtColumns(major)
 	return l
 }
 
@@ -91,13 +96,30 @@ func FromDWARF(major int, types *debuginfo.Types) *Layout {
 		return build(table, types, allParts)
 	}
 	l := build(table, types, allParts&^wasmParts)
+	// Arguments do not depend on these.
+	without := l.lackingParts & (objectsPart | collectionsPart)
+	if table < firstInlineTable {
+		without |= collectionsPart // nothing tells whether the table's form is still this version's
+	}
+	if without != 0 {
+		l = build(table, types, allParts&^wasmParts&^without)
+	}
 	if lacking := l.lacking; slices.ContainsFunc(lacking, func(name string) bool { return !strings.HasPrefix(name, interpFrameClass) }) {
 		// What can be checked against the process will be; values cannot.
 		l = build(table, types, snapshotPart|interpPart)
 		l.Borrowed, l.Neighbours, l.lacking = true, []*Layout{l}, lacking
 	}
 	l.WasmCandidates = wasmCandidates()
+	l.doubtColumns(major)
 	return l
+}
+
+// doubtColumns leaves columns out for the versions during which they came to be counted from one.
+func (l *Layout) doubtColumns(major int) {
+	const lastFromZero, firstFromOne = 115, 128
+	if lastFromZero < major && major < firstFromOne {
+		l.Script.FirstColumn = Field{}
+	}
 }
 
 // nearest returns the nearest version that has a table, and frames of the same style.

@@ -18,8 +18,8 @@ const SourceDirectory = "js/src"
 var SourceFiles = []string{
 	"Activation.cpp", "Bailouts.cpp", "BaselineCodeGen.cpp", "BaselineFrame.cpp", "BaselineJIT.cpp", "BytecodeUtil.cpp",
 	"Interpreter.cpp", "Ion.cpp", "JSFunction.cpp", "JSJitFrameIter.cpp", "JSScript.cpp", "JitFrames.cpp", "JitScript.cpp",
-	"Recover.cpp", "Scope.cpp", "Shape.cpp", "SharedImmutableStringsCache.cpp", "Snapshots.cpp", "Stack.cpp", "Stencil.cpp",
-	"StringType.cpp",
+	"MapObject.cpp", "PropMap.cpp", "Recover.cpp", "Scope.cpp", "Shape.cpp", "SharedImmutableStringsCache.cpp", "Snapshots.cpp", "Stack.cpp",
+	"Stencil.cpp", "StringType.cpp",
 }
 
 // These are never constructed, so clang does not describe them. The version
@@ -37,11 +37,13 @@ const (
 	snapshotPart = 1 << iota
 	interpPart
 	valuesPart
+	objectsPart
+	collectionsPart
 	wasmCodePart
 	wasmNamesPart
 
 	wasmParts = wasmCodePart | wasmNamesPart
-	allParts  = snapshotPart | interpPart | valuesPart | wasmParts
+	allParts  = snapshotPart | interpPart | valuesPart | objectsPart | collectionsPart | wasmParts
 )
 
 // rows fills a layout from DWARF, and from a table where that has nothing.
@@ -49,22 +51,26 @@ type rows struct {
 	*Layout
 	column fields.Table
 	dwarf  fields.DWARF
+	part   int // which they fill
 }
 
 func build(version int, types *debuginfo.Types, parts int) *Layout {
 	l := &Layout{table: version, fromDWARF: types != nil}
-	all := rows{l, fields.TableFor(version, Versions...), fields.DWARF{Types: types}}
+	all := rows{l, fields.TableFor(version, Versions...), fields.DWARF{Types: types}, 0}
 	of := func(part int) rows {
 		if parts&part == 0 {
 			return rows{Layout: l}
 		}
-		return all
+		return rows{l, all.column, all.dwarf, part}
 	}
 	all.addCode()
 	all.addScripts()
 	of(snapshotPart).addSnapshots()
 	of(interpPart).addInterp()
 	of(valuesPart).addValues()
+	of(objectsPart).addObjects()
+	of(objectsPart).addScopes()
+	of(collectionsPart).addCollections()
 	of(wasmCodePart).addWasmCode()
 	of(wasmNamesPart).addWasmNames()
 	return l
@@ -77,7 +83,7 @@ func (r rows) add(f *Field, fromTable Field, name string, fromDWARF ...Field) {
 	}
 	r.Add(f, name, append(fromDWARF, fromTable)...)
 	if r.dwarf.Types != nil && fromDWARF != nil && f.Origin() != fields.FromDWARF {
-		r.lacking = append(r.lacking, name)
+		r.lacking, r.lackingParts = append(r.lacking, name), r.lackingParts|r.part
 	}
 }
 

@@ -13,11 +13,15 @@ type Function struct {
 // Script describes JSScript and what hangs off it.
 type Script struct {
 	Function, SourceObject, SharedData Field
-	FirstLine                          Field // u32
+	FirstLine, FirstColumn             Field // u32
+	SourceStart                        Field // u32, which the end follows: where in the source that line and column are
 	JitScript                          Field // holds a JitScript only while its tag bits are clear
 
 	Source            Field    // in ScriptSourceObject
 	Filename, Display Optional // in ScriptSource: UTF-8, and the UTF-16 name set by a sourceURL comment
+
+	// The text is a variant in ScriptSource: a box, the length of what is compressed in it, and a byte that says which.
+	TextBox, TextLength, TextForm Field
 
 	ImmutableData        Field // in the shared data
 	NotesEnd, CodeLength Field // u32, in ImmutableScriptData
@@ -48,10 +52,12 @@ const NoteLongStep, NoteTypeShift = 0x80, 4
 type Notes struct {
 	Terminator byte
 	Types      [8]NoteType
-	Relative   bool // a line that is set counts from the script's first
+	Relative   bool // a line that is set counts from the script's first, and the first line's columns from its column
+	Origin     int  // the number of a line's first column
 }
 
-// A NoteType says what a note does to the line. SetsLine takes the first operand.
+// A NoteType says what a note does to the line. SetsLine takes the first operand. Any other
+// operand is the column on a new line, or else a step along the same line.
 type NoteType struct {
 	AddsLine, SetsLine bool
 	Operands           int
@@ -78,11 +84,16 @@ func (r rows) addScripts() {
 	r.offset(&s.Function, t(8, 16, 16, 16, 16), script+"function_", script+"functionOrGlobal_")
 	r.offset(&s.SourceObject, t(16, 24, 24, 24, 24), script+"sourceObject_")
 	r.offset(&s.FirstLine, t(40, 48, 48, 48, 48), script+"extent_.lineno")
+	r.offset(&s.FirstColumn, t(44, 52, 52, 52, 52), script+"extent_.column")
+	r.offset(&s.SourceStart, t(24, 32, 32, 32, 32), script+"extent_.sourceStart")
 	r.offset(&s.SharedData, t(64, 72, 72, 72, 72), script+"sharedData_")
 	r.offset(&s.JitScript, t(72, 8, 8, 8, 8), script+"warmUpData_")
 	r.add(&s.Source, t(32, 24, 24, 24, 32), "js::ScriptSourceObject::SOURCE_SLOT", r.slot("js::ScriptSourceObject::SOURCE_SLOT"))
 	r.optional(&s.Filename, t(88, 112, 104, 104, 104), t(96, 0, 0, 0, 0), source+"filename_", ".box_")
 	r.optional(&s.Display, t(136, 128, 128, 128, 128), t(144, 0, 0, 0, 0), source+"displayURL_", ".string_.box_")
+	r.add(&s.TextBox, t(16, 8, 8, 8, 8), source+"data.raw")
+	r.add(&s.TextLength, t(24, 16, 16, 16, 16), source+"data.uncompressedLength")
+	r.add(&s.TextForm, t(32, 24, 24, 24, 24), source+"data.tag")
 	r.offset(&s.ImmutableData, t(8), "js::SharedImmutableScriptData.isd_", "js::RuntimeScriptData.isd_")
 	r.offset(&s.NotesEnd, t(0), data+".optArrayOffset_")
 	r.offset(&s.CodeLength, t(4), data+".codeLength_")
@@ -103,6 +114,7 @@ func (r rows) addScripts() {
 
 	const notes78, notes140 = "Null ColSpan=2 NewLine SetLine", "ColSpan NewLine NewLineColumn SetLine SetLineColumn"
 	r.Notes.Relative = fields.Pick(r.column, false, true, true, true, true)
+	r.Notes.Origin = fields.Pick(r.column, 0, 0, 0, 1, 1)
 	r.enum("js::SrcNoteType", fields.Pick(r.column, notes78, notes78, notes78, notes140, notes140), r.Notes.number)
 }
 
@@ -116,7 +128,7 @@ func (r rows) optional(o *Optional, box, present Field, member, boxPath string) 
 
 // number refuses a note that it does not know, since its operands would be misread.
 func (l *Notes) number(numbers map[string]uint64) bool {
-	notes := Notes{Terminator: NoteLongStep, Relative: l.Relative}
+	notes := Notes{Terminator: NoteLongStep, Relative: l.Relative, Origin: l.Origin}
 	for name, n := range numbers {
 		if n >= uint64(len(notes.Types)) {
 			continue
@@ -127,6 +139,8 @@ func (l *Notes) number(numbers map[string]uint64) bool {
 		}
 		if notes.Types[n] = kind; name == "Null" {
 			notes.Terminator = byte(n << NoteTypeShift)
+		} else if name == "NewLineColumn" {
+			notes.Origin = 1
 		}
 	}
 	*l = notes

@@ -30,18 +30,29 @@ struct BaseShape : Cell { void *realm_, *proto_; };
 struct Shape : Cell {
   enum { FIXED_SLOTS_SHIFT = 5 };
   u32 immutableFlags;
+  void* propMap_;
 };
+struct PropMap : Cell {
+  enum Flags { IsCompactFlag = 1 << 3, HasPrevFlag = 1 << 4 };
+  void* keys_[8];
+};
+struct CompactPropMap : PropMap { unsigned short propInfos_[8]; };
+struct LinkedPropMap : PropMap { struct { void *previous, *table; u32 propInfos[8]; } data_; };
 struct ScriptSourceObject : NativeObject { enum { SOURCE_SLOT }; };
 
 struct BaseScript : Cell {
   void *warmUpData_, *function_, *sourceObject_;
-  struct { u32 other[4], lineno, column; } extent_;
+  struct { u32 sourceStart, other[3], lineno, column; } extent_;
   u32 immutableFlags_;
   void *data_, *sharedData_;
 };
 enum class ImmutableScriptFlagsEnum { HasRest = 1 << 22, NeedsArgsObj = 1 << 26 };
 struct PrivateScriptData { void* other; };
-struct Scope : Cell {};
+enum class ScopeKind : u8 {
+  Function, FunctionBodyVar, Lexical, SimpleCatch, Catch, NamedLambda, StrictNamedLambda, FunctionLexical, ClassBody,
+  With, Eval, StrictEval, Global, NonSyntactic, Module,
+};
+struct Scope : Cell { ScopeKind kind_; void *environmentShape_, *enclosingScope_; };
 struct FunctionScope {
   struct RuntimeData {
     u32 length;
@@ -58,7 +69,7 @@ struct ScriptSource {
   struct { SharedImmutableString string_; } displayURL_;
 };
 struct SharedImmutableScriptData { void *count, *isd_; };
-struct ImmutableScriptData { u32 optArrayOffset_, codeLength_, mainOffset, a[2], bodyScopeIndex, b[2]; };
+struct ImmutableScriptData { u32 optArrayOffset_, codeLength_, mainOffset, nfixed, a, bodyScopeIndex, b[2]; };
 enum class SrcNoteType : u8 { Null, AssignOp, ColSpan, NewLine, SetLine, Breakpoint, StepSep, Unused7, XDelta };
 
 struct Activation {
@@ -120,5 +131,5 @@ struct RInstruction { enum Opcode { Recover_ResumePoint, Recover_Novel, Recover_
 }  // namespace js
 
 struct JSFunction : js::NativeObject {
-  enum { FlagsAndArgCountSlot, EnvSlot, NativeJitInfoOrInterpretedScriptSlot, AtomSlot };
+  enum { FlagsAndArgCountSlot, NativeFuncOrInterpretedEnvSlot, NativeJitInfoOrInterpretedScriptSlot, AtomSlot };
 };
