@@ -16,7 +16,7 @@ import (
 // in a set. From 3.14 the tasks of its C module are on rings instead: one for each thread state,
 // and one for the interpreter, which inherits those of a thread that ends.
 
-var errClearingModules = errors.New("Python is shutting down, and may have let go of asyncio's list of tasks")
+var errClearingModules = errors.New("the interpreter is shutting down, and may have let go of asyncio's list of tasks")
 
 // A taskList gathers tasks from each place that has some. A failure in one does not cost the others.
 type taskList struct {

@@ -92,6 +92,7 @@ const (
 	traceKind      kind = "JIT"
 	stubKind       kind = "JITEntry"
 	trampolineKind kind = "PerfTrampoline"
+	unreadKind     kind = "Unknown"
 )
 
 // A piece is one function of generated code. Its kind is empty if it is not CPython's.
@@ -99,6 +100,8 @@ type piece struct {
 	kind       kind
 	start, end addr
 	trace      *trace // nil for a trampoline
+	// unread says why code that may be a trace could not be told from other code.
+	unread error
 }
 
 // Owns implements unwind.Unwinder. It leaves alone what other JITs in the process have generated.
@@ -110,11 +113,15 @@ func (c *Code) pieceAt(pc addr) piece {
 	}
 	return c.pieces.Get(c.space.Mem, pc, func() (found piece) {
 		// What cannot be read around pc may be anybody's.
-		_ = c.space.Mem.Probe(func() {
+		fault := c.space.Mem.Probe(func() {
 			if found = c.trampolineAt(pc); found.kind == "" && c.convention != nil {
 				found = c.tracePieceAt(pc)
 			}
 		})
+		// But the tables that Python registers for a trace without a stub would pass over the shared one.
+		if found.kind == "" && fault != nil && c.convention != nil && !c.convention.hasStub {
+			return piece{kind: unreadKind, unread: fault}
+		}
 		return found
 	})
 }

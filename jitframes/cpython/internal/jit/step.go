@@ -34,6 +34,9 @@ func (c *Code) CallsAt(at *unwind.Frame) []unwind.Call {
 func (c *Code) Unwind(step *unwind.Step) (unwind.Activation, error) {
 	pc := step.Frame.LookupPC()
 	f := &frame{piece: c.pieceAt(pc), code: c, pc: pc, interrupted: step.Frame.Interrupted}
+	if f.unread != nil {
+		return nil, fmt.Errorf("the generated code at %v may be a trace of Python's: %w", step.Frame.PC, f.unread)
+	}
 	if inner, ok := step.Inner.(*frame); ok && f.kind == stubKind && inner.kind == traceKind && !f.interrupted {
 		f.callee = inner
 	}

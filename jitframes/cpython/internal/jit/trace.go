@@ -30,9 +30,9 @@ func (c *Code) tracePieceAt(pc addr) piece {
 		switch t := c.traceOn(page); {
 		case t == nil:
 		case pc < t.start:
-			return piece{stubKind, page, t.start, t}
+			return piece{kind: stubKind, start: page, end: t.start, trace: t}
 		case pc < t.end:
-			return piece{traceKind, t.start, t.end, t}
+			return piece{kind: traceKind, start: t.start, end: t.end, trace: t}
 		case c.convention.hasStub: // otherwise an exit that happens to start a page may have been taken for a trace
 			return piece{}
 		}
