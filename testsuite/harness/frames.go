@@ -115,7 +115,7 @@ const signalFrame = "<signal handler called>"
 
 var (
 	frameStart = regexp.MustCompile(`^(?:#(\d+) +)?(?:(0x[0-9a-f]+) in )?(.*)$`)
-	frameCall  = regexp.MustCompile(`^(.*?) \(((?:"(?:[^"\\]|\\.)*"|.)*?)\)(?: at (.+?)(?::(\d+))?| from .+)?$`)
+	frameCall  = regexp.MustCompile(`^(.*?) \(((?:"(?:[^"\\]|\\.)*"|.)*?)\)(?: at (.+?)(?::(\d+)(?::\d+)?)?| from .+)?$`)
 	stopLine   = regexp.MustCompile(`^Backtrace stopped: (.+)$`)
 )
 
