@@ -54,6 +54,8 @@ type Engine struct {
 	records map[target.Addr]record
 	names   target.Cache[target.Addr, []unwind.Call]
 	budget  captureBudget
+	// innermost holds the first frames of the thread that is being captured.
+	innermost []unwind.Frame
 }
 
 // Open finds the modules and runtimes of a process.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"hash/maphash"
 	"slices"
 
@@ -46,17 +47,17 @@ func fold(rows []Row) (parts [][]Row, hidden []int) {
 	return append(parts, rows[partStart:]), hidden
 }
 
-// group puts equal stacks together, in the order of each group's first.
-func group(stacks []Stack, options Options) (groups [][]*Stack) {
+// group puts equal stacks together, in the order of each group's first. The kernel's threads must
+// also wait for the same thing; a heading of green ones has a line for each.
+func group(stacks []*Stack, options Options) (groups [][]*Stack) {
 	if len(stacks) == 1 {
-		return [][]*Stack{{&stacks[0]}}
+		return [][]*Stack{stacks}
 	}
 	seed := maphash.MakeSeed()
 	byHash := map[uint64]int{}
-	for i := range stacks {
-		stack := &stacks[i]
+	for _, stack := range stacks {
 		rows, _ := stack.Rows(options.Selection)
-		var hash uint64
+		hash := maphash.String(seed, waitOf(stack))
 		for _, row := range rows {
 			hash = hash*31 + maphash.Comparable(seed, row.site())
 			for _, arg := range slices.Concat(row.Call.Args(), row.Call.ReadLocals()) {
@@ -73,10 +74,17 @@ func group(stacks []Stack, options Options) (groups [][]*Stack) {
 	return groups
 }
 
+func waitOf(stack *Stack) string {
+	if stack.Status == nil || stack.IsGreen() {
+		return ""
+	}
+	return fmt.Sprint(*stack.Status)
+}
+
 func sameStack(a, b *Stack, options Options) bool {
 	rowsA, moreA := a.Rows(options.Selection)
 	rowsB, moreB := b.Rows(options.Selection)
-	return a.Stop == b.Stop && a.mounted() == b.mounted() && moreA == moreB && slices.EqualFunc(rowsA, rowsB, func(x, y Row) bool {
+	return a.Stop == b.Stop && waitOf(a) == waitOf(b) && a.mounted() == b.mounted() && moreA == moreB && slices.EqualFunc(rowsA, rowsB, func(x, y Row) bool {
 		return x.Number == y.Number && x.Frame.PC == y.Frame.PC && (x.Call == y.Call ||
 			options.Detail.Describe(x.Call) == options.Detail.Describe(y.Call) && slices.Equal(x.Call.ReadLocals(), y.Call.ReadLocals()))
 	})

@@ -41,15 +41,14 @@ const framesElsewhere = "its frames are in the stack of the OS thread that runs 
 // mounted reports whether the stack is that of a green thread whose frames an OS thread has.
 func (s *Stack) mounted() bool { return s.Status != nil && s.Status.State == unwind.Running }
 
-func (w *textWriter) green(green *Green) {
+func (w *textWriter) green(green *Green, stacks []*Stack) {
 	if w.Fold {
-		for _, stacks := range group(green.Stacks, w.Options) {
-			w.threads(greenHeading(stacks), stacks[0])
+		for _, equal := range group(stacks, w.Options) {
+			w.threads(w.greenHeading(equal), equal[0])
 		}
 	} else {
-		for i := range green.Stacks {
-			stack := &green.Stacks[i]
-			w.threads(greenHeading([]*Stack{stack}), stack)
+		for _, stack := range stacks {
+			w.threads(w.greenHeading([]*Stack{stack}), stack)
 		}
 	}
 	if green.Stop != "" {
@@ -62,11 +61,11 @@ func (w *textWriter) green(green *Green) {
 }
 
 // greenHeading has a line for each thing that threads with one stack wait for.
-func greenHeading(stacks []*Stack) string {
+func (w *textWriter) greenHeading(stacks []*Stack) string {
 	var statuses []string
 	threads := map[string][]string{}
 	for _, stack := range stacks {
-		status, thread := Escape(describeStatus(stack.Status)), strconv.Itoa(stack.ID)
+		status, thread := Escape(w.graph.describe(stack)), strconv.Itoa(stack.ID)
 		if stack.Name != "" {
 			thread += ` "` + Escape(stack.Name) + `"`
 		}
@@ -85,40 +84,36 @@ func greenHeading(stacks []*Stack) string {
 	return strings.Join(lines, "\n")
 }
 
-func describeStatus(status *unwind.Status) string {
-	text := string(status.State)
-	if status.Reason != "" {
-		text += " on " + status.Reason
-	}
-	for _, object := range status.Objects {
-		text += " " + object.String()
-	}
-	if status.WaitsFor != 0 {
-		text += fmt.Sprintf(", waits for green thread %d", status.WaitsFor)
-	}
-	return text
-}
-
 type (
 	jsonGreen struct {
 		Complete bool   `json:"complete"`
 		Stop     string `json:"stop,omitempty"`
 	}
 	jsonStatus struct {
-		Runtime  string   `json:"runtime"`
+		Runtime  string   `json:"runtime,omitempty"`
 		State    string   `json:"state"`
 		Reason   string   `json:"reason,omitempty"`
 		Objects  []string `json:"objects,omitempty"`
 		WaitsFor int      `json:"waits_for,omitempty"`
+		// WaitsForKind is there only if that thread is of the other kind than this one.
+		WaitsForKind string `json:"waits_for_kind,omitempty"`
+		Class        string `json:"class,omitempty"`
 	}
 )
 
-func statusOf(stack *Stack) *jsonStatus {
+func (g waitGraph) statusOf(stack *Stack) *jsonStatus {
 	status := stack.Status
 	if status == nil {
 		return nil
 	}
-	entry := &jsonStatus{Runtime: stack.Runtime, State: string(status.State), Reason: status.Reason, WaitsFor: status.WaitsFor}
+	entry := &jsonStatus{Runtime: stack.Runtime, State: string(status.State), Reason: status.Reason, WaitsFor: status.WaitsFor, Class: status.Class}
+	if owner := g.owners[stack]; owner != nil && !owner.IsGreen() {
+		if entry.WaitsFor = owner.ID; stack.IsGreen() {
+			entry.WaitsForKind = "os"
+		}
+	} else if status.WaitsFor != 0 && !stack.IsGreen() {
+		entry.WaitsForKind = "green"
+	}
 	for _, object := range status.Objects {
 		entry.Objects = append(entry.Objects, object.String())
 	}

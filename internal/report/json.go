@@ -20,12 +20,13 @@ const jsonFormat = 1
 // docs/json.md describes these. A process is followed by "threads", a thread by "frames".
 type (
 	jsonProcess struct {
-		Format   int         `json:"format"`
-		PID      int         `json:"pid,omitempty"`
-		Command  string      `json:"command,omitempty"`
-		Signal   *jsonSignal `json:"signal,omitempty"`
-		Warnings []string    `json:"warnings,omitempty"`
-		Modules  []Module    `json:"modules,omitempty"`
+		Format    int         `json:"format"`
+		PID       int         `json:"pid,omitempty"`
+		Command   string      `json:"command,omitempty"`
+		Signal    *jsonSignal `json:"signal,omitempty"`
+		Warnings  []string    `json:"warnings,omitempty"`
+		Modules   []Module    `json:"modules,omitempty"`
+		Deadlocks [][]int     `json:"deadlocks,omitempty"`
 	}
 	jsonSignal struct {
 		Number  int    `json:"number"`
@@ -33,8 +34,9 @@ type (
 		Address string `json:"address,omitempty"`
 	}
 	jsonThread struct {
-		ID   int    `json:"id"`
-		Name string `json:"name,omitempty"`
+		ID    int    `json:"id"`
+		Name  string `json:"name,omitempty"`
+		Label string `json:"label,omitempty"`
 		*jsonStatus
 		Complete bool   `json:"complete"`
 		Stop     string `json:"stop,omitempty"`
@@ -80,11 +82,19 @@ func WriteJSON(w io.Writer, report *Report, options Options) error {
 			process.Signal.Address = signal.Addr.String()
 		}
 	}
+	graph := report.waitGraph()
+	for _, cycle := range graph.deadlocks() {
+		ids := make([]int, len(cycle))
+		for i, stack := range cycle {
+			ids[i] = stack.ID
+		}
+		process.Deadlocks = append(process.Deadlocks, ids)
+	}
 	calls := rowCache{render: func(row Row) string { return JSON(callOf(row.Frame, options.Detail.Of(row.Call))) }}
 	writeThreads := func(owner any, stacks []Stack) {
 		openWithList(out, owner, "threads", len(stacks), func(i int) {
 			rows, more := stacks[i].Rows(options.Selection)
-			openWithList(out, threadOf(&stacks[i], more), "frames", len(rows), func(j int) { out.WriteString(calls.text(rows[j])) })
+			openWithList(out, graph.threadOf(&stacks[i], more), "frames", len(rows), func(j int) { out.WriteString(calls.text(rows[j])) })
 			out.WriteByte('}')
 		})
 	}
@@ -111,8 +121,8 @@ func openWithList(out *bufio.Writer, object any, field string, count int, writeI
 	out.WriteByte(']')
 }
 
-func threadOf(stack *Stack, more bool) jsonThread {
-	thread := jsonThread{ID: stack.ID, Name: stack.Name, jsonStatus: statusOf(stack), Stop: stack.Stop}
+func (g waitGraph) threadOf(stack *Stack, more bool) jsonThread {
+	thread := jsonThread{ID: stack.ID, Name: stack.Name, Label: stack.RuntimeName, jsonStatus: g.statusOf(stack), Stop: stack.Stop}
 	if more {
 		thread.Stop = "more frames follow than were asked for"
 	} else if stack.mounted() {

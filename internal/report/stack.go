@@ -57,9 +57,15 @@ type Stack struct {
 	Name string
 	// Label is gdb's name for the thread, under gdb.
 	Label string
-	// Runtime and Status are set for a green thread.
+	// RuntimeName is what a runtime calls one of the kernel's threads.
+	RuntimeName string
+	// Self is what the process knows one of the kernel's threads by.
+	Self unwind.Owner
+	// Runtime is set for a green thread.
 	Runtime string
-	Status  *unwind.Status
+	// Status is set for a green thread, and for another that a runtime, the Locker, knows to wait.
+	Status *unwind.Status
+	Locker string
 	// Frames that are equal may be shared, also between stacks.
 	Frames []*Frame
 	// Stop says why the stack is cut short. It is empty if the walk did not fail.

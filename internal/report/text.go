@@ -17,6 +17,7 @@ type textWriter struct {
 	Options
 	lines     rowCache
 	noRuntime bool
+	graph     waitGraph
 }
 
 // WriteText writes a report's stacks in the layout of gdb's bt. Warnings are
@@ -26,28 +27,32 @@ func WriteText(out io.Writer, report *Report, options Options) error {
 	if options.Colour {
 		w.palette = &coloured
 	}
-	w.lines.render = w.line
+	w.lines.render, w.graph = w.line, report.waitGraph()
 	if options.Headings {
 		w.process(report)
 	}
-	// The thread that took the signal stands alone.
-	alone := len(report.Stacks)
-	if options.Fold {
-		alone = 0
-		if report.Signal != nil {
-			alone = min(1, len(report.Stacks))
+	shown := map[*Stack]bool{}
+	if w.Headings {
+		shown = w.deadlocks()
+	}
+	var stacks, green []*Stack
+	for _, stack := range w.graph.threads {
+		switch {
+		case shown[stack]:
+		case stack.IsGreen():
+			green = append(green, stack)
+		case !options.Fold, report.Signal != nil && stack == &report.Stacks[0]: // the thread that took the signal stands alone
+			w.threads(w.threadHeading(stack), stack)
+		default:
+			stacks = append(stacks, stack)
 		}
 	}
-	for i := range alone {
-		stack := &report.Stacks[i]
-		w.threads(heading(stack), stack)
-	}
-	for _, stacks := range group(report.Stacks[alone:], options) {
-		slices.SortFunc(stacks, func(a, b *Stack) int { return a.ID - b.ID })
-		w.threads(heading(stacks...), stacks[0])
+	for _, equal := range group(stacks, options) {
+		slices.SortFunc(equal, func(a, b *Stack) int { return a.ID - b.ID })
+		w.threads(w.threadHeading(equal...), equal[0])
 	}
 	if report.Green != nil {
-		w.green(report.Green)
+		w.green(report.Green, green)
 	}
 	return w.Flush()
 }
@@ -94,23 +99,29 @@ func (w *textWriter) threads(heading string, stack *Stack) {
 	}
 }
 
-// heading lists threads, with a name after each run of threads that share it.
-func heading(stacks ...*Stack) string {
+// threadHeading lists threads, with a name after each run of threads that share it.
+func (w *textWriter) threadHeading(stacks ...*Stack) string {
 	var threads []string
 	for i, stack := range stacks {
 		text := stack.Label
 		if text == "" {
 			text = strconv.Itoa(stack.ID)
-			if stack.Name != "" && (i+1 == len(stacks) || stacks[i+1].Name != stack.Name) {
-				text += ` "` + stack.Name + `"`
+			if name := stack.shownName(); name != "" && (i+1 == len(stacks) || stacks[i+1].shownName() != name) {
+				text += ` "` + name + `"`
 			}
+		} else if stack.RuntimeName != "" && stack.RuntimeName != stack.Name {
+			text += ` "` + stack.RuntimeName + `"`
 		}
 		threads = append(threads, Escape(text))
 	}
-	if len(threads) == 1 {
-		return "Thread " + threads[0] + ":"
+	end := ":"
+	if wait := w.graph.describe(stacks[0]); wait != "" {
+		end = ", " + Escape(wait) + ":"
 	}
-	return fmt.Sprintf("%d threads with the same stack (%s):", len(threads), strings.Join(threads, ", "))
+	if len(threads) == 1 {
+		return "Thread " + threads[0] + end
+	}
+	return fmt.Sprintf("%d threads with the same stack (%s)%s", len(threads), strings.Join(threads, ", "), end)
 }
 
 func (w *textWriter) rows(rows []Row) {

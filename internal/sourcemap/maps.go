@@ -21,7 +21,7 @@ import (
 
 // Maps finds and keeps the maps of one process's scripts. It reads local files only.
 type Maps struct {
-	Mem   *target.Memory
+	Mem *target.Memory
 	// Files says where the process's files are now.
 	Files func() *listing.Path
 	// Warnings says, once for each script, why its map was not used.

@@ -39,15 +39,21 @@ type GreenThread struct {
 // holds only until the next. The error says why the stack is cut short.
 type Frames func(yield func(*Frame) bool) error
 
-// A Status says what a green thread is doing. What is unknown is left empty.
+// A Status says what a thread is doing. What is unknown is left empty.
 type Status struct {
 	State GreenState
 	// Reason follows "blocked on", in the runtime's own terms: "MVar", "monitor".
 	Reason string
 	// Objects are what the thread is blocked on.
 	Objects []target.Addr
-	// WaitsFor is the ID of the thread that must act first, such as a lock's owner.
+	// Class is that of the object, if the runtime's objects have one.
+	Class string
+	// WaitsFor is the ID of the green thread that must act first, such as a lock's owner. Where that
+	// is one of the kernel's, Owner names it instead. Both are left empty unless they are proven.
 	WaitsFor int
+	Owner    Owner
+	// Forever means that the wait is known to have no time-out, so that it can be part of a deadlock.
+	Forever bool
 }
 
 // A GreenState means the same for every runtime.
