@@ -58,7 +58,7 @@ func (f *frame) callee() *heap.Function { return f.heap.Function(f.word(f.fp, fu
 // scriptCall describes a complete script frame whose code keeps its arguments in their slots.
 func (f *frame) scriptCall(kind string, place heap.Place) []unwind.Call {
 	call := f.callee().CallAt(kind, place)
-	call.Scope = f
+	call.Scope = &scope{frame: f, place: place}
 	return []unwind.Call{call}
 }
 

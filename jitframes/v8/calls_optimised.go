@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/unwind"
-	"github.com/jitbt/jitbt/internal/value"
 	"github.com/jitbt/jitbt/jitframes/v8/internal/code"
+	"github.com/jitbt/jitbt/jitframes/v8/internal/heap"
 )
 
 // siteCalls lists the calls at a place in optimised code, or at least the function of the code.
@@ -29,17 +29,17 @@ func (f *frame) siteCalls(c *code.Code, site code.Site) []unwind.Call {
 	return []unwind.Call{call}
 }
 
-// optimisedCalls adds to siteCalls what only a complete frame has: closures and arguments.
+// optimisedCalls adds to siteCalls what only a complete frame has: closures and variables.
 func (f *frame) optimisedCalls(c *code.Code) []unwind.Call {
 	site := f.code.SiteAt(c, f.pc, f.interrupted)
 	calls := f.siteCalls(c, site)
 	last := len(calls) - 1
-	var own []code.Value
-	for i, values := range site.Values {
-		if i == last {
-			own = values
-		} else if values != nil && f.rename(&calls[i], func() (addr, bool) { return f.code.Tagged(values[0], f.fp+returnSlot) }) {
-			calls[i].Scope = unwind.ScopeFunc(func() []value.Variable { return f.inlinedArgs(values) })
+	own := &code.State{Place: heap.Place{Err: code.ErrNoPosition}}
+	for i := range site.States {
+		if state := &site.States[i]; i == last {
+			own = state
+		} else if state.Values != nil && f.rename(&calls[i], func() (addr, bool) { return f.code.Tagged(state.Values[0], f.fp+returnSlot) }) {
+			calls[i].Scope = &scope{frame: f, place: state.Place, state: state, inlined: true}
 		}
 	}
 	if f.rename(&calls[last], func() (addr, bool) {
@@ -47,7 +47,7 @@ func (f *frame) optimisedCalls(c *code.Code) []unwind.Call {
 		shared, err := f.code.Function(c)
 		return f.word(f.fp, functionSlot), err != nil || shared == f.callee().Shared || f.callee().IsUnreadable()
 	}) {
-		calls[last].Scope = unwind.ScopeFunc(func() []value.Variable { return f.optimisedArgs(own) })
+		calls[last].Scope = &scope{frame: f, place: own.Place, state: own}
 	}
 	return calls
 }

@@ -81,11 +81,12 @@ func (x *Index) translatedSite(c *Code, index int) (found Site) {
 			continue
 		}
 		var call unwind.Call
-		var values []Value
+		var state State
 		switch f := x.heap.Function(x.functionLiteral(r, c, frame.signed(functionOperand))); frame.role {
 		case layout.OpScriptFrame:
-			call = f.CallAt(c.Kind, x.BytecodePlace(f.Shared, frame.signed(offsetOperand)))
-			values = argumentsOf(c, frames[:i+1], r.FormalCount(f.Shared))
+			state = stateOf(c, frames[:i+1], r.FormalCount(f.Shared))
+			state.Place = x.BytecodePlace(f.Shared, frame.signed(offsetOperand))
+			call = f.CallAt(c.Kind, state.Place)
 		case layout.OpBuiltinFrame:
 			if !f.IsVisible() {
 				continue
@@ -95,7 +96,7 @@ func (x *Index) translatedSite(c *Code, index int) (found Site) {
 			call = f.Call(Wasm)
 			call.Doubt(unwind.Line, errInlinedWasm)
 		}
-		found.Calls, found.Values = append(found.Calls, call), append(found.Values, values)
+		found.Calls, found.States = append(found.Calls, call), append(found.States, state)
 	}
 	if len(found.Calls) == 0 {
 		r.Fail(errBadTranslation)
@@ -106,22 +107,25 @@ func (x *Index) translatedSite(c *Code, index int) (found Site) {
 	return found
 }
 
-// argumentsOf picks the closure, receiver and arguments of the last of frames, with which its
-// values start. count is that of its formals, with the receiver.
-func argumentsOf(c *Code, frames []translatedFrame, count int) (values []Value) {
+// stateOf picks the closure, receiver, arguments and context of the last of frames, with which
+// its values start. count is that of its formals, with the receiver.
+func stateOf(c *Code, frames []translatedFrame, count int) (state State) {
 	last := len(frames) - 1
 	ops := frames[last].values
-	if last > 0 && frames[last-1].role == layout.OpArgumentsFrame {
+	if count < 1 || count+1 >= len(ops) {
+		return state
+	}
+	state.Context = Value{c, ops[1+count].role, ops[1+count].signed(0)}
+	if ops = ops[:1+count]; last > 0 && frames[last-1].role == layout.OpArgumentsFrame {
 		ops = frames[last-1].values
-		count = len(ops) - 1
 	}
-	if count < 1 || count >= len(ops) {
-		return nil
+	if len(ops) < 2 {
+		return state
 	}
-	for _, op := range ops[:1+count] {
-		values = append(values, Value{c, op.role, op.signed(0)})
+	for _, op := range ops {
+		state.Values = append(state.Values, Value{c, op.role, op.signed(0)})
 	}
-	return values
+	return state
 }
 
 // mayInlineBuiltins reports whether a builtin that V8's traces show, such as forEach, may be running

@@ -10,6 +10,7 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/internal/value"
 	"github.com/jitbt/jitbt/internal/value/js"
+	"github.com/jitbt/jitbt/jitframes/v8/internal/heap"
 	"github.com/jitbt/jitbt/jitframes/v8/internal/layout"
 )
 
@@ -24,10 +25,18 @@ type site struct {
 // A Site is what every frame at one place in optimised code stands for, innermost first.
 type Site struct {
 	Calls []unwind.Call
-	// Values has each call's closure, receiver and arguments, if their places are known.
-	Values [][]Value
+	// States has one for each call, if their places are known.
+	States []State
 	// Err says why there are no calls.
 	Err error
+}
+
+// A State is what the deoptimiser would give one call.
+type State struct {
+	// Values has the closure, the receiver and the arguments. It is nil for a builtin.
+	Values  []Value
+	Context Value
+	Place   heap.Place
 }
 
 // SiteAt prefers a translation, which V8's own traces use. Only that has the
@@ -42,7 +51,7 @@ func (x *Index) SiteAt(c *Code, pc addr, interrupted bool) Site {
 		fault := x.mem.Probe(func() { index, translated = x.deoptIndex(c, pc, interrupted) })
 		if translated {
 			if found = x.translatedSite(c, index); interrupted {
-				found.Values = nil // a value may be on its way to its slot
+				found.States = nil // a value may be on its way to its slot
 			}
 		} else if found = x.positionedSite(c, pc); found.Err == nil {
 			if fault != nil || x.mayInlineBuiltins(c) {
@@ -87,12 +96,12 @@ func (x *Index) Tagged(v Value, returnSlot addr) (tagged addr, ok bool) {
 	return tagged, r.Err() == nil
 }
 
-// Show is Tagged for a value of any type, as text.
-func (x *Index) Show(v Value, returnSlot addr) (shown string) {
+// Show is Tagged for a value of any type.
+func (x *Index) Show(v Value, returnSlot addr) value.Value {
 	if tagged, ok := x.Tagged(v, returnSlot); ok {
-		return x.heap.Value(tagged)
+		return x.heap.Ref(tagged)
 	}
-	r, slot := x.mem.Reader(), v.slot(returnSlot)
+	r, slot, shown := x.mem.Reader(), v.slot(returnSlot), ""
 	switch v.role {
 	case layout.OpInt32Slot:
 		shown = js.Number(float64(r.I32(slot)))
@@ -103,10 +112,10 @@ func (x *Index) Show(v Value, returnSlot addr) (shown string) {
 	case layout.OpDoubleSlot:
 		shown = js.Number(math.Float64frombits(r.U64(slot)))
 	case layout.OpOptimizedOut, layout.OpCapturedObject:
-		return value.OptimizedOut
+		shown = value.OptimizedOut
 	}
 	if shown == "" || r.Err() != nil {
-		return value.Unavailable
+		shown = value.Unavailable
 	}
-	return shown
+	return value.Text(shown)
 }

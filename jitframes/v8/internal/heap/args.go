@@ -27,16 +27,16 @@ type signature struct {
 // Passed says where one call has its arguments.
 type Passed struct {
 	Callee addr
-	This   string
+	This   value.Value
 	Count  int
-	// Value writes an argument. It is also asked about formals past Count.
-	Value func(i int) string
-	// Context is the slot of the stack with the call's current one, or zero if its frame does not hold that.
-	Context addr
+	// Value returns an argument. It is also asked about formals past Count.
+	Value func(i int) value.Value
+	// Context finds the call's current one, or else says what stands for its variables. It is nil for a builtin.
+	Context func() (context addr, missing string)
 	// Optimised is set for a frame whose code leaves the stack slots as they were passed.
 	// Current has the formals as they are now, as far as the code's records tell.
 	Optimised bool
-	Current   []string
+	Current   []value.Value
 }
 
 // Args lists the arguments of a call.
@@ -45,60 +45,64 @@ func (h *Heap) Args(p Passed) []value.Variable {
 	if f.Err != nil || f.isTop {
 		return nil
 	}
-	sig := h.signatures.Get(h.Space.Mem, f.Shared, func() *signature { return h.Reader().signature(f) })
+	sig := h.signatureOf(f)
 	if sig == nil {
 		return nil
 	}
 	if kind := f.flags & functionKindMask; kind == arrowFunction || kind == asyncArrowFunction {
-		p.This = js.Undefined // it ignores what it is passed
+		p.This = value.Text(js.Undefined) // it ignores what it is passed
 	}
-	return js.Args(value.Text(p.This), max(p.Count, sig.count), func(i int) (string, value.Value) {
+	return js.Args(p.This, max(p.Count, sig.count), func(i int) (string, value.Value) {
 		var param formal
 		if i < len(sig.formals) {
 			param = sig.formals[i]
 		}
-		if slot, ok := sig.captures[i]; ok {
-			return param.name, value.Text(h.captured(f, p.Context, slot))
+		if slot, ok := sig.captures[i]; ok && p.Context != nil {
+			return param.name, h.captured(f, &p, slot)
 		}
-		text := h.argument(f, sig, &p, i)
+		v := h.argument(f, sig, &p, i)
 		switch {
-		case param.hasDefault && text == js.Undefined:
-			text = value.Unavailable // the default is in a variable that nothing describes
+		case param.hasDefault && v.String() == js.Undefined:
+			v = unavailable // the default is in a variable that nothing describes
 		case sig.copied && param.name != "" && h.mayAssign(f, sig, i):
 			param.name += "@entry" // as gdb writes it
 		}
-		return param.name, value.Text(text)
+		return param.name, v
 	})
 }
 
 // argument does not take an optimised frame's slot for a formal that may since have been assigned.
-func (h *Heap) argument(f *Function, sig *signature, p *Passed, i int) string {
+func (h *Heap) argument(f *Function, sig *signature, p *Passed, i int) value.Value {
 	switch {
 	case !p.Optimised || i >= sig.count || sig.copied:
 	case i < len(p.Current):
-		if p.Current[i] != value.OptimizedOut || h.mayAssign(f, sig, i) {
+		if p.Current[i] != value.Text(value.OptimizedOut) || h.mayAssign(f, sig, i) {
 			return p.Current[i]
 		}
 	case h.mayAssign(f, sig, i):
-		return value.Unavailable
+		return unavailable
 	}
 	return p.Value(i)
 }
 
 // captured reads a slot of f's own context, which is the frame's current one or encloses it.
-func (h *Heap) captured(f *Function, contextSlot addr, slot int) string {
-	if contextSlot == 0 {
-		return value.OptimizedOut
+func (h *Heap) captured(f *Function, p *Passed, slot int) value.Value {
+	context, missing := p.Context()
+	if context == 0 {
+		return value.Text(missing)
 	}
 	r := h.Reader()
-	for context, i := r.Word(contextSlot), 0; i < maxContexts && r.Err() == nil; i++ {
-		if r.Element(context, contextScope) != f.scope {
-			context = r.Element(context, contextPrevious)
-		} else if text := r.variable(r.Element(context, slot)); r.Err() == nil {
-			return text
+	for i := 0; i < maxContexts && r.Err() == nil; i++ {
+		if r.Element(context, contextScope) == f.scope {
+			return r.orUnavailable(r.variable(r.Element(context, slot)))
 		}
+		context = r.Element(context, contextPrevious)
 	}
-	return value.Unavailable
+	return unavailable
+}
+
+func (h *Heap) signatureOf(f *Function) *signature {
+	return h.signatures.Get(h.Space.Mem, f.Shared, func() *signature { return h.Reader().signature(f) })
 }
 
 // signature returns nil if the function's scope cannot be read.
@@ -159,7 +163,8 @@ func (h *Heap) mayAssign(f *Function, sig *signature, i int) bool {
 // body returns the function's source from the end of its formals, unless it is too long.
 func (r Reader) body(f *Function) (text string, ok bool) {
 	s, source := r.scope(f.scope), f.Script.source
-	start, end := r.Smi(r.scopeSlot(s, s.start)), r.Smi(r.scopeSlot(s, s.start+1))
+	span := r.span(s)
+	start, end := span.Start, span.End
 	if start < 0 || end <= start || end > source.length || end-start > maxBodyText {
 		return "", false
 	}

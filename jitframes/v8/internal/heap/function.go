@@ -14,8 +14,9 @@ const RuntimeName = "v8"
 
 // The flags of a SharedFunctionInfo, which start with V8's FunctionKind.
 const (
-	functionKindMask                  = 0x1f
-	arrowFunction, asyncArrowFunction = 11, 12
+	functionKindMask                              = 0x1f
+	arrowFunction, asyncArrowFunction             = 11, 12
+	defaultDerivedConstructor, derivedConstructor = 5, 6
 	// nativeFlag marks the builtins that scripts can call by name.
 	nativeFlag = 1 << 5
 	// A wrapped function is a whole file with parameters given apart, as a CommonJS module is.
@@ -176,7 +177,30 @@ func (f *Function) CallAt(kind string, place Place) unwind.Call {
 			at, place.Err = f.Script.locate(place.Offset)
 			call.Line, call.Column, call.OnLongLine = at.line, at.column, at.onLongLine
 		}
-		call.DoubtIf(unwind.Line, place.Err)
+		if call.DoubtIf(unwind.Line, place.Err); place.Err == nil {
+			start := f.start()
+			call.Parameters.Line, call.Parameters.Column = start.line, start.column
+		}
 	}
 	return call
+}
+
+// start finds the function's parameters. It is zero for the code of a whole file.
+func (f *Function) start() location {
+	h := f.Script.heap
+	if f.isTop || f.isWrapped() {
+		return location{}
+	}
+	return h.starts.Get(h.Space.Mem, f.scope, func() (at location) {
+		r := h.Reader()
+		if offset := r.span(r.scope(f.scope)).Start; r.Err() == nil {
+			at, _ = f.Script.locate(offset)
+		}
+		return at
+	})
+}
+
+func (f *Function) isDerivedConstructor() bool {
+	kind := f.flags & functionKindMask
+	return kind == defaultDerivedConstructor || kind == derivedConstructor
 }

@@ -1,4 +1,4 @@
-// Package heap reads V8's objects: strings, functions, scripts and the values of arguments.
+// Package heap reads V8's objects: strings, functions, scripts, variables and values.
 //
 // A tagged word is a small integer (a Smi) in its upper half, or an object's address
 // plus one. A weak reference has the next bit set too. An object's first slot holds
@@ -43,10 +43,14 @@ type Heap struct {
 	Space  *object.Space
 	Layout *layout.Layout
 
-	functions  target.Cache[addr, *Function]
-	scripts    target.Cache[addr, *Script]
-	signatures target.Cache[addr, *signature] // by SharedFunctionInfo
-	classes    target.Cache[addr, string]     // by map
+	functions    target.Cache[addr, *Function]
+	scripts      target.Cache[addr, *Script]
+	signatures   target.Cache[addr, *signature]  // by SharedFunctionInfo
+	classes      target.Cache[addr, string]      // by map
+	starts       target.Cache[addr, location]    // of functions, by ScopeInfo
+	bindings     target.Cache[addr, bindingList] // by ScopeInfo
+	declarations target.Cache[addr, scanned]     // by Script
+	texts        target.Cache[textKey, readText]
 	// last spares most reads of a type, as one word is tested several times in a row.
 	last typed
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/internal/value"
 	"github.com/jitbt/jitbt/internal/value/js"
 	"github.com/jitbt/jitbt/jitframes/v8/internal/layout"
 )
@@ -182,7 +183,7 @@ func FuzzFunction(f *testing.F) {
 	closure := m.namedFunction()
 	describe := func(r *Heap) (name string, line int, formal string) {
 		call := r.Function(closure).CallAt("ignition", Place{Offset: 16})
-		for _, arg := range r.Args(Passed{Callee: closure, This: js.Undefined, Count: 1, Value: func(int) string { return r.Value(closure) }}) {
+		for _, arg := range r.Args(Passed{Callee: closure, This: value.Text(js.Undefined), Count: 1, Value: func(int) value.Value { return r.Ref(closure) }}) {
 			formal = arg.Name
 		}
 		return call.Function, call.Line, formal

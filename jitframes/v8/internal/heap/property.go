@@ -15,23 +15,41 @@ const (
 // ownProperty returns what an object holds under a key, or zero. For an accessor
 // that is one of V8's own objects, and no value of the language.
 func (r Reader) ownProperty(object addr, key string) addr {
-	l, itsMap := &r.layout.Property, mapOf(r.Reader, object)
-	bits := int(r.U32(r.At(itsMap, r.layout.Map.Bits)))
-	if bits>>(r.Get(r.layout.Dictionary.Shift)&shiftMask)&1 != 0 {
-		return r.dictionaryValue(r.Field(object, l.Array), key)
+	itsMap := mapOf(r.Reader, object)
+	descriptors, count, isFast := r.descriptors(itsMap)
+	if !isFast {
+		return r.dictionaryValue(r.Field(object, r.layout.Property.Array), key)
 	}
-	descriptors, first := r.Field(itsMap, r.layout.Map.Descriptors), r.Get(l.FirstDescriptor)
-	for i := range min(bits&r.Get(l.CountMask)>>(r.Get(l.CountShift)&shiftMask), maxPropertySlots) {
-		if !r.stringIs(r.Slot(descriptors, first, i*propertySlots), key) {
-			continue
+	for i := range count {
+		if r.stringIs(r.descriptorSlot(descriptors, i, 0), key) {
+			return r.describedProperty(object, itsMap, descriptors, i).content
 		}
-		details := r.Smi(r.Slot(descriptors, first, i*propertySlots+descriptorDetails))
-		if details&r.Get(l.LocationMask) != 0 {
-			return r.Slot(descriptors, first, i*propertySlots+descriptorValue)
-		}
-		return r.propertyField(object, itsMap, details&r.Get(l.IndexMask)>>(r.Get(l.IndexShift)&shiftMask))
 	}
 	return 0
+}
+
+// descriptors returns the array that describes a map's properties, unless its objects keep them in dictionaries.
+func (r Reader) descriptors(itsMap addr) (array addr, count int, isFast bool) {
+	l, bits := &r.layout.Property, int(r.U32(r.At(itsMap, r.layout.Map.Bits)))
+	if bits>>(r.Get(r.layout.Dictionary.Shift)&shiftMask)&1 != 0 {
+		return 0, 0, false
+	}
+	return r.Field(itsMap, r.layout.Map.Descriptors), min(bits&r.Get(l.CountMask)>>(r.Get(l.CountShift)&shiftMask), maxPropertySlots), true
+}
+
+func (r Reader) descriptorSlot(descriptors addr, i, part int) addr {
+	return r.Slot(descriptors, r.Get(r.layout.Property.FirstDescriptor), i*propertySlots+part)
+}
+
+func (r Reader) describedProperty(object, itsMap, descriptors addr, i int) property {
+	l := &r.layout.Property
+	p := property{key: r.descriptorSlot(descriptors, i, 0), details: r.Smi(r.descriptorSlot(descriptors, i, descriptorDetails))}
+	if p.details&r.Get(l.LocationMask) != 0 {
+		p.content = r.descriptorSlot(descriptors, i, descriptorValue)
+	} else {
+		p.content = r.propertyField(object, itsMap, p.details&r.Get(l.IndexMask)>>(r.Get(l.IndexShift)&shiftMask))
+	}
+	return p
 }
 
 // propertyField reads a field. The first ones lie in the object, and the rest in an array.
@@ -57,6 +75,10 @@ func (r Reader) dictionaryValue(dictionary addr, key string) addr {
 // isReceiver reports whether a word is an object of the language that holds properties itself.
 func (r Reader) isReceiver(tagged addr) bool {
 	return r.heap.TypeOf(tagged) > r.Get(r.layout.Type.Proxy)
+}
+
+func (h *Heap) class(itsMap addr) string {
+	return h.classes.Get(h.Space.Mem, itsMap, func() string { return h.Reader().className(itsMap) })
 }
 
 // className returns the name of the constructor that the objects of a map inherit, or "" if that cannot be read.

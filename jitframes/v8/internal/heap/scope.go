@@ -1,16 +1,22 @@
 package heap
 
-import "math"
+import (
+	"math"
+
+	"github.com/jitbt/jitbt/jitframes/v8/internal/syntax"
+)
 
 // A ScopeInfo is a row of slots after its map, of which its flags say which are there:
 //
 //	flags, count of parameters, count of context locals
 //	start and end in the source      (later versions)
+//	count of a module's variables    (later versions)
 //	the locals' names, or one hash table of them
 //	the locals' properties
 //	the function's name and slot     (optional, as is the rest)
 //	its inferred name
 //	start and end in the source      (earlier versions)
+//	the outer scope, and a module's variables
 const (
 	scopeStartSlot = 3
 	maxInlineNames = 75
@@ -30,17 +36,22 @@ const (
 	contextScope, contextPrevious, contextHeaderSlots = 0, 1, 2
 )
 
-// A scope locates the parts of a function's ScopeInfo, by their slots. That of a part that it lacks is zero.
+// A scope locates the parts of a ScopeInfo, by their slots. That of a part that it lacks is zero.
 type scope struct {
-	object                                addr
-	flags, locals                         int
-	properties, name, inferredName, start int
+	object                                                    addr
+	flags, locals                                             int
+	moduleCount, names, properties, name, inferredName, start int
+	// rest is where the parts end that have been located.
+	rest int
 }
 
 // scopeSlot counts from the flags.
 func (r Reader) scopeSlot(s scope, n int) addr { return r.Slot(s.object, 0, 1+n) }
 
-func (r Reader) scope(object addr) scope {
+// scope is scopeOf for what is no module.
+func (r Reader) scope(object addr) scope { return r.scopeOf(object, false) }
+
+func (r Reader) scopeOf(object addr, isModule bool) scope {
 	s := scope{object: r.Expect(object, r.layout.Type.Scope, "a scope")}
 	// The flags are a Smi, or in later versions a plain number and zero padding.
 	flags := r.scopeSlot(s, 0)
@@ -54,16 +65,29 @@ func (r Reader) scope(object addr) scope {
 		}
 		return at
 	}
-	take(s.locals, s.locals < maxInlineNames)
-	take(1, s.locals >= maxInlineNames)
+	s.moduleCount = take(1, isModule && first > scopeStartSlot && IsSmi(r.scopeSlot(s, first)))
+	s.names = take(s.locals, s.locals < maxInlineNames) + take(1, s.locals >= maxInlineNames)
 	s.properties = take(s.locals, true)
 	take(1, s.flags&savedClassFlag != 0)
 	s.name = take(2, s.flags&functionNameFlags != 0)
 	s.inferredName = take(1, s.flags&inferredNameFlag != 0)
-	if s.start = next; first > scopeStartSlot {
+	if s.start, s.rest = next, next; first > scopeStartSlot {
 		s.start = scopeStartSlot
 	}
 	return s
+}
+
+// span is the scope's place in its script.
+func (r Reader) span(s scope) syntax.Span {
+	return syntax.Span{Start: r.Smi(r.scopeSlot(s, s.start)), End: r.Smi(r.scopeSlot(s, s.start+1))}
+}
+
+// firstSlot is that of the first variable in the scope's contexts.
+func (s scope) firstSlot() int {
+	if s.flags&contextExtensionFlag != 0 {
+		return contextHeaderSlots + 1
+	}
+	return contextHeaderSlots
 }
 
 // scopeName returns the function's own name, or else the one inferred from what it was assigned to.
@@ -88,17 +112,12 @@ func (r Reader) scopeName(s scope) string {
 // assignedCaptures finds the parameters that live in the call's context and may
 // be assigned there. It returns their slots, by parameter.
 func (r Reader) assignedCaptures(s scope) map[int]int {
-	const maxLocals = 1 << 16
-	first := contextHeaderSlots
-	if s.flags&contextExtensionFlag != 0 {
-		first++
-	}
 	slots := map[int]int{}
-	for i := 0; i < min(s.locals, maxLocals) && r.Err() == nil; i++ {
+	for i := 0; i < min(s.locals, maxVariables) && r.Err() == nil; i++ {
 		properties := r.Smi(r.scopeSlot(s, s.properties+i))
 		parameter := properties >> parameterShift & notAParameter
 		if parameter != notAParameter && properties&maybeAssignedFlag != 0 {
-			slots[parameter] = first + i
+			slots[parameter] = s.firstSlot() + i
 		}
 	}
 	return slots

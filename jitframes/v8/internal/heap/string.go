@@ -23,9 +23,11 @@ const (
 const (
 	// maxName bounds a name, in characters, as computed names and data URLs can be of any length.
 	maxName = 4096
-	// maxStringSteps bounds the objects visited for one string.
+	// maxStringSteps bounds the objects visited for one string in a backtrace, and maxOpenedSteps for one that is opened.
 	maxStringSteps = 1024
+	maxOpenedSteps = 1 << 22
 	maxIndirection = 8
+	charsPerRead   = 1 << 20
 
 	surrogateMask, leadSurrogate = 0xfc00, 0xd800
 )
@@ -91,7 +93,6 @@ func (r Reader) excerpt(run charRun, from, limit int) string {
 
 // wholeText reads a run of any length.
 func (r Reader) wholeText(run charRun) string {
-	const charsPerRead = 1 << 20
 	var text strings.Builder
 	for from := 0; from < run.length && r.Err() == nil; {
 		chars := r.chars(run, from, charsPerRead)
@@ -108,18 +109,56 @@ func (r Reader) wholeText(run charRun) string {
 	return text.String()
 }
 
+// units is wholeText in UTF-16.
+func (r Reader) units(run charRun) (units []uint16) {
+	for len(units) < run.length && r.Err() == nil {
+		chars := r.chars(run, len(units), charsPerRead)
+		units = slices.Grow(units, len(chars)/run.width)
+		for i := range len(chars) / run.width {
+			units = append(units, uint16(charAt(chars, i, run.width)))
+		}
+	}
+	return units
+}
+
 // text reads the first limit characters of a string.
-func (r Reader) text(s addr, limit int) string {
+func (r Reader) text(s addr, limit int) string { return r.textWithin(s, limit, maxStringSteps) }
+
+type textKey struct {
+	s     addr
+	limit int
+}
+
+type readText struct {
+	text string
+	err  error
+}
+
+// longText is text for a string that has been asked for, and may have been built a character at a time.
+func (h *Heap) longText(s addr, limit int) (string, error) {
+	read := h.texts.Get(h.Space.Mem, textKey{s, limit}, func() readText {
+		r := h.Reader()
+		return readText{r.textWithin(s, limit, maxOpenedSteps), r.Err()}
+	})
+	return read.text, read.err
+}
+
+func (r Reader) textWithin(s addr, limit, maxSteps int) string {
 	var units []byte // UTF-16, as a surrogate pair may span two pieces
 	pending := []addr{s}
 	for steps := 0; len(pending) > 0 && len(units) < 2*limit && r.Err() == nil; steps++ {
-		if steps == maxStringSteps {
+		if steps == maxSteps {
 			r.Failf("the string %v has too many pieces", s)
 		}
 		piece := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		if r.isString(piece) && r.heap.TypeOf(piece)&representationMask == consString {
-			pending = append(pending, r.Field(piece, r.layout.String.Second), r.Field(piece, r.layout.String.First))
+			first, second := r.Field(piece, r.layout.String.First), r.Field(piece, r.layout.String.Second)
+			whole, head, tail := r.stringLength(piece), r.stringLength(first), r.stringLength(second)
+			if head+tail != whole || first == piece || second == piece {
+				r.Failf("the halves of the string %v do not make it", piece)
+			}
+			pending = append(pending, second, first)
 			continue
 		}
 		run := r.flat(piece)

@@ -23,21 +23,21 @@ func (h *Heap) Value(tagged addr) string {
 	return text
 }
 
-// ValueAt writes the value in a slot of the stack.
-func (h *Heap) ValueAt(slot addr) string {
+// ValueAt returns the value in a slot of the stack.
+func (h *Heap) ValueAt(slot addr) value.Value {
 	tagged, err := h.Space.Mem.Word(slot)
 	if err != nil {
-		return value.Unavailable
+		return unavailable
 	}
-	return h.Value(tagged)
+	return h.Ref(tagged)
 }
 
-// Receiver writes "this". A sloppy function that was passed none gets the global object in its place.
-func (h *Heap) Receiver(tagged addr) string {
-	if h.Is(tagged, h.Layout.Type.GlobalProxy) {
-		return js.Undefined
+// Receiver returns "this". A sloppy function that was passed none gets the global object in its place.
+func (h *Heap) Receiver(tagged addr) value.Value {
+	if h.Is(tagged, h.Layout.Type.GlobalProxy) || h.Is(tagged, h.Layout.Type.Oddball) && h.Value(tagged) == js.Undefined {
+		return value.Text(js.Undefined)
 	}
-	return h.Value(tagged)
+	return h.Ref(tagged)
 }
 
 // objectValue is empty for what is no value of the language.
@@ -66,8 +66,7 @@ func (r Reader) objectValue(object addr) string {
 	case l.Type.Proxy.Is(t):
 		return js.Object("Proxy")
 	case r.isReceiver(object):
-		itsMap := mapOf(r.Reader, object)
-		if class := h.classes.Get(h.Space.Mem, itsMap, func() string { return h.Reader().className(itsMap) }); class != "" {
+		if class := h.class(mapOf(r.Reader, object)); class != "" {
 			return js.Object(class)
 		}
 	}
@@ -110,22 +109,6 @@ func (r Reader) bigIntValue(object addr) string {
 		n.Neg(n)
 	}
 	return js.BigInt(n)
-}
-
-// variable writes what a context's slot holds. A ContextCell boxes a variable that optimised code may rely on.
-func (r Reader) variable(tagged addr) string {
-	const int32Cell, float64Cell = 2, 3
-	l := &r.layout.Cell
-	if !r.heap.Is(tagged, r.layout.Type.Cell) {
-		return r.heap.Value(tagged)
-	}
-	switch number := r.U64(r.At(tagged, l.Number)); r.I32(r.At(tagged, l.State)) {
-	case int32Cell:
-		return js.Number(float64(int32(number)))
-	case float64Cell:
-		return js.Number(math.Float64frombits(number))
-	}
-	return r.heap.Value(r.Field(tagged, l.Value))
 }
 
 // regexpFlags has each flag's bit, in the order in which the language writes them.

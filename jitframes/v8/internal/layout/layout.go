@@ -44,6 +44,7 @@ type Layout struct {
 	Deoptimizer struct{ Input, Content Field }
 
 	objects
+	values
 	compiled
 	Wasm Wasm
 }
@@ -60,6 +61,7 @@ func New(version Version, meta Metadata) *Layout {
 	l.addTypes()
 	l.addObjects()
 	l.addFunctions()
+	l.addValues()
 	l.addCode()
 	l.addWasm()
 	return l

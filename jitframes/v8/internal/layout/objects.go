@@ -79,9 +79,11 @@ func (l *Layout) addObjects() {
 	l.add(&l.Value.SymbolName, "Symbol.name")
 	l.add(&l.Value.RegexpSource, "JSRegExp.source")
 	l.add(&l.Value.RegexpDataSource, "RegExpData.source")
-	l.add(&l.Cell.Value, "ContextCell.tagged_value", l.table.Of(none, none, none, 8))
-	l.add(&l.Cell.State, "ContextCell.state", l.table.Of(none, none, none, 24))
-	l.add(&l.Cell.Number, "ContextCell.double_value", l.table.Of(none, none, none, 32))
+	if l.Type.Cell.Known() {
+		l.add(&l.Cell.Value, "ContextCell.tagged_value", l.orChecked(8))
+		l.add(&l.Cell.State, "ContextCell.state", l.orChecked(24))
+		l.add(&l.Cell.Number, "ContextCell.double_value", l.orChecked(32))
+	}
 
 	l.add(&l.Dictionary.Shift, "bit_field3_is_dictionary_map_shift")
 	l.add(&l.Dictionary.PrefixStart, "namedictionary_prefix_start_index")

@@ -1,0 +1,114 @@
+package heap
+
+import (
+	"math"
+	"math/big"
+	"strconv"
+
+	"github.com/jitbt/jitbt/internal/value"
+	"github.com/jitbt/jitbt/internal/value/js"
+)
+
+const (
+	tracksLengthFlag    = 1       // of a view
+	growableSharedFlags = 16 | 32 // of a buffer
+	maxBufferSize       = 1 << 53
+	// maxTransitions bounds the way back from a map to its constructor's first.
+	maxTransitions = 1 << 11
+)
+
+// A scalar is the type of a typed array's elements.
+type scalar struct {
+	size int
+	show func(bits uint64) string
+}
+
+func unsigned(bits uint64) string { return strconv.FormatUint(bits, 10) }
+
+// scalars goes by constructor, since the numbers of the kinds of elements differ between versions.
+var scalars = map[string]scalar{
+	"Uint8Array": {1, unsigned}, "Uint8ClampedArray": {1, unsigned}, "Uint16Array": {2, unsigned}, "Uint32Array": {4, unsigned},
+	"Int8Array":      {1, func(bits uint64) string { return strconv.Itoa(int(int8(bits))) }},
+	"Int16Array":     {2, func(bits uint64) string { return strconv.Itoa(int(int16(bits))) }},
+	"Int32Array":     {4, func(bits uint64) string { return strconv.Itoa(int(int32(bits))) }},
+	"Float16Array":   {2, func(bits uint64) string { return js.Number(js.Half(uint16(bits))) }},
+	"Float32Array":   {4, func(bits uint64) string { return js.Number(float64(math.Float32frombits(uint32(bits)))) }},
+	"Float64Array":   {8, func(bits uint64) string { return js.Number(math.Float64frombits(bits)) }},
+	"BigInt64Array":  {8, func(bits uint64) string { return js.BigInt(big.NewInt(int64(bits))) }},
+	"BigUint64Array": {8, func(bits uint64) string { return js.BigInt(new(big.Int).SetUint64(bits)) }},
+}
+
+// scalarOf finds the built-in constructor, which the map of a subclass has too.
+func (r Reader) scalarOf(array addr) scalar {
+	maker := mapOf(r.Reader, array)
+	for i := 0; i < maxTransitions && r.heap.Is(maker, r.layout.Type.Map); i++ {
+		maker = r.Field(maker, r.layout.Object.Constructor)
+	}
+	f := r.heap.Function(r.sharedOf(maker))
+	s, known := scalars[f.Name]
+	if !known || !f.IsBuiltin() {
+		r.Failf("the typed array %v is of an unknown kind", array)
+		s.size = 1
+	}
+	return s
+}
+
+func (r Reader) openTypedArray(array addr, c *value.Contents) {
+	l := &r.layout.View
+	// A small one lies in the heap, and then External is an offset from Base.
+	r.openScalars(r.scalarOf(array), r.Word(r.At(array, l.External))+r.Field(array, l.Base), r.viewSize(array), c)
+}
+
+// openBytes opens an ArrayBuffer or a DataView.
+func (r Reader) openBytes(object addr, c *value.Contents) {
+	l, bytes := r.layout, scalars["Uint8Array"]
+	if r.heap.Is(object, l.Class.Buffer) {
+		r.openScalars(bytes, r.Word(r.At(object, l.Buffer.Data)), r.bufferSize(object), c)
+		return
+	}
+	data := r.Word(r.At(r.Field(object, l.View.Buffer), l.Buffer.Data))
+	r.openScalars(bytes, data+r.Word(r.At(object, l.View.Offset)), r.viewSize(object), c)
+}
+
+func (r Reader) openScalars(s scalar, data addr, size uint64, c *value.Contents) {
+	if size > maxBufferSize {
+		r.Failf("no buffer has %d bytes", size)
+	}
+	h := r.heap
+	c.Length = int(size) / s.size
+	c.Element = func(index int) value.Value {
+		r := h.Reader()
+		return r.orUnavailable(value.Text(s.show(r.Uint(data+addr(index*s.size), s.size))))
+	}
+}
+
+func (r Reader) bufferFlags(buffer addr) int {
+	return int(r.U32(r.At(r.Expect(buffer, r.layout.Class.Buffer, "a buffer"), r.layout.Buffer.Flags)))
+}
+
+func (r Reader) bufferSize(buffer addr) uint64 {
+	switch flags := r.bufferFlags(buffer); {
+	case flags&r.Get(r.layout.Buffer.DetachedMask) != 0:
+		return 0
+	case flags&growableSharedFlags == growableSharedFlags:
+		r.Failf("the size of a shared buffer that can grow is kept outside the heap")
+	}
+	return r.U64(r.At(buffer, r.layout.Buffer.Size))
+}
+
+// viewSize is zero if the buffer has been detached, or has shrunk from under the view.
+func (r Reader) viewSize(view addr) uint64 {
+	l := &r.layout.View
+	buffer, offset, size := r.Field(view, l.Buffer), r.U64(r.At(view, l.Offset)), r.U64(r.At(view, l.Size))
+	tracks := r.U32(r.At(view, l.Flags))&tracksLengthFlag != 0
+	if !tracks && r.bufferFlags(buffer)&growableSharedFlags == growableSharedFlags {
+		return size
+	}
+	switch whole := r.bufferSize(buffer); {
+	case offset > whole, !tracks && size > whole-offset:
+		return 0
+	case tracks:
+		return whole - offset
+	}
+	return size
+}
