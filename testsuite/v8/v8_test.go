@@ -2,7 +2,6 @@
 package v8
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -62,13 +61,19 @@ func runScriptsOnNodes(t *testing.T, topic string, versions ...string) {
 	t.Parallel()
 	for _, version := range versions {
 		t.Run(version, func(t *testing.T) {
-			harness.Run(t, topic, "NODE="+harness.RequireNode(t, version), "MAGLEV="+maglevScene[version])
+			harness.Run(t, topic, "NODE="+harness.RequireNode(t, version), "MAGLEV="+maglevScene[version], "TIERS="+tiers[version])
 		})
 	}
 }
 
 // The earlier versions are built without Maglev.
 var maglevScene = map[string]string{"24": "maglev", "26": "maglev"}
+
+// Without a table, optimised code has no records that can be read.
+var tiers = map[string]string{
+	"20": "ignition,sparkplug,turbofan", "22": "ignition,sparkplug,turbofan", "24": "ignition,sparkplug,maglev,turbofan",
+	"25": "ignition,sparkplug", "26": "ignition,sparkplug,maglev,turbofan",
+}
 
 func tour(s *harness.Script, args []string) {
 	args, _ = harness.CutFlag(args, "") // an empty $MAGLEV
@@ -130,17 +135,8 @@ var tracePosition = regexp.MustCompile(`(?m):([1-9]\d*:\d+)$`)
 
 // checkColumns compares the positions of report's callers, in JSON, with those in V8's trace.
 func checkColumns(s *harness.Script, report, trace string) {
-	var process struct {
-		Threads []struct {
-			Frames []struct {
-				Function, Runtime, Kind string
-				Line, Column            int
-			}
-		}
-	}
-	s.Check(json.Unmarshal([]byte(report), &process))
 	var got, want []string
-	for _, f := range process.Threads[0].Frames {
+	for _, f := range firstThread(s, report) {
 		if f.Function == "report" {
 			got = nil
 		} else if f.Runtime == "v8" && f.Kind != "wasm" && f.Line > 0 {

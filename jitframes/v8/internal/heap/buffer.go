@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	tracksLengthFlag    = 1       // of a view
-	growableSharedFlags = 16 | 32 // of a buffer
-	maxBufferSize       = 1 << 53
+	tracksLengthFlag, mayShrinkFlag = 1, 2    // of a view
+	growableSharedFlags             = 16 | 32 // of a buffer
+	maxBufferSize                   = 1 << 53
 	// maxTransitions bounds the way back from a map to its constructor's first.
 	maxTransitions = 1 << 11
 )
@@ -100,9 +100,10 @@ func (r Reader) bufferSize(buffer addr) uint64 {
 func (r Reader) viewSize(view addr) uint64 {
 	l := &r.layout.View
 	buffer, offset, size := r.Field(view, l.Buffer), r.U64(r.At(view, l.Offset)), r.U64(r.At(view, l.Size))
-	tracks := r.U32(r.At(view, l.Flags))&tracksLengthFlag != 0
-	if !tracks && r.bufferFlags(buffer)&growableSharedFlags == growableSharedFlags {
-		return size
+	flags := r.U32(r.At(view, l.Flags))
+	tracks := flags&tracksLengthFlag != 0
+	if !tracks && flags&mayShrinkFlag == 0 && r.bufferFlags(buffer)&r.Get(r.layout.Buffer.DetachedMask) == 0 {
+		return size // the buffer of one that lies in the heap is empty
 	}
 	switch whole := r.bufferSize(buffer); {
 	case offset > whole, !tracks && size > whole-offset:

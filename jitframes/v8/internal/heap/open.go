@@ -44,7 +44,7 @@ func (v ref) Open() (contents value.Contents) {
 		return contents
 	}
 	if err := r.check(func() { r.open(v.tagged, &contents) }); err != nil {
-		return value.Contents{Class: contents.Class, Fields: func(func(string, value.Value) bool) error { return err }}
+		return value.Contents{Class: v.heap.class(mapOf(v.heap.Space.Mem.Reader(), v.tagged)), Fields: func(func(string, value.Value) bool) error { return err }}
 	}
 	return contents
 }

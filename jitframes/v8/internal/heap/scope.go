@@ -65,7 +65,9 @@ func (r Reader) scopeOf(object addr, isModule bool) scope {
 		}
 		return at
 	}
-	s.moduleCount = take(1, isModule && first > scopeStartSlot && IsSmi(r.scopeSlot(s, first)))
+	// A Smi here is that count, unless it can be the first of just two, the start and the end.
+	isSmi := func(n int) bool { return IsSmi(r.scopeSlot(s, first+n)) }
+	s.moduleCount = take(1, isModule && isSmi(0) && (first > scopeStartSlot || s.locals > 0 || isSmi(2)))
 	s.names = take(s.locals, s.locals < maxInlineNames) + take(1, s.locals >= maxInlineNames)
 	s.properties = take(s.locals, true)
 	take(1, s.flags&savedClassFlag != 0)

@@ -43,7 +43,7 @@ func (l *Layout) addTypes() {
 	l.add(&t.Number, "HEAP_NUMBER_TYPE")
 	l.add(&t.Oddball, "ODDBALL_TYPE")
 	l.add(&t.Symbol, "SYMBOL_TYPE")
-	l.add(&t.BigInt, "BIGINT_TYPE", l.table.Of(129))
+	l.add(&t.BigInt, "BIGINT_TYPE", l.after("SYMBOL_TYPE", 1))
 	l.add(&t.Proxy, "JS_PROXY_TYPE")
 	l.add(&t.GlobalProxy, "JS_GLOBAL_PROXY_TYPE")
 	l.add(&t.Cell, "CONTEXT_CELL_TYPE")
