@@ -34,6 +34,7 @@
 //
 // # Packages
 //
-// This one knows frames. Below it, layout has each build's offsets, heap reads objects, and
-// code and wasm say which calls an instruction stands for. Without a layout the chain is still walked.
+// This one knows frames. Below it, layout has each build's offsets, heap reads objects and variables,
+// syntax finds declarations in source, and code and wasm say which calls an instruction stands
+// for. Without a layout the chain is still walked.
 package v8

@@ -18,11 +18,14 @@ func TestVersionsValuesV8(t *testing.T) { runScriptsOnNodes(t, "values", "22", "
 //	prints FILE
 //		Check jitbt print. Each line of FILE has a function, a colon, a path, a tab and the
 //		value's text. A text that starts with ~ is a pattern, which an error may match too.
+//	listed FUNCTION PATTERN
+//		Check that jitbt list shows a line like this for that function's call.
 //	tiervariables REPORT WANT INSPECTED
 //		Check the calls of captures.js in a JSON report. Those of each of $TIERS must have the
 //		variables in WANT, and these the values that V8's debugger has given.
 func init() {
 	harness.Commands["prints"] = prints
+	harness.Commands["listed"] = listed
 	harness.Commands["tiervariables"] = tierVariables
 }
 
@@ -45,6 +48,12 @@ func prints(s *harness.Script, args []string) {
 	if selected == "" || wrong != nil {
 		s.Fatalf("wrong values:\n%s", strings.Join(wrong, "\n"))
 	}
+}
+
+func listed(s *harness.Script, args []string) {
+	s.Usage(len(args) == 2, "listed FUNCTION PATTERN")
+	selectCall(s, args[0])
+	s.GDB.Expect("jitbt list", "(?m)"+args[1])
 }
 
 func selectCall(s *harness.Script, function string) {

@@ -21,10 +21,12 @@ class Derived extends Base {
   constructor(next) { super(); const arrow = () => next(this, Derived); arrow(); }
 }
 function plain(next) { return next(); }
+function shadows(next, n) { for (let n = 15; ;) return next(); }
 function hidesThis(next) { () => this; return (function () { const bare = () => next(); return bare(); })(); }
 function defaulted(next, n = 12, { m } = { m: 13 }) { n++; () => [n, m]; return next(); }
 function inModule(next) { const vm = 'on the stack'; return own + vm + next(); }
 function* generator(next) { let paused = 14; () => paused; yield; paused++; next(); }
-[...script, bundled, (next) => new Derived(next), hidesThis.bind({}), defaulted, inModule, (next) => [...generator(next)], plain]
+[...script, bundled, (next) => new Derived(next), hidesThis.bind({}), defaulted, inModule, (next) => [...generator(next)], plain,
+  (next) => shadows(next, 16)]
   .reduce((inner, link) => link.bind(null, inner), () => writeSync(1, 'stop\n'))();
 export const late = vm;

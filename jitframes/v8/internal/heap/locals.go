@@ -69,7 +69,8 @@ func (h *Heap) Locals(call Standing) ([]value.Variable, error) {
 	if l.at = l.own; call.Place.Err == nil && l.own.Start <= call.Place.Offset && call.Place.Offset < l.own.End {
 		l.at = syntax.Span{Start: call.Place.Offset, End: call.Place.Offset + 1}
 	}
-	if l.addAll(call); l.Err() != nil {
+	l.addAll(call)
+	if l.hideFormals(); l.Err() != nil {
 		return l.variables, l.Err()
 	}
 	return l.variables, errUnnamed
@@ -100,9 +101,27 @@ func (l *listing) addAll(call Standing) {
 	}
 	for _, c := range l.chain(start, outer) {
 		if l.Err() != nil {
-			return
+			break
 		}
 		l.add(c)
+	}
+}
+
+// hideFormals adds a variable without a value for each formal whose name a block may have taken for one on the stack.
+func (l *listing) hideFormals() {
+	sig := l.heap.signatureOf(l.function)
+	if sig == nil || l.function.isTop {
+		return
+	}
+	functions := l.declared.Declaring(syntax.Function, l.at)
+	isBlock := func(s syntax.Span) bool {
+		return s.Start > l.own.Start && s.End < l.own.End && !slices.Contains(functions, s)
+	}
+	for _, f := range sig.formals {
+		listed := slices.ContainsFunc(l.variables, func(v value.Variable) bool { return v.Name == f.name })
+		if !listed && slices.ContainsFunc(l.declared.Declaring(f.name, l.at), isBlock) {
+			l.variables = slices.Insert(l.variables, 0, value.Variable{Name: f.name, Value: unavailable})
+		}
 	}
 }
 
