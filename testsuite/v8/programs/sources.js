@@ -8,7 +8,7 @@ const links = [
   run(text('shifted'), 'page.html', { lineOffset: 10, columnOffset: 20 }),
   run(`\r\n  ${text('below')}`, 'page.html', { lineOffset: 30, columnOffset: 20 }),
   run(`${text('renamed')}\n//# sourceURL=own.js`, 'page.html', { lineOffset: 50, columnOffset: 20 }),
-  run(`\n${padding}'😀';${text('minified')}`, 'min.js'),
+  run(`${padding}\n'😀';${text('wide')}`, 'wide.js'),
   run(`cut${text('sliced')}off`.slice(3, -3), 'sliced.js'),
   run(Buffer.from(`/* café */${text('external')}\n${padding.repeat(400)}`, 'latin1').toString('latin1'), 'external.js'),
   (0, eval)(`${text('evaluated')}\n//# sourceURL=eval.js`),

@@ -26,7 +26,7 @@ const (
 )
 
 var (
-	errUnnamed = unwind.Caveatf("V8 names only the variables that closures capture")
+	errUnnamed = unwind.Caveatf("V8 names only captured variables")
 	errWith    = errors.New("a with statement may hide the outer ones")
 )
 
