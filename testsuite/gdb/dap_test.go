@@ -8,6 +8,7 @@ import (
 	"net/textproto"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -143,4 +144,73 @@ func TestVersionsDebugAdapter(t *testing.T) {
 	var report struct{ Result string }
 	c.call("evaluate", dapObject{"expression": "jitbt bt --json", "context": "repl"}, &report)
 	harness.CheckView(t, "stackTrace", frames, harness.ParseJSON(t, report.Result)[0].Frames)
+}
+
+type dapVariable struct {
+	Name, Value        string
+	VariablesReference int
+}
+
+// open lists the parts of the variable with this name.
+func (c *dapClient) open(among []dapVariable, name string) []dapVariable {
+	c.Helper()
+	at := slices.IndexFunc(among, func(v dapVariable) bool { return v.Name == name })
+	if at < 0 || among[at].VariablesReference == 0 {
+		c.Fatalf("%s cannot be opened in %v", name, among)
+	}
+	var reply struct{ Variables []dapVariable }
+	c.call("variables", dapObject{"variablesReference": among[at].VariablesReference}, &reply)
+	return reply.Variables
+}
+
+func TestVersionsDebugAdapterOpensObjects(t *testing.T) {
+	t.Parallel()
+	harness.RequirePlugin(t)
+	gdb := sampler.Installed("gdb-18", "bin/gdb")
+	skip.Without(t, gdb, "/usr/bin/python3")
+
+	c, program := startDAP(t, gdb), harness.Program("cart.py")
+	c.request("initialize", dapObject{"adapterID": "test"})
+	c.await("initialized", nil)
+	c.request("launch", dapObject{"program": "/usr/bin/python3", "args": []string{program}})
+	c.request("configurationDone", dapObject{})
+	var stopped struct{ ThreadID int }
+	c.await("stopped", &stopped)
+
+	type frame struct {
+		ID, Line int
+		Name     string
+		Source   struct{ Path string }
+	}
+	var trace struct{ StackFrames []frame }
+	c.call("stackTrace", dapObject{"threadId": stopped.ThreadID}, &trace)
+	// An editor lists every thread before the user clicks on a frame.
+	var all struct{ Threads []struct{ ID int } }
+	c.call("threads", dapObject{}, &all)
+	for _, thread := range all.Threads {
+		c.call("stackTrace", dapObject{"threadId": thread.ID}, nil)
+	}
+	// It is the second call in its machine frame.
+	at := slices.IndexFunc(trace.StackFrames, func(f frame) bool { return f.Name == "checkout [python]" })
+	if at < 0 || trace.StackFrames[at].Source.Path != program || trace.StackFrames[at].Line != 11 || len(all.Threads) != 2 {
+		t.Fatalf("got %v and the threads %v", trace, all)
+	}
+	var reply struct{ Scopes []dapVariable }
+	c.call("scopes", dapObject{"frameId": trace.StackFrames[at].ID}, &reply)
+
+	order := c.open(c.open(reply.Scopes, "Arguments"), "order")
+	item := c.open(c.open(c.open(c.open(order, `["self"]`), `["self"]`), `["items"]`), "[0]")
+	if want := []dapVariable{{`["sku"]`, `"A-1"`, 0}, {`["count"]`, "2", 0}}; !slices.Equal(item, want) {
+		t.Errorf("got %v", item)
+	}
+	first := c.open(c.open(reply.Scopes, "Locals"), "many")
+	if second := c.open(first, "..."); len(first) != 201 || first[199].Value != "199" || second[0] != (dapVariable{"[200]", "200", 0}) {
+		t.Errorf("got %v, and then %v", first, second)
+	}
+	// The console must not follow the cycle.
+	var report struct{ Result string }
+	c.call("evaluate", dapObject{"expression": "bt -frame-arguments all -full", "context": "repl"}, &report)
+	if !strings.Contains(report.Result, "many = list(1000000) {0, 1,") {
+		t.Errorf("got %s", report.Result)
+	}
 }

@@ -18,3 +18,5 @@ func TestGDBInterpreter(t *testing.T) { harness.Run(t, "interpreter") }
 
 // gdb 18 cannot itself read a core that has been removed, so this is not run under it.
 func TestCoreFile(t *testing.T) { harness.Run(t, "core") }
+
+func TestGDBInspect(t *testing.T) { harness.Run(t, "inspect", "NODE="+harness.RequireNode(t, "20")) }
