@@ -103,8 +103,7 @@ func benchPythonScaling(w *workspace) ([]comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Start-up is too small a part of these runs to make up for noise.
-	linear := atMostTimes(10 * 1.2)
+	linear := atMostTimes(10)
 	var failures []error
 	stacks := func(threads, depth int) measurement {
 		c, err := w.startCrowd(python, threads, depth, 0)
