@@ -43,7 +43,7 @@ func (l *Layout) addTypes() {
 	l.add(&t.Number, "HEAP_NUMBER_TYPE")
 	l.add(&t.Oddball, "ODDBALL_TYPE")
 	l.add(&t.Symbol, "SYMBOL_TYPE")
-	l.add(&t.BigInt, "BIGINT_TYPE", l.table.Of(129))
+	l.add(&t.BigInt, "BIGINT_TYPE", l.after("SYMBOL_TYPE", 1))
 	l.add(&t.Proxy, "JS_PROXY_TYPE")
 	l.add(&t.GlobalProxy, "JS_GLOBAL_PROXY_TYPE")
 	l.add(&t.Cell, "CONTEXT_CELL_TYPE")
@@ -79,9 +79,11 @@ func (l *Layout) addObjects() {
 	l.add(&l.Value.SymbolName, "Symbol.name")
 	l.add(&l.Value.RegexpSource, "JSRegExp.source")
 	l.add(&l.Value.RegexpDataSource, "RegExpData.source")
-	l.add(&l.Cell.Value, "ContextCell.tagged_value", l.table.Of(none, none, none, 8))
-	l.add(&l.Cell.State, "ContextCell.state", l.table.Of(none, none, none, 24))
-	l.add(&l.Cell.Number, "ContextCell.double_value", l.table.Of(none, none, none, 32))
+	if l.Type.Cell.Known() {
+		l.add(&l.Cell.Value, "ContextCell.tagged_value", l.orChecked(8))
+		l.add(&l.Cell.State, "ContextCell.state", l.orChecked(24))
+		l.add(&l.Cell.Number, "ContextCell.double_value", l.orChecked(32))
+	}
 
 	l.add(&l.Dictionary.Shift, "bit_field3_is_dictionary_map_shift")
 	l.add(&l.Dictionary.PrefixStart, "namedictionary_prefix_start_index")
