@@ -27,7 +27,10 @@ func TestVersionsVariables(t *testing.T) { runScriptsOnFirefoxes(t, "variables_x
 //		Check each line PATH = VALUE of the file against jitbt print. * stands for any text.
 //	sources
 //		Check the text and the position of each call of sources.js.
+//	listall
+//		List the line of each script call. They are stdout.
 func init() {
+	harness.Commands["listall"] = listAll
 	harness.Commands["columns"] = columns
 	harness.Commands["locals"] = locals
 	harness.Commands["prints"] = prints
@@ -134,4 +137,11 @@ func sources(s *harness.Script, _ []string) {
 	s.GDB.Run("jitbt down 3")
 	s.GDB.Expect("jitbt list 26556", `26556\t// end\n`)
 	s.GDB.Run("jitbt down 3")
+}
+
+func listAll(s *harness.Script, _ []string) {
+	for range scriptCalls(s, "") {
+		s.GDB.Run("jitbt up")
+		fmt.Fprintln(s.Stdout(), s.GDB.Expect("jitbt list .", `(?m)^=> .*`)[0])
+	}
 }

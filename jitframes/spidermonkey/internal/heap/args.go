@@ -63,7 +63,7 @@ func (f Frame) args() []value.Variable {
 	// The signature may have been read for another closure, which a damaged one contradicts.
 	if sig == nil || len(sig.formals) != c.Formals {
 		// The slots may be stale copies of formals that live elsewhere.
-		return js.Args(value.Text(value.Unavailable), c.Formals, func(int) (string, value.Value) { return "", value.Text(value.Unavailable) })
+		return js.Args(value.Text(value.Unavailable), max(c.Formals, actuals), func(int) (string, value.Value) { return "", value.Text(value.Unavailable) })
 	}
 	count, rest := max(c.Formals, actuals), -1
 	if sig.hasRest {

@@ -43,8 +43,10 @@ type source struct {
 	mem    *target.Memory
 	layout *layout.Layout
 	at     addr
-	// first is the earliest of its scripts that has been met. It tells where the text stands in its file.
-	first extent
+	// first and last are the earliest and the latest of its scripts that were met in a
+	// generation of memory. Each tells where the text stands in its file.
+	first, last extent
+	generation  uint64
 	// chunk is the last that isLongAt has inflated. A source's text never changes.
 	chunk      []byte
 	chunkIndex int
@@ -61,10 +63,16 @@ func (all *Sources) handle(v *process.View, r *target.Reader, at addr, script ex
 		if all.known == nil || len(all.known) == maxKnown {
 			all.known = map[sourceKey]*source{}
 		}
-		s = &source{mem: v.Mem, layout: v.Layout, at: at, first: script}
+		s = &source{mem: v.Mem, layout: v.Layout, at: at, first: script, last: script}
 		all.known[key] = s
-	} else if script.start < s.first.start {
+	}
+	switch {
+	case s.generation != v.Mem.Generation():
+		s.first, s.last, s.generation = script, script, v.Mem.Generation()
+	case script.start < s.first.start:
 		s.first = script
+	case script.start > s.last.start:
+		s.last = script
 	}
 	return s
 }
@@ -95,7 +103,7 @@ func (s *source) stored(r *target.Reader) storedText {
 	if t.isCompressed {
 		units = r.U64(l.TextLength.At(r, s.at))
 	}
-	if units < uint64(s.first.end) || s.first.start > s.first.end || stored>>target.UserBits != 0 {
+	if units < uint64(max(s.first.end, s.last.end, s.last.start)) || stored>>target.UserBits != 0 {
 		r.Fail(errSourceDamaged)
 	} else if units > unwind.MaxSource {
 		r.Failf("the script has over %d characters", unwind.MaxSource)
@@ -158,6 +166,9 @@ func (s *source) Text() (unwind.SourceText, error) {
 	}
 	before := t.decode(units[:s.first.start*t.unit])
 	text := unwind.SourceText{Text: t.decode(units), LineOffset: s.first.line - 1 - countLines(before)}
+	if s.last.line-1-countLines(t.decode(units[:s.last.start*t.unit])) != text.LineOffset {
+		return unwind.SourceText{}, errSourceDamaged
+	}
 	if !strings.ContainsAny(before, lineBreaks) {
 		text.ColumnOffset = max(0, s.first.column-s.layout.Notes.Origin-len(utf16.Encode([]rune(before))))
 	}

@@ -70,7 +70,10 @@ func TestSourceInEveryForm(t *testing.T) {
 
 func TestSourceThatCannotBeReadSaysWhy(t *testing.T) {
 	whole := compress([]byte("text"))
+	contradicted := sourceOf(0, 4, whole, extent{line: 1})
+	contradicted.last = extent{start: 2, end: 3, line: 2}
 	for want, s := range map[string]*source{
+		"source is damaged, or":  contradicted,
 		"discarded":              sourceOf(missingForm, 0, nil, extent{}),
 		"program that embeds it": sourceOf(firstRetrievableForm, 0, nil, extent{}),
 		"not laid out":           sourceOf(0, 4, whole, extent{end: 5}),

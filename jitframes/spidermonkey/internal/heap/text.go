@@ -53,7 +53,8 @@ func (h *Heap) anyString(r *target.Reader, at addr, limit, steps int) (start str
 		part := pending[len(pending)-1]
 		if pending = pending[:len(pending)-1]; int(cellHeader(r, part))&l.LinearFlag.Get(r) == 0 {
 			left, right := r.Word(part+ropeLeft), r.Word(part+ropeRight)
-			if lengthOf(left)+lengthOf(right) != lengthOf(part) {
+			// Each half is shorter than the whole, so a ring soon shows.
+			if a, b := lengthOf(left), lengthOf(right); a == 0 || b == 0 || a+b != lengthOf(part) {
 				r.Failf("the rope at %v is damaged", part)
 			}
 			pending = append(pending, right, left)

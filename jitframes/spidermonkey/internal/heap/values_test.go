@@ -42,12 +42,13 @@ func TestDamagedValuesSaySo(t *testing.T) {
 		heap []byte
 		want string
 	}{
-		"sound string":      {typeString, heapOf(1<<32|flat, 'a'), `"a"`},
-		"moved string":      {typeString, heapOf(1<<32|flat|forwardedBit, 'a'), value.Unavailable},
-		"rope of itself":    {typeString, heapOf(9<<32, heapAt, heapAt), value.Unavailable},
-		"rope without half": {typeString, heapOf(9<<32, heapAt+24, 0, 1<<32|flat, 'a'), value.Unavailable},
-		"unreadable object": {TypeObject, nil, value.Unavailable},
-		"endless bigint":    {typeBigInt, heapOf(1<<63, heapAt), value.Unavailable},
+		"sound string":         {typeString, heapOf(1<<32|flat, 'a'), `"a"`},
+		"moved string":         {typeString, heapOf(1<<32|flat|forwardedBit, 'a'), value.Unavailable},
+		"rope of itself":       {typeString, heapOf(9<<32, heapAt, heapAt), value.Unavailable},
+		"empty rope of itself": {typeString, heapOf(0, heapAt, heapAt), value.Unavailable},
+		"rope without half":    {typeString, heapOf(9<<32, heapAt+24, 0, 1<<32|flat, 'a'), value.Unavailable},
+		"unreadable object":    {TypeObject, nil, value.Unavailable},
+		"endless bigint":       {typeBigInt, heapOf(1<<63, heapAt), value.Unavailable},
 	} {
 		if got := viewOfHeap(test.heap).show(Box(test.kind, heapAt)); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
