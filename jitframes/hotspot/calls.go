@@ -44,9 +44,15 @@ func (r *runtime) CallsAt(at *unwind.Frame) []unwind.Call {
 
 // withVariables gives a scope to each call whose method is known.
 func (f *frame) withVariables(at siteCalls) []unwind.Call {
+	if f.namesOnly {
+		return at.calls
+	}
+	if f.chunk.At != 0 {
+		f = new(*f) // a frame in the heap holds only until the next
+	}
 	for i, s := range at.scopes {
-		if at.calls[i].Function != "" && !f.namesOnly {
-			at.calls[i].Scope = &callScope{*f, s}
+		if at.calls[i].Function != "" {
+			at.calls[i].Scope = &callScope{f, s}
 		}
 	}
 	return at.calls

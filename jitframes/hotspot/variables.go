@@ -21,8 +21,7 @@ var (
 
 // A callScope is the unwind.LocalScope of a Java call.
 type callScope struct {
-	// frame is a copy, since a frame in the heap holds only until the next.
-	frame frame
+	frame *frame
 	scope
 }
 
@@ -101,7 +100,7 @@ func (f *frame) wordValue(holds bytecode.Type, word addr) value.Value {
 
 // interpretedValue counts down from the first argument. A long or a double is in the second of its slots.
 func (s *callScope) interpretedValue(at position, v variable) value.Value {
-	f := &s.frame
+	f := s.frame
 	if !f.hasLocals {
 		return unavailable
 	}

@@ -35,7 +35,7 @@ func fits(form frameinfo.Form, kind bytecode.Kind) bool {
 }
 
 func (s *callScope) compiledValue(at position, v variable) value.Value {
-	f, r, kind := &s.frame, s.frame.runtime, v.holds.Kind()
+	f, r, kind := s.frame, s.frame.runtime, v.holds.Kind()
 	if f.interrupted || !s.isRecorded {
 		return unavailable
 	}
@@ -133,7 +133,7 @@ func (r *runtime) oopMapFrom(in reader, b *blob, pc addr) oopMap {
 // wrapperValue is for the wrapper of a native method, which keeps only references, so that C can be given their addresses.
 // Its map has those that came in registers, then the class of a static method, and then those in its caller's frame.
 func (s *callScope) wrapperValue(at position, v variable) value.Value {
-	f, r := &s.frame, s.frame.runtime
+	f, r := s.frame, s.frame.runtime
 	if v.holds.Kind() != bytecode.Reference {
 		return optimizedOut
 	}

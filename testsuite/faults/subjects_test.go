@@ -124,6 +124,7 @@ func java(major string) suite {
 		{build: build, command: java + "Tree", StopPlan: atRandom},
 		{command: java + "Library", StopPlan: atRandom, slow: true},
 		{command: tour + "Report,Tiers,Osr,Deopt,Handles,Jni,Initialisers,Names", stops: 1},
+		{build: javac + `-g "$T"/hotspot/programs/values/*.java`, command: java + "-Xmx96m Kinds", stops: 1},
 	}
 	if major != "17" {
 		subjects[0].build += ` "$T"/hotspot/programs/modern/*.java`

@@ -1,19 +1,21 @@
-/* The native methods of Variables and Debugged. For the latter it is also an agent. */
+/* The native methods of Variables and Debugged. It can also be loaded as an agent. */
 #include <jvmti.h>
 #include <stdlib.h>
 
 static jvmtiEnv *tool;
 
-JNIEXPORT void Java_Variables_callBack(JNIEnv *env, jclass class) {
-  (*env)->CallStaticVoidMethod(env, class, (*env)->GetStaticMethodID(env, class, "calledBack", "()V"));
-}
-
 static void check(jvmtiError error) {
   if (error != JVMTI_ERROR_NONE) exit(error);
 }
 
+/* As an agent, it first sets a breakpoint, which replaces an opcode in a caller. */
+JNIEXPORT void Java_Variables_callBack(JNIEnv *env, jclass class) {
+  if (tool) check((*tool)->SetBreakpoint(tool, (*env)->GetStaticMethodID(env, class, "pathsFrame", "(LVariables;I)V"), 0));
+  (*env)->CallStaticVoidMethod(env, class, (*env)->GetStaticMethodID(env, class, "calledBack", "()V"));
+}
+
 JNIEXPORT jint Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
-  jvmtiCapabilities wanted = {.can_access_local_variables = 1, .can_suspend = 1};
+  jvmtiCapabilities wanted = {.can_access_local_variables = 1, .can_suspend = 1, .can_generate_breakpoint_events = 1};
   (*vm)->GetEnv(vm, (void **)&tool, JVMTI_VERSION_1_2);
   return (*tool)->AddCapabilities(tool, &wanted);
 }
