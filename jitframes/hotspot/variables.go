@@ -94,6 +94,11 @@ func (f *frame) wordValue(holds bytecode.Type, word addr) value.Value {
 		if f.chunk.At != 0 && hasNarrowReferences(h, f.chunk) {
 			return h.Narrow(uint32(word))
 		}
+		if f.chunk.At == 0 && h.FramesLag() {
+			if thread, found := f.runtime.javaThreads().Find(f.sp); found {
+				return h.InFrame(word, thread.Value, f.sp)
+			}
+		}
 		return h.Root(word)
 	})
 }

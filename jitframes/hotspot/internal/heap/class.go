@@ -27,7 +27,27 @@ type Class struct {
 type askedField struct {
 	name  string
 	field *Field
-	err   error
+	outcome
+}
+
+// An outcome keeps how some work failed, so that each user of its result meets that too.
+type outcome struct{ err, fault error }
+
+// attempt gives work a reader of its own.
+func (h *Heap) attempt(work func(Reader)) (o outcome) {
+	o.fault = h.mem.Probe(func() {
+		own := h.Reader()
+		work(own)
+		o.err = own.Err()
+	})
+	return o
+}
+
+func (h Reader) meet(o *outcome) {
+	if o.err != nil {
+		h.Fail(o.err)
+		h.heap.mem.NoteFault(o.fault)
+	}
 }
 
 // IsArray reports whether its objects are arrays. The second letter of Name is then the type of their elements.
@@ -75,15 +95,15 @@ func (h Reader) Lineage(c *Class) iter.Seq[*Class] {
 func (h Reader) Field(c *Class, name string) *Field {
 	for i := range c.asked {
 		if asked := &c.asked[i]; asked.name == name {
-			h.Fail(asked.err)
+			h.meet(&asked.outcome)
 			return asked.field
 		}
 	}
-	own := h.heap.Reader()
-	field := own.findField(c, name)
-	c.asked = append(c.asked, askedField{name, field, own.Err()})
-	h.Fail(own.Err())
-	return field
+	asked := askedField{name: name}
+	asked.outcome = h.heap.attempt(func(own Reader) { asked.field = own.findField(c, name) })
+	c.asked = append(c.asked, asked)
+	h.meet(&asked.outcome)
+	return asked.field
 }
 
 func (h Reader) findField(c *Class, name string) *Field {

@@ -20,7 +20,7 @@ type Field struct {
 
 type fieldList struct {
 	fields []Field
-	err    error
+	outcome
 }
 
 // A fieldRecord has the indexes of a field's name and type.
@@ -32,10 +32,11 @@ type fieldRecord struct {
 // Declared lists a class's own fields, in the order of its source.
 func (h Reader) Declared(c *Class) []Field {
 	if c.declared == nil {
-		in := h.heap.vmReader()
-		c.declared = &fieldList{readFields(in, c), in.Err()}
+		list := new(fieldList)
+		list.outcome = h.heap.attempt(func(own Reader) { list.fields = readFields(own.Reader, c) })
+		c.declared = list
 	}
-	h.Fail(c.declared.err)
+	h.meet(&c.declared.outcome)
 	return c.declared.fields
 }
 

@@ -26,6 +26,8 @@ type Heap struct {
 	formats     target.Memo[*format]
 	forwardings target.Memo[*forwardings]
 	classes     target.Cache[addr, *Class]
+	// watermarkField is an offset in a JavaThread, or zero until it has been found. It holds for every stop.
+	watermarkField addr
 }
 
 // New returns the heap of a JVM that has started.

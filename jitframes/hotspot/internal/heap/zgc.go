@@ -90,8 +90,7 @@ func (h Reader) remap(reference addr) addr {
 	return object - offset + h.forward(generation, offset)
 }
 
-// rootUnderZGC allows for a frame's being brought up to date only when it is next used or marked. With
-// generations nothing in the reference says whether that has happened. So it must be clear from the pages.
+// rootUnderZGC is for a reference whose colour may not be known. It must then be clear from the pages whether it is up to date.
 func (h Reader) rootUnderZGC(reference addr) addr {
 	c := h.colours
 	// The frames of a parked virtual thread are given colours by the first collection that meets them.
