@@ -30,8 +30,8 @@ func (s *Script) locate(offset int) (location, error) {
 	if offset < 0 || offset > s.source.length {
 		return location{}, fmt.Errorf("position %d is outside the script", offset)
 	}
-	if offset == s.lastOffset && s.last.line != 0 {
-		return s.last, nil
+	if at, known := s.located[offset]; known {
+		return at, nil
 	}
 	r := s.heap.Reader()
 	line := s.line(r, offset)
@@ -47,7 +47,7 @@ func (s *Script) locate(offset int) (location, error) {
 		return location{}, fmt.Errorf("the script's line offset makes it %d", line)
 	}
 	at.column = max(at.column, 0)
-	s.lastOffset, s.last = offset, at
+	s.located[offset] = at
 	return at, nil
 }
 

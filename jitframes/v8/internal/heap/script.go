@@ -26,9 +26,8 @@ type Script struct {
 	lines []int
 	// columnOffset counts the characters before the script in its first line.
 	columnOffset int
-	// last spares the search for each frame of a recursion.
-	last       location
-	lastOffset int
+	// located spares the search for each frame of a recursion.
+	located map[int]location
 	// handle is nil if the script is known to have no text.
 	handle unwind.Source
 }
@@ -37,7 +36,7 @@ type Script struct {
 func (h *Heap) Script(object addr) *Script {
 	return h.scripts.Get(h.Space.Mem, object, func() *Script {
 		l, r := &h.Layout.Script, h.Reader()
-		s := &Script{heap: h, object: object, lines: []int{1}}
+		s := &Script{heap: h, object: object, lines: []int{1}, located: map[int]location{}}
 		s.flagsErr = r.check(func() { s.isEval = l.Flags.Known() && r.Smi(r.Field(object, l.Flags))&evalFlag != 0 })
 
 		// A "//# sourceURL" comment makes the text a file of its own.
