@@ -74,9 +74,16 @@ func (s *session) print(words []string) error {
 		return err
 	}
 	args, locals, missing := s.variablesOf(&call.shownCall)
-	found, err := value.Find(s.engine().Space.Mem, slices.Concat(locals, args), words[0])
+	mem := s.engine().Space.Mem
+	found, err := value.Find(mem, slices.Concat(locals, args), words[0])
+	name, _, _ := strings.Cut(strings.ReplaceAll(words[0], "[", "."), ".")
+	// A local that is unknown could hide the outer variable.
+	if name = strings.TrimSpace(name); errors.Is(err, value.ErrNoVariable) && missing == nil {
+		if found, missing = call.unread.Lookup(mem, name); found != nil {
+			found, err = value.Find(mem, []value.Variable{{Name: name, Value: found}}, words[0])
+		}
+	}
 	if errors.Is(err, value.ErrNoVariable) {
-		name, _, _ := strings.Cut(strings.ReplaceAll(words[0], "[", "."), ".")
 		err = fmt.Errorf(`no variable "%s" in %s; see "jitbt locals"`, name, s.detail.Of(&call.call).Function)
 		if missing != nil {
 			err = fmt.Errorf(`no variable "%s" is known in %s: %w`, name, s.detail.Of(&call.call).Function, missing)

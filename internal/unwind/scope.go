@@ -22,6 +22,13 @@ type LocalScope interface {
 	Locals() ([]value.Variable, error)
 }
 
+// An OuterScope is a Scope whose call sees variables that are not listed with it, such as its module's.
+type OuterScope interface {
+	Scope
+	// Lookup finds one whose name no argument or local has. It returns nil if there is none.
+	Lookup(name string) (value.Value, error)
+}
+
 // ScopeFunc is a Scope whose arguments a function lists.
 type ScopeFunc func() []value.Variable
 
@@ -50,6 +57,16 @@ func (c *Call) Locals(mem *target.Memory) (locals []value.Variable, err error) {
 		return nil, fault
 	}
 	return locals, err
+}
+
+// Lookup finds a variable that is not listed, as OuterScope does.
+func (c *Call) Lookup(mem *target.Memory, name string) (found value.Value, err error) {
+	if scope, ok := c.Scope.(OuterScope); ok {
+		if fault := mem.TrackReadFaults(func() { found, err = scope.Lookup(name) }); fault != nil {
+			return nil, fault
+		}
+	}
+	return found, err
 }
 
 // ErrNoLocals is for a call whose runtime does not tell them.
