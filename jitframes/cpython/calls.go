@@ -2,7 +2,6 @@ package cpython
 
 import (
 	"github.com/jitbt/jitbt/internal/unwind"
-	"github.com/jitbt/jitbt/internal/value"
 	"github.com/jitbt/jitbt/jitframes/cpython/internal/heap"
 )
 
@@ -46,6 +45,6 @@ func (r *runtime) call(frame addr, lags bool) (call unwind.Call, isCall bool) {
 		call.Doubt(unwind.Line, nil)
 		call.Hint([]unwind.Call{recorded})
 	}
-	call.Scope = unwind.ScopeFunc(func() []value.Variable { return r.heap.Args(frame, code) })
+	call.Scope = &heap.Scope{Heap: r.heap, Frame: frame, Code: code}
 	return call, true
 }

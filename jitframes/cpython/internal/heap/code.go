@@ -20,6 +20,7 @@ type Code struct {
 
 	lines   target.Memo[lineTable]
 	formals target.Memo[formals]
+	slots   target.Memo[slots]
 }
 
 type lineTable struct {

@@ -1,26 +1,44 @@
 package heap
 
-import "iter"
+import (
+	"iter"
+	"unicode/utf8"
+)
 
 // maxEntries bounds the table of a dict or a set.
 const maxEntries = 1 << 26
 
+// An entryTable is the entries of a dict's keys object.
+type entryTable struct{ first, words, count addr }
+
+func (r Reader) entryTable(keys addr) entryTable {
+	l := &r.layout.Containers.Keys
+	table := entryTable{l.Index.At(r.Reader, keys) + r.indexSize(keys), 3, r.Field(keys, l.Count)}
+	// A hash comes before the key and the value, unless all keys are strings, which hold theirs.
+	if l.Kind.Known() && r.Byte(keys, l.Kind) != 0 {
+		table.words = 2
+	}
+	if table.count > maxEntries {
+		r.Failf("the keys at %v have %d entries", keys, uint64(table.count))
+	}
+	return table
+}
+
+// entry has no key if it has been deleted.
+func (r Reader) entry(table entryTable, number addr) entry {
+	if number >= table.count {
+		r.Failf("the entries at %v end before number %d", table.first, uint64(number))
+	}
+	value := table.first + ((number+1)*table.words-1)*wordSize
+	return entry{int(number), r.Word(value - wordSize), value}
+}
+
 // entries yields the keys of a dict's keys object, each with its number and the address of its own value.
 func (r Reader) entries(keys addr) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
-		l := &r.layout.Containers.Keys
-		first, words := l.Index.At(r.Reader, keys)+r.indexSize(keys), addr(3)
-		// A hash comes before the key and the value, unless all keys are strings, which hold theirs.
-		if l.Kind.Known() && r.Byte(keys, l.Kind) != 0 {
-			words = 2
-		}
-		count := r.Field(keys, l.Count)
-		if count > maxEntries {
-			r.Failf("the keys at %v have %d entries", keys, uint64(count))
-		}
-		for i := addr(0); i < count && r.Err() == nil; i++ {
-			value := first + ((i+1)*words-1)*wordSize
-			if key := r.Word(value - wordSize); key != 0 && !yield(entry{int(i), key, value}) {
+		table := r.entryTable(keys)
+		for i := addr(0); i < table.count && r.Err() == nil; i++ {
+			if e := r.entry(table, i); e.key != 0 && !yield(e) {
 				return
 			}
 		}
@@ -48,9 +66,9 @@ func (r Reader) indexSize(keys addr) addr {
 	}
 }
 
-// isText reports whether an object is a str with this ASCII text.
+// isText reports whether an object is a str with this text.
 func (r Reader) isText(object addr, text string) bool {
-	if r.typeOf(object).flags&stringSubclass == 0 || int(r.Field(object, r.layout.String.Length)) != len(text) {
+	if r.typeOf(object).flags&stringSubclass == 0 || int(r.Field(object, r.layout.String.Length)) != utf8.RuneCountInString(text) {
 		return false
 	}
 	found, _ := r.String(object, len(text))
@@ -89,7 +107,7 @@ func (r Reader) sharedValue(keys, values addr, name string) addr {
 	return r.Field(values+addr(found.number)*wordSize, r.layout.Containers.Values.Items)
 }
 
-// Lookup returns what a dict holds for an ASCII name, or zero.
+// Lookup returns what a dict holds for a name, or zero.
 func (r Reader) Lookup(dict addr, name string) addr {
 	l := &r.layout.Containers.Dict
 	keys := r.Field(r.Expect(dict, "dict"), l.Keys)

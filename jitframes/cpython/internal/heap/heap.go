@@ -15,7 +15,9 @@ const (
 	maxName = 1 << 16
 
 	// Flags of a type.
-	heapType, typeSubclass, stringSubclass = 1 << 9, 1 << 31, 1 << 28
+	heapType, typeSubclass, stringSubclass    = 1 << 9, 1 << 31, 1 << 28
+	immutableType, intSubclass, tupleSubclass = 1 << 8, 1 << 24, 1 << 26
+	bytesSubclass, dictSubclass               = 1 << 27, 1 << 29
 )
 
 // A Heap is the objects of one CPython.
@@ -27,6 +29,8 @@ type Heap struct {
 	codes target.Cache[addr, *Code]
 
 	bases      target.Cache[baseKey, foundBase]
+	classes    target.Cache[addr, *class]
+	bodies     target.Cache[addr, *classBody]
 	sharedKeys target.Cache[sharedKey, foundKey]
 }
 
@@ -99,14 +103,17 @@ func (r Reader) Expect(object addr, name string) addr {
 	return object
 }
 
-// length reads the count of items of a tuple, a list or bytes.
-func (r Reader) length(object addr) int {
-	length := int(r.Field(object, r.layout.Object.Length))
-	if length < 0 {
-		r.Failf("the object at %v has a length of %d", object, length)
+// count reads a field that cannot be negative.
+func (r Reader) count(object addr, f layout.Field) int {
+	count := int(r.Field(object, f))
+	if count < 0 {
+		r.Failf("the object at %v has a length of %d", object, count)
 	}
-	return max(length, 0)
+	return max(count, 0)
 }
+
+// length reads the count of items of a tuple, a list or bytes.
+func (r Reader) length(object addr) int { return r.count(object, r.layout.Object.Length) }
 
 func (r Reader) item(tuple addr, i int) addr {
 	if i >= r.length(r.Expect(tuple, "tuple")) {

@@ -67,6 +67,11 @@ func (r Reader) attributes(object addr) (dict, values addr) {
 	if flags&managedDict == 0 {
 		if offset := int(r.Field(class, l.Class.DictOffset)); offset > 0 {
 			return r.Word(object + addr(offset)), 0
+		} else if offset < 0 {
+			// Up to 3.11 the dict of an int or a tuple follows its items. A negative int has a negative count.
+			count := int(r.Field(object, r.layout.Object.Length))
+			size := r.InstanceSize(class) + addr(max(count, -count))*r.Field(class, l.Variables.Class.ItemSize)
+			return r.Word(object + (size+wordSize-1)&^(wordSize-1) + addr(offset)), 0
 		}
 		return 0, 0
 	}

@@ -10,25 +10,32 @@ import (
 // SetItems lists a set in the order of its items' addresses, in which they are quickest
 // to read. After a failure it returns those that it has found.
 func (r Reader) SetItems(set addr) (items []addr) {
-	// An entry is a key and its hash. A removed one has a hash that no object can have.
-	const entrySize, removed = 2 * wordSize, ^uint64(0)
-	l := &r.layout.Containers.Table
-	mask, at := r.Field(r.Expect(set, "set"), l.Mask), r.Field(set, l.Entries)
-	if mask >= maxEntries || mask&(mask+1) != 0 {
-		r.Failf("the set at %v is damaged", set)
-	}
-	for left := int(mask+1) * entrySize; left > 0 && r.Err() == nil; left, at = left-target.PageSize, at+target.PageSize {
-		for entry := range slices.Chunk(r.Bytes(at, min(left, target.PageSize)), entrySize) {
-			if key := binary.LittleEndian.Uint64(entry); key != 0 && binary.LittleEndian.Uint64(entry[wordSize:]) != removed {
-				items = append(items, addr(key))
-			}
-		}
-	}
-	if r.Field(set, l.Used) != addr(len(items)) {
-		r.Failf("the set at %v is damaged, or is being changed", set)
+	for _, item := range r.setItems(r.Expect(set, "set")) {
+		items = append(items, item)
 	}
 	slices.Sort(items)
 	return items
+}
+
+// setItems lists a set or a frozenset in the order of its table, as Python does.
+func (r Reader) setItems(set addr) items {
+	// An entry is a key and its hash. A removed one has a hash that no object can have.
+	const entrySize, removed = 2 * wordSize, ^uint64(0)
+	l := &r.layout.Containers.Table
+	return r.counted(set, r.count(set, l.Used), func(yield func(key, value addr) bool) {
+		mask, at := r.Field(set, l.Mask), r.Field(set, l.Entries)
+		if mask >= maxEntries || mask&(mask+1) != 0 {
+			r.Failf("the set at %v is damaged", set)
+		}
+		for left := int(mask+1) * entrySize; left > 0 && r.Err() == nil; left, at = left-target.PageSize, at+target.PageSize {
+			for entry := range slices.Chunk(r.Bytes(at, min(left, target.PageSize)), entrySize) {
+				key := binary.LittleEndian.Uint64(entry)
+				if key != 0 && binary.LittleEndian.Uint64(entry[wordSize:]) != removed && !yield(0, addr(key)) {
+					return
+				}
+			}
+		}
+	})
 }
 
 // WeakSetItems lists the live objects of a weakref.WeakSet. After a failure it returns those that it has found.

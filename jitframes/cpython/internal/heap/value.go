@@ -91,7 +91,9 @@ func (r Reader) shownChars() int {
 	return 0
 }
 
-func (r Reader) integer(object addr) string {
+func (r Reader) integer(object addr) string { return r.integerUpTo(object, value.MaxBigIntBits) }
+
+func (r Reader) integerUpTo(object addr, maxBits int64) string {
 	const digitBits, digitSize, maxDigits = 30, 4, 1 << 40
 	l := &r.layout.Int
 	var count int64
@@ -116,7 +118,7 @@ func (r Reader) integer(object addr) string {
 		return big.NewInt(int64(n))
 	}
 	if count > 0 {
-		if size := (count-1)*digitBits + int64(digit(count-1).BitLen()); size > value.MaxBigIntBits {
+		if size := (count-1)*digitBits + int64(digit(count-1).BitLen()); size > maxBits {
 			return fmt.Sprintf("<int of %d bits>", size)
 		}
 	}

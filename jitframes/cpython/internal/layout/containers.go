@@ -10,6 +10,8 @@ type Containers struct {
 	// Modules is an interpreter's sys.modules. HeaderSize is that of every object.
 	Modules, HeaderSize Field
 
+	Variables Variables
+
 	Module struct{ State Field }
 	Class  struct{ Base, InstanceSize, DictOffset, SharedKeys Field }
 	// An Instance with a managed dict has these before its header. Without Values, the low bit of Dict
@@ -96,4 +98,5 @@ func (l *Layout) addContainers(s sources, build Build) {
 		freeTail = target.WordSize
 	}
 	l.Add(&c.Task.Size, "Task.size", known.Of(40, 48, 48, 40, 56+freeTail, 56+freeTail))
+	l.addVariables(s, known, header)
 }
