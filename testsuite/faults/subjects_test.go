@@ -93,6 +93,9 @@ func spiderMonkey(shell string) suite {
 	return suite{[]string{shell}, append(busyScripts(shell+` %s -f "$W/rounds.js"`, ` -f "$W/%s"`),
 		subject{command: js + `-f "$T/spidermonkey/programs/arguments.js" -e 'drive(5000)'`, stops: 1},
 		subject{command: js + `-f "$T/spidermonkey/programs/arguments.js" -e 'drive(0)'`, stops: 1},
+		subject{command: js + `-f "$T/spidermonkey/programs/locals.js" -e 'drive(0)'`, stops: 1},
+		subject{command: js + `-f "$T/spidermonkey/programs/locals.js" -e 'drive(3000)'`, stops: 1, slow: true},
+		subject{command: js + `-f "$T/spidermonkey/programs/values.js"`, stops: 1, slow: true},
 		subject{command: js + `--no-ion -f "$T/spidermonkey/programs/arguments.js" -e 'drive(300)'`, stops: 1, slow: true},
 		subject{command: js + `-e ROUNDS=2000 "$T/spidermonkey/programs/ways.js"`, stops: 1, slow: true},
 		subject{command: js + `-e WARM=3000 -f "$W/wasm_modules.js" -f "$T/spidermonkey/programs/wasm.js"`, stops: 2, slow: true},
@@ -124,6 +127,7 @@ func java(major string) suite {
 		{build: build, command: java + "Tree", StopPlan: atRandom},
 		{command: java + "Library", StopPlan: atRandom, slow: true},
 		{command: tour + "Report,Tiers,Osr,Deopt,Handles,Jni,Initialisers,Names", stops: 1},
+		{build: javac + `-g "$T"/hotspot/programs/values/*.java`, command: java + "-Xmx96m Kinds", stops: 1},
 	}
 	if major != "17" {
 		subjects[0].build += ` "$T"/hotspot/programs/modern/*.java`
