@@ -180,6 +180,9 @@ func (r *Report) capture(e *engine.Engine, threads []target.Thread, options *Opt
 			r.report.Stacks = append(r.report.Stacks, e.Capture(thread, report.Selection{}))
 		}
 	}
+	if options.Thread != 0 {
+		e.NameOwners(&r.report, func() []target.Thread { return threads })
+	}
 	if options.Green {
 		r.report.Green = e.CaptureGreen(report.Selection{})
 	}

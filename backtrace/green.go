@@ -15,6 +15,7 @@ type GreenThread struct {
 	// Objects holds the addresses of what it is blocked on.
 	Objects []uint64
 	// WaitsFor is the ID of the green thread that must act first, or zero if unknown.
+	// Thread.WaitsFor may also name an OS thread.
 	WaitsFor int
 }
 
@@ -26,14 +27,13 @@ func (r *Report) GreenThreads() ([]GreenThread, error) {
 		return nil, nil
 	}
 	threads := make([]GreenThread, len(green.Stacks))
-	for i, stack := range green.Stacks {
-		status := stack.Status
+	owners := r.report.Owners()
+	for i := range threads {
+		stack := &green.Stacks[i]
+		thread := r.threadOf(stack, owners)
 		threads[i] = GreenThread{
-			Thread: r.threadOf(stack), Runtime: stack.Runtime,
-			State: string(status.State), Reason: status.Reason, WaitsFor: status.WaitsFor,
-		}
-		for _, object := range status.Objects {
-			threads[i].Objects = append(threads[i].Objects, uint64(object))
+			Thread: thread, Runtime: stack.Runtime,
+			State: string(stack.Status.State), Reason: thread.Reason, Objects: thread.Objects, WaitsFor: stack.Status.WaitsFor,
 		}
 	}
 	if green.Stop != "" {

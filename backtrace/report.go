@@ -29,6 +29,15 @@ type Thread struct {
 	Name string
 	// Stop says why the stack is cut short. It is empty if the stack is complete.
 	Stop string
+	// Label is what a runtime calls an OS thread. Unlike Name, it is not cut to 15 bytes.
+	Label string
+	// Reason says what the thread is blocked on, such as "mutex" or "MVar", and Objects holds its addresses.
+	Reason  string
+	Objects []uint64
+	// WaitsFor is the ID of the thread that must act first, such as a lock's owner, or zero unless
+	// that is proven. WaitsForGreen says that it is a green thread's.
+	WaitsFor      int
+	WaitsForGreen bool
 
 	frames []*report.Frame
 	detail report.Detail
@@ -113,14 +122,11 @@ func (r *Report) Modules() []Module {
 // Threads lists the OS threads that were read.
 func (r *Report) Threads() []Thread {
 	threads := make([]Thread, len(r.report.Stacks))
-	for i, stack := range r.report.Stacks {
-		threads[i] = r.threadOf(stack)
+	owners := r.report.Owners()
+	for i := range threads {
+		threads[i] = r.threadOf(&r.report.Stacks[i], owners)
 	}
 	return threads
-}
-
-func (r *Report) threadOf(stack report.Stack) Thread {
-	return Thread{ID: stack.ID, Name: stack.Name, Stop: stack.Stop, frames: stack.Frames, detail: r.detail}
 }
 
 // Frames yields the thread's calls, innermost first.

@@ -73,6 +73,9 @@ func (s *session) backtrace(words []string) error {
 		stacks[i].Label = thread.label()
 	}
 	found := &report.Report{Stacks: stacks, NoRuntime: !e.HasRuntime()}
+	if !flags.all {
+		e.NameOwners(found, s.everyThread)
+	}
 	if flags.green {
 		found.Green = s.captureGreen(flags.Selection)
 	}
@@ -89,6 +92,15 @@ func (s *session) backtrace(words []string) error {
 		write = report.WriteJSON
 	}
 	return write(&console{host: s.host}, found, report.Options{Selection: flags.Selection, Detail: s.detail, Headings: flags.all || flags.green})
+}
+
+// everyThread lists none if gdb cannot.
+func (s *session) everyThread() (all []target.Thread) {
+	threads, _ := ask[[]gdbThread](s.host, "threads", true)
+	for _, thread := range threads {
+		all = append(all, thread.thread(s.arch))
+	}
+	return all
 }
 
 func (s *session) captureGreen(selection report.Selection) *report.Green {

@@ -13,6 +13,7 @@ import (
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/descriptor"
+	"github.com/jitbt/jitbt/jitframes/glibc"
 	"github.com/jitbt/jitbt/jitframes/registered"
 	"github.com/jitbt/jitbt/jitframes/registered/sidefile"
 )
@@ -46,6 +47,7 @@ type Engine struct {
 	recognised []unwind.Runtime
 	registered *registered.Code
 	guesser    unwind.Unwinder
+	libc       unwind.Runtime
 	sideFiles  *sidefile.Names
 	// SourceMaps gives calls their original places.
 	SourceMaps sourcemap.Maps
@@ -69,7 +71,7 @@ func Attach(space *object.Space, options Options) *Engine {
 	space.Debug, space.Values = options.Debug, options.Values
 	e := &Engine{
 		Space: space, Walker: &unwind.Walker{Space: space}, options: options,
-		registered: registered.New(space), sideFiles: sidefile.New(space, options.SideFiles),
+		registered: registered.New(space), libc: glibc.New(space), sideFiles: sidefile.New(space, options.SideFiles),
 	}
 	e.SourceMaps = sourcemap.Maps{Mem: space.Mem, Files: func() *listing.Path {
 		return &listing.Path{Process: target.IdentityOf(space.Process).Dir, Sysroot: options.Debug.Sysroot}

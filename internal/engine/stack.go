@@ -15,24 +15,13 @@ func (e *Engine) Capture(thread target.Thread, selection report.Selection) repor
 	stack := report.Stack{ID: thread.ID, Name: thread.Name}
 	walked := unwind.ThreadOf(e.Space.Arch, thread.ID, &thread.Regs)
 	walk := e.Walker.StartThread(walked, thread.Regs, true)
-	e.innermost = e.innermost[:0]
-	frames := func(yield func(*unwind.Frame) bool) error {
-		return walk.Frames(func(frame *unwind.Frame) bool {
-			if len(e.innermost) < unwind.WaitFrames {
-				e.innermost = append(e.innermost, *frame)
-			}
-			return yield(frame)
-		})
-	}
-	if err := e.collect(&stack, frames, e.Walker.Merge(walked), selection); err != nil {
+	if err := e.collect(&stack, e.keepInnermost(walk), e.Walker.Merge(walked), selection); err != nil {
 		// Even a thread with a problem may have enough registers for a whole walk.
 		stack.Stop = cmp.Or(thread.Problem, err.Error())
 	} else if stack.More && hasGap(&stack) {
 		stack.Stop = cmp.Or(walk.Gap(), walk.Err()).Error()
 	}
-	if err := Guard(func() error { e.describeThread(&stack, walked, e.innermost); return nil }); err != nil {
-		stack.Stop = cmp.Or(stack.Stop, err.Error())
-	}
+	e.describeThread(&stack, walked, e.innermost)
 	return stack
 }
 

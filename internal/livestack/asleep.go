@@ -55,7 +55,11 @@ func (r *Reader) readSleeper(t *thread) (reading report.Stack, slept bool) {
 	if reading.Stop != "" && !t.CanStop() {
 		reading.Stop += fmt.Sprintf("; the thread was not stopped, since that could cut its %s short (--interrupt stops it)", t.FragileCall())
 	}
-	return reading, t.StillAsleep()
+	// A thread that has woken may have had the lock since.
+	if slept = t.StillAsleep(); !slept {
+		reading.Status = withoutOwner(reading.Status)
+	}
+	return reading, slept
 }
 
 // discardUnused keeps a reading that did not count from using up the limit on frames.

@@ -22,7 +22,7 @@ func (r *Reader) readBusy(t *thread) error {
 	}
 	r.catchUp()
 	reading := r.engine.Capture(state, report.Selection{})
-	t.busy = true
+	t.busy, reading.Status = true, nil
 	t.confirm(reading)
 	r.discardUnused(t, reading)
 	return nil

@@ -50,6 +50,8 @@ type Reader struct {
 	// threads holds those that are wanted, oldest first.
 	threads []*thread
 	byID    map[int]*thread
+	// moments counts the pauses of all threads. greenMoment is the one that the green threads are of, or zero.
+	moments, greenMoment int
 }
 
 // Watch takes a first look at the threads. Call it before the engine is opened:
@@ -91,14 +93,12 @@ func (r *Reader) Read(e *engine.Engine, into *report.Report) error {
 		if err := r.readThreads(); err != nil {
 			return err
 		}
-		for _, t := range r.threads {
-			if t.stack != nil {
-				into.Stacks = append(into.Stacks, *t.stack)
-			}
-		}
-		if len(into.Stacks) > 0 || r.options.Thread != 0 {
+		if r.addStacks(into); len(into.Stacks) > 0 || r.options.Thread != 0 {
 			break
 		}
+	}
+	if err := r.settleWaits(into); err != nil {
+		return err
 	}
 	into.Warnings = append(into.Warnings, r.process.Disturbed()...)
 	if len(into.Stacks) > 0 {
@@ -108,6 +108,14 @@ func (r *Reader) Read(e *engine.Engine, into *report.Report) error {
 		return err
 	}
 	return fmt.Errorf("every thread of process %d ended before it could be read", r.process.PID())
+}
+
+func (r *Reader) addStacks(into *report.Report) {
+	for _, t := range r.threads {
+		if t.stack != nil {
+			into.Stacks = append(into.Stacks, *t.stack)
+		}
+	}
 }
 
 func (r *Reader) readThreads() (err error) {
@@ -120,6 +128,17 @@ func (r *Reader) readThreads() (err error) {
 	if r.options.Green && r.report.Green == nil {
 		r.report.Green = new(report.Green)
 	}
+	if err == nil {
+		err = r.readPending()
+	}
+	if err == nil {
+		err = r.readOwnersAgain()
+	}
+	return err
+}
+
+// readPending reads the threads that have no stack yet.
+func (r *Reader) readPending() (err error) {
 	start := time.Now()
 	for pending := slices.Clone(r.threads); err == nil; live.Nap(pollInterval) {
 		pending = slices.DeleteFunc(pending, func(t *thread) bool { return !t.lookAgain(time.Since(start)) })

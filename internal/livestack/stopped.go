@@ -96,6 +96,7 @@ func (r *Reader) readAllStopped(pick func(id int) *thread, also func(spared []*l
 				}
 			}
 		}
+		r.moments++
 		r.engine.Reload(r.process)
 		r.engine.Refresh()
 		for _, id := range ids {
@@ -103,7 +104,7 @@ func (r *Reader) readAllStopped(pick func(id int) *thread, also func(spared []*l
 			switch t := pick(id); {
 			case t == nil || t.stack != nil:
 			case isStopped:
-				t.stack = new(r.engine.Capture(state, report.Selection{}))
+				t.stack, t.moment = new(r.engine.Capture(state, report.Selection{})), r.moments
 			case t.InCall():
 				reading, slept := r.readSleeper(t)
 				if slept {
@@ -129,6 +130,7 @@ func (r *Reader) readWithGreen() error {
 			green = r.engine.ReadGreen(report.Selection{})
 			awake := firstAwake(spared)
 			if awake == nil {
+				r.greenMoment = r.moments
 				return
 			}
 			if readings == maxGreenReadings || time.Since(start) > quickReading {

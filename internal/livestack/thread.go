@@ -37,6 +37,8 @@ type thread struct {
 	// contested means that other threads keep changing its frames, and
 	// triedAlone that they have been stopped for it once.
 	contested, triedAlone bool
+	// moment numbers the pause of all threads in which it was read, if any.
+	moment int
 }
 
 // lookAgain reports whether the thread is still to be read.
@@ -66,6 +68,12 @@ func (t *thread) confirm(reading report.Stack) {
 		if earlier.Stop == reading.Stop && slices.EqualFunc(earlier.Frames, reading.Frames, sameFrame) {
 			for i, frame := range reading.Frames {
 				reading.Frames[i] = withSteadyArgs(frame, earlier.Frames[i])
+			}
+			if hasOwner(earlier.Status) && !sameWait(earlier.Status, reading.Status) {
+				reading.Status = withoutOwner(reading.Status)
+			}
+			if earlier.RuntimeName != reading.RuntimeName {
+				reading.RuntimeName = ""
 			}
 			t.stack, t.readings = &reading, nil
 			return
@@ -112,7 +120,7 @@ func isNative(stack report.Stack) bool {
 // isWhole reports whether a stack lacks nothing that more registers might give.
 func isWhole(stack report.Stack) bool {
 	hasDoubt := func(call unwind.Call) bool { return call.Doubts != nil }
-	return stack.Stop == "" && !slices.ContainsFunc(stack.Frames, func(frame *report.Frame) bool {
+	return stack.Stop == "" && (stack.Status == nil || !stack.Status.NeedsRegisters) && !slices.ContainsFunc(stack.Frames, func(frame *report.Frame) bool {
 		return slices.ContainsFunc(frame.Calls, hasDoubt)
 	})
 }

@@ -40,6 +40,7 @@ type Space struct {
 	sawOtherBuild bool
 
 	downloads debuginfod.Client
+	pthreads  Pthreads
 }
 
 // NewSpace lists the modules of a process.

@@ -16,6 +16,8 @@ type Report struct {
 	Warnings []string
 	Modules  []Module
 	Stacks   []Stack
+	// Others are threads that were not asked for, and have no frames. They name the owners of locks.
+	Others []Stack
 	// NoRuntime means that no known runtime or descriptor was found in the process.
 	NoRuntime bool
 	// Green is nil unless green threads were asked for.

@@ -72,7 +72,7 @@ func (w *textWriter) process(report *Report) {
 
 // threads writes the stack that all the threads in the heading have.
 func (w *textWriter) threads(heading string, stack *Stack) {
-	if w.Headings {
+	if w.Headings || w.graph.owners[stack] != nil {
 		fmt.Fprintf(w, "\n%s\n", w.heading.paint(heading))
 	}
 	rows, more := stack.Rows(w.Selection)

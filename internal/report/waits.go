@@ -2,88 +2,8 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
-
-	"github.com/jitbt/jitbt/internal/unwind"
 )
-
-// IsGreen reports whether the thread is one that a runtime schedules itself.
-func (s *Stack) IsGreen() bool { return s.Runtime != "" }
-
-// everyStack lists the kernel's threads, and then the green ones.
-func (r *Report) everyStack() (all []*Stack) {
-	for i := range r.Stacks {
-		all = append(all, &r.Stacks[i])
-	}
-	if r.Green != nil {
-		for i := range r.Green.Stacks {
-			all = append(all, &r.Green.Stacks[i])
-		}
-	}
-	return all
-}
-
-// A waitGraph has an edge from each thread to the one that must act before it can go on.
-type waitGraph struct {
-	threads []*Stack
-	owners  map[*Stack]*Stack
-}
-
-type greenID struct {
-	runtime string
-	id      int
-}
-
-func (r *Report) waitGraph() waitGraph {
-	graph := waitGraph{r.everyStack(), map[*Stack]*Stack{}}
-	known, green := map[unwind.Owner]*Stack{}, map[greenID]*Stack{}
-	for _, stack := range graph.threads {
-		if stack.IsGreen() {
-			green[greenID{stack.Runtime, stack.ID}] = stack
-		} else {
-			known[unwind.Owner{Pointer: stack.Self.Pointer}], known[unwind.Owner{OwnID: stack.Self.OwnID}] = stack, stack
-		}
-	}
-	delete(known, unwind.Owner{})
-	for _, stack := range graph.threads {
-		status, owner := stack.Status, (*Stack)(nil)
-		switch {
-		case status == nil:
-		case status.WaitsFor != 0 && stack.IsGreen():
-			owner = green[greenID{stack.Runtime, status.WaitsFor}]
-		case status.WaitsFor != 0:
-			owner = green[greenID{stack.Locker, status.WaitsFor}]
-		case known[unwind.Owner{Pointer: status.Owner.Pointer}] != nil:
-			owner = known[unwind.Owner{Pointer: status.Owner.Pointer}]
-		default:
-			owner = known[unwind.Owner{OwnID: status.Owner.OwnID}]
-		}
-		if owner != nil {
-			graph.owners[stack] = owner
-		}
-	}
-	return graph
-}
-
-// Deadlocks lists the cycles of threads in which each waits for the next, and none will ever give up.
-func (r *Report) Deadlocks() [][]*Stack { return r.waitGraph().deadlocks() }
-
-func (g waitGraph) deadlocks() (cycles [][]*Stack) {
-	// A thread waits for one other at most, so each is passed once.
-	passedFrom := map[*Stack]*Stack{}
-	for _, start := range g.threads {
-		var path []*Stack
-		at := start
-		for ; g.owners[at] != nil && at.Status.Forever && passedFrom[at] == nil; at = g.owners[at] {
-			passedFrom[at], path = start, append(path, at)
-		}
-		if passedFrom[at] == start {
-			cycles = append(cycles, path[slices.Index(path, at):])
-		}
-	}
-	return cycles
-}
 
 // nameOf gives a thread as a sentence has it.
 func nameOf(stack *Stack) string {
@@ -122,7 +42,9 @@ func (g waitGraph) describe(stack *Stack) string {
 	}
 	if status.WaitsFor != 0 {
 		text += fmt.Sprintf(", waits for green thread %d", status.WaitsFor)
-	} else if owner := g.owners[stack]; owner != nil {
+	} else if owner := g.owners[stack]; owner == stack {
+		text += ", waits for itself"
+	} else if owner != nil {
 		text += ", waits for " + nameOf(owner)
 	}
 	return text

@@ -54,6 +54,8 @@ type Status struct {
 	Owner    Owner
 	// Forever means that the wait is known to have no time-out, so that it can be part of a deadlock.
 	Forever bool
+	// NeedsRegisters means that more could be said of a sleeping thread if it were stopped.
+	NeedsRegisters bool
 }
 
 // A GreenState means the same for every runtime.

@@ -134,7 +134,7 @@ func parseBacktrace(r Reporter, text string) thread {
 		number, pc, rest := start[1], start[2], start[3]
 		var f Frame
 		switch call := frameCall.FindStringSubmatch(rest); {
-		case line == "":
+		case line == "", len(stack.Frames) == 0 && threadHeading.MatchString(line+"\n"):
 			continue
 		case rest == signalFrame:
 			f.Function = rest

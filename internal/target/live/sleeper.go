@@ -23,6 +23,18 @@ func (w *Watch) Sleeper() target.Thread {
 	return thread
 }
 
+// Identities lists the threads with no register but their pointer, which is known even while they run.
+func (p *Process) Identities() (threads []target.Thread) {
+	for _, id := range p.Threads() {
+		thread := target.Thread{ID: id, Name: p.Watch(id).Name()}
+		if pointer, ok := p.threadPointer(id); ok {
+			thread.Regs.Set(p.arch.TLS, pointer)
+		}
+		threads = append(threads, thread)
+	}
+	return threads
+}
+
 // threadPointer finds the thread's control block through its list of robust
 // futexes, which glibc keeps there. On x86-64 the thread pointer is the start
 // of that block, whose first and third words hold their block's address.
