@@ -113,4 +113,7 @@ func (s *session) pointListAt(call *unwind.Call) {
 		set.sources[file] = addr
 	}
 	_, _ = ask[any](s.host, "point_list", set.sources[file], call.Line)
+	if !s.isPrinted(frame, call) {
+		s.view = sourceView{frame.place, call.Line}
+	}
 }

@@ -16,7 +16,9 @@ func (s *session) handle(event string, inferior int) {
 		s.handleForSymbols(event)
 	}
 	if event == "before_prompt" {
-		s.announce(false)
+		if s.announce(false); s.view.line > 0 {
+			_, _ = ask[any](s.host, "post_event", "after_prompt")
+		}
 	}
 }
 
@@ -27,7 +29,7 @@ func (s *session) note(event string, inferior int) {
 		s.stackIsCurrent, s.selected, s.listed, s.pages = false, nil, listPosition{}, nil
 	case "memory_changed", "register_changed":
 		s.stackIsCurrent = false
-	case "new_objfile", "free_objfile":
+	case "new_objfile", "free_objfile", "commands_refused": // what was learnt without gdb's commands is to be learnt again
 		s.modulesChanged, s.stackIsCurrent, s.nativeAnswersHold = true, false, false
 		s.moduleUnloaded = s.moduleUnloaded || event == "free_objfile"
 	case "clear_objfiles":
@@ -43,6 +45,8 @@ func (s *session) note(event string, inferior int) {
 	case "stop":
 		s.announced, s.pointed = place{}, place{} // it may be at the very same place
 		s.giveNotices()
+	case "commands_set": // by the time that they are about to run, it would be too late for hooks
+		s.hooks.want()
 	case "setting_changed":
 		s.startOver()
 	case "filter_started":

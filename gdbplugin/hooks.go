@@ -7,7 +7,8 @@ import (
 )
 
 // gdb has no event before a command, and loading symbols in the unwinder would kill it. So its own
-// hooks bring us in. They are defined only once a process has a runtime or generated code.
+// hooks bring us in. They are defined only once a process has a runtime or generated code,
+// or a breakpoint has commands.
 
 // hookState is what lasts of them.
 type hookState struct {
@@ -15,8 +16,6 @@ type hookState struct {
 	frontEnd        frontEnd
 	// lacksSelection means that the user has taken a hook that we need before a frame is selected.
 	lacksSelection bool
-	// stopping holds from the start of gdb's report of a stop to its end.
-	stopping bool
 	// idleAsked means that no more "idle" events are to be asked for.
 	idleAsked bool
 }
@@ -65,19 +64,21 @@ func (s *session) defineHooks() {
 	}
 }
 
+func (h *hookState) want() {
+	if !h.wanted {
+		h.wanted, h.frontEnd = true, findFrontEnd()
+	}
+}
+
 // wantHooks is for the unwinder, which is all that sees a core opened.
 func (s *session) wantHooks() {
-	if !s.hooks.wanted {
-		s.hooks.wanted, s.hooks.frontEnd = true, findFrontEnd()
-	}
-	defer func(was bool) { s.hooks.stopping = was }(s.hooks.stopping)
-	s.hooks.stopping = true // for all that we know
+	s.hooks.want()
 	s.defineWantedHooks()
 	s.askForIdle()
 }
 
 func (s *session) defineWantedHooks() {
-	if s.hooks.wanted && !s.hooks.defined && s.hooks.frontEnd != dapFrontEnd && !s.hasWaitingCommands() {
+	if s.hooks.wanted && !s.hooks.defined && s.hooks.frontEnd != dapFrontEnd && !s.host.commandsAreWaiting() {
 		s.defineHooks()
 	}
 }
@@ -94,7 +95,6 @@ func (s *session) askForIdle() {
 func (s *session) handleForSymbols(event string) {
 	switch event {
 	case "cont", "inferior_call", "before_leaving":
-		s.hooks.stopping = false
 		s.defineWantedHooks()
 		s.withdraw()
 		s.askForIdle()
@@ -103,14 +103,10 @@ func (s *session) handleForSymbols(event string) {
 			clear(set.depth)
 		}
 	case "before_stop":
-		s.hooks.stopping = true
 		s.supplyTop()
-	case "before_native_stop":
-		s.hooks.stopping = true
 	case "stop":
-		s.hooks.stopping, s.hooks.idleAsked = true, false
+		s.hooks.idleAsked = false
 		s.supplyAhead()
-		s.hooks.stopping = false
 		s.askForIdle()
 	case "idle":
 		s.hooks.idleAsked = true
@@ -118,9 +114,10 @@ func (s *session) handleForSymbols(event string) {
 		// While it runs, gdb may unwind at every hit of a conditional breakpoint.
 		s.hooks.idleAsked = s.host.text("walk_state") == "running"
 	case "before_prompt":
-		s.hooks.stopping = false
 		s.defineWantedHooks()
 		s.removeStale()
+	case "after_prompt":
+		s.showInTUI()
 	case "before_selecting", "before_looking":
 		s.supplySelected()
 	case "before_listing":

@@ -42,6 +42,12 @@ func (h host) text(query ...any) string {
 // output runs a gdb command, which must hold nothing from the target.
 func (h host) output(command string) string { return withoutMIRecords(h.text("execute", command)) }
 
+// commandsAreWaiting reports whether a breakpoint's commands are about to run. Until they do, output gives nothing.
+func (h host) commandsAreWaiting() bool {
+	waiting, _ := ask[bool](h, "commands_waiting")
+	return waiting
+}
+
 // withoutMIRecords mends what gdb 18 gives Python under MI, where each line is a record such as ~"text\n".
 func withoutMIRecords(output string) string {
 	var text strings.Builder

@@ -21,6 +21,8 @@ type inferior struct {
 	// files and auxvText are asked for when first needed; files again when they have changed.
 	files    *gdbFiles
 	auxvText string
+	// lastMappings stand in for those of a remote process while gdb cannot be asked.
+	lastMappings []target.Mapping
 	// core is our own reading of gdb's core, and coreErr why there is none.
 	core    *core.Process
 	coreErr error
@@ -116,12 +118,16 @@ func (i *inferior) Mappings() ([]target.Mapping, error) {
 		return nil, i.coreErr
 	}
 	mappings := parseMappings(i.host.output("info proc mappings"))
+	if mappings == nil && i.host.commandsAreWaiting() {
+		mappings = i.lastMappings
+	}
 	if mappings == nil {
 		mappings = presumedMappings(i.host.output("info files"), i.gdbFiles().program)
 	}
 	if mappings == nil {
 		return nil, errors.New("gdb cannot list them for this target")
 	}
+	i.lastMappings = mappings
 	return mappings, nil
 }
 

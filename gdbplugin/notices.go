@@ -34,7 +34,7 @@ func (s *session) giveNotices() {
 
 // noteRoutineSignal tells how to pass on a signal that a runtime takes in normal work, if gdb stops at it.
 func (s *session) noteRoutineSignal(signal, runtime string) {
-	if s.told[signal] || s.inferior.Connection == "core" {
+	if s.told[signal] || s.inferior.Connection == "core" || s.host.commandsAreWaiting() {
 		return
 	}
 	s.told[signal] = true

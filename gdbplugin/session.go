@@ -27,6 +27,7 @@ type session struct {
 	stack   stack
 	// announced is the frame that was last named, and pointed the one at which gdb's "list" was last pointed.
 	announced, pointed place
+	view               sourceView
 	// selected, listed and pages hold until the process runs on.
 	selected *selectedCall
 	listed   listPosition

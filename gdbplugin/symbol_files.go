@@ -22,8 +22,6 @@ type symbolState struct {
 	busy bool
 	// justLoaded means that gdb will make its frames again, though no memory has changed.
 	justLoaded bool
-	// hits has the counts of the breakpoints with commands, from when none were waiting to run.
-	hits map[int]int
 }
 
 // A symbolFile is in memory. gdb reads it by its path for as long as it has it.
@@ -48,7 +46,7 @@ func (s *session) maySupply() bool {
 		return false
 	}
 	s.removeStale()
-	if s.host.text("walk_state") != "stopped" || s.hasWaitingCommands() {
+	if s.host.text("walk_state") != "stopped" || s.host.commandsAreWaiting() {
 		return false
 	}
 	if !s.stackIsCurrent && s.remakeFrames() != nil {
@@ -108,7 +106,7 @@ func (s *session) removeStale() {
 	}
 	inferior := s.host.process().Number
 	set := s.symbols.sets[inferior]
-	if set == nil || !set.stale || s.hasWaitingCommands() {
+	if set == nil || !set.stale || s.host.commandsAreWaiting() {
 		return
 	}
 	// Files that name no code cannot go stale, and removing one deletes the user's displays.
@@ -133,8 +131,6 @@ func (s *session) hasDisplays() bool {
 }
 
 type gdbBreakpoint struct {
-	Number, Hits int
-	HasCommands  bool
 	// Location is as it was typed, and Address as gdb prints the place that it stands for.
 	Location, Address []byte
 }
@@ -150,26 +146,7 @@ func (b gdbBreakpoint) mayMove() bool {
 	return match == nil || len(match[1]) > 0 && !strings.Contains(string(b.Address), "<"+string(match[1]))
 }
 
-func (s *session) breakpoints() []gdbBreakpoint {
-	all, _ := ask[[]gdbBreakpoint](s.host, "breakpoints")
-	return all
-}
-
 func (s *session) breakpointsAreInTheWay() bool {
-	return slices.ContainsFunc(s.breakpoints(), gdbBreakpoint.mayMove)
-}
-
-// hasWaitingCommands reports whether a breakpoint's commands may be about to run.
-// Any command that Python runs would set them off, before gdb has told of the stop.
-func (s *session) hasWaitingCommands() (waiting bool) {
-	hits := map[int]int{}
-	for _, b := range s.breakpoints() {
-		if b.HasCommands {
-			hits[b.Number], waiting = b.Hits, waiting || b.Hits != s.symbols.hits[b.Number]
-		}
-	}
-	if !s.hooks.stopping {
-		s.symbols.hits = hits
-	}
-	return waiting && s.hooks.stopping
+	all, _ := ask[[]gdbBreakpoint](s.host, "breakpoints")
+	return slices.ContainsFunc(all, gdbBreakpoint.mayMove)
 }

@@ -36,6 +36,7 @@ class Queries(SymbolQueries):
         self._session = session
 
     def execute(self, command: str) -> bytes:
+        self._session.commands.refuse()
         return raw(lambda: gdb.execute(command, to_string=True))
 
     def parameter(self, name: str) -> bytes:

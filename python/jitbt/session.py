@@ -11,6 +11,7 @@ import gdb
 
 from .library import Frame, Library, to_json
 from .text import printable, raw
+from .waiting import WaitingCommands
 
 WORD_MASK = (1 << 64) - 1
 NO_STACK = 1 << 62  # a level above any that gdb asks about
@@ -48,6 +49,7 @@ class Session:
         self.half_word: gdb.Type
         for name in EVENTS:
             getattr(gdb.events, name).connect(functools.partial(self.pass_on, name.encode()))
+        self.commands = WaitingCommands(self.pass_on)
 
     def pass_on(self, name: bytes, event: Any = None) -> None:
         # gdb would print what a handler raises as a Python error.

@@ -37,8 +37,8 @@ class Hook(gdb.Command):
         try:
             # Every step comes here, and one in native code must cost next to nothing.
             if argument == "before_stop" and gdb.newest_frame().pc() in self._session.native_pcs:
-                self._session.event(b"before_native_stop")
-            elif _is_between_commands() and (self._unwinder.enabled or argument == "before_displaying"):
+                return
+            if _is_between_commands() and (self._unwinder.enabled or argument == "before_displaying"):
                 self._session.event(argument.encode())
         except gdb.error:
             return
@@ -91,14 +91,12 @@ class SymbolQueries:
     def point_list(self, address: int, line: int) -> None:
         """gdb has no command for this, but "list" goes on after the last line that it has listed."""
         first = max(line - (gdb.parameter("listsize") or line * 2) // 2, 1)
-        gdb.execute(f"list *{address},*{address}", to_string=True)
-        if first > 1:
-            gdb.execute(f"list {first - 1},{first - 1}", to_string=True)
-            return
-        # Only a search goes back to the first line. It sets $_.
-        last_address = gdb.convenience_variable("_")
-        gdb.execute("list 2,2\nreverse-search ^", to_string=True)
-        gdb.set_convenience_variable("_", last_address)
+        for place in f"*{address}", first - 1 or 2:
+            gdb.execute(f"with listsize 1 -- list {place}", to_string=True)
+        if first == 1:  # only a search goes back there, and it sets $_
+            last_address = gdb.convenience_variable("_")
+            gdb.execute("reverse-search ^", to_string=True)
+            gdb.set_convenience_variable("_", last_address)
 
     def source_file(self) -> bytes:
         """The selected frame's, if gdb has found it."""
@@ -115,15 +113,17 @@ class SymbolQueries:
     def printable(self, text: str) -> bytes:
         return printable(text).encode()
 
-    def breakpoints(self) -> list[dict[str, Any]]:
+    def commands_waiting(self) -> bool:
+        return self._session.commands.waiting
+
+    def breakpoints(self) -> list[dict[str, bytes]]:
         return [self._describe_breakpoint(each) for each in gdb.breakpoints()]
 
-    def _describe_breakpoint(self, point: Any) -> dict[str, Any]:
-        location = raw(lambda: point.location)
-        facts = {"number": point.number, "hits": point.hit_count, "hascommands": bool(raw(lambda: point.commands))}
-        if location.startswith(b"*") and point.locations:
+    def _describe_breakpoint(self, point: Any) -> dict[str, bytes]:
+        facts = {"location": raw(lambda: point.location)}
+        if facts["location"].startswith(b"*") and point.locations:
             facts["address"] = self.describe_address(point.locations[0].address)
-        return {**facts, "location": location}
+        return facts
 
     def post_event(self, name: str) -> None:
         gdb.post_event(functools.partial(self._session.pass_on, name.encode()))

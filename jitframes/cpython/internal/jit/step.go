@@ -26,7 +26,9 @@ func (f *frame) Calls(*unwind.Frame) []unwind.Call {
 }
 
 // Code implements unwind.CodeFinder.
-func (f *frame) Code() unwind.Code { return unwind.Code{Start: f.start, End: f.end, Shared: string(f.kind)} }
+func (f *frame) Code() unwind.Code {
+	return unwind.Code{Start: f.start, End: f.end, Shared: string(f.kind)}
+}
 
 // CallsAt implements unwind.AddressNamer.
 func (c *Code) CallsAt(at *unwind.Frame) []unwind.Call {
