@@ -22,7 +22,7 @@ func benchSelection(w *workspace) ([]comparison, error) {
 	unused := func(what, text string, timed ...string) comparison {
 		return comparison{
 			what: what, against: "the same without jitbt's hook",
-			ours: stopped(1000, []string{"run", "frame 20", "continue"}, timed, text),
+			ours: stopped(1000, []string{"run", "continue"}, timed, text),
 			peer: stopped(1000, []string{withoutHook, "run", "continue"}, timed, text),
 			goal: atMostTimes(1.1),
 		}
@@ -30,7 +30,7 @@ func benchSelection(w *workspace) ([]comparison, error) {
 	selected := func(what string, depth int) comparison {
 		return comparison{
 			what: what, against: "select-frame 20, which needs no name",
-			ours: stopped(depth, []string{"run"}, []string{"frame 20"}, " in down [sparkplug] () at "),
+			ours: stopped(depth, []string{"run"}, []string{"frame 20", "info frame"}, " in down [sparkplug] ("),
 			peer: stopped(depth, []string{"run"}, []string{"select-frame 20"}, ""),
 			goal: addsAtMost(20 * time.Millisecond),
 		}
