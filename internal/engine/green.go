@@ -42,8 +42,8 @@ type greenList struct {
 func (e *Engine) ReadGreen(selection report.Selection) *GreenReading {
 	g := &GreenReading{engine: e, selection: selection, stacks: map[*unwind.Frames]report.Stack{}}
 	for _, scheduler := range unwind.WithRole[unwind.Scheduler](e.recognised) {
-		// The cache may overflow in the prefetch.
-		if mem := e.Space.Mem; mem.Reloaded() && prefetch(scheduler) && mem.Reloaded() {
+		// The cache may overflow in the prefetch, which does not read locals.
+		if mem := e.Space.Mem; !e.options.Locals && mem.Reloaded() && prefetch(scheduler) && mem.Reloaded() {
 			g.prefetched = append(g.prefetched, scheduler)
 		} else {
 			g.read(scheduler)
