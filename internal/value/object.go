@@ -22,6 +22,8 @@ type Contents struct {
 	Text func(limit int) (start string, more bool, err error)
 	// Prefix goes before a string's quotes, as the b of Python's bytes.
 	Prefix string
+	// IsBytes means that the string's bytes must not be taken for characters.
+	IsBytes bool
 
 	// Class heads the parts, as "Point" or "dict". It stands alone if there are none, as "/a+b/g".
 	Class string

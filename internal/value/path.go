@@ -123,7 +123,8 @@ func (s step) follow(mem *target.Memory, from Value) (found Value, err error) {
 		})
 	}
 	// A bare word in brackets would be a variable in the language, so it must not be taken for a field.
-	if found == nil && err == nil && (s.isField || s.isString || isIndex) {
+	// Nor is a key that a map lacks.
+	if found == nil && err == nil && (s.isField || contents.Entries == nil && (s.isString || isIndex)) {
 		found, err = contents.field(mem, s.key)
 	}
 	switch err = cmp.Or(err, doubt); {

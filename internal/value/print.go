@@ -102,8 +102,13 @@ func (p *Printer) read(v Value, parent *node, charsLeft *int) *node {
 		n.text = Unavailable
 	case contents.Text != nil:
 		start, more, err := contents.text(p.Mem, min(p.Chars, max(*charsLeft, MaxChars)))
-		if n.text = contents.Prefix + Quote(start, more); err != nil {
+		switch {
+		case err != nil:
 			n.text = Short(p.Mem, v) // which may still have its length
+		case contents.IsBytes:
+			n.text = contents.Prefix + QuoteBytes(start, more)
+		default:
+			n.text = contents.Prefix + Quote(start, more)
 		}
 		*charsLeft -= len(start)
 	case contents.Class == "":

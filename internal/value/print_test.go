@@ -33,6 +33,7 @@ func TestPrint(t *testing.T) {
 		{million, 3, 20, `list(1000000) {0, 1, 2...}`},
 		{ring[0].Value, -1, -1, `Node {next = Node {next = <circular Node>}}`},
 		{ownKey[0][0], -1, -1, `dict(1) {[dict(1) {...}] = 1}`},
+		{made(Contents{Prefix: "b", IsBytes: true, Text: func(int) (string, bool, error) { return "é\n", false, nil }}), 200, 20, `b"\xc3\xa9\n"`},
 		{made(Contents{Class: "/a+/g"}), 200, 20, `/a+/g`},
 		{halfRead, 200, 20, `Half {a = <unavailable>, b = 2, <unavailable>...}`},
 	} {

@@ -60,6 +60,19 @@ func Quote(start string, more bool) string {
 	return strconv.Quote(start)
 }
 
+// QuoteBytes is Quote for bytes that are not text.
+func QuoteBytes(start string, more bool) string {
+	quoted := []byte{'"'}
+	for i := range len(start) {
+		one := strconv.Quote(start[i : i+1])
+		quoted = append(quoted, one[1:len(one)-1]...)
+	}
+	if more {
+		return string(quoted) + `"...`
+	}
+	return string(quoted) + `"`
+}
+
 // UnreadString stands for a string of which only the length was read.
 func UnreadString(length int) string { return "<string of length " + strconv.Itoa(length) + ">" }
 

@@ -21,7 +21,8 @@ def type_name(cls: type) -> str:
 
 def quote(text: str, plain_below: int) -> str:
     shown = "".join(
-        ESCAPES.get(c) or (c if c.isprintable() and ord(c) < plain_below else f"\\x{ord(c):02x}") for c in text[:MAX_CHARS]
+        ESCAPES.get(c) or (c if c.isprintable() and ord(c) < plain_below else f"\\x{ord(c):02x}")
+        for c in text[:MAX_CHARS]
     )
     return f'"{shown}"' + "..." * (len(text) > MAX_CHARS)
 

@@ -1,4 +1,5 @@
 """Leaves asyncio tasks in every state, writes Python's own account of them to tasks.json, and reads its input."""
+
 import asyncio
 import concurrent.futures
 import gc
@@ -9,22 +10,26 @@ import sys
 import threading
 import types
 
+WRAPPERS = "coroutine_wrapper", "async_generator_asend", "async_generator_athrow", "anext_awaitable"
+
 
 def calls_of(awaitable):
     """Follows a chain of coroutines. "?" stands for the calls of an awaitable that has no frame."""
     calls = []
     while awaitable is not None and type(awaitable).__name__ != "FutureIter":
-        if type(awaitable).__name__ in ("coroutine_wrapper", "async_generator_asend", "async_generator_athrow", "anext_awaitable"):
+        if type(awaitable).__name__ in WRAPPERS:
             awaitable = gc.get_referents(awaitable)[0]
             continue
         for frame_name, next_name in ("cr_frame", "cr_await"), ("gi_frame", "gi_yieldfrom"), ("ag_frame", "ag_await"):
-            if hasattr(awaitable, frame_name):
+            if hasattr(awaitable, frame_name) and hasattr(awaitable, next_name):
                 break
         else:
             return ["?"] + calls
         frame, awaitable = getattr(awaitable, frame_name), getattr(awaitable, next_name)
         formals = inspect.getargvalues(frame)
-        numbers = "".join(f" {name}={formals.locals[name]}" for name in formals.args if type(formals.locals[name]) is int)
+        numbers = "".join(
+            f" {name}={formals.locals[name]}" for name in formals.args if type(formals.locals[name]) is int
+        )
         calls.insert(0, f"{frame.f_code.co_name} {frame.f_code.co_filename}:{frame.f_lineno}{numbers}")
     return calls
 
@@ -96,7 +101,7 @@ def old_style(level):
 @types.coroutine
 def relays(future):
     # The generator on top of this frame's values is not one that it awaits.
-    for item in (step for step in future.__await__()):
+    for item in (step for step in future.__await__()):  # noqa: UP028
         yield item
 
 
@@ -159,12 +164,30 @@ async def main():
     with_dict = asyncio.tasks._PyTask(wait(in_python))
     vars(with_dict)[1] = "a key that is no string"
     kept.extend([sleeper, python_task, with_dict, Subtask(nap(5000)), asyncio.tasks._PyTask(nap(0))])
-    kept.extend(map(asyncio.create_task, [
-        wait(sleeper), wait(python_task), wait(released), wait(asyncio.gather(nap(3604), nap(3605))),
-        lock_both(*locks), lock_both(*reversed(locks)), read_rows(), close_rows(), wait(anext(rows(9), None)),
-        captures(3606), wait(old_style(1)), wait(relays(loop.create_future())), wait(Wrapped()),
-        wait(Opaque(loop.create_future())), wait(asyncio.wrap_future(concurrent.futures.Future())), spin(), nap(0),
-    ]))
+    kept.extend(
+        map(
+            asyncio.create_task,
+            [
+                wait(sleeper),
+                wait(python_task),
+                wait(released),
+                wait(asyncio.gather(nap(3604), nap(3605))),
+                lock_both(*locks),
+                lock_both(*reversed(locks)),
+                read_rows(),
+                close_rows(),
+                wait(anext(rows(9), None)),
+                captures(3606),
+                wait(old_style(1)),
+                wait(relays(loop.create_future())),
+                wait(Wrapped()),
+                wait(Opaque(loop.create_future())),
+                wait(asyncio.wrap_future(concurrent.futures.Future())),
+                spin(),
+                nap(0),
+            ],
+        )
+    )
     kept.extend(asyncio.create_task(nap(4000 + i)) for i in range(int(os.environ.get("CROWD", 300))))
     await asyncio.gather(*(nap(0) for _ in range(50)))  # these leave holes in the set
     start_elsewhere(loops, ends=False)

@@ -165,7 +165,7 @@ func (r Reader) openText(object addr) value.Contents {
 	if !h.Space.Values {
 		return value.Contents{Class: fmt.Sprintf("<%s of length %d>", kind, length)}
 	}
-	return value.Contents{Prefix: prefix, Text: func(limit int) (string, bool, error) {
+	return value.Contents{Prefix: prefix, IsBytes: true, Text: func(limit int) (string, bool, error) {
 		r := h.Reader()
 		return string(r.Bytes(data, min(length, limit))), length > limit, r.Err()
 	}}

@@ -69,7 +69,7 @@ func (r Reader) show(object addr) string {
 		if !r.heap.Space.Values {
 			return fmt.Sprintf("<bytes of length %d>", length)
 		}
-		return quoteBytes(data, length > len(data))
+		return "b" + value.QuoteBytes(string(data), length > len(data))
 	case "tuple", "list":
 		return fmt.Sprintf("<%s of length %d>", t.name, r.length(object))
 	case "dict":
@@ -143,17 +143,4 @@ func formatFloat(n float64) string {
 		return strconv.FormatFloat(n, 'f', 1, 64)
 	}
 	return strconv.FormatFloat(n, 'f', -1, 64)
-}
-
-// quoteBytes writes each byte by itself, as they need not be text.
-func quoteBytes(data []byte, more bool) string {
-	text := `b"`
-	for _, b := range data {
-		quoted := strconv.Quote(string([]byte{b}))
-		text += quoted[1 : len(quoted)-1]
-	}
-	if more {
-		return text + `"...`
-	}
-	return text + `"`
 }
