@@ -28,17 +28,17 @@ func withoutOwner(status *unwind.Status) *unwind.Status {
 		return nil
 	}
 	rest := *status
-	rest.Owner, rest.WaitsFor = unwind.Owner{}, 0
+	rest.Owner, rest.WaitsFor, rest.Note = unwind.Owner{}, 0, ""
 	return &rest
 }
 
 func hasOwner(status *unwind.Status) bool {
-	return status != nil && (status.Owner != unwind.Owner{} || status.WaitsFor != 0)
+	return status != nil && (status.Owner != unwind.Owner{} || status.WaitsFor != 0 || status.Note != "")
 }
 
 func sameWait(a, b *unwind.Status) bool {
 	return a != nil && b != nil && a.Reason == b.Reason && slices.Equal(a.Objects, b.Objects) &&
-		a.Owner == b.Owner && a.WaitsFor == b.WaitsFor && a.Forever == b.Forever
+		a.Owner == b.Owner && a.WaitsFor == b.WaitsFor && a.Forever == b.Forever && a.Note == b.Note
 }
 
 // readOwnersAgain is for an owner that was caught between two sleeps, as a thread that waits for

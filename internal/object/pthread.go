@@ -13,6 +13,8 @@ type Pthreads struct {
 	version int
 	// below is how far the record starts below the pointer, and id is zero unless the C library is glibc.
 	below, id target.Addr
+	// argument is zero before glibc 2.34.
+	argument target.Addr
 }
 
 // Pthreads describes the threads of the process's C library.
@@ -25,10 +27,10 @@ func (s *Space) Pthreads() Pthreads {
 		if r.headerSize > 0 {
 			p.below = target.Addr(r.U32(r.glibcSymbol("_thread_db_sizeof_pthread")))
 		}
-		p.id = r.glibcField("pthread_tid")
+		p.id, p.argument = r.glibcField("pthread_tid"), r.glibcField("pthread_start_routine")+target.WordSize
 	})
 	if r.Err() != nil {
-		p.below, p.id = 0, 0
+		p.below, p.id, p.argument = 0, 0, 0
 		if _, glibc := s.Lookup("gnu_get_libc_version"); glibc != nil && s.Arch == target.AMD64 {
 			p.id = x64ThreadID
 		}
@@ -65,6 +67,14 @@ func (p Pthreads) OwnID(pointer target.Addr) int {
 		return 0
 	}
 	return int(max(r.I32(self+p.id), 0))
+}
+
+// Argument returns what pthread_create was given for the start routine of the thread that has a pointer.
+func (p Pthreads) Argument(pointer target.Addr) target.Addr {
+	if p.argument == 0 || p.OwnID(pointer) == 0 {
+		return 0
+	}
+	return p.space.Mem.Reader().Word(p.Self(pointer) + p.argument)
 }
 
 // Joined returns the thread whose end is announced at a futex.

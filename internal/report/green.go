@@ -98,6 +98,7 @@ type (
 		// WaitsForKind is there only if that thread is of the other kind than this one.
 		WaitsForKind string `json:"waits_for_kind,omitempty"`
 		Class        string `json:"class,omitempty"`
+		Note         string `json:"note,omitempty"`
 	}
 )
 
@@ -106,7 +107,7 @@ func (g waitGraph) statusOf(stack *Stack) *jsonStatus {
 	if status == nil {
 		return nil
 	}
-	entry := &jsonStatus{Runtime: stack.Runtime, State: string(status.State), Reason: status.Reason, WaitsFor: status.WaitsFor, Class: status.Class}
+	entry := &jsonStatus{Runtime: stack.Runtime, State: string(status.State), Reason: status.Reason, WaitsFor: status.WaitsFor, Class: status.Class, Note: g.note(stack)}
 	if owner := g.owners[stack]; owner != nil && !owner.IsGreen() {
 		if entry.WaitsFor = owner.ID; stack.IsGreen() {
 			entry.WaitsForKind = "os"

@@ -10,6 +10,8 @@ import (
 type waitGraph struct {
 	threads []*Stack
 	owners  map[*Stack]*Stack
+	// knowsIDs means that each of the kernel's threads can be found by its own id.
+	knowsIDs bool
 }
 
 // IsGreen reports whether the thread is one that a runtime schedules itself.
@@ -29,8 +31,9 @@ type greenID struct {
 
 // waitGraph lists the kernel's threads, and then the green ones.
 func (r *Report) waitGraph() waitGraph {
-	graph, green := waitGraph{pointersTo(nil, r.Stacks), map[*Stack]*Stack{}}, map[greenID]*Stack{}
-	known := byIdentity(pointersTo(slices.Clone(graph.threads), r.Others))
+	graph, green := waitGraph{threads: pointersTo(nil, r.Stacks), owners: map[*Stack]*Stack{}}, map[greenID]*Stack{}
+	var known map[unwind.Owner]*Stack
+	known, graph.knowsIDs = byIdentity(pointersTo(slices.Clone(graph.threads), r.Others))
 	if r.Green != nil {
 		graph.threads = pointersTo(graph.threads, r.Green.Stacks)
 		for _, stack := range graph.threads[len(r.Stacks):] {
@@ -58,16 +61,17 @@ func (r *Report) waitGraph() waitGraph {
 }
 
 // byIdentity finds a thread by either field of an Owner. What two threads share leads to neither.
-func byIdentity(threads []*Stack) map[unwind.Owner]*Stack {
+func byIdentity(threads []*Stack) (known map[unwind.Owner]*Stack, knowsIDs bool) {
 	// A thread whose registers are unknown has no own id, but the others may show that it is the kernel's.
 	sameIDs := slices.ContainsFunc(threads, func(s *Stack) bool { return s.Self.OwnID == s.ID }) &&
 		!slices.ContainsFunc(threads, func(s *Stack) bool { return s.Self.OwnID != 0 && s.Self.OwnID != s.ID })
-	known := make(map[unwind.Owner]*Stack, 2*len(threads))
+	known, knowsIDs = make(map[unwind.Owner]*Stack, 2*len(threads)), true
 	for _, stack := range threads {
 		id := stack.Self.OwnID
 		if sameIDs {
 			id = stack.ID
 		}
+		knowsIDs = knowsIDs && id != 0 && known[unwind.Owner{OwnID: id}] == nil
 		for _, key := range [...]unwind.Owner{{Pointer: stack.Self.Pointer}, {OwnID: id}} {
 			if _, taken := known[key]; taken {
 				known[key] = nil
@@ -77,7 +81,7 @@ func byIdentity(threads []*Stack) map[unwind.Owner]*Stack {
 		}
 	}
 	delete(known, unwind.Owner{})
-	return known
+	return known, knowsIDs
 }
 
 // Owners gives, for each waiting thread, the one that it waits for, if the report has that.

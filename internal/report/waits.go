@@ -47,7 +47,18 @@ func (g waitGraph) describe(stack *Stack) string {
 	} else if owner != nil {
 		text += ", waits for " + nameOf(owner)
 	}
+	if note := g.note(stack); note != "" {
+		text += ", " + note
+	}
 	return text
+}
+
+// note says why no owner is named. One that is missing has ended, or is in another process.
+func (g waitGraph) note(stack *Stack) string {
+	if id := stack.Status.Owner.OwnID; id != 0 && g.knowsIDs && g.owners[stack] == nil && stack.Status.Note == "" {
+		return fmt.Sprintf("its owner %d is not among the threads that were found", id)
+	}
+	return stack.Status.Note
 }
 
 // deadlocks writes each cycle with its threads' stacks, and returns the threads that it has shown.

@@ -58,7 +58,7 @@ func FutexOf(space *object.Space, frames []Frame) (futex Futex, ok bool) {
 	if futex.Op == futexLockPI2 {
 		futex.Op = FutexLockPI
 	}
-	if futex.Addr < target.PageSize || futex.Addr%4 != 0 || futex.Op != FutexWait && futex.Op != FutexLockPI && futex.Op != FutexWaitBitset {
+	if int64(futex.Addr) < target.PageSize || futex.Addr%4 != 0 || futex.Op != FutexWait && futex.Op != FutexLockPI && futex.Op != FutexWaitBitset {
 		return futex, false
 	}
 	isSyscall := func(pc target.Addr) bool {
@@ -70,9 +70,10 @@ func FutexOf(space *object.Space, frames []Frame) (futex Futex, ok bool) {
 		number, _ := frame.Regs.Get(abi.number)
 		return futex, number == abi.futex || number == abi.restart
 	}
-	// Until then the result is one of these, which no program sees. A sleeping thread shows none.
+	// Until then the result is one of these, which no program sees. A sleeping thread shows none,
+	// and on arm64 it would have taken the place of the address.
 	const firstRestart, lastRestart = -516, -512
 	result, known := frame.Regs.Get(abi.result)
-	futex.Returned = known && (int64(result) < firstRestart || int64(result) > lastRestart)
+	futex.Returned = known && abi.result != abi.args[0] && (int64(result) < firstRestart || int64(result) > lastRestart)
 	return futex, isSyscall(frame.PC - target.Addr(len(abi.instruction)))
 }

@@ -52,6 +52,8 @@ type Status struct {
 	// is one of the kernel's, Owner names it instead. Both are left empty unless they are proven.
 	WaitsFor int
 	Owner    Owner
+	// Note says why no owner is named, where that is known: "its owner has ended".
+	Note string
 	// Forever means that the wait is known to have no time-out, so that it can be part of a deadlock.
 	Forever bool
 	// NeedsRegisters means that more could be said of a sleeping thread if it were stopped.

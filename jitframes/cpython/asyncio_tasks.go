@@ -80,7 +80,8 @@ func (r *runtime) waitingStatus(in heap.Reader, t task) unwind.Status {
 	class := in.TypeName(t.waiter)
 	status := unwind.Status{State: unwind.Blocked, Reason: class[strings.LastIndexByte(class, '.')+1:], Objects: []addr{t.waiter}}
 	if in.Base(t.waiter, cTask) != 0 || in.Base(t.waiter, cFuture) == 0 && in.Attribute(t.waiter, "_coro") != 0 {
-		status.WaitsFor = int(t.waiter)
+		// No time-out ends a cycle of tasks: each passes its cancellation on to the next, until the recursion fails.
+		status.WaitsFor, status.Forever = int(t.waiter), true
 	}
 	return status
 }

@@ -32,6 +32,10 @@ type runtime struct {
 	threads   target.Memo[*threadStates]
 	greenlets target.Memo[bool]
 	rehearsed []rehearsedTask
+
+	objects, lockHolders target.Memo[map[addr]addr]
+	gilList              target.Memo[[]addr]
+	runners              target.Cache[addr, addr]
 }
 
 // unsupported is a CPython whose layout is not known. It shows no calls.

@@ -31,6 +31,7 @@ type runtime struct {
 	wasm     *wasm.Modules
 	// activeStack is nil until activeStackOffset has searched.
 	activeStack *int64
+	workerClass addr
 }
 
 // Detector finds V8 by its metadata, or by the names of its builtins.
@@ -47,7 +48,9 @@ func detect(space *object.Space, module *object.Module) unwind.Runtime {
 	if conventions[space.Arch] == nil {
 		return &unwind.NotPorted{Space: space, Runtime: &runtime{info: info, builtins: new(code.Builtins)}}
 	}
-	return newRuntime(info, space, l, code.NewBuiltins(space, module))
+	r := newRuntime(info, space, l, code.NewBuiltins(space, module))
+	r.workerClass = workerClass(module)
+	return r
 }
 
 func newRuntime(info unwind.Info, space *object.Space, l *layout.Layout, builtins *code.Builtins) *runtime {

@@ -41,7 +41,7 @@ func TestPIDNamespace(t *testing.T) {
 
 // A deadlock is proven where its threads sleep.
 func TestNobodyIsWoken(t *testing.T) {
-	s := stage(t, locks(t, "-DEMULATED"))
+	s := stage(t, locks(t, "-DNO_INHERITANCE"))
 	before := s.switches()
 	s.check("pid", s.jitbt("pid", "--json", s.pid()), s.outer)
 	if after := s.switches(); !slices.Equal(before, after) {
@@ -66,7 +66,7 @@ func TestText(t *testing.T) {
 		if thread.What == "an idle pool" {
 			pool = append(pool, fmt.Sprint(thread.ID))
 		}
-		if heading := fmt.Sprintf("\nThread %d \"program\", %s:\n#0 ", thread.ID, wait); thread.Reason != "" && strings.Count(text, heading) != 1 {
+		if heading := fmt.Sprintf("\nThread %d \"program\", %s:\n#0 ", thread.ID, wait); thread.Reason != "" && !thread.isOrphan() && strings.Count(text, heading) != 1 {
 			t.Errorf("want one heading %q", heading)
 		}
 		if line := fmt.Sprintf("\n  thread %d \"program\" is %s\n", thread.ID, wait); strings.Contains(text, line) != thread.Deadlocked {

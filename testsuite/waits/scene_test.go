@@ -31,7 +31,15 @@ type announcement struct {
 	Object     uint64
 	WaitsFor   int `json:"waits_for"`
 	Deadlocked bool
+	// Wakes means that the thread never comes to rest.
+	Wakes bool
+	// Cycle has the ids of green threads that are deadlocked.
+	Cycle []int
+	// Mutexes lists the program's own, if Python has others.
+	Mutexes []uint64
 }
+
+func (a announcement) isOrphan() bool { return a.What == "held by a thread that has ended" }
 
 // A scene is a program whose threads have all blocked.
 type scene struct {
@@ -49,8 +57,8 @@ func compile(t *testing.T, compiler, source string, flags ...string) string {
 	return out
 }
 
-// launch starts a program and reads its announcements.
-func launch(t *testing.T, cmd *exec.Cmd) *scene {
+// launch starts a program and reads its announcements. meanwhile may be nil.
+func launch(t *testing.T, cmd *exec.Cmd, meanwhile func()) *scene {
 	s := &scene{T: t, cmd: cmd}
 	cmd.Dir, cmd.Stderr = t.TempDir(), os.Stderr
 	out, err := cmd.StdoutPipe()
@@ -61,6 +69,9 @@ func launch(t *testing.T, cmd *exec.Cmd) *scene {
 	hang := time.AfterFunc(harness.HangLimit, func() { _ = cmd.Process.Kill() })
 	defer hang.Stop()
 	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	if meanwhile != nil {
+		meanwhile()
+	}
 	for lines := bufio.NewScanner(out); lines.Scan(); {
 		if lines.Text() == "ready" {
 			return s
@@ -76,7 +87,7 @@ func launch(t *testing.T, cmd *exec.Cmd) *scene {
 }
 
 func stage(t *testing.T, cmd *exec.Cmd) *scene {
-	s := launch(t, cmd)
+	s := launch(t, cmd, nil)
 	s.settle()
 	return s
 }
@@ -97,11 +108,11 @@ func (s *scene) status(id int, field string) []string {
 	return strings.Fields(line)
 }
 
-// switches lists how often each announced thread has slept, or nothing unless all sleep now. A thread
-// that waits for the GIL wakes all the time.
+// switches lists how often each announced thread has slept, or nothing unless all sleep now.
 func (s *scene) switches() (counts []string) {
+	counts = []string{}
 	for _, thread := range s.threads {
-		if id := s.outer[thread.ID]; thread.Reason != "GIL" {
+		if id := s.outer[thread.ID]; !thread.Wakes {
 			if !slices.Contains(s.status(id, "State"), "S") {
 				return nil
 			}
@@ -146,14 +157,13 @@ func (s *scene) jitbt(args ...string) string {
 type document struct {
 	Deadlocks [][]int
 	Threads   []thread
-	Green     struct{ Threads []thread }
 }
 
 type thread struct {
-	ID            int
-	Label, Reason string
-	Objects       []harness.Address
-	WaitsFor      int `json:"waits_for"`
+	ID                  int
+	Label, Reason, Note string
+	Objects             []harness.Address
+	WaitsFor            int `json:"waits_for"`
 }
 
 func (s *scene) parse(text string) (report document) {
@@ -188,7 +198,7 @@ func (s *scene) check(way, text string, ids map[int]int) {
 }
 
 func (s *scene) checkThread(way string, got thread, want announcement, ids map[int]int) {
-	if got.ID != ids[want.ID] || got.Label != want.Label || got.Reason != want.Reason || got.WaitsFor != ids[want.WaitsFor] ||
+	if got.ID != ids[want.ID] || got.Label != want.Label || got.Reason != want.Reason || (got.Note != "") != want.isOrphan() || got.WaitsFor != ids[want.WaitsFor] ||
 		want.Object != 0 && !slices.Equal(got.Objects, []harness.Address{harness.Address(want.Object)}) {
 		s.Errorf("%s: got %+v, want %+v", way, got, want)
 	}
@@ -203,22 +213,22 @@ func (s *scene) oneWaiter() (announcement, bool) {
 // everyWay checks the process, gdb's view of it, gdb's core and the kernel's, which ends it.
 func (s *scene) everyWay() {
 	s.check("pid", s.jitbt("pid", "--json", s.pid()), s.outer)
-	s.stopped(func() { s.check("--interrupt", s.jitbt("pid", "--json", "--interrupt", s.pid()), s.outer) })
+	s.settle()
+	s.check("--interrupt", s.jitbt("pid", "--json", "--interrupt", s.pid()), s.outer)
 	one, _ := s.oneWaiter()
 	alone := "--thread=" + strconv.Itoa(s.outer[one.ID])
 	s.settle()
 	s.checkThread("pid --thread", s.parse(s.jitbt("pid", "--json", alone, s.pid())).Threads[0], one, s.outer)
 
 	harness.RequirePlugin(s.T)
-	s.stopped(func() {
-		gdb := harness.StartSession(s, s.Cleanup, harness.Launch{Dir: s.cmd.Dir})
-		gdb.Run("attach " + s.pid())
-		s.check("gdb", gdb.Run("jitbt bt --all --json"), s.outer)
-		s.check("gdb, with one frame", gdb.Run("jitbt bt --all --json 1"), s.outer)
-		gdb.Run("thread " + gdb.Expect("info threads", fmt.Sprintf(`(?m)^[ *] +(\d+) .*(?:LWP|process) %d\b`, s.outer[one.ID]))[1])
-		s.checkThread("gdb, with one thread", s.parse(gdb.Run("jitbt bt --json")).Threads[0], one, s.outer)
-		gdb.Run("gcore gcore", "detach")
-	})
+	s.settle()
+	gdb := harness.StartSession(s, s.Cleanup, harness.Launch{Dir: s.cmd.Dir})
+	gdb.Run("attach " + s.pid())
+	s.check("gdb", gdb.Run("jitbt bt --all --json"), s.outer)
+	s.check("gdb, with one frame", gdb.Run("jitbt bt --all --json 1"), s.outer)
+	gdb.Run("thread " + gdb.Expect("info threads", fmt.Sprintf(`(?m)^[ *] +(\d+) .*(?:LWP|process) %d\b`, s.outer[one.ID]))[1])
+	s.checkThread("gdb, with one thread", s.parse(gdb.Run("jitbt bt --json")).Threads[0], one, s.outer)
+	gdb.Run("gcore gcore", "detach")
 	gcore := filepath.Join(s.cmd.Dir, "gcore")
 	s.check("gcore", s.jitbt("core", "--json", gcore), s.outer)
 	s.checkThread("core --thread", s.parse(s.jitbt("core", "--json", alone, gcore)).Threads[0], one, s.outer)
@@ -226,27 +236,6 @@ func (s *scene) everyWay() {
 	if s.cmd.SysProcAttr == nil { // the first process of a namespace takes no such signal
 		s.check("kernel's core", s.jitbt("core", "--json", s.dump()), s.outer)
 	}
-}
-
-// stopped runs work while the process is stopped with every announced thread in a futex call.
-// One that waits for the GIL is now and then between two.
-func (s *scene) stopped(work func()) {
-	for inCalls := false; !inCalls; {
-		s.must(s.cmd.Process.Signal(syscall.SIGCONT))
-		s.settle()
-		s.must(s.cmd.Process.Signal(syscall.SIGSTOP))
-		inCalls = true
-		for _, thread := range s.threads {
-			id := s.outer[thread.ID]
-			for !slices.Contains(s.status(id, "State"), "T") {
-				time.Sleep(time.Millisecond)
-			}
-			call, _ := os.ReadFile(fmt.Sprintf("/proc/%s/task/%d/syscall", s.pid(), id))
-			inCalls = inCalls && (thread.Reason != "GIL" || !strings.HasPrefix(string(call), "-1"))
-		}
-	}
-	work()
-	_ = s.cmd.Process.Signal(syscall.SIGCONT)
 }
 
 func (s *scene) dump() string {

@@ -45,7 +45,7 @@ struct kind {
 	{"adaptive", PTHREAD_MUTEX_ADAPTIVE_NP},
 	{"shared", .shared = 1},
 	{"robust", .robust = 1},
-#ifndef EMULATED
+#ifndef NO_INHERITANCE
 	{"inheriting", .protocol = PTHREAD_PRIO_INHERIT},
 	{"robust and inheriting", .robust = 1, .protocol = PTHREAD_PRIO_INHERIT},
 #endif
@@ -213,9 +213,6 @@ static void *wait_on_barrier(void *arg) {
 	abort();
 }
 
-// A breakpoint here finds every thread about to block.
-__attribute__((noinline)) void ready(void) { assert(write(1, "ready\n", 6) == 6); }
-
 int main(void) {
 	far.tv_sec = time(NULL) + 86400;
 	struct kind *normal = &kinds[0];
@@ -250,6 +247,6 @@ int main(void) {
 	start(wait_on_barrier, NULL);
 	for (int i = 0; i < 3; i++) start(wait_on_condition, NULL);
 	while (unannounced) usleep(100);
-	ready();
+	assert(write(1, "ready\n", 6) == 6);
 	for (;;) pause();
 }

@@ -119,3 +119,18 @@ func (r Reader) Lookup(dict addr, name string) addr {
 	}
 	return 0
 }
+
+// ByNumber yields the items of a dict whose keys are addresses. Such an int is its own hash.
+func (r Reader) ByNumber(dict addr) iter.Seq2[addr, addr] {
+	return func(yield func(number, value addr) bool) {
+		keys := r.Field(r.Expect(dict, "dict"), r.layout.Containers.Dict.Keys)
+		if r.entryTable(keys).words < 3 {
+			return
+		}
+		for e := range r.entries(keys) {
+			if value := r.Word(e.valueAt); value != 0 && !yield(r.Word(e.valueAt-2*wordSize), value) {
+				return
+			}
+		}
+	}
+}

@@ -29,6 +29,7 @@ type Layout struct {
 	Summary string
 
 	Containers Containers
+	Locks      Locks
 
 	Runtime     struct{ Interpreters, Finalizing Field }
 	Interpreter struct{ Next, Threads Field }
@@ -88,6 +89,7 @@ func New(mem *target.Memory, module *object.Module, build Build, state target.Ad
 	l.addCode(s)
 	l.addObjects(s)
 	l.addContainers(s, build)
+	l.addLocks(s, build)
 	if err := l.check(); err != nil {
 		return nil, fmt.Errorf("%s, and %w", why, err)
 	}
