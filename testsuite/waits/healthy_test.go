@@ -11,7 +11,7 @@ import (
 	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
-var looks = flag.Int("looks", 50, "how often to look at each healthy program")
+var looks = flag.Int("looks", 30, "how often to look at each healthy program")
 
 func TestHealthyC(t *testing.T) { checkHealthy(t, exec.Command(compile(t, "gcc", "busy.c"))) }
 

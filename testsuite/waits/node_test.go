@@ -16,7 +16,5 @@ func TestVersionsWorkers(t *testing.T) {
 }
 
 func checkWorkers(t *testing.T, major string) {
-	s := stage(t, exec.Command(harness.RequireNode(t, major), harness.Program("workers.js")))
-	s.check("pid", s.jitbt("pid", "--json", s.pid()), s.outer)
-	s.check("kernel's core", s.jitbt("core", "--json", s.dump()), s.outer)
+	stage(t, exec.Command(harness.RequireNode(t, major), harness.Program("workers.js"))).liveAndDead()
 }

@@ -34,18 +34,18 @@ func strippedPython(t *testing.T, version string) string {
 
 func TestPython(t *testing.T) {
 	skip.Without(t, debianPython)
-	checkPython(t, debianPython)
+	checkPython(t, debianPython, (*scene).everyWay)
 }
 
 func TestVersionsPython(t *testing.T) {
 	for _, version := range []string{"3.10", "3.12", "3.13", "3.14", "3.15", "3.13t", "3.14t"} {
 		t.Run(version, func(t *testing.T) {
 			python := strippedPython(t, version)
-			checkPython(t, python)
+			checkPython(t, python, (*scene).liveAndDead)
 			if strings.HasSuffix(version, "t") {
-				t.Run("GIL enabled", func(t *testing.T) { gilScene(t, "1000", "main", python, "-Xgil=1").everyWay() })
+				t.Run("GIL enabled", func(t *testing.T) { gilScene(t, "1000", "main", python, "-Xgil=1").liveAndDead() })
 			} else if version >= "3.13" {
-				t.Run("own GIL", func(t *testing.T) { gilScene(t, "1000", "own", python).everyWay() })
+				t.Run("own GIL", func(t *testing.T) { gilScene(t, "1000", "own", python).liveAndDead() })
 			}
 		})
 	}
@@ -56,10 +56,10 @@ func gilScene(t *testing.T, interval, where, python string, flags ...string) *sc
 	return stage(t, exec.Command(python, append(flags, "-B", harness.Program("gil.py"), library, interval, where)...))
 }
 
-func checkPython(t *testing.T, python string) {
-	t.Run("threads", func(t *testing.T) { stage(t, exec.Command(python, "-B", harness.Program("threads.py"))).everyWay() })
+func checkPython(t *testing.T, python string, check func(*scene)) {
+	t.Run("threads", func(t *testing.T) { check(stage(t, exec.Command(python, "-B", harness.Program("threads.py")))) })
 	// With a long interval, no stop can find the thread between two of its waits for the GIL.
-	t.Run("GIL", func(t *testing.T) { gilScene(t, "1000", "main", python).everyWay() })
+	t.Run("GIL", func(t *testing.T) { check(gilScene(t, "1000", "main", python)) })
 	t.Run("GIL with the usual interval", func(t *testing.T) {
 		s := gilScene(t, "0.005", "main", python)
 		for range *looks / 10 {

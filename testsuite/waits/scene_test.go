@@ -1,3 +1,4 @@
+// Package waits tests the names of threads, what they wait for, and deadlocks.
 package waits
 
 import (
@@ -60,7 +61,8 @@ func compile(t *testing.T, compiler, source string, flags ...string) string {
 // launch starts a program and reads its announcements. meanwhile may be nil.
 func launch(t *testing.T, cmd *exec.Cmd, meanwhile func()) *scene {
 	s := &scene{T: t, cmd: cmd}
-	cmd.Dir, cmd.Stderr = t.TempDir(), os.Stderr
+	// gcore writes out every arena in full.
+	cmd.Dir, cmd.Stderr, cmd.Env = t.TempDir(), os.Stderr, append(os.Environ(), "MALLOC_ARENA_MAX=1")
 	out, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -208,6 +210,12 @@ func (s *scene) checkThread(way string, got thread, want announcement, ids map[i
 func (s *scene) oneWaiter() (announcement, bool) {
 	i := slices.IndexFunc(s.threads, func(a announcement) bool { return a.WaitsFor != 0 && a.WaitsFor != a.ID })
 	return s.threads[max(i, 0)], i >= 0
+}
+
+// liveAndDead checks the process, and the kernel's core, which ends it.
+func (s *scene) liveAndDead() {
+	s.check("pid", s.jitbt("pid", "--json", s.pid()), s.outer)
+	s.check("kernel's core", s.jitbt("core", "--json", s.dump()), s.outer)
 }
 
 // everyWay checks the process, gdb's view of it, gdb's core and the kernel's, which ends it.
