@@ -46,10 +46,14 @@ func sameWait(a, b *unwind.Status) bool {
 func (r *Reader) readOwnersAgain() error {
 	var found report.Report
 	r.addStacks(&found)
-	earlier := map[*thread]*report.Stack{}
+	owners, earlier := map[*thread]bool{}, map[*thread]*report.Stack{}
 	for waiter, owner := range found.Owners() {
-		t := r.byID[owner.ID]
-		if waiter.Status.Forever && !hasOwner(owner.Status) && t.moment == 0 && t.stack != nil && t.Look() && t.InCall() && t.CanStop() && t.hasMoved() {
+		if waiter.Status.Forever && !hasOwner(owner.Status) {
+			owners[r.byID[owner.ID]] = true
+		}
+	}
+	for t := range owners {
+		if t.moment == 0 && t.Look() && t.InCall() && t.CanStop() && t.hasMoved() {
 			earlier[t], *t = t.stack, thread{Watch: t.Watch}
 		}
 	}

@@ -1,7 +1,7 @@
 package report
 
 import (
-	"fmt"
+	"encoding/binary"
 	"hash/maphash"
 	"slices"
 
@@ -74,11 +74,20 @@ func group(stacks []*Stack, options Options) (groups [][]*Stack) {
 	return groups
 }
 
+// waitOf is equal for threads whose headings say the same of their waits.
 func waitOf(stack *Stack) string {
 	if stack.Status == nil || stack.IsGreen() {
 		return ""
 	}
-	return fmt.Sprint(*stack.Status)
+	status := stack.Status
+	key := []byte(status.Reason + "\x00" + status.Note)
+	for _, object := range status.Objects {
+		key = binary.LittleEndian.AppendUint64(key, uint64(object))
+	}
+	for _, word := range [...]int{status.WaitsFor, status.Owner.OwnID, int(status.Owner.Pointer)} {
+		key = binary.LittleEndian.AppendUint64(key, uint64(word))
+	}
+	return string(key)
 }
 
 func sameStack(a, b *Stack, options Options) bool {

@@ -43,16 +43,21 @@ func (r *runtime) semaphoreWait(in heap.Reader, semaphore addr, frames []unwind.
 		}
 		return r.parkedWait(in, in.Field(semaphore, l.Parked), self)
 	}
+	offset, known := l.RLock.Semaphore.Lookup() // a plain lock's too
+	if !known {
+		return nil
+	}
 	// A semaphore does not lead back to its lock, but the lock's method keeps that in a register.
 	for object := range preservedValues(r.space.Arch, frames) {
-		if r.holds(func(in heap.Reader) bool {
-			return in.Field(object, l.RLock.Semaphore) == semaphore && isRLock(in, object)
-		}) {
+		if word, _ := r.mem.ProbeWord(object + addr(offset)); word != semaphore {
+			continue
+		}
+		if r.holds(func(in heap.Reader) bool { return isRLock(in, object) }) {
 			return r.rlockWait(in, object, self)
 		}
 		// Of all locks, hardly any but a thread's own has a weak reference to it.
 		if r.holds(func(in heap.Reader) bool {
-			return in.Field(object, l.Lock.Semaphore) == semaphore && in.Field(object, l.Lock.WeakRefs) != 0 && in.TypeName(object) == "_thread.lock"
+			return in.Field(object, l.LockWeakRefs) != 0 && in.TypeName(object) == "_thread.lock"
 		}) {
 			return r.joinWait(r.lifeLocks()[object])
 		}

@@ -8,8 +8,8 @@ type Locks struct {
 	GIL struct{ InRuntime, Pointer, Holder, Locked, Condition, Mutex Field }
 	// An RLock has a pointer to its Semaphore, or else a PyMutex within it. Owner is a pthread_self.
 	RLock struct{ Semaphore, Mutex, Owner Field }
-	// A Lock is known in the branches where a thread holds one for as long as it lives.
-	Lock struct{ Semaphore, WeakRefs Field }
+	// LockWeakRefs is known in the branches where a thread holds a plain lock for as long as it lives.
+	LockWeakRefs Field
 	// A Handle takes its place later. Object is where its Python object points at it.
 	Handle struct{ Object, Ident, Exiting Field }
 	// Parked is where the address that a thread is parked on lies, from the semaphore on its stack.
@@ -35,8 +35,7 @@ func (l *Layout) addLocks(s sources, build Build) {
 	l.Add(&k.RLock.Semaphore, "RLock.lock", known.Of(0, 0, 0, 0, none, none).Plus(header))
 	l.Add(&k.RLock.Mutex, "RLock.mutex", known.Of(none, none, none, none, 0, 0).Plus(header))
 	l.Add(&k.RLock.Owner, "RLock.owner", known.Of(8).Plus(header))
-	l.Add(&k.Lock.Semaphore, "Lock.lock", known.Of(0, 0, 0, none, none, none).Plus(header))
-	l.Add(&k.Lock.WeakRefs, "Lock.weakrefs", k.Lock.Semaphore.Plus(8))
+	l.Add(&k.LockWeakRefs, "Lock.weakrefs", known.Of(8, 8, 8, none, none, none).Plus(header))
 	l.Add(&k.Handle.Object, "Handle.object", known.Of(none, none, none, 0, 0, 0).Plus(header))
 	l.Add(&k.Handle.Ident, "Handle.ident", known.Of(none, none, none, 32, 32, 32))
 	l.Add(&k.Handle.Exiting, "Handle.thread_is_exiting", known.Of(none, none, none, 57, 57, 57))
