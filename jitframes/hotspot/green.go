@@ -2,6 +2,7 @@ package hotspot
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/hotspot/internal/heap"
@@ -17,11 +18,11 @@ var unmountedStates = map[string]unwind.Status{
 	"UNPARKED":     {State: unwind.Runnable},
 	"YIELDED":      {State: unwind.Runnable},
 	"UNBLOCKED":    {State: unwind.Runnable},
-	"PARKED":       {State: unwind.Blocked, Reason: "park"},
-	"TIMED_PARKED": {State: unwind.Blocked, Reason: "timed park"},
-	"BLOCKED":      {State: unwind.Blocked, Reason: "monitor"},
-	"WAIT":         {State: unwind.Blocked, Reason: "wait"},
-	"TIMED_WAIT":   {State: unwind.Blocked, Reason: "timed wait"},
+	"PARKED":       {State: unwind.Blocked, Reason: onPark},
+	"TIMED_PARKED": {State: unwind.Blocked, Reason: onTimedPark},
+	"BLOCKED":      {State: unwind.Blocked, Reason: onMonitor},
+	"WAIT":         {State: unwind.Blocked, Reason: onWait},
+	"TIMED_WAIT":   {State: unwind.Blocked, Reason: onTimedWait},
 }
 
 // GreenThreads lists the virtual threads.
@@ -39,7 +40,8 @@ func (r *runtime) GreenThreads(*unwind.Walker) ([]unwind.GreenThread, error) {
 	if h.Err() != nil {
 		return nil, h.Err()
 	}
-	all, incomplete := r.virtualThreads()
+	all, incomplete := r.virtualThreads(math.MaxInt)
+	*r.listedThreads() = all
 	list := cmp.Or(r.rehearsed, &greenList{shapes: map[string]int{}})
 	if r.rehearsed = nil; r.mem.Rehearsing() {
 		list.rehearse(h, states, all)
@@ -48,6 +50,11 @@ func (r *runtime) GreenThreads(*unwind.Walker) ([]unwind.GreenThread, error) {
 	}
 	threads, err := list.readAll(h, states, all)
 	return threads, cmp.Or(incomplete, err)
+}
+
+// listedThreads holds the virtual threads, if they have been listed at this stop.
+func (r *runtime) listedThreads() *[]heap.Object {
+	return r.virtual.Get(r.mem, func() *[]heap.Object { return new([]heap.Object) })
 }
 
 // readStates gives the states by their numbers.
@@ -66,6 +73,9 @@ type virtualThread struct {
 	unwind.GreenThread
 	continuation heap.Object
 	ended        bool
+	// monitor and lock are those of its wait.
+	monitor addr
+	lock    heap.Object
 }
 
 func (h objects) virtualThread(states map[uint32]unwind.Status, o heap.Object) (t virtualThread) {
@@ -75,24 +85,12 @@ func (h objects) virtualThread(states map[uint32]unwind.Status, o heap.Object) (
 		return t
 	}
 	t.continuation = h.Follow(o, "cont")
-	t.Status, t.ended = h.unmountedStatus(states, o), h.Number(t.continuation, "done", 1) != 0
+	w := h.unmountedWait(states, o)
+	t.Status, t.monitor, t.lock = w.Status, w.monitor, w.object
+	t.ended = h.Number(t.continuation, "done", 1) != 0
 	return t
 }
 
 func (h objects) threadID(thread heap.Object) int { return int(h.Number(thread, "tid", wordSize)) }
-
-func (h objects) unmountedStatus(states map[uint32]unwind.Status, thread heap.Object) unwind.Status {
-	status, known := states[uint32(h.Number(thread, "state", heap.IntSize))]
-	if !known {
-		status.State = unwind.UnknownState
-	}
-	if blocker := h.Follow(thread, "parkBlocker"); blocker.At != 0 && status.State == unwind.Blocked {
-		status.Reason, status.Objects = blocker.Class.Name, []addr{blocker.At}
-		if owner := h.Optional(blocker, "exclusiveOwnerThread"); h.isVirtual(owner) {
-			status.WaitsFor = h.threadID(owner)
-		}
-	}
-	return status
-}
 
 func (h objects) isVirtual(thread heap.Object) bool { return h.HasField(thread, "carrierThread") }

@@ -23,11 +23,13 @@ type threadSearch struct {
 	seen map[addr]bool
 	// found holds the threads whose scopes are yet to be searched.
 	found []addr
+	// left is how many more members of sets may be read.
+	left int
 }
 
-// virtualThreads returns the VirtualThread objects, and why some may be missing.
-func (r *runtime) virtualThreads() (virtual []heap.Object, err error) {
-	s := threadSearch{objects: r.objects(), seen: map[addr]bool{0: true}}
+// virtualThreads returns the VirtualThread objects, and why some may be missing. It looks at no more than limit.
+func (r *runtime) virtualThreads(limit int) (virtual []heap.Object, err error) {
+	s := threadSearch{objects: r.objects(), seen: map[addr]bool{0: true}, left: limit}
 	at := s.BootClass(containersClass)
 	if at == 0 || s.Handle(s.At(at, "Klass::_java_mirror")) == 0 {
 		return nil, s.Err()
@@ -93,6 +95,9 @@ func (s *threadSearch) members(set heap.Object) (keys []addr) {
 		return nil
 	}
 	for node := range s.ConcurrentNodes(s.Follow(set, "map")) {
+		if s.left--; s.left < 0 {
+			break
+		}
 		keys = append(keys, s.Reference(node, "key"))
 	}
 	return keys

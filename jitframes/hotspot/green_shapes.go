@@ -67,6 +67,7 @@ func (l *greenList) readAll(h objects, states map[uint32]unwind.Status, all []he
 				thread.Frames = h.r.framesOf(thread.continuation, withVariables)
 				framesOfShape[thread.shape] = thread.Frames
 			}
+			thread.Status = h.r.withOwner(wait{thread.Status, thread.monitor, thread.lock}, owner{virtual: thread.ID}, *thread.Frames)
 		}
 		threads = append(threads, thread.GreenThread)
 	}

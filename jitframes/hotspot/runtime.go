@@ -45,6 +45,10 @@ type runtime struct {
 	enter *enterCode
 	// rehearsed is kept from a rehearsal to the next listing of virtual threads.
 	rehearsed *greenList
+	// These check what they keep from earlier stops.
+	byIdentity  threadFinder[unwind.Owner]
+	byID        threadFinder[int]
+	byLockStack threadFinder[addr]
 
 	// The rest holds for one stop.
 	attempt    target.Memo[error]
@@ -61,6 +65,10 @@ type runtime struct {
 	oopMaps    target.Cache[addr, oopMap]
 	frozen     target.Cache[addr, frozenSite]
 	threads    target.Memo[*index[addr]]
+	list       target.Memo[threadList]
+	virtual    target.Memo[*[]heap.Object]
+	// frozenLocks is by whether all virtual threads are listed.
+	frozenLocks target.Cache[bool, map[addr]int]
 }
 
 // A reader adds what is known of generated code to a vm.Reader.

@@ -2,16 +2,14 @@ package hotspot
 
 import (
 	"github.com/jitbt/jitbt/internal/unwind"
-	"github.com/jitbt/jitbt/jitframes/hotspot/internal/heap"
 )
 
 // javaThreads finds the JavaThread of each platform thread by its stack.
 func (r *runtime) javaThreads() *index[addr] {
 	return r.threads.Get(r.mem, func() *index[addr] {
 		in, threads := r.reader(), new(index[addr])
-		list := in.Pointer(0, "ThreadsSMRSupport::_java_thread_list")
-		for i := range min(in.Int(list, "ThreadsList::_length"), heap.MaxListLength) {
-			thread := in.Word(in.Pointer(list, "ThreadsList::_threads").Add(i * wordSize))
+		in.Fail(r.threadList().err)
+		for _, thread := range r.threadList().threads {
 			base, size := in.Pointer(thread, "JavaThread::_stack_base"), in.Int(thread, "JavaThread::_stack_size")
 			if in.Err() != nil {
 				break
