@@ -6,12 +6,15 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/jitbt/jitbt/backtrace"
+	"github.com/jitbt/jitbt/internal/engine"
+	"github.com/jitbt/jitbt/internal/livestack"
+	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/target/live"
 	"github.com/jitbt/jitbt/testsuite/harness"
 	"github.com/jitbt/jitbt/testsuite/skip"
 )
 
-var looks = flag.Int("looks", 30, "how often to look at each healthy program")
+var looks = flag.Int("looks", 100, "how often to look at each healthy program")
 
 func TestHealthyC(t *testing.T) { checkHealthy(t, exec.Command(compile(t, "gcc", "busy.c"))) }
 
@@ -22,34 +25,44 @@ func TestHealthyPython(t *testing.T) {
 
 // checkHealthy requires that no look shows a deadlock, or a thread that waits for any but its partner.
 func checkHealthy(t *testing.T, cmd *exec.Cmd) {
+	t.Parallel()
 	s, owners := stage(t, cmd), 0
 	announced := map[int]announcement{}
 	for _, thread := range s.threads {
 		announced[thread.ID] = thread
 	}
 	for look := 0; look < *looks || owners == 0 && look < 20**looks; look++ {
-		report, err := backtrace.ReadProcess(cmd.Process.Pid, backtrace.Options{Interrupt: look%5 == 4})
-		s.must(err)
-		if cycles := report.Deadlocks(); cycles != nil {
-			t.Fatalf("look %d shows the deadlocks %+v", look, cycles)
+		found := s.look(livestack.Options{Interrupt: look%5 == 4})
+		if cycles := found.Deadlocks(); cycles != nil {
+			t.Fatalf("look %d shows a deadlock of thread %d", look, cycles[0][0].ID)
 		}
-		for _, got := range report.Threads() {
-			want, isPaired := announced[got.ID]
-			if isPaired && got.Label != "" && got.Label != want.Label {
-				t.Errorf("look %d calls thread %d %q, want %q", look, got.ID, got.Label, want.Label)
+		for _, got := range found.Stacks {
+			if want, isPaired := announced[got.ID]; isPaired && got.RuntimeName != "" && got.RuntimeName != want.Label {
+				t.Errorf("look %d calls thread %d %q, want %q", look, got.ID, got.RuntimeName, want.Label)
 			}
+		}
+		for got, owner := range found.Owners() {
+			want, reason := announced[got.ID], got.Status.Reason
 			// Any thread may hold the GIL, or for a moment one of the mutexes within it.
-			isGIL := got.Reason == "GIL" || got.Reason == "mutex" && want.Mutexes != nil && !slices.Contains(want.Mutexes, got.Objects[0])
-			switch {
-			case got.WaitsFor == 0:
-			case got.WaitsFor == got.ID, !isGIL && got.WaitsFor != want.WaitsFor:
-				t.Errorf("look %d has thread %d wait on a %s for %d, but its partner is %d", look, got.ID, got.Reason, got.WaitsFor, want.WaitsFor)
-			default:
-				owners++
+			isGIL := reason == "GIL" || reason == "mutex" && want.Mutexes != nil && !slices.Contains(want.Mutexes, uint64(got.Status.Objects[0]))
+			if owners++; owner == got || !isGIL && owner.ID != want.WaitsFor {
+				t.Errorf("look %d has thread %d wait on a %s for %d, but its partner is %d", look, got.ID, reason, owner.ID, want.WaitsFor)
 			}
 		}
 	}
 	if t.Logf("%d owners were named", owners); owners == 0 {
 		t.Error("no look has named an owner")
 	}
+}
+
+// look reads the process as jitbt pid does, but does not spend most of its time on the names of frames.
+func (s *scene) look(options livestack.Options) *report.Report {
+	process, err := live.Open(s.cmd.Process.Pid)
+	s.must(err)
+	defer process.Close()
+	found, reader := new(report.Report), livestack.Watch(process, options)
+	e := engine.Open(process, engine.Options{})
+	defer e.Close()
+	s.must(reader.Read(e, found))
+	return found
 }

@@ -62,7 +62,7 @@ func checkPython(t *testing.T, python string, check func(*scene)) {
 	t.Run("GIL", func(t *testing.T) { check(gilScene(t, "1000", "main", python)) })
 	t.Run("GIL with the usual interval", func(t *testing.T) {
 		s := gilScene(t, "0.005", "main", python)
-		for range *looks / 10 {
+		for range *looks / 20 {
 			s.check("pid", s.jitbt("pid", "--json", s.pid()), s.outer)
 		}
 	})
