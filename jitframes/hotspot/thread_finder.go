@@ -1,11 +1,9 @@
 package hotspot
 
-import (
-	"encoding/binary"
-	"slices"
+import "slices"
 
-	"github.com/jitbt/jitbt/jitframes/hotspot/internal/heap"
-)
+// maxThreads is the most that Linux allows.
+const maxThreads = 1 << 22
 
 // A threadFinder finds the JavaThread that has a key. A live process is read at many stops, and may have
 // thousands of threads. So it tries the answer of an earlier stop, and reads all threads only if that fails.
@@ -67,14 +65,17 @@ func (r *runtime) threadList() threadList {
 	return r.list.Get(r.mem, func() (list threadList) {
 		in := r.reader()
 		at := in.Pointer(0, "ThreadsSMRSupport::_java_thread_list")
-		size := min(in.Int(at, "ThreadsList::_length"), heap.MaxListLength) * wordSize
-		words := in.Bytes(in.Pointer(at, "ThreadsList::_threads"), int(size))
-		if list.err = in.Err(); list.err == nil {
-			for word := range slices.Chunk(words, wordSize) {
-				list.threads = append(list.threads, addr(binary.LittleEndian.Uint64(word)))
+		length, slots := in.Int(at, "ThreadsList::_length"), in.Pointer(at, "ThreadsList::_threads")
+		for i := int64(0); i < length && in.Err() == nil; i++ {
+			// What follows the list ends a damaged count soon.
+			if thread := in.Word(slots.Add(i * wordSize)); thread == 0 || thread%wordSize != 0 || i == maxThreads {
+				in.Failf("the list of threads at %v is damaged", at)
+			} else {
+				list.threads = append(list.threads, thread)
 			}
-			slices.Sort(list.threads)
 		}
+		slices.Sort(list.threads)
+		list.err = in.Err()
 		return list
 	})
 }

@@ -1,6 +1,8 @@
 package hotspot
 
 import (
+	"cmp"
+
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -8,7 +10,6 @@ import (
 func (r *runtime) javaThreads() *index[addr] {
 	return r.threads.Get(r.mem, func() *index[addr] {
 		in, threads := r.reader(), new(index[addr])
-		in.Fail(r.threadList().err)
 		for _, thread := range r.threadList().threads {
 			base, size := in.Pointer(thread, "JavaThread::_stack_base"), in.Int(thread, "JavaThread::_stack_size")
 			if in.Err() != nil {
@@ -16,7 +17,7 @@ func (r *runtime) javaThreads() *index[addr] {
 			}
 			threads.Add(base.Add(-size), base, thread)
 		}
-		threads.err = in.Err()
+		threads.err = cmp.Or(in.Err(), r.threadList().err)
 		return threads
 	})
 }
