@@ -124,6 +124,9 @@ func readCore(open func(core.Options) (*core.Process, error), options Options) (
 
 		e := engine.Open(dump, loaded)
 		defer e.Close()
+		if threads := dump.Threads(); r.report.Signal != nil {
+			e.SetFatalSignal(threads[0].ID, *r.report.Signal)
+		}
 		r.capture(e, dump.Threads(), &options)
 		err = r.name(e, &options)
 		r.report.Warnings = e.CoreWarnings(dump.Warnings(), r.report.AllStacks())

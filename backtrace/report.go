@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/report"
+	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/internal/value"
 )
 
@@ -39,7 +40,7 @@ type Thread struct {
 	WaitsFor      int
 	WaitsForGreen bool
 
-	frames []*report.Frame
+	stack  report.Stack
 	detail report.Detail
 }
 
@@ -66,6 +67,10 @@ type Frame struct {
 	Internal bool
 	// Inlined means that the call has no machine frame apart from its caller's.
 	Inlined bool
+	// Async means that the call is on no stack, and has no PC. It awaits the result of what the thread is running.
+	Async bool
+	// Faulted marks the call in which its thread's first [Fault] struck.
+	Faulted bool
 	// Note says in a few words what is unknown.
 	Note string
 }
@@ -132,26 +137,28 @@ func (r *Report) Threads() []Thread {
 // Frames yields the thread's calls, innermost first.
 func (t Thread) Frames() iter.Seq[Frame] {
 	return func(yield func(Frame) bool) {
-		for _, frame := range t.frames {
-			var module string
-			if frame.Module != nil {
-				module = frame.Module.Path
+		rows, _ := t.stack.Rows(report.Selection{})
+		for _, row := range rows {
+			frame := frameOf(t.detail.Of(row.Call))
+			if frame.PC, frame.Faulted = uint64(row.Frame.PC), row.Faulted(); row.Frame.Module != nil {
+				frame.Module = row.Frame.Module.Path
 			}
-			for i := range frame.Calls {
-				call := t.detail.Of(&frame.Calls[i])
-				var original *Position
-				if at := call.Original; at != nil {
-					original = &Position{at.Function, at.File, at.Line, at.Column}
-				}
-				if !yield(Frame{
-					PC: uint64(frame.PC), Function: call.Function, File: call.File, Line: call.Line, Column: call.Column, Original: original,
-					Args: argsOf(call.Args()), Locals: argsOf(call.ReadLocals()), Module: module,
-					Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined, Note: report.Note(call),
-				}) {
-					return
-				}
+			if !yield(frame) {
+				return
 			}
 		}
+	}
+}
+
+func frameOf(call *unwind.Call) Frame {
+	var original *Position
+	if at := call.Original; at != nil {
+		original = &Position{at.Function, at.File, at.Line, at.Column}
+	}
+	return Frame{
+		Function: call.Function, File: call.File, Line: call.Line, Column: call.Column, Original: original,
+		Args: argsOf(call.Args()), Locals: argsOf(call.ReadLocals()),
+		Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined, Async: call.Async, Note: report.Note(call),
 	}
 }
 

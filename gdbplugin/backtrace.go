@@ -67,6 +67,9 @@ func (s *session) backtrace(words []string) error {
 	if e.SetLocals(flags.locals); flags.locals {
 		s.detail = report.Values
 	}
+	if dump := s.inferior.core; dump != nil && dump.Signal() != nil {
+		e.SetFatalSignal(dump.Threads()[0].ID, report.Signal(*dump.Signal()))
+	}
 	stacks := make([]report.Stack, len(threads))
 	for i, thread := range threads {
 		stacks[i] = e.Capture(thread.thread(s.arch), flags.Selection)

@@ -31,6 +31,8 @@ type Options struct {
 	Values bool
 	// Locals has captured stacks hold each script call's local variables.
 	Locals bool
+	// OnlyFrames leaves out faults, uncaught exceptions and async callers.
+	OnlyFrames bool
 }
 
 // An Engine unwinds one process. It is not safe for concurrent use.
@@ -58,6 +60,8 @@ type Engine struct {
 	budget  captureBudget
 	// innermost holds the first frames of the thread that is being captured.
 	innermost []unwind.Frame
+	// death is nil unless a signal has ended the process.
+	death *death
 }
 
 // Open finds the modules and runtimes of a process.

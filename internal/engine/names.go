@@ -27,6 +27,7 @@ func (e *Engine) NameAll(stacks []report.Stack) {
 	e.budget = captureBudget{}
 	nameByModule(unnamedFrames(stacks))
 	for _, stack := range stacks {
+		e.mapCauses(&stack)
 		for _, frame := range stack.Frames {
 			frame.Calls = e.SourceMaps.Apply(frame.Calls)
 		}

@@ -15,13 +15,17 @@ func (e *Engine) Capture(thread target.Thread, selection report.Selection) repor
 	stack := report.Stack{ID: thread.ID, Name: thread.Name}
 	walked := unwind.ThreadOf(e.Space.Arch, thread.ID, &thread.Regs)
 	walk := e.Walker.StartThread(walked, thread.Regs, true)
-	if err := e.collect(&stack, e.keepInnermost(walk), e.Walker.Merge(walked), selection); err != nil {
+	var found clues
+	if err := e.collect(&stack, e.noticing(&found, walked, e.keepInnermost(walk)), e.Walker.Merge(walked), selection); err != nil {
 		// Even a thread with a problem may have enough registers for a whole walk.
 		stack.Stop = cmp.Or(thread.Problem, err.Error())
 	} else if stack.More && hasGap(&stack) {
 		stack.Stop = cmp.Or(walk.Gap(), walk.Err()).Error()
 	}
 	e.describeThread(&stack, walked, e.innermost)
+	if err := Guard(func() error { e.explain(&stack, walked, &found); return nil }); err != nil {
+		stack.Stop = cmp.Or(stack.Stop, err.Error())
+	}
 	return stack
 }
 
@@ -67,11 +71,7 @@ type record struct {
 // record keeps what a report needs of a frame. Equal frames share one record,
 // so that a recursion is small and is named once.
 func (e *Engine) record(frame *unwind.Frame, merge *unwind.Merge) *report.Frame {
-	read := unwind.ReadScopes
-	if e.options.Locals {
-		read = unwind.ReadVariables
-	}
-	pc, via, calls := frame.LookupPC(), frame.Via, read(e.Space.Mem, e.Calls(frame, merge))
+	pc, via, calls := frame.LookupPC(), frame.Via, e.readScopes(e.Calls(frame, merge))
 	if frame.Gap != nil && len(calls) > 0 && unwind.IsGap(calls[len(calls)-1]) {
 		via = unwind.ViaGap
 	}
@@ -86,6 +86,13 @@ func (e *Engine) record(frame *unwind.Frame, merge *unwind.Merge) *report.Frame 
 	e.budget.Spend(costOf(fresh))
 	e.records[pc] = record{fresh, calls}
 	return fresh
+}
+
+func (e *Engine) readScopes(calls []unwind.Call) []unwind.Call {
+	if e.options.Locals {
+		return unwind.ReadVariables(e.Space.Mem, calls)
+	}
+	return unwind.ReadScopes(e.Space.Mem, calls)
 }
 
 func sameCalls(a, b []unwind.Call) bool {

@@ -48,6 +48,10 @@ type architecture interface {
 	// SignalRegisters lists the words that the kernel has saved from an offset above
 	// that code's sp. The flags follow them.
 	SignalRegisters() (offset int64, order []target.Reg)
+	// SignalInfo is the offset of the siginfo_t above that sp.
+	SignalInfo() int64
+	// SignalFault says how the instruction failed for which a handler was called. regs are those that were saved.
+	SignalFault(sp target.Addr, regs *target.Registers) isa.Fault
 	// IsFiberBase reports whether the code to which a makecontext fiber returns starts at pc.
 	IsFiberBase(pc target.Addr) bool
 	// IsStartup reports whether an ELF entry point has a program's start-up code, or the loader's.

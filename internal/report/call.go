@@ -37,6 +37,9 @@ func title(call *unwind.Call, withColumn bool) string {
 	if call.Inlined && call.IsScript() {
 		tags = append(tags, "inlined")
 	}
+	if call.Async {
+		tags = append(tags, "async")
+	}
 	if withColumn {
 		tags = append(tags, "column "+strconv.Itoa(call.Column))
 	}

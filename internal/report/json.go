@@ -24,12 +24,14 @@ type (
 		PID       int         `json:"pid,omitempty"`
 		Command   string      `json:"command,omitempty"`
 		Signal    *jsonSignal `json:"signal,omitempty"`
+		Fault     *jsonFault  `json:"fault,omitempty"`
+		Error     *jsonError  `json:"error,omitempty"`
 		Warnings  []string    `json:"warnings,omitempty"`
 		Modules   []Module    `json:"modules,omitempty"`
 		Deadlocks [][]int     `json:"deadlocks,omitempty"`
 	}
 	jsonSignal struct {
-		Number  int    `json:"number"`
+		Number  int    `json:"number,omitempty"`
 		Name    string `json:"name,omitempty"`
 		Address string `json:"address,omitempty"`
 	}
@@ -56,6 +58,8 @@ type (
 		Kind     string        `json:"kind,omitempty"`
 		Internal bool          `json:"internal,omitempty"`
 		Inlined  bool          `json:"inlined,omitempty"`
+		Async    bool          `json:"async,omitempty"`
+		Faulted  bool          `json:"faulted,omitempty"`
 		Note     string        `json:"note,omitempty"`
 		Via      string        `json:"via,omitempty"`
 	}
@@ -76,12 +80,7 @@ type (
 func WriteJSON(w io.Writer, report *Report, options Options) error {
 	out := bufio.NewWriterSize(w, bufferSize)
 	process := jsonProcess{Format: jsonFormat, PID: report.PID, Command: options.Detail.command(report), Warnings: report.Warnings, Modules: report.Modules}
-	if signal := report.Signal; signal != nil {
-		process.Signal = &jsonSignal{Number: signal.Number, Name: signal.Name}
-		if signal.HasAddr {
-			process.Signal.Address = signal.Addr.String()
-		}
-	}
+	process.addCause(report, options.Detail)
 	graph := report.waitGraph()
 	for _, cycle := range graph.deadlocks() {
 		ids := make([]int, len(cycle))
@@ -90,7 +89,11 @@ func WriteJSON(w io.Writer, report *Report, options Options) error {
 		}
 		process.Deadlocks = append(process.Deadlocks, ids)
 	}
-	calls := rowCache{render: func(row Row) string { return JSON(callOf(row.Frame, options.Detail.Of(row.Call))) }}
+	calls := rowCache{render: func(row Row) string {
+		entry := callOf(row.Frame, options.Detail.Of(row.Call))
+		entry.Faulted = row.Faulted()
+		return JSON(entry)
+	}}
 	writeThreads := func(owner any, stacks []Stack) {
 		openWithList(out, owner, "threads", len(stacks), func(i int) {
 			rows, more := stacks[i].Rows(options.Selection)
@@ -137,7 +140,7 @@ func callOf(frame *Frame, call *unwind.Call) jsonCall {
 		PC: frame.PC.String(), Function: call.Function, File: call.File, Line: call.Line, Column: call.Column,
 		Args: jsonVariables(call.Args()), Locals: jsonVariables(call.ReadLocals()),
 		Runtime: call.Runtime, Kind: call.Kind, Internal: call.Internal, Inlined: call.Inlined,
-		Note: Note(call), Via: string(frame.Via),
+		Async: call.Async, Note: Note(call), Via: string(frame.Via),
 	}
 	if at := call.Original; at != nil {
 		entry.Original = &jsonPosition{at.Function, at.File, at.Line, at.Column}

@@ -70,6 +70,11 @@ type Stack struct {
 	Locker string
 	// Frames that are equal may be shared, also between stacks.
 	Frames []*Frame
+	// Async is no machine frame. It holds the calls that await what the thread is running, if any do.
+	Async *Frame
+	// Fault and Error say why the thread is ending the process, if they are not nil.
+	Fault *Fault
+	Error *unwind.Exception
 	// Stop says why the stack is cut short. It is empty if the walk did not fail.
 	Stop string
 	// More means that the walk was ended early, on request.
@@ -86,6 +91,8 @@ type Frame struct {
 	// nothing of the process. Until then Calls is nil, or has an unwind.OwnCall.
 	LookupPC target.Addr
 	Signal   bool
+	// Faulted marks the frame of its stack's Fault.
+	Faulted bool
 }
 
 // offset returns the pc as the module's file has it, which "jitbt symbolize" takes.
@@ -130,6 +137,9 @@ func (s *Stack) Rows(selection Selection) (rows []Row, more bool) {
 			}
 		}
 		number++
+	}
+	if s.Async != nil {
+		rows = s.withAsync(rows, selection)
 	}
 	switch limit := selection.Limit; {
 	case limit > 0 && limit < len(rows):

@@ -31,6 +31,7 @@ func WriteText(out io.Writer, report *Report, options Options) error {
 	if options.Headings {
 		w.process(report)
 	}
+	w.cause(report)
 	shown := map[*Stack]bool{}
 	if w.Headings {
 		shown = w.deadlocks()
@@ -41,7 +42,7 @@ func WriteText(out io.Writer, report *Report, options Options) error {
 		case shown[stack]:
 		case stack.IsGreen():
 			green = append(green, stack)
-		case !options.Fold, report.Signal != nil && stack == &report.Stacks[0]: // the thread that took the signal stands alone
+		case !options.Fold, report.Signal != nil && stack == &report.Stacks[0], stack.Fault != nil: // the thread that took the signal stands alone
 			w.threads(w.threadHeading(stack), stack)
 		default:
 			stacks = append(stacks, stack)
@@ -60,13 +61,6 @@ func WriteText(out io.Writer, report *Report, options Options) error {
 func (w *textWriter) process(report *Report) {
 	if report.PID != 0 {
 		fmt.Fprintln(w, strings.TrimSuffix(fmt.Sprintf("Process %d: %s", report.PID, Escape(w.Detail.command(report))), ": "))
-	}
-	if signal := report.Signal; signal != nil {
-		text := fmt.Sprintf("Terminated by signal %s, %s", signal.Name, signal.Description)
-		if signal.HasAddr {
-			text += fmt.Sprintf(", at address %v", signal.Addr)
-		}
-		fmt.Fprintln(w, w.alarm.paint(text))
 	}
 }
 
@@ -127,7 +121,9 @@ func (w *textWriter) threadHeading(stacks ...*Stack) string {
 func (w *textWriter) rows(rows []Row) {
 	for _, row := range rows {
 		number := strconv.AppendInt(append(w.AvailableBuffer(), '#'), int64(row.Number), 10)
-		if row.Number < 10 {
+		if row.Number == NoNumber {
+			number = append(number[:0], "   "...)
+		} else if row.Number < 10 {
 			number = append(number, ' ')
 		}
 		w.Write(number)
@@ -140,7 +136,7 @@ func (w *textWriter) line(row Row) string {
 	frame, call := row.Frame, w.Detail.Of(row.Call)
 	text := " " + w.describe(call)
 	// The calls of a green thread may have no machine frame.
-	if frame.PC != 0 || frame.Via != unwind.ViaRuntime {
+	if (frame.PC != 0 || frame.Via != unwind.ViaRuntime) && !call.Async {
 		text = " " + w.address.paint(fmt.Sprintf("0x%016x", uint64(frame.PC))) + " in" + text
 	}
 	if frame.Module != nil && call.Runtime == "" && (call.File == "" || call.Function == "") {
@@ -148,6 +144,9 @@ func (w *textWriter) line(row Row) string {
 		if call.Function == "" {
 			text += "+" + frame.offset().String()
 		}
+	}
+	if row.Faulted() {
+		text += " " + w.alarm.paint("<- faulted here")
 	}
 	for _, local := range call.ReadLocals() {
 		text += "\n        " + w.argument.paint(Escape(local.Name)) + " = " + Escape(local.Value.String())

@@ -30,6 +30,8 @@ type Call struct {
 	Internal bool
 	// Inlined means that the call has no frame apart from its caller's.
 	Inlined bool
+	// Async means that the call is on no stack. It is suspended, and awaits the result of the one before it.
+	Async bool
 	// SharesCode means that the code at the frame's pc runs other functions too, as an
 	// interpreter does. So what symbols and side files call that code is not this call's name.
 	SharesCode bool
@@ -51,7 +53,7 @@ func (c *Call) IsScript() bool { return c.Runtime != "" && !c.Internal }
 func (c Call) Equal(other Call) bool {
 	return c.Function == other.Function && c.File == other.File && c.Line == other.Line && c.Column == other.Column &&
 		c.Source == other.Source && (c.Original == other.Original || c.Original != nil && other.Original != nil && *c.Original == *other.Original) &&
-		c.Runtime == other.Runtime && c.Kind == other.Kind && c.Internal == other.Internal && c.Inlined == other.Inlined &&
+		c.Runtime == other.Runtime && c.Kind == other.Kind && c.Internal == other.Internal && c.Inlined == other.Inlined && c.Async == other.Async &&
 		slices.EqualFunc(c.Doubts, other.Doubts, Doubt.equal) && slices.EqualFunc(c.Args(), other.Args(), sameVariable) &&
 		slices.EqualFunc(c.ReadLocals(), other.ReadLocals(), sameVariable)
 }
