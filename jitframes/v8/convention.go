@@ -39,6 +39,8 @@ type convention struct {
 	// Builtins give offsets from root away, as the 32 bits that follow these bytes. JSEntry pushes the last
 	// exit frame and stores its handler. JSPI loads the active stack, and goes on with afterActiveStack.
 	pushExit, storeHandler, loadActiveStack, afterActiveStack string
+	// storeToRoot returns how many bytes come before such an offset, if code starts with a store of any register there.
+	storeToRoot func(code []byte) int
 }
 
 var conventions = map[*target.Arch]*convention{
@@ -60,5 +62,11 @@ var conventions = map[*target.Arch]*convention{
 		storeHandler:     "\x49\x89\xa5", // mov [r13+offset], rsp
 		loadActiveStack:  "\x49\x8b\x85", // mov rax, [r13+offset]
 		afterActiveStack: "\x4c\x8b\xcd", // mov r9, rbp
+		storeToRoot: func(code []byte) int {
+			if len(code) > 2 && code[0]&^4 == 0x49 && code[1] == 0x89 && code[2]&^0x38 == 0x85 {
+				return 3
+			}
+			return 0
+		},
 	},
 }

@@ -2,6 +2,7 @@ package v8
 
 import (
 	"fmt"
+	"sync"
 
 	fields "github.com/jitbt/jitbt/internal/layout"
 	"github.com/jitbt/jitbt/internal/object"
@@ -32,6 +33,8 @@ type runtime struct {
 	// activeStack is nil until activeStackOffset has searched.
 	activeStack *int64
 	workerClass addr
+	module      *object.Module
+	osAbort     func() object.Symbol
 }
 
 // Detector finds V8 by its metadata, or by the names of its builtins.
@@ -50,6 +53,7 @@ func detect(space *object.Space, module *object.Module) unwind.Runtime {
 	}
 	r := newRuntime(info, space, l, code.NewBuiltins(space, module))
 	r.workerClass = workerClass(module)
+	r.module, r.osAbort = module, sync.OnceValue(func() object.Symbol { symbol, _ := module.Lookup(osAbort); return symbol })
 	return r
 }
 

@@ -98,6 +98,9 @@ func (b *Builtins) At(pc addr) (Builtin, bool) {
 	return found, true
 }
 
+// Name returns that of the builtin with a number, or "".
+func (b *Builtins) Name(id int) string { return b.nameIn(b.nameTable(), id) }
+
 // Code returns the instructions of a named builtin. Bounds on their size spare reading most names.
 func (b *Builtins) Code(name string, minSize, maxSize addr) []byte {
 	if !b.Prepare() {

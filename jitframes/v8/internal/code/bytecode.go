@@ -33,6 +33,12 @@ func (x *Index) InterpreterPlace(array addr, fromArray int) heap.Place {
 	return x.bytecode(array).place(fromArray + heap.Tag - first)
 }
 
+// SuspendedPlace is InterpreterPlace for a SharedFunctionInfo.
+func (x *Index) SuspendedPlace(shared addr, fromArray int) heap.Place {
+	first, _ := x.layout.Bytecode.Bytes.Lookup()
+	return x.BytecodePlace(shared, fromArray+heap.Tag-first)
+}
+
 // BytecodePlace returns where in its script a SharedFunctionInfo is at an offset in its bytecode, or at FunctionEntry.
 func (x *Index) BytecodePlace(shared addr, offset int) heap.Place {
 	l, r := x.layout, x.heap.Reader()

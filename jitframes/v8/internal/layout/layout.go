@@ -45,6 +45,7 @@ type Layout struct {
 
 	objects
 	values
+	promises
 	compiled
 	Wasm Wasm
 }
@@ -62,6 +63,7 @@ func New(version Version, meta Metadata) *Layout {
 	l.addObjects()
 	l.addFunctions()
 	l.addValues()
+	l.addPromises()
 	l.addCode()
 	l.addWasm()
 	return l
