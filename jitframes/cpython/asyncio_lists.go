@@ -103,25 +103,34 @@ func (t *taskList) addRegistered(in heap.Reader, module addr) {
 const (
 	debugSection = ".AsyncioDebug"
 
-	debugTaskNode, debugInterpreterRing, debugThreadRing, debugWords = 6, 8, 12, 13
+	debugTaskNode, debugInterpreterRing, debugRunningTask, debugThreadRing, debugWords = 6, 8, 11, 12, 13
 )
 
-func (t *taskList) addRings(in heap.Reader, interpreter, module addr) {
-	l := t.layout
+func (r *runtime) debugOffsets(in heap.Reader, module addr) (offsets [debugWords]addr) {
 	// A built-in function starts with the address of its definition, which lies in the file of its module.
-	definition := in.Field(in.Expect(in.Attribute(module, "_get_running_loop"), "builtin_function_or_method"), l.Containers.HeaderSize)
+	definition := in.Field(in.Expect(in.Attribute(module, "_get_running_loop"), "builtin_function_or_method"), r.layout.Containers.HeaderSize)
 	var section []byte
-	if file := t.space.Module(definition); file != nil {
+	if file := r.space.Module(definition); file != nil {
 		section, _ = file.Section(debugSection)
 	}
 	if len(section) != debugWords*target.WordSize {
 		in.Failf("the file of _asyncio is missing, or has no known %s section", debugSection)
+		return offsets
+	}
+	for i := range offsets {
+		offsets[i] = addr(binary.LittleEndian.Uint64(section[i*target.WordSize:]))
+	}
+	return offsets
+}
+
+func (t *taskList) addRings(in heap.Reader, interpreter, module addr) {
+	l, offsets := t.layout, t.debugOffsets(in, module)
+	if in.Err() != nil {
 		return
 	}
-	word := func(n int) addr { return addr(binary.LittleEndian.Uint64(section[n*target.WordSize:])) }
-	t.addRing(interpreter+word(debugInterpreterRing), word(debugTaskNode))
+	t.addRing(interpreter+offsets[debugInterpreterRing], offsets[debugTaskNode])
 	for state := range in.List(in.Field(interpreter, l.Interpreter.Threads), l.Thread.Next.At(in.Reader, 0), limits.Threads) {
-		t.addRing(state+word(debugThreadRing), word(debugTaskNode))
+		t.addRing(state+offsets[debugThreadRing], offsets[debugTaskNode])
 	}
 }
 

@@ -36,6 +36,7 @@ type runtime struct {
 	objects, lockHolders target.Memo[map[addr]addr]
 	gilList              target.Memo[[]addr]
 	runners              target.Cache[addr, addr]
+	listed               listedRuns
 }
 
 // unsupported is a CPython whose layout is not known. It shows no calls.

@@ -65,8 +65,10 @@ func (r *runtime) Runs(thread unwind.Thread, stack unwind.StackRest) []unwind.Ru
 func (r *runtime) runsOfThread(thread unwind.Thread, stack unwind.StackRest, runsOf func(state addr) ([]run, error)) (runs []unwind.Run) {
 	all := r.threadStates()
 	states := all.of(thread, stack)
+	r.listed = listedRuns{thread: thread, generation: r.mem.Generation()}
 	for _, state := range states {
 		found, err := runsOf(state)
+		r.listed.runs = append(r.listed.runs, found...)
 		for _, run := range found {
 			runs = append(runs, unwind.Run{Anchor: run.anchor, Calls: func(host *unwind.Frame) []unwind.Call {
 				return r.calls(run, r.mayLag(run, host))

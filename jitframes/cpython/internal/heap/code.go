@@ -18,6 +18,8 @@ type Code struct {
 	Err, NameErr, FileErr error
 	Name, File            string
 
+	isCoroutine bool
+
 	lines   target.Memo[lineTable]
 	formals target.Memo[formals]
 	slots   target.Memo[slots]
@@ -37,6 +39,7 @@ func (h *Heap) Code(at addr) *Code {
 			code.Err = r.Err()
 			return code
 		}
+		h.noteCoroutine(code)
 		code.Name, code.NameErr = r.Name(r.Field(at, h.Layout.Code.Name)), r.Err()
 		r.Reset()
 		code.File, code.FileErr = r.Name(r.Field(at, h.Layout.Code.File)), r.Err()

@@ -34,14 +34,42 @@ func (r Reader) Unwrap(awaitable addr) addr {
 	return 0
 }
 
+// FrameOf returns the frame of what Unwrap has returned, in any phase.
+func (r Reader) FrameOf(object addr) addr {
+	l := &r.layout.Containers.Generator
+	if l.FramePointer.Known() {
+		return r.Field(object, l.FramePointer)
+	}
+	return l.Frame.At(r.Reader, object)
+}
+
+// coroutineFlags mark the code of an async def, or of a generator that may be awaited.
+const coroutineFlags = 0x80 | 0x100 | 0x200
+
+// noteCoroutine marks code that is, or cannot be seen not to be, a coroutine's.
+func (h *Heap) noteCoroutine(code *Code) {
+	r := h.Reader()
+	h.Space.Mem.Probe(func() { code.isCoroutine = r.Int(code.at, h.Layout.Code.Flags)&coroutineFlags != 0 || r.Err() != nil })
+	if code.isCoroutine {
+		h.metCoroutine = h.Space.Mem.Generation() + 1
+	}
+}
+
+// HasMetCoroutine reports whether any code that has been read at this stop is a coroutine's.
+func (h *Heap) HasMetCoroutine() bool { return h.metCoroutine == h.Space.Mem.Generation()+1 }
+
+// RunsCoroutine reports whether a frame does.
+func (h *Heap) RunsCoroutine(frame addr) bool {
+	return h.Code(Untag(h.Reader().Field(frame, h.Layout.Frame.Code))).isCoroutine
+}
+
 // Generator reads what Unwrap has returned.
 func (r Reader) Generator(object addr) Generator {
 	l := &r.layout.Containers
-	var frame addr
-	var state int
+	frame, state := r.FrameOf(object), 0
 	if !l.Generator.FramePointer.Known() {
-		frame, state = l.Generator.Frame.At(r.Reader, object), int(int8(r.Byte(object, l.Generator.State)))
-	} else if frame = r.Field(object, l.Generator.FramePointer); frame != 0 {
+		state = int(int8(r.Byte(object, l.Generator.State)))
+	} else if frame != 0 {
 		state = int(int8(r.Byte(frame, l.Stack.State)))
 	}
 	created, running := l.FrameState.Created.Get(r.Reader), l.FrameState.Running.Get(r.Reader)

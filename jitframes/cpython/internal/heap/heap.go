@@ -32,6 +32,8 @@ type Heap struct {
 	classes    target.Cache[addr, *class]
 	bodies     target.Cache[addr, *classBody]
 	sharedKeys target.Cache[sharedKey, foundKey]
+	// metCoroutine is one more than the last generation of memory in which a coroutine's code was read.
+	metCoroutine uint64
 }
 
 // A Reader is a chain of reads that knows the layout.

@@ -34,6 +34,9 @@ type Containers struct {
 	Stack struct{ Pointer, Depth, Base, Awaited, State, Bytecode Field }
 	// Task counts from the end of a Future, whose size has changed within branches. Size is the least that follows.
 	Task struct{ State, Waiter, Coroutine, Name, Size Field }
+	// A Future keeps its first callback apart from the list of the others.
+	Future   struct{ FirstCallback, Callbacks Field }
+	Callable struct{ Code, Closure, MethodFunction, MethodSelf, BuiltinSelf, PartialFunction, PartialArgs Field }
 }
 
 func (l *Layout) addContainers(s sources, build Build) {
@@ -89,6 +92,15 @@ func (l *Layout) addContainers(s sources, build Build) {
 	l.Add(&c.Stack.State, "Frame.state", s.member("_frame.f_state"), t.Of(108, none, none))
 	l.Add(&c.Stack.Bytecode, "Code.code", s.member("PyCodeObject.co_code"), t.Of(48, none, none))
 
+	member(&c.Callable.Code, "Function.code", "PyFunctionObject.func_code", 32)
+	member(&c.Callable.Closure, "Function.closure", "PyFunctionObject.func_closure", 56)
+	member(&c.Callable.MethodFunction, "Method.func", "PyMethodObject.im_func", 0)
+	member(&c.Callable.MethodSelf, "Method.self", "PyMethodObject.im_self", 8)
+	member(&c.Callable.BuiltinSelf, "CFunction.self", "PyCFunctionObject.m_self", 8)
+	l.Add(&c.Callable.PartialFunction, "Partial.fn", known.Of(0).Plus(header))
+	l.Add(&c.Callable.PartialArgs, "Partial.args", known.Of(8).Plus(header))
+	l.Add(&c.Future.FirstCallback, "Future.callback0", known.Of(8).Plus(header))
+	l.Add(&c.Future.Callbacks, "Future.callbacks", known.Of(24).Plus(header))
 	l.Add(&c.Task.State, "Task.state", known.Of(-64, -40, -40, -8, -8, -8))
 	l.Add(&c.Task.Waiter, "Task.fut_waiter", known.Of(0, 0, 0, 8, 8, 8))
 	l.Add(&c.Task.Coroutine, "Task.coro", c.Task.Waiter.Plus(target.WordSize))
