@@ -36,11 +36,11 @@ func FaultAt(space *object.Space, sp target.Addr, fatal unix.Signal) *Fault {
 	isUsable := mapped && !mapping.Inaccessible && !mapping.Reserved && !mapping.Presumed
 	told := toldSignal(r, sp.Add(code.SignalInfo()), seen)
 	switch {
+	case seen.MayBeRetry && fatal != seen.Signal && isUsable && mapping.Path == "" && (seen.Addr != pc || mapping.Executable):
+		return nil
 	case told != 0:
 		fault.Signal = told
 	case seen.Unproven && fatal != seen.Signal:
-		return nil
-	case seen.MayBeRetry && fatal != seen.Signal && isUsable && mapping.Path == "" && (seen.Addr != pc || mapping.Executable):
 		return nil
 	case !seen.MayBeBus || !isUsable || mapping.Path == "" || mapping.Path[0] == '[':
 	// What is left is a page of a file. Either that has ended before it, or it may not be written.

@@ -16,6 +16,9 @@ func checkHonest(got, clean *answer) error {
 	if err := checkStack(&got.Stacks[0], &clean.Stacks[0], got.unsupported); err != nil {
 		return err
 	}
+	if err := checkCauses(got, clean); err != nil {
+		return err
+	}
 	if err := checkInsides(got.insides, clean.insides); err != nil {
 		return err
 	}

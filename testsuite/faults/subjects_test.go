@@ -19,6 +19,7 @@ func TestDamage(t *testing.T) {
 	t.Run("descriptor", described.run)
 	t.Run("registered", registered.run)
 	t.Run("guessed", guessed.run)
+	t.Run("faulted", faulted.run)
 }
 
 func TestVersionsDamage(t *testing.T) {
@@ -109,10 +110,14 @@ func firefox(version string) suite {
 
 func node(path string) suite {
 	tour := `'` + path + `' --allow-natives-syntax --no-liftoff "$T/v8/programs/tour.js" `
+	uncaught := `'` + path + `' --abort-on-uncaught-exception "$T/why/programs/uncaught.js" `
 	return suite{[]string{path}, append(busyScripts(`'`+path+`' "$W/node.js" %s`, ` "$W/%s"`),
 		subject{command: `'` + path + `' "$W/node.js" "$W/streams.js"`, StopPlan: atRandom, slow: true},
 		subject{command: tour + "inlining inlined_builtins values wasm", stops: 1},
 		subject{command: tour + "tiers osr deopt bailout reentry names late_names resumed", stops: 1, slow: true},
+		subject{command: `'` + path + `' "$T/why/programs/awaits.js" allSettled generator then </dev/null`, stops: 4},
+		subject{command: uncaught + "awaited", StopPlan: at("_ZN2v84base2OS5AbortEv", 0), stops: 1},
+		subject{command: uncaught + "rejected", StopPlan: at("abort", 0), stops: 1},
 	)}
 }
 
@@ -158,6 +163,7 @@ func python(path string) suite {
 	python := `env PYTHON_JIT=1 PYTHONHOME='` + filepath.Dir(filepath.Dir(path)) + `' ./python3 -B `
 	return suite{[]string{path, "strip"}, []subject{
 		{build: build, command: python + `"$T/faults/programs/stops.py"`, stops: 2},
+		{command: python + `"$T/why/programs/awaits.py" gather wait_for in_python </dev/null`, stops: 3},
 		{command: python + `"$W/python/work.py" hot_transfers`, StopPlan: atRandom},
 		{command: python + `"$W/python/work.py" tasks`, StopPlan: atRandom, slow: true},
 		{command: python + `"$W/python/work.py" tests`, StopPlan: atRandom, slow: true},
@@ -201,6 +207,11 @@ var registered = suite{[]string{"gcc", "clang-14", "llc-14", "llvm-config-14"}, 
 	{build: `for file in main.c inner.ll entry.ll; do part registered/testdata/jits/stackmaps $file; done
 		for name in inner entry; do llc-14 -O2 -relocation-model=pic -filetype=obj $name.ll; done
 		gcc -pie -o stackmaps main.c inner.o entry.o`, command: "./stackmaps", StopPlan: at("leaf", 0), stops: 1},
+}}
+
+var faulted = suite{[]string{"gcc"}, []subject{
+	{build: `gcc -O2 -pthread -o crash "$T/why/programs/crash.c"`, command: "./crash write nested", StopPlan: at("abort", 0), stops: 1},
+	{command: "./crash truncated info", StopPlan: at("abort", 0), stops: 1},
 }}
 
 var guessed = suite{[]string{"gcc", "clang-14", "llvm-config-14"}, []subject{

@@ -25,7 +25,7 @@ func (s *Script) everyWay(flags []string) {
 	view := func(args ...string) []Frame {
 		out, _ := s.RunJitbt(status, slices.Concat(args, flags, []string{"--values", "--json", "--thread", strconv.Itoa(id)}))
 		got := ParseJSON(s, out)[0]
-		if got.ID != id || got.Complete != want.Complete ||
+		if got.ID != id || got.Complete != want.Complete || !slices.EqualFunc(got.Async, want.Async, SameCall) ||
 			!slices.EqualFunc(FoldNativeInlines(got.Frames), FoldNativeInlines(want.Frames), SameCall) {
 			s.Fatalf("jitbt %s shows thread %d as\n%s%s\nbut gdb shows thread %d as\n%s%s",
 				args[0], got.ID, ListFrames(got.Frames), got.Stop, id, ListFrames(want.Frames), want.Stop)

@@ -52,6 +52,7 @@ type Frame struct {
 	Kind     string // a script frame's tier or the name of a runtime's own frame; empty if native
 	Internal bool
 	Inlined  bool
+	Async    bool
 	level    int // gdb's number for the machine frame
 }
 
@@ -93,6 +94,9 @@ type thread struct {
 	Complete bool
 	Stop     string
 	Frames   []Frame
+	// Async has the callers that are on no stack, and Explained means that a fault or an exception was told of.
+	Async     []Frame `json:"-"`
+	Explained bool    `json:"-"`
 }
 
 var (
@@ -106,7 +110,7 @@ func LabelledFrame(label string) Frame {
 		return Frame{Kind: m[1], Internal: true}
 	}
 	if m := scriptLabel.FindStringSubmatch(label); m != nil {
-		return Frame{Function: m[1], Kind: m[2], Inlined: strings.HasPrefix(m[3], ", inlined")}
+		return Frame{Function: m[1], Kind: m[2], Inlined: strings.HasPrefix(m[3], ", inlined"), Async: strings.HasPrefix(m[3], ", async")}
 	}
 	return Frame{Function: label}
 }
@@ -116,6 +120,8 @@ const signalFrame = "<signal handler called>"
 var (
 	frameStart = regexp.MustCompile(`^(?:#(\d+) +)?(?:(0x[0-9a-f]+) in )?(.*)$`)
 	frameCall  = regexp.MustCompile(`^(.*?) \(((?:"(?:[^"\\]|\\.)*"|.)*?)\)(?: at (.+?)(?::(\d+)(?::\d+)?)?| from .+)?$`)
+	// causeLines are what jitbt bt says before the frames.
+	causeLines = regexp.MustCompile(`\A(?:First fault: .*\n)?(?:Uncaught in thread .*\n(?:    .*\n)*)?`)
 	stopLine   = regexp.MustCompile(`^Backtrace stopped: (.+)$`)
 )
 
@@ -123,9 +129,12 @@ var (
 // does not belong in one.
 func parseBacktrace(r Reporter, text string) thread {
 	var stack thread
-	level := 0
-	for line := range strings.Lines(text) {
-		line = strings.TrimRight(line, "\n")
+	level, cause := 0, causeLines.FindString(text)
+	stack.Explained = cause != ""
+	for line := range strings.Lines(text[len(cause):]) {
+		if line = strings.TrimRight(line, "\n"); stack.Explained {
+			line = strings.TrimSuffix(line, " <- faulted here")
+		}
 		if m := stopLine.FindStringSubmatch(line); m != nil {
 			stack.Stop = m[1]
 			continue
@@ -145,7 +154,11 @@ func parseBacktrace(r Reporter, text string) thread {
 			f.Args, f.File = arguments(call[2]), call[3]
 			f.Line, _ = strconv.Atoi(call[4])
 		}
-		if number != "" {
+		if f.Async && number == "" && pc == "" {
+			f.Function = strings.TrimSpace(f.Function)
+			stack.Async = append(stack.Async, f)
+			continue
+		} else if number != "" {
 			level, _ = strconv.Atoi(number)
 		} else if n := len(stack.Frames); f.Native() && (n == 0 || stack.Frames[n-1].Native()) {
 			// Only the calls that a native frame holds can take its number.
@@ -167,6 +180,10 @@ func ParseJSON(r Reporter, text string) []thread {
 	}
 	if err := json.Unmarshal([]byte(text), &report); err != nil || report.Format != 1 || len(report.Threads) == 0 {
 		r.Fatalf("not a report of format 1 (%v):\n%s", err, Abridge(text))
+	}
+	for i, t := range report.Threads {
+		report.Threads[i].Frames = Without(t.Frames, func(f Frame) bool { return f.Async })
+		report.Threads[i].Async = Without(t.Frames, func(f Frame) bool { return !f.Async })
 	}
 	return report.Threads
 }

@@ -78,6 +78,12 @@ func (g *Session) AgreedStack() thread {
 	report := ParseJSON(g, g.Run("jitbt bt --json"))[0]
 	g.Logf("%s%s", ListFrames(report.Frames), report.Stop)
 	own := g.Backtrace("jitbt bt")
+	if bt.Async != nil || bt.Explained {
+		g.Fatalf("bt shows more than frames")
+	}
+	if !slices.EqualFunc(own.Async, report.Async, SameCall) {
+		g.Fatalf("jitbt bt has the async callers\n%sbut the JSON has\n%s", ListFrames(own.Async), ListFrames(report.Async))
+	}
 	// It has a line for each entry of the JSON, but does not mark native calls as inlined.
 	for i := range min(len(own.Frames), len(report.Frames)) {
 		if f := &own.Frames[i]; f.Native() {

@@ -11,6 +11,7 @@ func (Code) SignalInfo() int64 { return 0 }
 
 // SignalFault goes by the instruction, since no flag tells a fault from an interrupt.
 func (a Code) SignalFault(sp target.Addr, regs *target.Registers) isa.Fault {
+	const toldAddressAt = 16
 	offset, _ := a.SignalRegisters()
 	addr, err := a.Mem.Word(sp.Add(offset - target.WordSize))
 	if err != nil {
@@ -19,7 +20,13 @@ func (a Code) SignalFault(sp target.Addr, regs *target.Registers) isa.Fault {
 	pc, _ := regs.Get(target.XPC)
 	word, err := a.Mem.Uint(pc, Size)
 	access := isa.Fault{Signal: unix.SIGSEGV, Addr: addr, HasAddr: true, MayBeBus: true, MayBeRetry: true}
-	switch in := encoding(word); {
+	in := encoding(word)
+	isAccess := in.is(0x0a000000, 0x08000000)
+	// qemu gives the address of a SIGBUS in the siginfo_t alone.
+	if told, err := a.Mem.Word(sp + toldAddressAt); err == nil && isAccess && !in.touches(addr, regs) && in.touches(told, regs) {
+		access.Addr, access.Unproven = told, true
+	}
+	switch {
 	case pc%Size != 0:
 		return isa.Fault{Signal: unix.SIGBUS, Addr: pc, HasAddr: true}
 	case addr == pc:
@@ -32,13 +39,15 @@ func (a Code) SignalFault(sp target.Addr, regs *target.Registers) isa.Fault {
 		return isa.Fault{Signal: unix.SIGILL, Addr: pc, HasAddr: true}
 	case in.is(0xffe0001f, 0xd4200000): // brk
 		return isa.Fault{Signal: unix.SIGTRAP}
-	case in.is(0x0a000000, 0x08000000) && in.touches(addr, regs):
+	case isAccess && in.touches(access.Addr, regs):
 		access.IsRead = in.is(0x3a400000, 0x38400000) || in.is(0x3a400000, 0x28400000) // ldr, ldp
 		return access
 	case in.is(0x9e000000, 0x84000000), in.is(0xfff8f000, 0xd5087000), in.is(0xfffff000, 0xd50b7000), in.is(0xfb200c00, 0x19000400):
 		// Scalable vectors, cache lines and whole copies.
 		access.Unproven = true
 		return access
+	case a.at(pc-Size) == syscall:
+		return isa.Fault{}
 	}
 	// Only the signal's own record can tell that the CPU lacks an instruction.
 	return isa.Fault{Signal: unix.SIGILL, Addr: pc, HasAddr: true, Unproven: true}
