@@ -17,7 +17,7 @@ func (r *Report) Deadlocks() (cycles [][]Thread) {
 }
 
 func (r *Report) threadOf(stack *report.Stack, owners map[*report.Stack]*report.Stack) Thread {
-	thread := Thread{ID: stack.ID, Name: stack.Name, Label: stack.RuntimeName, Stop: stack.Stop, stack: stack, detail: r.detail}
+	thread := Thread{ID: stack.ID, Name: stack.Name, Label: stack.RuntimeName, Stop: stack.Stop, stack: *stack, detail: r.detail}
 	status := stack.Status
 	if status == nil {
 		return thread

@@ -113,8 +113,10 @@ func (e *Engine) findFault(stack *report.Stack, found *clues) {
 	}
 }
 
+// isAborting reports whether the thread is in the C library's abort.
 func (e *Engine) isAborting() bool {
-	return slices.ContainsFunc(e.innermost, func(frame unwind.Frame) bool { return unwind.IsAbort(e.Space, &frame) })
+	abort, _ := e.Space.Lookup("abort")
+	return slices.ContainsFunc(e.innermost, func(frame unwind.Frame) bool { return uint64(frame.LookupPC()-abort.Addr) < abort.Size })
 }
 
 func markFault(stack *report.Stack, index int, fault *unwind.Fault) {

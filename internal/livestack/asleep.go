@@ -28,11 +28,14 @@ func (r *Reader) readSleepers(threads []*thread) error {
 		switch {
 		case !slept && !copied:
 			t.woke, t.wantsStop = true, true
-		case t.CanStop() && !isWhole(reading):
+		case t.CanStop() && (!isWhole(reading) || !slept && reading.Async != nil):
 			t.wantsStop = true
 		case slept && isNative(reading):
 			t.stack = &reading
 		default:
+			if !slept {
+				doubtAsync(&reading)
+			}
 			t.confirm(reading)
 			t.contested = slept && len(t.readings) >= readingsBeforeContest
 		}

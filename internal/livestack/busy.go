@@ -23,6 +23,7 @@ func (r *Reader) readBusy(t *thread) error {
 	r.catchUp()
 	reading := r.engine.Capture(state, report.Selection{})
 	t.busy, reading.Status = true, nil
+	doubtAsync(&reading)
 	t.confirm(reading)
 	r.discardUnused(t, reading)
 	return nil

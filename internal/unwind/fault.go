@@ -97,13 +97,3 @@ search:
 	}
 	return nil
 }
-
-// IsAbort reports whether a frame is that of the C library's abort.
-func IsAbort(space *object.Space, frame *Frame) bool {
-	module := space.Module(frame.LookupPC())
-	if module == nil || frame.Runtime != nil {
-		return false
-	}
-	abort, _ := module.Lookup("abort")
-	return uint64(frame.LookupPC()-abort.Addr) < abort.Size
-}

@@ -50,30 +50,25 @@ func (f *frame) AsyncCallers(unwind.Thread) (calls []unwind.Call) {
 // microtaskRoot returns the root register of the loop's frame, or zero. A thread that was
 // not stopped may lack it, but the C++ caller of the loop's Entry frame has the isolate at hand.
 func (f *frame) microtaskRoot() addr {
-	const maxTrampolines = 2
+	const maxTrampolines, maxStack = 2, 64 << 20
 	if f.root != 0 {
 		return f.root
 	}
-	fp := f.fp
+	// The isolate's innermost handler lies on this stack, in that frame or a newer one.
+	fp, handlerField := f.fp, offsetAfter(string(f.builtins.Code("JSEntry", 0, maxEntrySize)), f.uses.storeHandler)
 	for range maxTrampolines {
 		fp = f.word(fp, callerFPSlot)
-		if kind, _ := f.kindAt(fp); !kind.isEntry() {
+		if kind, _ := f.kindAt(fp); !kind.isEntry() || handlerField == 0 {
 			continue
 		}
 		for _, saved := range f.uses.entrySaved {
-			if root := f.word(fp, saved.Offset) + rootBias; f.isRootOf(root, fp) {
+			root := f.word(fp, saved.Offset) + rootBias
+			if handler, _ := f.mem.ProbeWord(root.Add(handlerField)); fp-handler < maxStack {
 				return root
 			}
 		}
 	}
 	return 0
-}
-
-// isRootOf reports whether an address is the root of an isolate whose innermost handler is on the stack just above the Entry frame at fp.
-func (f *frame) isRootOf(root, fp addr) bool {
-	const maxStack = 64 << 20
-	handler, _ := f.mem.ProbeWord(root.Add(offsetAfter(string(f.builtins.Code("JSEntry", 0, maxEntrySize)), f.uses.storeHandler)))
-	return handler < fp && fp-handler < maxStack
 }
 
 // runningJob returns the microtask that is running, if that is a promise's. No constant

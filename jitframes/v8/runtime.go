@@ -2,7 +2,6 @@ package v8
 
 import (
 	"fmt"
-	"sync"
 
 	fields "github.com/jitbt/jitbt/internal/layout"
 	"github.com/jitbt/jitbt/internal/object"
@@ -34,7 +33,8 @@ type runtime struct {
 	activeStack *int64
 	workerClass addr
 	module      *object.Module
-	osAbort     func() object.Symbol
+	// aborts spares each thread the search for a symbol that most modules lack.
+	aborts map[*object.Module]object.Symbol
 }
 
 // Detector finds V8 by its metadata, or by the names of its builtins.
@@ -53,7 +53,7 @@ func detect(space *object.Space, module *object.Module) unwind.Runtime {
 	}
 	r := newRuntime(info, space, l, code.NewBuiltins(space, module))
 	r.workerClass = workerClass(module)
-	r.module, r.osAbort = module, sync.OnceValue(func() object.Symbol { symbol, _ := module.Lookup(osAbort); return symbol })
+	r.module, r.aborts = module, map[*object.Module]object.Symbol{}
 	return r
 }
 

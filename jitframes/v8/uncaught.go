@@ -49,11 +49,17 @@ func (r *runtime) Uncaught(walker *unwind.Walker, frames []unwind.Frame) (found 
 	return found
 }
 
+// isAbort reports whether a frame is that of V8's function to abort, or of the C library's.
 func (r *runtime) isAbort(f *unwind.Frame) bool {
-	if !r.module.Contains(f.PC) {
-		return unwind.IsAbort(r.space, f)
+	module, name := r.space.Module(f.LookupPC()), "abort"
+	if module == r.module {
+		name = osAbort
 	}
-	abort := r.osAbort()
+	abort, known := r.aborts[module]
+	if !known && module != nil {
+		abort, _ = module.Lookup(name)
+		r.aborts[module] = abort
+	}
 	return uint64(f.LookupPC()-abort.Addr) < abort.Size
 }
 
