@@ -36,7 +36,7 @@ func FaultAt(space *object.Space, sp target.Addr, fatal unix.Signal) *Fault {
 	isUsable := mapped && !mapping.Inaccessible && !mapping.Reserved && !mapping.Presumed
 	told := toldSignal(r, sp.Add(code.SignalInfo()), seen)
 	switch {
-	case seen.MayBeRetry && fatal != seen.Signal && isUsable && mapping.Path == "" && (seen.Addr != pc || mapping.Executable):
+	case seen.MayBeRetry && fatal != seen.Signal && told != unix.SIGBUS && isUsable && mapping.Path == "" && (seen.Addr != pc || mapping.Executable):
 		return nil
 	case told != 0:
 		fault.Signal = told

@@ -141,6 +141,9 @@ func (r *runtime) describe(object addr) *unwind.Exception {
 		if found.Value = r.heap.Value(object); r.space.Values {
 			found.Value = value.Printer{Mem: r.mem, Elements: 20, Chars: maxMessage, Depth: 1}.Print(r.heap.Ref(object))
 		}
+		if thrown.Err != nil {
+			found.Note = "it may be an error: " + thrown.Err.Error()
+		}
 		return found
 	}
 	message, isKnown := r.message(thrown.Message, found)

@@ -40,8 +40,8 @@ func checkException(got, want *unwind.Exception) error {
 	switch {
 	case got == nil:
 		return nil
-	case want == nil, !emptyOr(got.Class, want.Class), !emptyOr(got.Message, want.Message) && !vague.MatchString(got.Message),
-		!emptyOr(got.Value, want.Value) && !vague.MatchString(got.Value):
+	case want == nil, !emptyOr(got.Class, want.Class) && !vague.MatchString(got.Class), !emptyOr(got.Message, want.Message) && !vague.MatchString(got.Message),
+		!emptyOr(got.Value, want.Value) && !vague.MatchString(got.Value) && got.Note == "":
 		return fmt.Errorf("wrong value: %+v, not %+v", got, want)
 	}
 	return checkCalls(got.Calls, want.Calls, got.Note != "")

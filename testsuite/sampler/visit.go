@@ -16,7 +16,7 @@ import (
 
 // A StopPlan says where Visit stops a program. The zero value stops at each print.
 type StopPlan struct {
-	// Function, if set, stops at each call of this function of the executable.
+	// Function, if set, stops at each call of this function of the executable, or of a library that it starts with.
 	Function string
 	// Pause, unless zero, stops the thread that first prints at random times. They are so
 	// much CPU time apart on average, so that the JIT warms up on a busy machine too.
@@ -56,7 +56,7 @@ func (plan StopPlan) follow(cmd *exec.Cmd, visit func(target.Process, target.Thr
 	advance := t.runToPrint
 	switch {
 	case plan.Function != "":
-		entry, err := t.find(plan.Function)
+		entry, err := t.findLoaded(plan.Function)
 		if err != nil {
 			return err
 		}
@@ -105,6 +105,21 @@ func (t *tracee) spend(amount time.Duration) error {
 			return err
 		}
 	}
+}
+
+// findLoaded is find, after running to main if the function is a library's.
+func (t *tracee) findLoaded(function string) (target.Addr, error) {
+	if entry, err := t.find(function); err == nil {
+		return entry, nil
+	}
+	main, err := t.find("main")
+	if err == nil {
+		err = errors.Join(t.runToCall(main), t.Refresh())
+	}
+	if err != nil {
+		return 0, err
+	}
+	return t.find(function)
 }
 
 func (t *tracee) find(function string) (target.Addr, error) {

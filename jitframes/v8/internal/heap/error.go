@@ -53,9 +53,11 @@ func (h *Heap) Thrown(object addr) (thrown Thrown) {
 		}
 	})
 	if thrown.Sites != nil || thrown.Text != "" || h.Is(object, h.Layout.Thrown.Error) {
-		thrown.Class = h.class(mapOf(h.Space.Mem.Reader(), object))
+		if h.Space.Mem.TrackReadFaults(func() { thrown.Class = h.class(mapOf(h.Space.Mem.Reader(), object)) }) != nil || thrown.Class == "" {
+			thrown.Class = value.Unavailable
+		}
 		var err error
-		if thrown.Message, err = h.lookup(object, "message", "", 0); err != nil {
+		if fault := h.Space.Mem.TrackReadFaults(func() { thrown.Message, err = h.lookup(object, "message", "", 0) }); fault != nil || err != nil {
 			thrown.Message = unavailable
 		}
 	}
