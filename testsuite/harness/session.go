@@ -173,3 +173,10 @@ func (s *Script) StartGDB(args []string) {
 func (s *Script) Send(commands []string) {
 	io.WriteString(s.Stdout(), s.GDB.Run(commands...))
 }
+
+var symbolAfterValue = regexp.MustCompile(`(?m) <.*[\]>\d]>$`)
+
+// registers runs "info registers". Whether gdb has a symbol for a value depends on what is on the stack, so that is left out.
+func (g *Session) registers(command string) string {
+	return symbolAfterValue.ReplaceAllString(g.Run(command), "")
+}

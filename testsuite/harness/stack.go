@@ -218,7 +218,7 @@ func (s *Script) returns(args []string) {
 	for i, caller := range frames[1:] {
 		if frames[i].isEntry() {
 			s.GDB.Run(fmt.Sprint("frame ", caller.level))
-			claims = append(claims, claim{caller.PC, s.GDB.Run(showRegisters)})
+			claims = append(claims, claim{caller.PC, s.GDB.registers(showRegisters)})
 		}
 	}
 	if strconv.Itoa(len(claims)) != args[0] {
@@ -227,7 +227,7 @@ func (s *Script) returns(args []string) {
 	for _, c := range claims {
 		s.GDB.Run(fmt.Sprint("tbreak *", c.pc))
 		s.GDB.Expect("continue", "Temporary breakpoint")
-		if diff := cmp.Diff(s.GDB.Run(showRegisters), c.registers); diff != "" {
+		if diff := cmp.Diff(s.GDB.registers(showRegisters), c.registers); diff != "" {
 			s.Fatalf("registers at %v differ (-true +unwound):\n%s", c.pc, diff)
 		}
 	}

@@ -65,7 +65,7 @@ func (s *Script) stepCalls(args []string) {
 		}
 		for depth, want := range atCall {
 			g.Run(fmt.Sprint("frame ", len(stack)-depth))
-			if diff := cmp.Diff(want, g.Run(showRegisters)); diff != "" {
+			if diff := cmp.Diff(want, g.registers(showRegisters)); diff != "" {
 				s.Fatalf("registers of an entry frame's caller at %s (-true +unwound):\n%s", next[0], diff)
 			}
 		}
@@ -80,7 +80,7 @@ func (s *Script) stepCalls(args []string) {
 				s.Fatalf("a call that %s does not list: %s", args[0], next[0])
 			}
 			if labels[0] == "<<Entry>>" {
-				atCall[len(stack)] = g.Run(showRegisters)
+				atCall[len(stack)] = g.registers(showRegisters)
 			}
 			stack[0].PC = following
 			stack, labels = slices.Insert(stack, 0, seenCall{Label: labels[0]}), labels[1:]
