@@ -126,6 +126,8 @@ func (s step) follow(mem *target.Memory, from Value) (found Value, err error) {
 	// Nor is a key that a map lacks.
 	if found == nil && err == nil && (s.isField || contents.Entries == nil && (s.isString || isIndex)) {
 		found, err = contents.field(mem, s.key)
+	} else if found == nil && err == nil && !s.isString && contents.Fields != nil {
+		found, err = contents.field(mem, "["+s.key+"]") // as a symbol's is named
 	}
 	switch err = cmp.Or(err, doubt); {
 	case found != nil:

@@ -17,7 +17,7 @@ func find(variables []Variable, path string) string {
 }
 
 func someVariables() []Variable {
-	heir := record("Heir")
+	heir := record("Heir", Variable{"[Symbol(tag)]", number(6)})
 	heir.Lookup = func(name string) (Value, error) { return map[string]Value{"size": Text(Accessor)}[name], nil }
 	variables := []Variable{{"o", number(1)}, {"order", order()}, {"o", number(2)}, {"n@entry", number(3)}, {"heir", heir}}
 	return AppendArgs(variables, 20, func(i int) (string, Value) { return "arguments" + index(i), list(number(i)) })
@@ -35,6 +35,7 @@ func TestFind(t *testing.T) {
 		`order.tags[list(2) {1, 2}]`: `"é\""`,
 		"order.seen[1]":              "5",
 		"order.#total":               Accessor,
+		"heir[Symbol(tag)]":          "6",
 		"heir.size":                  Accessor,
 		"arguments[19][0]":           "19",
 		"n@entry":                    "3",
