@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/listing"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/symfile"
 	"github.com/jitbt/jitbt/internal/target"
@@ -36,6 +39,17 @@ func innermostScript(calls []shownCall) *unwind.Call {
 	return nil
 }
 
+// chosen returns the call that "jitbt up" has gone on to in a frame, or nil if the innermost stands for it.
+func (s *session) chosen(frame *gdbFrame, calls []shownCall) *unwind.Call {
+	if index := s.selectedIndex(frame.place); index >= 0 && index < len(calls) && &calls[index].call != innermostScript(calls) {
+		return &calls[index].call
+	}
+	return nil
+}
+
+// maxAnnounced is how many calls of one frame are named. A whole recursion may be in it.
+const maxAnnounced = 10
+
 // announce says of the selected frame what gdb has not: the calls that have no symbol, as
 // interpreted ones cannot, and the source line. Unless again is set it does so once for a frame.
 func (s *session) announce(again bool) {
@@ -50,23 +64,34 @@ func (s *session) announce(again bool) {
 		return
 	}
 	s.announced = frame.place
-	verb := "is"
-	if slices.ContainsFunc(calls, func(call shownCall) bool { return call.Native }) {
-		verb = "runs"
-	}
-	for _, shown := range calls {
-		if !shown.Native && !s.isPrinted(frame, &shown.call) {
-			_ = s.host.write(fmt.Sprintf("jitbt: frame %d %s %s\n", frame.Level, verb, s.detail.Describe(&shown.call)))
-		}
-	}
-	call := innermostScript(calls)
-	if call != nil && hasLine(call) && !s.isPrinted(frame, call) {
+	if call := s.chosen(frame, calls); call != nil {
+		_ = s.host.write(fmt.Sprintf("jitbt: the selected call is %s\n", s.detail.Describe(call)))
 		s.printSourceLine(call)
 		s.pointListAt(call)
 		return
 	}
-	if call != nil && hasLine(call) && s.host.text("source_file") == "" {
-		s.printSourceLine(call) // the runtime may have the text
+	verb := "is"
+	if slices.ContainsFunc(calls, func(call shownCall) bool { return call.Native }) {
+		verb = "runs"
+	}
+	unsaid := slices.DeleteFunc(slices.Clone(calls), func(shown shownCall) bool { return shown.Native || s.isPrinted(frame, &shown.call) })
+	for i, shown := range unsaid {
+		if i == maxAnnounced && len(unsaid) > i+1 {
+			_ = s.host.write(fmt.Sprintf("jitbt: frame %d has %d more calls; see \"bt\"\n", frame.Level, len(unsaid)-i))
+			break
+		}
+		_ = s.host.write(fmt.Sprintf("jitbt: frame %d %s %s\n", frame.Level, verb, s.detail.Describe(&shown.call)))
+	}
+	call := innermostScript(calls)
+	if call != nil && hasLine(call) {
+		// gdb may have the line under another name, as from numba. Where it lacks the file, the runtime may have the text.
+		if frame.Line != call.Line || filepath.Base(s.host.text("source_file")) != filepath.Base(listing.LocalPath(call.File)) {
+			s.printSourceLine(call)
+		}
+		if !s.isPrinted(frame, call) {
+			s.pointListAt(call)
+			return
+		}
 	}
 	if s.pointed = frame.place; calls != nil {
 		s.supplyFrame(frame.place)
@@ -83,8 +108,10 @@ func (s *session) pointListAtSelection() {
 	if frame, _ := s.host.frame(nil); frame == nil || frame.place == s.pointed {
 		return
 	}
-	if _, calls := s.selectedCalls(); innermostScript(calls) != nil {
-		s.pointListAt(innermostScript(calls))
+	if frame, calls := s.selectedCalls(); frame != nil {
+		if call := cmp.Or(s.chosen(frame, calls), innermostScript(calls)); call != nil {
+			s.pointListAt(call)
+		}
 	}
 }
 
@@ -104,7 +131,12 @@ func (s *session) pointListAt(call *unwind.Call) {
 		return
 	}
 	// A file's name cannot go into a command, so an address stands for it.
-	set, file := s.symbolSet(), s.sourceFile(call)
+	set := s.symbolSet()
+	file, isOutdated := s.sourceFile(call)
+	if isOutdated && call.Source != nil {
+		s.notify(report.Escape(s.detail.Of(call).File) + ` is not the text that runs; "list" shows the file, and "jitbt list" the process's copy`)
+		s.giveNotices()
+	}
 	if set.sources[file] == 0 {
 		addr := firstSourceAddress + 2*target.Addr(len(set.sources))
 		if s.loadSymbols(&symfile.File{Lines: []symfile.Line{{Addr: addr, Source: file, Line: 1}}}) != nil {

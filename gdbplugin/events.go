@@ -16,6 +16,7 @@ func (s *session) handle(event string, inferior int) {
 		s.handleForSymbols(event)
 	}
 	if event == "before_prompt" {
+		s.followSelection()
 		if s.announce(false); s.view.line > 0 {
 			_, _ = ask[any](s.host, "post_event", "after_prompt")
 		}
@@ -25,8 +26,11 @@ func (s *session) handle(event string, inferior int) {
 // note only notes a change of the target, which may come from within a query.
 func (s *session) note(event string, inferior int) {
 	switch event {
-	case "cont", "inferior_call":
+	case "cont":
 		s.stackIsCurrent, s.selected, s.listed, s.pages = false, nil, listPosition{}, nil
+	case "inferior_call": // it comes before the call and after it, when gdb selects the same frame again
+		s.selected, s.suspended = s.suspended, s.selected
+		s.stackIsCurrent, s.listed, s.pages = false, listPosition{}, nil
 	case "memory_changed", "register_changed":
 		s.stackIsCurrent = false
 	case "new_objfile", "free_objfile", "commands_refused": // what was learnt without gdb's commands is to be learnt again

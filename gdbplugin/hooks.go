@@ -119,6 +119,7 @@ func (s *session) handleForSymbols(event string) {
 	case "after_prompt":
 		s.showInTUI()
 	case "before_selecting", "before_looking":
+		s.followSelection()
 		s.supplySelected()
 	case "before_listing":
 		s.pointListAtSelection()
@@ -133,7 +134,7 @@ func (s *session) handleForSymbols(event string) {
 			s.withdrawQuietly() // now, while it still comes out at the same address
 		}
 	case "after_selecting":
-		s.selected = nil
+		s.followSelection()
 		s.announce(true)
 	case "after_defining":
 		s.defineHooks()

@@ -29,17 +29,18 @@ func (s *session) sourceOf(call *unwind.Call) (text *listing.Text, warning strin
 	isJavaScript := call.Column > 0
 	var inMemory error
 	if call.Source != nil {
-		var source unwind.SourceText
-		fault := s.engine().Space.Mem.TrackReadFaults(func() { source, inMemory = call.Source.Text() })
-		if inMemory = cmp.Or(fault, inMemory); inMemory == nil {
-			return listing.New(source, true), "", nil
+		if text, inMemory = s.textInMemory(call); inMemory == nil {
+			return text, "", nil
 		}
 	}
 	if call.File == "" {
 		return nil, "", cmp.Or(inMemory, errors.New("this call has no source file"))
 	}
-	identity := target.IdentityOf(s.inferior)
-	file, err := s.sourcePath().Read(call)
+	var onDisk string
+	file, err := s.sourcePath().Find(call)
+	if err == nil {
+		onDisk, err = file.Read(unwind.MaxSource)
+	}
 	switch {
 	case err != nil && inMemory != nil:
 		return nil, "", fmt.Errorf("%w; and the process's copy cannot be read: %w", err, inMemory)
@@ -47,14 +48,20 @@ func (s *session) sourceOf(call *unwind.Call) (text *listing.Text, warning strin
 		return nil, "", err
 	case file.IsNamesake:
 		warning = fmt.Sprintf("%s is not found, so this is %s", call.File, file.Path)
-	case !identity.Started.IsZero() && file.Modified.After(identity.Started.Add(startUncertainty)):
+	case s.isNewerThanProcess(file):
 		warning = fmt.Sprintf("%s has changed since the process started", call.File)
 	}
-	return listing.New(unwind.SourceText{Text: file.Text}, isJavaScript), warning, nil
+	return listing.New(unwind.SourceText{Text: onDisk}, isJavaScript), warning, nil
 }
 
-// The kernel gives a process's start in ticks since it booted, and that moment in whole seconds.
-const startUncertainty = 1e9
+func (s *session) textInMemory(call *unwind.Call) (_ *listing.Text, err error) {
+	var source unwind.SourceText
+	fault := s.engine().Space.Mem.TrackReadFaults(func() { source, err = call.Source.Text() })
+	if err = cmp.Or(fault, err); err != nil {
+		return nil, err
+	}
+	return listing.New(source, true), nil
+}
 
 var substitution = regexp.MustCompile("(?m)^  [`\"](.*)['\"] -> [`\"](.*)['\"]\\.$")
 

@@ -26,6 +26,12 @@ type scopeRequest struct {
 	Opens bool
 }
 
+// A scopedFrame is the one that was last asked about. An interpreter's frame may have thousands of calls, each asked for in turn.
+type scopedFrame struct {
+	frame place
+	calls []shownCall
+}
+
 // A page is the parts of an object from one on. An IDE gets a long list page by page.
 type page struct {
 	object value.Value
@@ -46,10 +52,14 @@ func (s *session) scope(r scopeRequest) ([]shownVariable, error) {
 	if known := s.stack.claimed[r.Frame.Level]; known == nil || known.PC != r.Frame.PC {
 		_, _ = s.host.frame(&r.Frame.Level)
 	}
-	calls := s.callsOf(r.Frame, false)
-	if r.Index >= len(calls) {
-		calls = s.callsOf(r.Frame, true)
+	kept := &s.stack.scoped
+	if kept.calls == nil || kept.frame != r.Frame {
+		*kept = scopedFrame{r.Frame, s.callsOf(r.Frame, false)}
 	}
+	if r.Index >= len(kept.calls) {
+		kept.calls = s.callsOf(r.Frame, true)
+	}
+	calls := kept.calls
 	if r.Index >= len(calls) || !calls[r.Index].call.IsScript() {
 		return nil, nil
 	}

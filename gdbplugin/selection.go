@@ -32,6 +32,24 @@ func (s *session) callsOf(frame place, isLast bool) []shownCall {
 	return calls
 }
 
+// selectedIndex gives the index of the call that was chosen in gdb's selected frame, or else -1.
+func (s *session) selectedIndex(frame place) int {
+	if s.selected == nil || s.selected.thread != s.stack.thread.ID || s.selected.frame != frame {
+		return -1
+	}
+	return s.selected.index
+}
+
+// followSelection forgets the chosen call once gdb has left its frame.
+func (s *session) followSelection() {
+	if s.selected == nil {
+		return
+	}
+	if frame, _ := s.host.frame(nil); frame == nil || s.selectedIndex(frame.place) < 0 {
+		s.selected = nil
+	}
+}
+
 // scriptCalls visits the script calls of gdb's frames from one on, towards the callers or else the callees.
 func (s *session) scriptCalls(from place, outwards bool, visit func(selectedCall) bool) error {
 	// Frames come in ever larger batches, as gdb takes the longer to find one the deeper it is.
@@ -74,11 +92,8 @@ func (s *session) selectedPlace() (place, int, error) {
 	if err != nil {
 		return place{}, 0, err
 	}
-	if s.selected == nil || s.selected.thread != s.stack.thread.ID || s.selected.frame != frame.place {
-		s.selected = nil
-		return frame.place, -1, nil
-	}
-	return frame.place, s.selected.index, nil
+	s.followSelection()
+	return frame.place, s.selectedIndex(frame.place), nil
 }
 
 // currentCall returns the selected script call, or else the innermost from the selected frame on.
@@ -168,10 +183,7 @@ func (s *session) scriptCallerIs(name string, depth int) (bool, error) {
 	if err != nil || s.arch == nil {
 		return false, err
 	}
-	skipped := 0
-	if s.selected != nil && s.selected.thread == s.stack.thread.ID && s.selected.frame == frame.place {
-		skipped = s.selected.index
-	}
+	skipped := max(0, s.selectedIndex(frame.place))
 	walk := s.stack.walkTo(frame.place, nil)
 	if walk == nil {
 		return false, fmt.Errorf("frame %d is one that only gdb has, such as a tail call", frame.Level)

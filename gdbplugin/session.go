@@ -1,6 +1,8 @@
 package main
 
 import (
+	"time"
+
 	"github.com/jitbt/jitbt/internal/engine"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/report"
@@ -28,10 +30,12 @@ type session struct {
 	// announced is the frame that was last named, and pointed the one at which gdb's "list" was last pointed.
 	announced, pointed place
 	view               sourceView
-	// selected, listed and pages hold until the process runs on.
-	selected *selectedCall
-	listed   listPosition
-	pages    map[int]page
+	// selected, listed and pages hold until the process runs on. suspended has selected while gdb calls a function.
+	selected, suspended *selectedCall
+	listed              listPosition
+	pages               map[int]page
+	// onDisk says, for one stop, whether a script's file has the text that runs.
+	onDisk target.Cache[unwind.Source, bool]
 	// fileProblems is for that version of the modules, and nil until it is needed.
 	fileProblems map[*object.Module]string
 	problemsAt   int
@@ -55,6 +59,8 @@ type lasting struct {
 	lastHandle       int
 	symbols          symbolState
 	hooks            hookState
+	// sourceTimes has, for each script's file that gdb may have read, when that had last changed.
+	sourceTimes map[string]time.Time
 	// notices wait to be given; told holds all that ever were.
 	notices []string
 	told    map[string]bool

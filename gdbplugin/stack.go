@@ -35,6 +35,7 @@ type stack struct {
 	// deadEnd is the pc of a native frame ahead that lacks a register. gdb would
 	// fail there with a bare error, and lose the frames just before it.
 	deadEnd target.Addr
+	scoped  scopedFrame
 }
 
 type claimedFrame struct {

@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"math"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -67,14 +65,23 @@ func (s *session) supply(find func(*batch)) {
 }
 
 func (s *session) loadBatch(b *batch) error {
-	found := map[[2]string]symfile.Source{}
+	type script struct {
+		file, class string // a class tells its folder
+		text        unwind.Source
+	}
+	found := map[script]symfile.Source{}
 	for i, call := range b.calls {
-		key := [2]string{call.File, call.Function[:max(0, strings.LastIndexByte(call.Function, '.'))]} // a class tells its folder
+		key := script{call.File, call.Function[:max(0, strings.LastIndexByte(call.Function, '.'))], call.Source}
 		if _, known := found[key]; !known {
-			found[key] = s.sourceFile(call)
+			// A console would print the line of an outdated file as the one that runs.
+			source, isOutdated := s.sourceFile(call)
+			if found[key] = source; isOutdated && s.hooks.frontEnd != miFrontEnd {
+				found[key] = symfile.Source{}
+			}
 		}
 		b.Lines[i].Source = found[key]
 	}
+	b.Lines = slices.DeleteFunc(b.Lines, func(line symfile.Line) bool { return line.Source.Name == "" })
 	s.dropNamedByGDB(b)
 	err := s.loadSymbols(&b.File)
 	if err == nil {
@@ -209,19 +216,6 @@ func (s *session) symbolName(call *unwind.Call) string {
 	plain := *call
 	plain.Doubts, plain.Kind = nil, cmp.Or(call.Kind, unwind.Generated.Kind)
 	return s.printable(report.Title(&plain))
-}
-
-// sourceFile says where gdb is to look for a call's file. By itself it knows neither the process's folder nor a Java package's.
-func (s *session) sourceFile(call *unwind.Call) symfile.Source {
-	name, folder := s.detail.Of(call).File, ""
-	if link, err := url.Parse(name); err == nil && link.Scheme == "file" && link.Host == "" && link.Path != "" {
-		name = link.Path
-	} else if !filepath.IsAbs(name) {
-		if file, err := s.sourcePath().Read(call); err == nil && strings.HasSuffix(file.Path, "/"+name) {
-			folder = strings.TrimSuffix(file.Path, "/"+name)
-		}
-	}
-	return symfile.Source{Folder: s.printable(report.Escape(folder)), Name: s.printable(report.Escape(name))}
 }
 
 // printable is for escaped text that gdb will print by itself.

@@ -3,6 +3,7 @@ package listing
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf16"
 
 	"github.com/jitbt/jitbt/internal/report"
@@ -35,6 +36,24 @@ func (t *Text) Raw(number int) string {
 		return ""
 	}
 	return t.lines[number-t.first]
+}
+
+// Holds reports whether a file has a script's lines at their places. Only ASCII counts, as the file may be in any encoding.
+func (t *Text) Holds(script *Text) bool {
+	ascii := func(char rune) rune {
+		if char > unicode.MaxASCII {
+			return -1
+		}
+		return char
+	}
+	for i, line := range script.lines {
+		inFile, line := strings.Map(ascii, t.Raw(script.first+i)), strings.Map(ascii, line)
+		// A script in a web page shares its first and last lines with the tags.
+		if isAtEnd := i == 0 || i == len(script.lines)-1; inFile != line && !(isAtEnd && strings.Contains(inFile, line)) {
+			return false
+		}
+	}
+	return true
 }
 
 // Line gives a line that is safe for a terminal. Of a long one it keeps the part around

@@ -49,6 +49,15 @@ func TestALongLineIsShownAroundTheColumn(t *testing.T) {
 	}
 }
 
+func TestHolds(t *testing.T) {
+	script := New(unwind.SourceText{Text: "a('\uFFFD')\nb()", LineOffset: 1}, true)
+	for file, want := range map[string]bool{"<p>\r\n<script>a('\xe9')\r\nb()</script>": true, "a('é')\nb()": false, "\na('é')\nc()": false} {
+		if New(unwind.SourceText{Text: file}, true).Holds(script) != want {
+			t.Errorf("%q: want %v", file, want)
+		}
+	}
+}
+
 func FuzzLine(f *testing.F) {
 	f.Add("a\r\n"+strings.Repeat("é\xff", 200), 2, 300)
 	f.Fuzz(func(t *testing.T, script string, number, column int) {
@@ -74,13 +83,14 @@ func TestPath(t *testing.T) {
 	}{
 		{"f", "/old/lib/app.py", "new/lib/app.py", false},
 		{"f", "/older/lib/app.py", "src/app.py", true},
+		{"f", "file:///old/l%69b/app.py", "new/lib/app.py", false},
 		{"f", "app.py", "src/app.py", false},
 		{"a.b.Main$1.run", "Main.java", "src/a/b/Main.java", false},
 		{"c.Main.run", "Main.java", "src/Main.java", true},
 		{"f", "/dev/zero", "", false},
 	} {
-		file, err := path.Read(&unwind.Call{Function: c.function, File: c.file})
-		if (err != nil) != (c.want == "") || err == nil && (file.Text != c.want || file.IsNamesake != c.isNamesake) {
+		file, err := path.Find(&unwind.Call{Function: c.function, File: c.file})
+		if (err != nil) != (c.want == "") || err == nil && (file.Path != filepath.Join(root, c.want) || file.IsNamesake != c.isNamesake) {
 			t.Errorf("%s: got %+v, %v", c.file, file, err)
 		}
 	}

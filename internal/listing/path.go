@@ -3,10 +3,12 @@ package listing
 import (
 	"fmt"
 	"io"
-	"os"
+	"net/url"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
@@ -26,16 +28,16 @@ type Path struct {
 
 // A File is a script's file as it is now.
 type File struct {
-	Path     string
-	Text     string
-	Modified time.Time
+	Path string
+	// Changed is when it was last written or put in place. A copy may keep the Modified of its original.
+	Modified, Changed time.Time
 	// IsNamesake means that only the last part of its path is the script's.
 	IsNamesake bool
 }
 
-// Read finds the file that a call names.
-func (p *Path) Read(call *unwind.Call) (*File, error) {
-	name := strings.TrimPrefix(call.File, "file://")
+// Find looks for the file that a call names.
+func (p *Path) Find(call *unwind.Call) (*File, error) {
+	name := LocalPath(call.File)
 	paths, namesakes := p.places(name), []string(nil)
 	if packageOf(call) != "" {
 		paths = nil // a file of that name in the working folder may be of any package
@@ -46,22 +48,22 @@ func (p *Path) Read(call *unwind.Call) (*File, error) {
 		namesakes = append(namesakes, filepath.Join(folder, filepath.Base(name)))
 	}
 	for i, path := range append(paths, namesakes...) {
-		if file, err := target.OpenRegular(path); err == nil {
-			return read(file, unwind.MaxSource, i >= len(paths))
+		if file, err := describe(path); err == nil {
+			file.IsNamesake = i >= len(paths)
+			return file, nil
 		}
 	}
 	return nil, fmt.Errorf(`%s is not found; "directory" and "set substitute-path" say where to look`, name)
 }
 
-// ReadExact reads a file by the name that the process has for it, and tries no folders.
-func (p *Path) ReadExact(name string, limit int64) (_ *File, err error) {
+// FindExact looks for a file by the name that the process has for it, and tries no folders.
+func (p *Path) FindExact(name string) (file *File, err error) {
 	for _, path := range p.places(name) {
-		var file *os.File
-		if file, err = target.OpenRegular(path); err == nil {
-			return read(file, limit, false)
+		if file, err = describe(path); err == nil {
+			break
 		}
 	}
-	return nil, err
+	return file, err
 }
 
 // places lists where a file of the process's may be for us.
@@ -79,21 +81,47 @@ func (p *Path) places(name string) []string {
 	return []string{name}
 }
 
-func read(file *os.File, limit int64, isNamesake bool) (*File, error) {
-	defer file.Close()
-	info, err := file.Stat()
+func describe(path string) (*File, error) {
+	file, err := target.OpenRegular(path)
 	if err != nil {
 		return nil, err
 	}
+	defer file.Close()
+	var info unix.Stat_t
+	if err := unix.Fstat(int(file.Fd()), &info); err != nil {
+		return nil, err
+	}
+	return &File{Path: path, Modified: time.Unix(info.Mtim.Unix()), Changed: time.Unix(info.Ctim.Unix())}, nil
+}
+
+// Read gives the file's text, unless that has over limit bytes.
+func (f *File) Read(limit int64) (string, error) {
+	file, err := target.OpenRegular(f.Path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
 	if info.Size() > limit {
-		return nil, fmt.Errorf("%s is over the limit of %s", file.Name(), limits.Size(limit))
+		return "", fmt.Errorf("%s is over the limit of %s", f.Path, limits.Size(limit))
 	}
 	var text strings.Builder
 	if err := limits.Allocate(int(info.Size()), func() { text.Grow(int(info.Size())) }); err != nil {
-		return nil, err
+		return "", err
 	}
 	_, err = io.Copy(&text, io.LimitReader(file, info.Size()))
-	return &File{file.Name(), text.String(), info.ModTime(), isNamesake}, err
+	return text.String(), err
+}
+
+// LocalPath turns a file URL into a path, and leaves any other name alone.
+func LocalPath(name string) string {
+	if parsed, err := url.Parse(name); err == nil && parsed.Scheme == "file" && parsed.Path != "" && (parsed.Host == "" || parsed.Host == "localhost") {
+		return parsed.Path
+	}
+	return name
 }
 
 func (p *Path) substitute(name string) (string, bool) {

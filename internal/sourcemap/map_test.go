@@ -93,6 +93,8 @@ func TestWhichMapIsUsed(t *testing.T) {
 		{"beside", linked, linked, good, "checkout ROOT/src/a.ts:6:3", ""},
 		{"as Windows saves it", strings.ReplaceAll(linked, "\n", "\r\n"), "\uFEFF" + strings.ReplaceAll(linked, "\n", "\r\n"), "\uFEFF" + good + "\r\n", "checkout ROOT/src/a.ts:6:3", ""},
 		{"inline", code + "//# sourceMappingURL=data:application/json;base64," + base64.StdEncoding.EncodeToString([]byte(good)), "other", "", "checkout ROOT/src/a.ts:6:3", ""},
+		{"as rollup links it", strings.Replace(linked, "%20", " ", 1), strings.Replace(linked, "%20", " ", 1), good, "checkout ROOT/src/a.ts:6:3", ""},
+		{"in Latin-1", linked + "//\uFFFD!", linked + "//\xe9\xa0!", good, "checkout ROOT/src/a.ts:6:3", ""},
 		{"rebuilt", linked, " " + linked, good, "", "the script on disk is not the one that runs"},
 		{"script gone", linked, "", good, "", "cannot be compared"},
 		{"map gone", linked, linked, "", "", ""},
@@ -118,6 +120,25 @@ func TestWhichMapIsUsed(t *testing.T) {
 		}
 		if warning := strings.Join(maps.Warnings, ""); got != c.want || !strings.Contains(warning, c.warning) || c.warning == "" && warning != "" {
 			t.Errorf("%s: got %q with the warning %q", c.name, got, warning)
+		}
+	}
+}
+
+func TestNamesOfSources(t *testing.T) {
+	for link, want := range map[string]string{
+		"../src/a%20b.ts":               "/app/src/a b.ts",
+		"../c#/100%.ts":                 "/app/c#/100%.ts",
+		"../c#/a.ts":                    "/app/c#/a.ts",
+		`..\src\a.ts`:                   "/app/src/a.ts",
+		"../App.vue?vue&type=script":    "/app/App.vue",
+		"/srv/out/../src/a.ts":          "/srv/src/a.ts",
+		"file:///srv/out/../a.ts":       "/srv/a.ts",
+		"webpack:///./src/a.js?a349":    "webpack:///src/a.js?a349",
+		"webpack://shop/./src/a.js":     "webpack://shop/src/a.js",
+		"webpack://shop/webpack/chunks": "webpack://shop/webpack/chunks",
+	} {
+		if got := resolve("/app/out/min.js.map", link); got != want {
+			t.Errorf("%s: got %s, want %s", link, got, want)
 		}
 	}
 }

@@ -21,7 +21,7 @@ import (
 
 // Maps finds and keeps the maps of one process's scripts. It reads local files only.
 type Maps struct {
-	Mem   *target.Memory
+	Mem *target.Memory
 	// Files says where the process's files are now.
 	Files func() *listing.Path
 	// Warnings says, once for each script, why its map was not used.
@@ -30,6 +30,7 @@ type Maps struct {
 	// bySource holds for one stop, and has nil for a script without a map. byText holds for good.
 	bySource target.Cache[unwind.Source, *script]
 	byText   map[scriptKey]*script
+	refused  map[listing.File]error
 }
 
 type scriptKey struct {
@@ -109,7 +110,8 @@ func linkOf(text string) string {
 			return ""
 		}
 	}
-	if link = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(link), "*/")); strings.ContainsAny(link, " \"'`") {
+	// rollup leaves the spaces in a file's name as they are.
+	if link = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(link), "*/")); strings.ContainsAny(link, "\"'`") {
 		return ""
 	}
 	return link
@@ -121,36 +123,57 @@ const maxMap = 256 << 20
 // load returns nothing at all for a map that is not here, as many packages are shipped without theirs.
 func (m *Maps) load(name, text, link string) (*Map, error) {
 	if data, isInline := strings.CutPrefix(link, "data:"); isInline {
-		decoded, err := decodeData(data)
+		content, err := decodeData(data)
 		if err != nil {
 			return nil, fmt.Errorf("its data URL is damaged: %w", err)
 		}
-		return parseWithin(decoded, name)
+		return parseWithin(content, name)
 	}
 	mapPath := resolve(name, link)
 	if isRemote(name) || isRemote(mapPath) {
 		return nil, nil
 	}
 	files := m.Files()
-	file, err := files.ReadExact(mapPath, maxMap)
+	file, err := files.FindExact(mapPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	// Only the script beside it can vouch that a map is from the same build.
-	onDisk, err := files.ReadExact(localPath(name), unwind.MaxSource)
+	var onDisk string
+	beside, err := files.FindExact(listing.LocalPath(name))
+	if err == nil {
+		onDisk, err = beside.Read(unwind.MaxSource)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the script cannot be compared with the one that runs: %w", err)
 	}
-	if strings.TrimPrefix(strings.Map(same, onDisk.Text), "\uFEFF") != strings.TrimPrefix(text, "\uFEFF") {
+	if onDisk != text && decoded(onDisk) != decoded(text) {
 		return nil, errors.New("the script on disk is not the one that runs")
 	}
-	return parseWithin([]byte(file.Text), mapPath)
+	// A damaged map may be huge, so it is not read again at each stop.
+	if err := m.refused[*file]; err != nil {
+		return nil, err
+	}
+	data, err := file.Read(maxMap)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := parseWithin([]byte(data), mapPath)
+	if err != nil {
+		if m.refused == nil || len(m.refused) == maxKept {
+			m.refused = map[listing.File]error{}
+		}
+		m.refused[*file] = err
+	}
+	return parsed, err
 }
 
-// same has strings.Map replace each invalid byte, as a runtime does when it reads a file.
-func same(char rune) rune { return char }
+// decoded drops what a runtime changes when it reads a file. They differ in how many characters stand for invalid bytes.
+func decoded(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(strings.TrimPrefix(text, "\uFEFF"), ""), "\uFFFD", "")
+}
 
 func parseWithin(data []byte, base string) (*Map, error) {
 	// Each string of the JSON is copied, and a short one takes a header too.
@@ -171,23 +194,17 @@ func decodeData(data string) ([]byte, error) {
 
 var scheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 
-func isRemote(name string) bool { return scheme.MatchString(localPath(name)) }
-
-// localPath turns a file URL into a path, and leaves any other name alone.
-func localPath(name string) string {
-	if parsed, err := url.Parse(name); err == nil && parsed.Scheme == "file" && (parsed.Host == "" || parsed.Host == "localhost") {
-		return parsed.Path
-	}
-	return name
-}
+func isRemote(name string) bool { return scheme.MatchString(listing.LocalPath(name)) }
 
 // resolve gives the name of what a link in the file base points to.
 func resolve(base, link string) string {
 	if scheme.MatchString(link) {
-		return localPath(link)
+		return withoutDots(listing.LocalPath(link))
 	}
-	relative, err := url.Parse(link)
-	if err != nil { // tools write paths as they are, per cent signs and all
+	// Tools write paths as they are, with per cent signs, number signs and Windows' separators.
+	link = strings.ReplaceAll(link, `\`, "/")
+	relative, err := url.Parse(strings.ReplaceAll(link, "#", "%23"))
+	if err != nil {
 		relative = &url.URL{Path: link}
 	}
 	if remote, err := url.Parse(base); err == nil && isRemote(base) && remote.Opaque == "" {
@@ -196,7 +213,17 @@ func resolve(base, link string) string {
 	if relative.Host != "" {
 		return "file:" + link
 	} else if path.IsAbs(relative.Path) || isRemote(base) {
-		return relative.Path
+		return path.Clean(relative.Path)
 	}
-	return path.Join(path.Dir(localPath(base)), relative.Path)
+	return path.Join(path.Dir(listing.LocalPath(base)), relative.Path)
+}
+
+var pathInURL = regexp.MustCompile(`(?s)^([^/]*//[^/?#]*|)(/[^?#]*)(.*)$`)
+
+// withoutDots gives webpack://app/src/a.js for webpack://app/./src/a.js, as node does.
+func withoutDots(name string) string {
+	if parts := pathInURL.FindStringSubmatch(name); parts != nil && strings.Contains(parts[2], "./") {
+		return parts[1] + path.Clean(parts[2]) + parts[3]
+	}
+	return name
 }
