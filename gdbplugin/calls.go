@@ -49,6 +49,9 @@ func (s *session) show(calls []unwind.Call) (shown []shownCall) {
 		s.stack.isCutShort = s.stack.isCutShort || unwind.IsGap(call)
 		named := s.detail.Of(&call)
 		one := shownCall{Title: report.TitleWithColumn(named), File: report.Escape(named.File), Line: call.Line, call: call, unread: unread}
+		if s.hooks.frontEnd == dapFrontEnd {
+			one.File = report.Escape(s.pathForIDE(named))
+		}
 		// gdb decides how much of these to print, as it does for C.
 		for _, arg := range call.Args() {
 			one.Args = append(one.Args, [2]string{report.Escape(arg.Name), report.Escape(arg.Value.String())})

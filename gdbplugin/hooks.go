@@ -119,9 +119,13 @@ func (s *session) handleForSymbols(event string) {
 	case "after_prompt":
 		s.showInTUI()
 	case "before_selecting", "before_looking":
-		s.followSelection()
+		if event == "before_selecting" {
+			s.followSelection()
+		}
+		s.followDirectories()
 		s.supplySelected()
 	case "before_listing":
+		s.followDirectories()
 		s.pointListAtSelection()
 	case "before_threads":
 		s.supplyThreads(1)

@@ -30,6 +30,8 @@ func (s *session) serve(r *request) (any, error) {
 		return nil, s.run(r.Command, r.Words, r.Line)
 	case "scope":
 		return s.scope(r.Scope)
+	case "select call":
+		return nil, s.selectInFrame(r.Number)
 	case "parts":
 		return s.parts(r.Number)
 	case "script caller is":

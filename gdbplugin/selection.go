@@ -40,7 +40,8 @@ func (s *session) selectedIndex(frame place) int {
 	return s.selected.index
 }
 
-// followSelection forgets the chosen call once gdb has left its frame.
+// followSelection forgets the chosen call once gdb has left its frame. It is not for
+// a command that only looks, which "thread apply" may run in another frame.
 func (s *session) followSelection() {
 	if s.selected == nil {
 		return
@@ -92,7 +93,6 @@ func (s *session) selectedPlace() (place, int, error) {
 	if err != nil {
 		return place{}, 0, err
 	}
-	s.followSelection()
 	return frame.place, s.selectedIndex(frame.place), nil
 }
 
@@ -171,6 +171,15 @@ func (s *session) selectCall(call *selectedCall) error {
 	err := s.host.write(fmt.Sprintf("#%-2d 0x%016x in %s\n", call.frame.Level, uint64(call.frame.PC), s.detail.Describe(&call.call)))
 	s.printSourceLine(&call.call)
 	s.pointListAt(&call.call)
+	return err
+}
+
+// selectInFrame is for an IDE, which has chosen one of the lines that a backtrace has for gdb's selected frame.
+func (s *session) selectInFrame(index int) error {
+	frame, err := s.host.frame(nil)
+	if err == nil {
+		s.selected = &selectedCall{thread: s.stack.thread.ID, frame: frame.place, index: index}
+	}
 	return err
 }
 

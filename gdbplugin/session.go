@@ -36,6 +36,8 @@ type session struct {
 	pages               map[int]page
 	// onDisk says, for one stop, whether a script's file has the text that runs.
 	onDisk target.Cache[unwind.Source, bool]
+	// idePaths is by a call's file and function.
+	idePaths target.Cache[[2]string, string]
 	// fileProblems is for that version of the modules, and nil until it is needed.
 	fileProblems map[*object.Module]string
 	problemsAt   int

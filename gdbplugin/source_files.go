@@ -29,6 +29,30 @@ func (s *session) sourceFile(call *unwind.Call) (source symfile.Source, isOutdat
 	return symfile.Source{Folder: s.printable(report.Escape(folder)), Name: s.printable(report.Escape(name))}, isOutdated
 }
 
+// pathForIDE gives a name by which an editor can open a call's file. A URL, or Java's bare name, will not do.
+func (s *session) pathForIDE(call *unwind.Call) string {
+	name := listing.LocalPath(call.File)
+	if name == "" || filepath.IsAbs(name) {
+		return name
+	}
+	return s.idePaths.Get(s.opened.Space.Mem, [2]string{name, call.Function}, func() string {
+		if file, err := s.sourcePath().Find(call); err == nil && !file.IsNamesake {
+			if path, err := filepath.EvalSymlinks(file.Path); err == nil {
+				return path
+			}
+		}
+		return name
+	})
+}
+
+// followDirectories has files looked for again after the user's "directory".
+func (s *session) followDirectories() {
+	if now := s.host.parameter("directories"); s.symbols.sets != nil && now != s.symbols.directories {
+		s.symbols.directories, s.pointed = now, place{}
+		s.withdraw()
+	}
+}
+
 func (s *session) isOutdated(call *unwind.Call, file *listing.File) bool {
 	if call.Source == nil {
 		return s.isNewerThanProcess(file)

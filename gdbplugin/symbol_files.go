@@ -22,6 +22,8 @@ type symbolState struct {
 	busy bool
 	// justLoaded means that gdb will make its frames again, though no memory has changed.
 	justLoaded bool
+	// directories is gdb's source path, by which the sets' files were found.
+	directories string
 }
 
 // A symbolFile is in memory. gdb reads it by its path for as long as it has it.
@@ -32,7 +34,7 @@ func (f symbolFile) path() string { return fmt.Sprintf("/proc/self/fd/%d", f.Fd(
 // symbolSet returns that of the selected inferior.
 func (s *session) symbolSet() *symbolSet {
 	if s.symbols.sets == nil {
-		s.symbols.sets = map[int]*symbolSet{}
+		s.symbols.sets, s.symbols.directories = map[int]*symbolSet{}, s.host.parameter("directories")
 	}
 	if s.symbols.sets[s.process.Number] == nil {
 		s.symbols.sets[s.process.Number] = newSymbolSet()

@@ -19,6 +19,8 @@ type step struct {
 	key string
 	// isField is for a dot, and isString for a key in quotes.
 	isField, isString bool
+	// mayBeChar is for single quotes, in which Java has a char and other languages a string.
+	mayBeChar bool
 }
 
 // Find follows a path, such as order.items[0].sku or headers["content-type"], from the variable
@@ -81,14 +83,33 @@ func parseStep(text string) (s step, rest string, err error) {
 			key.WriteRune(char)
 			rest = tail
 		}
-		s, rest = step{key: key.String(), isString: true}, strings.TrimSpace(strings.TrimPrefix(rest, string(quote)))
-	} else if end := strings.IndexByte(rest, ']'); end > 0 {
+		s, rest = step{key: key.String(), isString: true, mayBeChar: quote == '\''}, strings.TrimSpace(strings.TrimPrefix(rest, string(quote)))
+	} else if end := closingBracket(rest); end > 0 {
 		s, rest = step{key: strings.TrimSpace(rest[:end])}, rest[end:]
 	}
 	if rest, isClosed := strings.CutPrefix(rest, "]"); isClosed && (s.isString || s.key != "") {
 		return s, rest, nil
 	}
 	return malformed()
+}
+
+// closingBracket finds the end of a key that may have brackets and strings of its own, or returns -1.
+func closingBracket(text string) int {
+	for at, depth := 0, 0; at < len(text); at++ {
+		switch text[at] {
+		case '"':
+			if quoted, err := strconv.QuotedPrefix(text[at:]); err == nil {
+				at += len(quoted) - 1
+			}
+		case '[':
+			depth++
+		case ']':
+			if depth--; depth < 0 {
+				return at
+			}
+		}
+	}
+	return -1
 }
 
 // follow takes the step. An error is worded to follow the path so far.
@@ -160,6 +181,10 @@ func (s step) isKey(mem *target.Memory, key Value) (bool, error) {
 	text := keyText(mem, key)
 	if text == Unavailable {
 		return false, ErrUnreadable
+	}
+	if s.mayBeChar {
+		char, err := strconv.Unquote(text)
+		return err == nil && text[0] == '\'' && char == s.key, nil
 	}
 	return !s.isString && text == s.key, nil
 }

@@ -20,6 +20,7 @@ func someVariables() []Variable {
 	heir := record("Heir", Variable{"[Symbol(tag)]", number(6)})
 	heir.Lookup = func(name string) (Value, error) { return map[string]Value{"size": Text(Accessor)}[name], nil }
 	variables := []Variable{{"o", number(1)}, {"order", order()}, {"o", number(2)}, {"n@entry", number(3)}, {"heir", heir}}
+	variables = append(variables, Variable{"odd", dict([2]Value{Text("'x'"), number(1)}, [2]Value{Text("[function f]"), number(2)}, [2]Value{list(str("]")), number(3)})})
 	return AppendArgs(variables, 20, func(i int) (string, Value) { return "arguments" + index(i), list(number(i)) })
 }
 
@@ -36,6 +37,10 @@ func TestFind(t *testing.T) {
 		"order.seen[1]":              "5",
 		"order.#total":               Accessor,
 		"heir[Symbol(tag)]":          "6",
+		"odd['x']":                   "1",
+		`odd["x"]`:                   `odd has no key "x"`,
+		"odd[[function f]]":          "2",
+		`odd[list(1) {"]"}]`:         "3",
 		"heir.size":                  Accessor,
 		"arguments[19][0]":           "19",
 		"n@entry":                    "3",

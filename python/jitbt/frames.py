@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import json
+import sys
 from typing import Any, Callable, Iterable, Iterator
 
 import gdb
@@ -132,6 +133,18 @@ class RuntimeCall(Shown):
             return [Variable("...", as_value("<unavailable>", frame.architecture()))]
 
 
+class AdapterCall(RuntimeCall):
+    """A call under gdb's debug adapter, which selects only the machine frame before it runs a command in one."""
+
+    def inferior_frame(self) -> gdb.Frame:
+        frame = super().inferior_frame()
+        if sys._getframe(1).f_code.co_name == "select_frame":
+            with contextlib.suppress(gdb.error):
+                frame.select()
+                self._session.request("select call", number=self._index)
+        return frame
+
+
 class Filter:
     def __init__(self, session: Session, unwinder: gdb.unwinder.Unwinder) -> None:
         self.name = "jitbt"
@@ -192,8 +205,9 @@ class Filter:
         return None if calls is None else self._decorate(base, calls)
 
     def _decorate(self, base: FrameDecorator, calls: Iterable[dict[str, Any]], first: int = 0) -> list[Shown]:
+        kind = AdapterCall if ide_opens_values() else RuntimeCall
         return [
-            NativeFrame(base, self._session) if "native" in call else RuntimeCall(base, self._session, call, index)
+            NativeFrame(base, self._session) if "native" in call else kind(base, self._session, call, index)
             for index, call in enumerate(calls, first)
         ]
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/textproto"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -207,10 +208,38 @@ func TestVersionsDebugAdapterOpensObjects(t *testing.T) {
 	if second := c.open(first, "..."); len(first) != 201 || first[199].Value != "199" || second[0] != (dapVariable{"[200]", "200", 0}) {
 		t.Errorf("got %v, and then %v", first, second)
 	}
-	// The console must not follow the cycle.
+	// A command in the console is about the call that the editor has selected.
 	var report struct{ Result string }
+	c.call("evaluate", dapObject{"expression": "jitbt print many[7]", "context": "repl", "frameId": trace.StackFrames[at].ID}, &report)
+	if report.Result != "many[7] = 7\n" {
+		t.Errorf("got %s", report.Result)
+	}
+	// The console must not follow the cycle.
 	c.call("evaluate", dapObject{"expression": "bt -frame-arguments all -full", "context": "repl"}, &report)
 	if !strings.Contains(report.Result, "many = list(1000000) {0, 1,") {
 		t.Errorf("got %s", report.Result)
+	}
+}
+
+func TestVersionsDebugAdapterGivesPathsForURLs(t *testing.T) {
+	t.Parallel()
+	harness.RequirePlugin(t)
+	gdb := sampler.Installed("gdb-18", "bin/gdb")
+	skip.Without(t, gdb, "node")
+
+	c, program := startDAP(t, gdb), filepath.Join(t.TempDir(), "my app.mjs")
+	c.check(os.WriteFile(program, []byte("process.kill(process.pid, 'SIGABRT');\n"), 0o600))
+	c.request("initialize", dapObject{"adapterID": "test"})
+	c.await("initialized", nil)
+	c.request("launch", dapObject{"program": harness.RequireNode(t, "20"), "args": []string{program}})
+	c.request("configurationDone", dapObject{})
+	var stopped struct{ ThreadID int }
+	c.await("stopped", &stopped)
+	var trace struct {
+		StackFrames []struct{ Source struct{ Path string } }
+	}
+	c.call("stackTrace", dapObject{"threadId": stopped.ThreadID}, &trace)
+	if !strings.Contains(fmt.Sprint(trace), "{"+program+"}") {
+		t.Errorf("got %v", trace)
 	}
 }
