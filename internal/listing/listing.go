@@ -19,12 +19,15 @@ type Text struct {
 
 // New cuts a script where its language does. JavaScript has two line breaks of its own.
 func New(source unwind.SourceText, isJavaScript bool) *Text {
-	breaks := []string{"\r\n", "\n", "\r", "\n"}
+	breaks := []string{"\r\n", "\r"}
 	if isJavaScript {
-		breaks = append(breaks, "\u2028", "\n", "\u2029", "\n")
+		breaks = append(breaks, "\u2028", "\u2029")
 	}
-	text := strings.TrimSuffix(strings.NewReplacer(breaks...).Replace(strings.TrimPrefix(source.Text, "\uFEFF")), "\n")
-	return &Text{strings.Split(text, "\n"), source.LineOffset + 1, source.ColumnOffset}
+	text := strings.TrimPrefix(source.Text, "\uFEFF")
+	for _, lineBreak := range breaks {
+		text = strings.ReplaceAll(text, lineBreak, "\n")
+	}
+	return &Text{strings.Split(strings.TrimSuffix(text, "\n"), "\n"), source.LineOffset + 1, source.ColumnOffset}
 }
 
 // Range returns the numbers of the first line and the last.
@@ -47,7 +50,10 @@ func (t *Text) Holds(script *Text) bool {
 		return char
 	}
 	for i, line := range script.lines {
-		inFile, line := strings.Map(ascii, t.Raw(script.first+i)), strings.Map(ascii, line)
+		inFile := t.Raw(script.first + i)
+		if inFile != line {
+			inFile, line = strings.Map(ascii, inFile), strings.Map(ascii, line)
+		}
 		// A script in a web page shares its first and last lines with the tags.
 		if isAtEnd := i == 0 || i == len(script.lines)-1; inFile != line && !(isAtEnd && strings.Contains(inFile, line)) {
 			return false

@@ -85,6 +85,18 @@ type text struct{ script string }
 
 func (t *text) Text() (unwind.SourceText, error) { return unwind.SourceText{Text: t.script}, nil }
 
+func (t *text) Ending(chars int) (string, error) { return t.script[max(0, len(t.script)-chars):], nil }
+
+func TestOnlyAScriptThatMayHaveAMapIsRead(t *testing.T) {
+	maps, lines, minified := Maps{Mem: target.NewMemory(nil)}, strings.Repeat("f();\n", 9999), strings.Repeat("if(a){f()}", 9999)
+	inline := "\n//# sourceMappingURL=data:;base64," + strings.Repeat("AAAA", 9999)
+	for ending, want := range map[string]bool{"": false, "\n// the end\n": false, "\n//# sourceMappingURL=a.map": true, inline: true, inline + "\n//# sourceURL=a\n});": true} {
+		if maps.mayHaveLink(&text{lines + ending}) != want || maps.mayHaveLink(&text{minified + ending}) != want {
+			t.Errorf("%.40q: want %v", ending, want)
+		}
+	}
+}
+
 func TestWhichMapIsUsed(t *testing.T) {
 	const code = "function a(){crash()}\n"
 	good := mapOf(encode(9, 0, 4, 9, 0) + "," + encode(4, 0, 1, -7))

@@ -64,6 +64,9 @@ func (m *Maps) Apply(calls []unwind.Call) []unwind.Call {
 }
 
 func (m *Maps) scriptOf(call *unwind.Call) *script {
+	if !m.mayHaveLink(call.Source) {
+		return nil
+	}
 	var source unwind.SourceText
 	var err error
 	if m.Mem.Probe(func() { source, err = call.Source.Text() }) != nil || err != nil {
@@ -93,6 +96,29 @@ func (m *Maps) scriptOf(call *unwind.Call) *script {
 	return m.byText[key]
 }
 
+// mayHaveLink spares reading megabytes at each stop for a script that plainly ends in code.
+func (m *Maps) mayHaveLink(source unwind.Source) bool {
+	const reach = 4096
+	var ending string
+	var err error
+	if source, ok := source.(unwind.EndingSource); !ok || m.Mem.Probe(func() { ending, err = source.Ending(reach) }) != nil || err != nil {
+		return true
+	}
+	// The first line may be the end of a long URL, in which a brace would be escaped.
+	first, rest, _ := strings.Cut(ending, "\n")
+	return strings.Contains(ending, directive) || !hasCode(rest) && !strings.Contains(first, "){")
+}
+
+func hasCode(text string) bool {
+	for line := range strings.Lines(text) {
+		// A module's wrapper may close after the directive.
+		if line = strings.TrimLeft(line, " \t\r\n});"); line != "" && !strings.HasPrefix(line, "//") {
+			return true
+		}
+	}
+	return false
+}
+
 const directive = "sourceMappingURL="
 
 var commentStart = regexp.MustCompile(`(?://|/\*)[#@][ \t]*$`)
@@ -104,11 +130,8 @@ func linkOf(text string) string {
 		return ""
 	}
 	link, rest, _ := strings.Cut(text[at+len(directive):], "\n")
-	for line := range strings.Lines(rest) {
-		// A module's wrapper may close after it.
-		if line = strings.TrimLeft(line, " \t\r\n});"); line != "" && !strings.HasPrefix(line, "//") {
-			return ""
-		}
+	if hasCode(rest) {
+		return ""
 	}
 	// rollup leaves the spaces in a file's name as they are.
 	if link = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(link), "*/")); strings.ContainsAny(link, "\"'`") {

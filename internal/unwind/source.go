@@ -9,6 +9,13 @@ type Source interface {
 	Text() (SourceText, error)
 }
 
+// An EndingSource is a Source that can give its end without reading the rest.
+type EndingSource interface {
+	Source
+	// Ending gives up to that many of the last characters.
+	Ending(chars int) (string, error)
+}
+
 // MaxSource is the most characters of one script that are read.
 const MaxSource = 1 << 27
 

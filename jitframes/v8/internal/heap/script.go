@@ -84,6 +84,14 @@ type sourceHandle struct {
 	script addr
 }
 
+func (h sourceHandle) Ending(chars int) (string, error) {
+	s, r := h.heap.Script(h.script), h.heap.Reader()
+	if s.sourceErr != nil {
+		return "", s.sourceErr
+	}
+	return r.excerpt(s.source, max(0, s.source.length-chars), chars), r.Err()
+}
+
 func (h sourceHandle) Text() (unwind.SourceText, error) {
 	s, r := h.heap.Script(h.script), h.heap.Reader()
 	if s.sourceErr != nil {
