@@ -119,8 +119,13 @@ func (s *session) handleForSymbols(event string) {
 	case "after_prompt":
 		s.showInTUI()
 	case "before_selecting", "before_looking":
+		if event == "before_selecting" {
+			s.followSelection()
+		}
+		s.followDirectories()
 		s.supplySelected()
 	case "before_listing":
+		s.followDirectories()
 		s.pointListAtSelection()
 	case "before_threads":
 		s.supplyThreads(1)
@@ -133,7 +138,7 @@ func (s *session) handleForSymbols(event string) {
 			s.withdrawQuietly() // now, while it still comes out at the same address
 		}
 	case "after_selecting":
-		s.selected = nil
+		s.followSelection()
 		s.announce(true)
 	case "after_defining":
 		s.defineHooks()

@@ -3,6 +3,7 @@ package listing
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf16"
 
 	"github.com/jitbt/jitbt/internal/report"
@@ -18,12 +19,15 @@ type Text struct {
 
 // New cuts a script where its language does. JavaScript has two line breaks of its own.
 func New(source unwind.SourceText, isJavaScript bool) *Text {
-	breaks := []string{"\r\n", "\n", "\r", "\n"}
+	breaks := []string{"\r\n", "\r"}
 	if isJavaScript {
-		breaks = append(breaks, "\u2028", "\n", "\u2029", "\n")
+		breaks = append(breaks, "\u2028", "\u2029")
 	}
-	text := strings.TrimSuffix(strings.NewReplacer(breaks...).Replace(strings.TrimPrefix(source.Text, "\uFEFF")), "\n")
-	return &Text{strings.Split(text, "\n"), source.LineOffset + 1, source.ColumnOffset}
+	text := strings.TrimPrefix(source.Text, "\uFEFF")
+	for _, lineBreak := range breaks {
+		text = strings.ReplaceAll(text, lineBreak, "\n")
+	}
+	return &Text{strings.Split(strings.TrimSuffix(text, "\n"), "\n"), source.LineOffset + 1, source.ColumnOffset}
 }
 
 // Range returns the numbers of the first line and the last.
@@ -35,6 +39,27 @@ func (t *Text) Raw(number int) string {
 		return ""
 	}
 	return t.lines[number-t.first]
+}
+
+// Holds reports whether a file has a script's lines at their places. Only ASCII counts, as the file may be in any encoding.
+func (t *Text) Holds(script *Text) bool {
+	ascii := func(char rune) rune {
+		if char > unicode.MaxASCII {
+			return -1
+		}
+		return char
+	}
+	for i, line := range script.lines {
+		inFile := t.Raw(script.first + i)
+		if inFile != line {
+			inFile, line = strings.Map(ascii, inFile), strings.Map(ascii, line)
+		}
+		// A script in a web page shares its first and last lines with the tags.
+		if isAtEnd := i == 0 || i == len(script.lines)-1; inFile != line && !(isAtEnd && strings.Contains(inFile, line)) {
+			return false
+		}
+	}
+	return true
 }
 
 // Line gives a line that is safe for a terminal. Of a long one it keeps the part around
