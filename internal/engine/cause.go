@@ -101,8 +101,13 @@ func (e *Engine) findFault(stack *report.Stack, found *clues) {
 		if signal.index+1 >= len(stack.Frames) || signal.underRuntime && fatal == 0 && !e.isAborting() {
 			continue
 		}
-		if fault := unwind.FaultAt(e.Space, signal.sp, fatal); fault != nil {
+		var fault *unwind.Fault
+		unreadable := e.Space.Mem.Probe(func() { fault = unwind.FaultAt(e.Space, signal.sp, fatal) })
+		if fault != nil {
 			markFault(stack, signal.index+1, fault)
+		}
+		// What cannot be read may be the first, and a newer one must not pass for it.
+		if fault != nil || unreadable != nil {
 			return
 		}
 	}
