@@ -55,8 +55,10 @@ type Frame struct {
 	Column int
 	// Original is where a source map says that the call was written, or nil.
 	Original *Position
-	// Args holds a script call's arguments, and Locals its other variables if [Options.Locals] is set.
-	Args, Locals []Arg
+	// Args holds a script call's arguments.
+	Args []Arg
+	// Locals holds its other variables, if [Options.Locals] is set.
+	Locals []Arg
 	// Module is the path of the ELF file that holds PC.
 	Module string
 	// Runtime names the runtime that made the call. It is empty for native code.

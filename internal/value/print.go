@@ -103,6 +103,8 @@ func (p *Printer) read(v Value, parent *node, charsLeft *int) *node {
 	case contents.Text != nil:
 		start, more, err := contents.text(p.Mem, min(p.Chars, max(*charsLeft, MaxChars)))
 		switch {
+		case err != nil && contents.Prefix != "":
+			n.text = Unavailable
 		case err != nil:
 			n.text = Short(p.Mem, v) // which may still have its length
 		case contents.IsBytes:

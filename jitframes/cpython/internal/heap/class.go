@@ -53,10 +53,16 @@ const (
 func (r Reader) classOf(object addr) *class { return r.classAt(r.Field(object, r.layout.Object.Type)) }
 
 func (r Reader) classAt(at addr) *class {
+	// Only damage makes one class depend on another's, and it could do so without end.
+	if r.heap.isReadingClass {
+		r.Failf("a class has the type at %v where a plain dict should be", at)
+	}
 	if r.Err() != nil {
 		return new(class)
 	}
 	c := r.heap.classes.Get(r.heap.Space.Mem, at, func() *class {
+		r.heap.isReadingClass = true
+		defer func() { r.heap.isReadingClass = false }()
 		r, c := r.heap.Reader(), &class{native: map[string]addr{}}
 		r.typeAt(at)
 		mro := r.Field(at, r.layout.Containers.Variables.Class.MRO)

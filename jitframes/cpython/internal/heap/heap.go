@@ -28,10 +28,11 @@ type Heap struct {
 	types target.Cache[addr, *pyType]
 	codes target.Cache[addr, *Code]
 
-	bases      target.Cache[baseKey, foundBase]
-	classes    target.Cache[addr, *class]
-	bodies     target.Cache[addr, *classBody]
-	sharedKeys target.Cache[sharedKey, foundKey]
+	bases          target.Cache[baseKey, foundBase]
+	classes        target.Cache[addr, *class]
+	isReadingClass bool
+	bodies         target.Cache[addr, *classBody]
+	sharedKeys     target.Cache[sharedKey, foundKey]
 	// metCoroutine is one more than the last generation of memory in which a coroutine's code was read.
 	metCoroutine uint64
 }
