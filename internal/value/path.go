@@ -144,8 +144,8 @@ func (s step) follow(mem *target.Memory, from Value) (found Value, err error) {
 		})
 	}
 	// A bare word in brackets would be a variable in the language, so it must not be taken for a field.
-	// Nor is a key that a map lacks.
-	if found == nil && err == nil && (s.isField || contents.Entries == nil && (s.isString || isIndex)) {
+	// Nor is a string that a map lacks. A number may be a hole in a sparse array, which Lookup knows.
+	if found == nil && err == nil && (s.isField || isIndex || s.isString && contents.Entries == nil) {
 		found, err = contents.field(mem, s.key)
 	} else if found == nil && err == nil && !s.isString && contents.Fields != nil {
 		found, err = contents.field(mem, "["+s.key+"]") // as a symbol's is named
