@@ -40,6 +40,10 @@ type Memory struct {
 	generation uint64
 	// rehearsal is nil unless one is under way, or the last change of generation has ended one.
 	rehearsal *rehearsal
+	// earlier holds the pages that Steady has seen, spare is one that is not in use, and scratch is Steady's.
+	earlier map[Addr]*page
+	spare   *page
+	scratch []byte
 
 	// Mapped tells a read fault from an address that never was memory. It may be nil.
 	Mapped func(Addr) bool
@@ -81,13 +85,26 @@ func (m *Memory) page(base Addr) *page {
 		if len(m.pages) >= maxCachedPages && (m.rehearsal == nil || len(m.pages) >= m.rehearsal.maxPages) {
 			m.dropPages()
 		}
-		data = new(page)
-		if m.read(data[:], base) != nil {
-			data = nil
-		}
+		data = m.fetch(base)
 		m.pages[base] = data
 	}
 	slot.base, slot.data = base, data
+	return data
+}
+
+// fetch reads a page. Most are the same from one sample to the next, and need no new memory.
+func (m *Memory) fetch(base Addr) *page {
+	if m.spare == nil {
+		m.spare = new(page)
+	}
+	data := m.spare
+	if m.read(data[:], base) != nil {
+		return nil
+	}
+	if same := m.earlier[base]; same != nil && *same == *data {
+		return same
+	}
+	m.spare = nil
 	return data
 }
 

@@ -30,6 +30,7 @@ type runtime struct {
 	generated *jit.Code
 
 	threads   target.Memo[*threadStates]
+	last      lastStates
 	greenlets target.Memo[bool]
 	rehearsed []rehearsedTask
 

@@ -63,8 +63,7 @@ func (r *runtime) Runs(thread unwind.Thread, stack unwind.StackRest) []unwind.Ru
 }
 
 func (r *runtime) runsOfThread(thread unwind.Thread, stack unwind.StackRest, runsOf func(state addr) ([]run, error)) (runs []unwind.Run) {
-	all := r.threadStates()
-	states := all.of(thread, stack)
+	states, unlisted := r.statesOf(thread, stack)
 	r.listed = listedRuns{thread: thread, generation: r.mem.Generation()}
 	for _, state := range states {
 		found, err := runsOf(state)
@@ -81,8 +80,8 @@ func (r *runtime) runsOfThread(thread unwind.Thread, stack unwind.StackRest, run
 	if len(states) > 1 {
 		slices.SortStableFunc(runs, func(a, b unwind.Run) int { return cmp.Compare(a.Anchor, b.Anchor) })
 	}
-	if all.err != nil {
-		runs = append(runs, unwind.UnreadRun(runtimeName, lastAnchor(runs, stack), all.err))
+	if unlisted != nil {
+		runs = append(runs, unwind.UnreadRun(runtimeName, lastAnchor(runs, stack), unlisted))
 	} else if states == nil && r.wasShutDown(stack) {
 		runs = append(runs, unwind.UnreadRun(runtimeName, stack.Low, errShutDown))
 	}

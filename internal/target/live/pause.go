@@ -47,18 +47,24 @@ func (p *Process) During(pause Pause, work func([]target.Thread) error) error {
 	if pause.Gentle && pause.Threads == nil {
 		p.watchAll()
 	}
-	defer deferJobControl()()
-	tracer := startTracer()
-	defer tracer.release()
-
 	var threads []target.Thread
 	var err error
-	tracer.do(func() { threads, err = p.stopThreads(tracer, pause) })
+	if p.series != nil {
+		defer p.series.detachAll()
+		threads, err = p.stopThreads(p.series, pause)
+	} else {
+		defer deferJobControl()()
+		tracer := startTracer()
+		defer tracer.release()
+		tracer.do(func() { threads, err = p.stopThreads(tracer, pause) })
+	}
 	if err != nil {
 		return err
 	}
-	if err := p.openImage(); err != nil {
-		return err
+	if p.series == nil {
+		if err := p.openImage(); err != nil {
+			return err
+		}
 	}
 	return work(threads)
 }
@@ -92,7 +98,7 @@ const (
 // running. One round is not enough: a thread may start another just before it
 // stops or exits.
 func (p *Process) stopThreads(t *tracer, pause Pause) ([]target.Thread, error) {
-	defer reapDuringExec(p.pid)()
+	defer reapDuringExec(p.pid, pause.Threads)()
 	start := time.Now()
 	var previous map[int]phase
 	for poll := firstPoll; ; {
@@ -119,7 +125,7 @@ func (p *Process) stopThreads(t *tracer, pause Pause) ([]target.Thread, error) {
 		}
 		previous = phases
 		if !settled {
-			Nap(poll)
+			p.nap(poll)
 			poll = min(2*poll, slowestPoll)
 		}
 	}
@@ -215,23 +221,31 @@ func (p *Process) noteHarm(w *Watch, regs *target.Registers) {
 // reapDuringExec breaks a deadlock, until the function that it returns is
 // called. An exec kills the other threads and waits until their tracer has
 // reaped them, while holding a lock on which PTRACE_SEIZE blocks.
-func reapDuringExec(pid int) (stop func()) {
+// traced is nil if any thread may be.
+func reapDuringExec(pid int, traced []int) (stop func()) {
 	const interval = 20 * time.Millisecond
 	done := make(chan struct{})
-	go func() {
+	timer := time.AfterFunc(interval, func() {
 		for {
-			select {
-			case <-done:
-				return
-			case <-time.After(interval):
+			tids := traced
+			if tids == nil {
+				tids = threadIDs(pid)
 			}
-			for _, tid := range threadIDs(pid) {
+			for _, tid := range tids {
 				// The main thread's exit status is for its parent, which we may be.
 				if task, _ := readStatus(tid); task.zombie() && tid != pid {
 					_, _ = unix.Wait4(tid, nil, unix.WNOHANG|unix.WALL, nil)
 				}
 			}
+			select {
+			case <-done:
+				return
+			case <-time.After(interval):
+			}
 		}
-	}()
-	return func() { close(done) }
+	})
+	return func() {
+		timer.Stop()
+		close(done)
+	}
 }

@@ -30,6 +30,8 @@ type Process struct {
 
 	watches map[int]*Watch
 	copies  []stackCopy
+	// series is the tracer on whose thread a Series runs.
+	series *tracer
 	// disturbed has a sentence for each system call that a stop may have cut short.
 	disturbed []string
 }

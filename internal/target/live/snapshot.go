@@ -2,6 +2,7 @@ package live
 
 import (
 	"encoding/binary"
+	"sync"
 	"time"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -19,20 +20,41 @@ const (
 // stop. Reads of the top of its stack give what that then held, until DropStackCopies.
 // It fails without the privilege to sample the kernel.
 func (w *Watch) Snapshot() (target.Thread, bool) {
+	return w.snapshot(unix.PerfBitExcludeUser, snapshotPeriod)
+}
+
+// SnapshotAfter is Snapshot wherever the thread is when it has used some more CPU time.
+// Without that privilege it waits until the thread is in its own code.
+func (w *Watch) SnapshotAfter(cpu time.Duration) (target.Thread, bool) {
+	if mayWatchKernel() {
+		return w.snapshot(0, cpu)
+	}
+	return w.snapshot(unix.PerfBitExcludeKernel|unix.PerfBitExcludeHv, cpu)
+}
+
+var mayWatchKernel = sync.OnceValue(func() bool {
+	clock := openCPUClock(0, snapshotPeriod, unix.PerfEventAttr{}, 0)
+	if clock != nil {
+		clock.close()
+	}
+	return clock != nil
+})
+
+func (w *Watch) snapshot(bits uint64, period time.Duration) (target.Thread, bool) {
 	attr := unix.PerfEventAttr{
 		Sample_type: unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER, Sample_stack_user: sampledStack,
-		Bits: unix.PerfBitExcludeUser,
+		Bits: bits,
 	}
 	for number := range sampledRegisters {
 		attr.Sample_regs_user |= 1 << number
 	}
-	clock := openCPUClock(w.ID, snapshotPeriod, attr, maxSample)
+	clock := openCPUClock(w.ID, period, attr, maxSample)
 	if clock == nil {
 		return target.Thread{}, false
 	}
 	defer clock.close()
 	clock.run(1)
-	for start := time.Now(); clock.written() == 0; Nap(snapshotPeriod) {
+	for start := time.Now(); clock.written() == 0; w.p.nap(max(period, time.Since(start)/4)) {
 		if time.Since(start) > snapshotPatience {
 			return target.Thread{}, false
 		}

@@ -64,18 +64,20 @@ func (t *tracer) do(job func()) {
 
 // release lets every thread go, and ends the tracer.
 func (t *tracer) release() {
-	t.do(func() {
-		for tid := range t.seized {
-			if t.detach(tid) == nil {
-				delete(t.seized, tid)
-			}
-		}
-	})
+	t.do(t.detachAll)
 	close(t.jobs)
 	// Only a stopped thread can be detached. The kernel frees the rest when the
 	// tracer's thread ends, as it does if its goroutine returns while locked.
 	for len(t.seized) > 0 && unix.Tgkill(os.Getpid(), t.tid, 0) == nil {
 		time.Sleep(firstPoll)
+	}
+}
+
+func (t *tracer) detachAll() {
+	for tid := range t.seized {
+		if t.detach(tid) == nil {
+			delete(t.seized, tid)
+		}
 	}
 }
 

@@ -44,8 +44,13 @@ func (p *userModeProbe) inUserMode() bool {
 	}
 	word := func(back uint64) uint64 { return binary.LittleEndian.Uint64(p.ring[(end-back)%uint64(len(p.ring)):]) }
 	kind, seen := uint32(word(sampleSize)), word(sampleSize/2)
+	now, err := p.elapsed()
+	return err == nil && kind == unix.PERF_RECORD_SAMPLE && uint64(now)-seen < uint64(userModeLag) && p.written() < p.granted
+}
+
+// elapsed returns the CPU time that the thread has had while the clock ran.
+func (p *userModeProbe) elapsed() (time.Duration, error) {
 	var now [8]byte
 	_, err := unix.Read(p.fd, now[:])
-	return err == nil && kind == unix.PERF_RECORD_SAMPLE && binary.LittleEndian.Uint64(now[:])-seen < uint64(userModeLag) &&
-		p.written() < p.granted
+	return time.Duration(binary.LittleEndian.Uint64(now[:])), err
 }

@@ -48,6 +48,8 @@ type Watch struct {
 	first, woke, now *usage
 	// probe is open from when a stop of the running thread is due until that stop.
 	probe *userModeProbe
+	// stops counts those of ours that are no sleeps of its own.
+	stops int
 }
 
 // A usage holds a thread's counters.
@@ -55,6 +57,8 @@ type usage struct {
 	// cpu is finer than user and system, which are sampled.
 	cpu, user, system time.Duration
 	sleeps            int
+	// clock is the probe's, if one is open. Unlike cpu it does not wait for the scheduler's tick.
+	clock time.Duration
 	// transfers counts reads and writes, and bytes what they have moved.
 	transfers, bytes int
 }
@@ -96,7 +100,7 @@ func (w *Watch) noteRunning(now *usage) {
 	if now == nil {
 		now = w.readUsage()
 	}
-	now.sleeps, w.now = w.status.number("voluntary_ctxt_switches"), now
+	now.sleeps, w.now = w.Sleeps(), now
 	if w.first == nil {
 		w.first, w.since = now, time.Now()
 	} else if w.woke == w.first && now.sleeps != w.first.sleeps {
@@ -118,6 +122,9 @@ func (w *Watch) readUsage() *usage {
 	u.user, u.system = u.user*tick, u.system*tick
 	if _, _ = fmt.Sscan(procLine(w.path("schedstat")), &u.cpu); u.cpu == 0 {
 		u.cpu = u.user + u.system // the kernel was built without it
+	}
+	if w.probe != nil {
+		u.clock, _ = w.probe.elapsed()
 	}
 	io, _ := readFields(w.path("io"))
 	u.transfers, u.bytes = io.number("syscr")+io.number("syscw"), io.number("rchar")+io.number("wchar")
@@ -151,7 +158,7 @@ func (w *Watch) CanStop() bool {
 	user, system := w.now.user-w.first.user, w.now.system-w.first.system
 	// Some large transfers never sleep, and yet end at a stop, as a read of /dev/urandom does.
 	inBulk := system >= user && w.now.bytes-w.first.bytes > target.PageSize*(w.now.transfers-w.first.transfers)
-	return user > 0 && !inBulk && w.now.cpu-w.woke.cpu >= quiet
+	return user > 0 && !inBulk && max(w.now.cpu-w.woke.cpu, w.now.clock-w.woke.clock) >= quiet
 }
 
 // canStopNow is the last check before a stop. Counters show only what a thread has
