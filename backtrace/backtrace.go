@@ -196,7 +196,7 @@ func (r *Report) name(e *engine.Engine, options *Options) error {
 	if options.Thread != 0 && len(r.report.Stacks) == 0 {
 		return fmt.Errorf("process %d has no thread %d", r.report.PID, options.Thread)
 	}
-	r.report.NoRuntime = !e.HasRuntime()
+	r.report.NoRuntime, r.report.RuntimeFiles = !e.HasRuntime(), e.RuntimeFiles()
 	r.report.ChangeStacks(e.NameAll)
 	r.report.Modules = e.Modules()
 	return nil

@@ -172,10 +172,13 @@ type Format struct {
 	Fold bool
 	// Colour adds a terminal's colours to text.
 	Colour bool
+	// Brief makes a Report's text what a person on call reads first: the threads that matter,
+	// without a runtime's own frames, and a line for each other thread or pool.
+	Brief bool
 }
 
 func (r *Report) options(f Format) report.Options {
-	return report.Options{Selection: report.Selection{ScriptOnly: f.ScriptOnly}, Detail: r.detail, Headings: true, Fold: f.Fold, Colour: f.Colour}
+	return report.Options{Selection: report.Selection{ScriptOnly: f.ScriptOnly}, Detail: r.detail, Headings: true, Fold: f.Fold, Colour: f.Colour, Brief: f.Brief}
 }
 
 // WriteText writes the stacks in the layout of gdb's bt, without the warnings.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -12,13 +13,13 @@ import (
 
 type backtraceFlags struct {
 	report.Selection
-	all, green, json, locals bool
+	all, green, json, locals, brief bool
 }
 
 func (s *session) parseBacktrace(words []string) (flags backtraceFlags, err error) {
 	switches := map[string]*bool{
 		"--all": &flags.all, "--green": &flags.green, "--script": &flags.ScriptOnly, "--json": &flags.json, "--values": new(bool),
-		"--locals": &flags.locals,
+		"--locals": &flags.locals, "--brief": &flags.brief,
 	}
 	for i := 0; i < len(words) && err == nil; i++ {
 		if on := switches[words[i]]; on != nil {
@@ -34,6 +35,9 @@ func (s *session) parseBacktrace(words []string) (flags backtraceFlags, err erro
 		} else {
 			err = unexpected(words[i])
 		}
+	}
+	if flags.all = flags.all || flags.brief; err == nil && flags.brief && (flags.json || flags.locals) {
+		err = errors.New("--brief leaves things out, and does not go with --json or --locals")
 	}
 	return flags, err
 }
@@ -75,7 +79,7 @@ func (s *session) backtrace(words []string) error {
 		stacks[i] = e.Capture(thread.thread(s.arch), flags.Selection)
 		stacks[i].Label = thread.label()
 	}
-	found := &report.Report{Stacks: stacks, NoRuntime: !e.HasRuntime()}
+	found := &report.Report{Stacks: stacks, NoRuntime: !e.HasRuntime(), RuntimeFiles: e.RuntimeFiles()}
 	if !flags.all {
 		e.NameOwners(found, s.everyThread)
 	}
@@ -94,7 +98,19 @@ func (s *session) backtrace(words []string) error {
 	if flags.json {
 		write = report.WriteJSON
 	}
-	return write(&console{host: s.host}, found, report.Options{Selection: flags.Selection, Detail: s.detail, Headings: flags.all || flags.green})
+	options := report.Options{Selection: flags.Selection, Detail: s.detail, Headings: flags.all || flags.green, Brief: flags.brief}
+	if flags.brief {
+		options.Selected = s.selectedThread()
+	}
+	return write(&console{host: s.host}, found, options)
+}
+
+// selectedThread returns the kernel's id of that thread, or zero.
+func (s *session) selectedThread() int {
+	if threads, _ := ask[[]gdbThread](s.host, "threads", false); len(threads) == 1 {
+		return threads[0].ID
+	}
+	return 0
 }
 
 // everyThread lists none if gdb cannot.

@@ -41,10 +41,11 @@ func commands() []command {
 Plain "bt" already does. These commands do it faster, and tell how it was done.`},
 
 		{"jitbt bt", "NONE", anyNumber, (*session).backtrace, `Print the whole stack, native and script frames together, much faster than "bt".
-Usage: jitbt bt [N | -N] [--all] [--green] [--script] [--json] [--values] [--locals] [--search DIR]
+Usage: jitbt bt [N | -N] [--all] [--brief] [--green] [--script] [--json] [--values] [--locals] [--search DIR]
 
   N, -N      only the innermost, or outermost, N calls
   --all      every thread
+  --brief    every thread in short: those that matter first, and a line for each other
   --green    also the threads that a runtime schedules itself, such as Haskell's
   --script   script frames only
   --json     JSON, for programs to read

@@ -19,6 +19,7 @@ var completers = map[string]cobra.CompletionFunc{
 	"DIR":  cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	"PID":  completeProcess,
 	"ID":   completeThread,
+	"N":    cobra.NoFileCompletions,
 }
 
 // addCompletion has the shell complete a command's argument and flags as their usage names them.

@@ -74,6 +74,8 @@ with names and lines. It works on stock, stripped binaries, with no runtime flag
 live or from a core. What is unknown is said, and a short stack says why it stops.
 It knows CPython, V8, SpiderMonkey, HotSpot and GHC.`,
 		Example: `  jitbt pid 4711
+  jitbt pid 4711 --samples 500
+  jitbt core core.4711 --brief
   jitbt core core.4711 --json
   jitbt gdb --args node app.js`,
 		Version:       engine.Version,

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -18,21 +19,25 @@ const exitHelp = `Exit status: 0 if every stack is complete, 1 if some stack is 
 
 // stackFlags are what the pid and core commands share.
 type stackFlags struct {
-	options            backtrace.Options
-	json, script, full bool
+	options                   backtrace.Options
+	json, script, full, brief bool
 }
 
 func pidCommand() *cobra.Command {
 	var flags stackFlags
+	var samples sampleFlags
 	cmd := &cobra.Command{
 		Use:   "pid PID",
 		Short: "Print the stacks of a running process",
-		Long:  "Print the stacks of a running process, without disturbing its system calls.\n\n" + exitHelp,
+		Long:  "Print the stacks of a running process, without disturbing its system calls.\n\n" + exitHelp + "\n\n" + samplesHelp,
 		Args:  needs("process id"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			pid, err := strconv.ParseInt(args[0], 10, 32)
 			if err != nil || pid <= 0 {
 				return usageError(cmd, fmt.Sprintf("%q is not a process id", args[0]))
+			}
+			if samples.wanted(cmd) {
+				return samples.show(cmd, &flags, int(pid))
 			}
 			return flags.show(cmd, func(options backtrace.Options) (*backtrace.Report, error) {
 				return backtrace.ReadProcess(int(pid), options)
@@ -40,6 +45,7 @@ func pidCommand() *cobra.Command {
 		},
 	}
 	flags.addTo(cmd)
+	samples.addTo(cmd)
 	cmd.Flags().BoolVar(&flags.options.Interrupt, "interrupt", false, "stop even the threads whose system call may then fail or return early")
 	return cmd
 }
@@ -72,6 +78,7 @@ func coreCommand() *cobra.Command {
 
 func (f *stackFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&f.brief, "brief", false, "print the threads that matter first and in short, and a line for each other")
 	cmd.Flags().BoolVar(&f.script, "script", false, "print only script frames")
 	cmd.Flags().BoolVar(&f.options.Green, "green", false, "also print the threads that a runtime schedules itself, such as Haskell's")
 	cmd.Flags().BoolVar(&f.options.Values, "values", false, "show what strings hold, which may be passwords")
@@ -84,13 +91,35 @@ func (f *stackFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&f.options.Thread, "thread", 0, "print only the thread with this `ID`, as the kernel numbers it")
 }
 
-func (f *stackFlags) show(cmd *cobra.Command, read func(backtrace.Options) (*backtrace.Report, error)) error {
+func (f *stackFlags) check(cmd *cobra.Command) error {
 	if cmd.Flags().Changed("thread") && f.options.Thread <= 0 {
 		return usageError(cmd, fmt.Sprintf("%d is not a thread id", f.options.Thread))
 	}
-	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
+	for _, other := range []string{"json", "full", "locals", "collapsed"} {
+		if on, _ := cmd.Flags().GetBool(other); on && f.brief {
+			return usageError(cmd, "--brief leaves things out, and does not go with --"+other)
+		}
+	}
+	return nil
+}
+
+// watch completes the options, and returns the line on which slow jobs will show.
+func (f *stackFlags) watch(stderr io.Writer) *progressLine {
 	progress := newProgressLine(stderr)
 	f.options.DebugServers, f.options.Progress = debuginfod.ServersFromEnvironment(), progress.update
+	return progress
+}
+
+func (f *stackFlags) format(stdout io.Writer) backtrace.Format {
+	return backtrace.Format{ScriptOnly: f.script, Fold: !f.full, Brief: f.brief, Colour: isTerminal(stdout) && os.Getenv("NO_COLOR") == ""}
+}
+
+func (f *stackFlags) show(cmd *cobra.Command, read func(backtrace.Options) (*backtrace.Report, error)) error {
+	if err := f.check(cmd); err != nil {
+		return err
+	}
+	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
+	progress := f.watch(stderr)
 	stacks, err := read(f.options)
 	progress.clear()
 	if err != nil {
@@ -104,8 +133,7 @@ func (f *stackFlags) show(cmd *cobra.Command, read func(backtrace.Options) (*bac
 	if f.json {
 		write = stacks.WriteJSON
 	}
-	colour := isTerminal(stdout) && os.Getenv("NO_COLOR") == ""
-	if err := write(stdout, backtrace.Format{ScriptOnly: f.script, Fold: !f.full, Colour: colour}); err != nil {
+	if err := write(stdout, f.format(stdout)); err != nil {
 		return err
 	}
 	green, err := stacks.GreenThreads()

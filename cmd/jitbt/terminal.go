@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/jitbt/jitbt/backtrace"
 	"github.com/jitbt/jitbt/internal/report"
 )
 
@@ -52,7 +53,9 @@ func (p *progressLine) update(job string, done, total int64) {
 	}
 	p.drawnAt = time.Now()
 	amount := fmt.Sprintf("%.1f MB", float64(done)/1e6)
-	if total > 0 {
+	if job == backtrace.SamplingJob {
+		amount = fmt.Sprintf("%d of %d looks; Ctrl-C ends it early", done, total)
+	} else if total > 0 {
 		amount = fmt.Sprintf("%d%% of %.1f MB", done*100/total, float64(total)/1e6)
 	}
 	fmt.Fprintf(p.out, "%s%sjitbt: %s: %s%s", eraseLine, wrapOff, report.Escape(job), amount, wrapOn)

@@ -58,6 +58,8 @@ type Engine struct {
 	records map[target.Addr]record
 	names   target.Cache[target.Addr, []unwind.Call]
 	budget  captureBudget
+	// sampling is set during Sample.
+	sampling bool
 	// innermost holds the first frames of the thread that is being captured.
 	innermost []unwind.Frame
 	// death is nil unless a signal has ended the process.

@@ -89,6 +89,9 @@ func (e *Engine) record(frame *unwind.Frame, merge *unwind.Merge) *report.Frame 
 }
 
 func (e *Engine) readScopes(calls []unwind.Call) []unwind.Call {
+	if e.sampling {
+		return dropScopes(calls)
+	}
 	if e.options.Locals {
 		return unwind.ReadVariables(e.Space.Mem, calls)
 	}

@@ -28,6 +28,7 @@ func (e *Engine) keepInnermost(walk *unwind.Walk) unwind.Frames {
 // frames, its innermost. An answer that has met a read fault is dropped.
 func (e *Engine) describeThread(stack *report.Stack, thread unwind.Thread, frames []unwind.Frame) {
 	mem := e.Space.Mem
+	stack.InSystemCall = len(frames) > 0 && unwind.AtSystemCall(e.Space, frames[0].PC)
 	err := Guard(func() error {
 		stack.Self.Pointer = thread.Pointer
 		_ = mem.Probe(func() { stack.Self.OwnID = e.Space.Pthreads().OwnID(thread.Pointer) })

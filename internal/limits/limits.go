@@ -17,6 +17,8 @@ const (
 	Note          = 1 << 26 // One note
 	CommandLine   = 1 << 16 // Command line of a running process
 	Read          = 1 << 26 // One object in the target's memory
+	Samples       = 1 << 20 // Looks with `--samples`
+	SampledFrames = 1 << 19 // Frames in the merged samples
 )
 
 // Compressed data.

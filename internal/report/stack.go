@@ -20,6 +20,8 @@ type Report struct {
 	Others []Stack
 	// NoRuntime means that no known runtime or descriptor was found in the process.
 	NoRuntime bool
+	// RuntimeFiles holds the paths of the modules in which runtimes were found.
+	RuntimeFiles []string
 	// Green is nil unless green threads were asked for.
 	Green *Green
 }
@@ -51,6 +53,9 @@ type Options struct {
 	// Fold shortens long recursions, and lists threads with equal stacks together.
 	Fold   bool
 	Colour bool
+	// Brief gives what a person on call reads first. It always has the frames of the thread whose ID is Selected.
+	Brief    bool
+	Selected int
 }
 
 // A Stack is what was found for one thread.
@@ -68,6 +73,8 @@ type Stack struct {
 	// Status is set for a green thread, and for another that a runtime, the Locker, knows to wait.
 	Status *unwind.Status
 	Locker string
+	// InSystemCall means that one of the kernel's threads stands at one, and so most likely sleeps.
+	InSystemCall bool
 	// Frames that are equal may be shared, also between stacks.
 	Frames []*Frame
 	// Async is no machine frame. It holds the calls that await what the thread is running, if any do.

@@ -32,6 +32,10 @@ func WriteText(out io.Writer, report *Report, options Options) error {
 		w.process(report)
 	}
 	w.cause(report)
+	if options.Brief {
+		w.brief(report)
+		return w.Flush()
+	}
 	shown := map[*Stack]bool{}
 	if w.Headings {
 		shown = w.deadlocks()

@@ -14,6 +14,7 @@ import (
 type server struct {
 	pid, dir string
 	answers  *bufio.Reader
+	cmd      *exec.Cmd
 }
 
 func (w *workspace) startServer(name string, args ...string) (_ *server, err error) {
@@ -28,9 +29,14 @@ func (w *workspace) startServer(name string, args ...string) (_ *server, err err
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	s := &server{strconv.Itoa(cmd.Process.Pid), cmd.Dir, bufio.NewReader(output)}
+	s := &server{strconv.Itoa(cmd.Process.Pid), cmd.Dir, bufio.NewReader(output), cmd}
 	_, err = s.longestPause() // it answers once it is in place
 	return s, err
+}
+
+func (s *server) stop() {
+	_ = s.cmd.Process.Kill()
+	_ = s.cmd.Wait()
 }
 
 // longestPause returns the longest time for which the server has not run since it was last asked.
