@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	fenced      = regexp.MustCompile("(?ms)^```.*?^```")
-	link        = regexp.MustCompile(`\]\(([^\s):]+)\)`) // no colon, so no URL
+	fenced      = regexp.MustCompile("(?ms)^```.*?^```|`[^`\n]*\\]\\([^`\n]*`") // or code in a line that looks like a link
+	link        = regexp.MustCompile(`\]\(([^\s):]+)\)`)                        // no colon, so no URL
 	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
 	punctuation = regexp.MustCompile(`[^\w -]`)
 )

@@ -82,3 +82,12 @@ const (
 	ExpressionDepth = 100     // Nesting of an expression
 	ExpressionText  = 4096    // Text that an expression reads or joins
 )
+
+// Values and source.
+const (
+	Printed        = 1 << 20 // Parts, and characters of strings, in one printed value
+	Parts          = 1 << 24 // Fields or keys of one object that a path searches
+	Script         = 1 << 27 // One script
+	SourceMap      = 1 << 28 // One source map
+	SourceMappings = 1 << 24 // Mappings in a source map
+)

@@ -89,10 +89,7 @@ func Parse(data []byte, resolve func(url string) string) (*Map, error) {
 	return m, nil
 }
 
-const (
-	maxSegments = 1 << 24
-	segmentSize = 24
-)
+const segmentSize = 24
 
 var errMappings = errors.New("its mappings are damaged")
 
@@ -101,8 +98,8 @@ func (m *Map) add(d *document, start point, resolve func(string) string) error {
 		return fmt.Errorf("it has version %d, and only 3 is known", d.Version)
 	}
 	count := strings.Count(d.Mappings, ",") + strings.Count(d.Mappings, ";") + 1
-	if len(m.segments)+count > maxSegments {
-		return fmt.Errorf("it has more than the limit of %d mappings", maxSegments)
+	if len(m.segments)+count > limits.SourceMappings {
+		return fmt.Errorf("it has more than the limit of %d mappings", limits.SourceMappings)
 	}
 	if err := limits.Allocate(count*segmentSize, func() { m.segments = slices.Grow(m.segments, count) }); err != nil {
 		return err

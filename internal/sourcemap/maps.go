@@ -140,9 +140,6 @@ func linkOf(text string) string {
 	return link
 }
 
-// maxMap is the size of the largest map that is read.
-const maxMap = 256 << 20
-
 // load returns nothing at all for a map that is not here, as many packages are shipped without theirs.
 func (m *Maps) load(name, text, link string) (*Map, error) {
 	if data, isInline := strings.CutPrefix(link, "data:"); isInline {
@@ -179,7 +176,7 @@ func (m *Maps) load(name, text, link string) (*Map, error) {
 	if err := m.refused[*file]; err != nil {
 		return nil, err
 	}
-	data, err := file.Read(maxMap)
+	data, err := file.Read(limits.SourceMap)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,10 @@
 package unwind
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/jitbt/jitbt/internal/limits"
+)
 
 // A Source is the text of a script, as its runtime keeps it. The calls of one script should
 // share one, which must be comparable. It reads the process, so it holds for one stop.
@@ -17,7 +21,7 @@ type EndingSource interface {
 }
 
 // MaxSource is the most characters of one script that are read.
-const MaxSource = 1 << 27
+const MaxSource = limits.Script
 
 // SourceText is a script in UTF-8.
 type SourceText struct {

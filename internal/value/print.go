@@ -3,15 +3,16 @@ package value
 import (
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 )
 
 // Limits that hold whatever the user has set.
 const (
 	// MaxParts is the most fields or entries of one object that are looked through.
-	MaxParts = 1 << 24
+	MaxParts = limits.Parts
 	// MaxPrinted is the most parts, and the most characters of strings, in one printed value.
-	MaxPrinted = 1 << 20
+	MaxPrinted = limits.Printed
 	maxDepth   = 1000
 )
 

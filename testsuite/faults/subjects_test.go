@@ -116,8 +116,8 @@ func node(path string) suite {
 		subject{command: tour + "inlining inlined_builtins values wasm", stops: 1},
 		subject{command: tour + "tiers osr deopt bailout reentry names late_names resumed", stops: 1, slow: true},
 		subject{command: `'` + path + `' "$T/why/programs/awaits.js" allSettled generator then </dev/null`, stops: 4},
-		subject{command: uncaught + "awaited", StopPlan: at("_ZN2v84base2OS5AbortEv", 0), stops: 1, slow: true},
-		subject{command: uncaught + "rejected", StopPlan: at("abort", 0), stops: 1, slow: true},
+		subject{command: uncaught + "awaited", StopPlan: at("_ZN2v84base2OS5AbortEv", 0), stops: 1},
+		subject{command: uncaught + "rejected", StopPlan: at("abort", 0), stops: 1},
 	)}
 }
 
