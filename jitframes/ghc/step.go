@@ -54,13 +54,18 @@ func (r *runtime) parkedRegisters(tso target.Addr) (regs target.Registers, err e
 }
 
 func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
-	found := &activation{runtime: r, kind: running}
-	if inner, ok := step.Inner.(*activation); ok {
+	found := activation{runtime: r, kind: running}
+	inner, hasInner := step.Inner.(*activation)
+	if hasInner {
 		found.walk = inner.walk
 	} else {
 		found.walk = new(walkState)
 	}
-	return found, r.unwindFrame(step, found)
+	err := r.unwindFrame(step, &found)
+	if hasInner && *inner == found {
+		return inner, err // so a deep recursion allocates nothing
+	}
+	return new(found), err
 }
 
 func (r *runtime) unwindFrame(step *unwind.Step, found *activation) error {
