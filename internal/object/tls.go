@@ -119,6 +119,14 @@ func (m *Module) ThreadBlock(pointer target.Addr) (target.Addr, error) {
 	return block, r.Err()
 }
 
+// ThreadBlockSize returns how many bytes the module's thread-local variables take.
+func (m *Module) ThreadBlockSize() target.Addr {
+	if segment := m.header.Find(elf.PT_TLS); segment != nil {
+		return target.Addr(segment.Memsz)
+	}
+	return 0
+}
+
 func (r libcReader) glibcBlock(m *Module) target.Addr {
 	link := r.findLink(m, r.glibcSymbol("_r_debug"), func(target.Addr) {})
 	// Zero and negative offsets mark a block on the heap. Others lie beside the program's.

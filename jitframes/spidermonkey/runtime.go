@@ -54,7 +54,7 @@ func (r *runtime) view() *view {
 	space := r.process.Space
 	return r.current.Get(space.Mem, func() *view {
 		v := newView(&process.View{AddressSpace: &r.process, Mem: space.Mem, Layout: r.layout}, r.convention, &r.wasm)
-		v.heap.ReadsStrings = space.Values
+		v.heap.ReadsStrings, v.activations.Engine = space.Values, r.process.Engine
 		return v
 	})
 }
@@ -113,9 +113,9 @@ func (r *runtime) Interprets(pc addr) bool {
 }
 
 // Runs implements unwind.Interpreter.
-func (r *runtime) Runs(_ unwind.Thread, stack unwind.StackRest) []unwind.Run {
+func (r *runtime) Runs(thread unwind.Thread, stack unwind.StackRest) []unwind.Run {
 	if r.layout == nil {
 		return nil
 	}
-	return r.view().activations.Runs(stack)
+	return r.view().activations.Runs(thread, stack)
 }

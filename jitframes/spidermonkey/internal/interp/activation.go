@@ -8,6 +8,7 @@ package interp
 import (
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/heap"
@@ -21,6 +22,8 @@ const (
 	wordSize = target.WordSize
 	// maxSearch is far above the stack that an embedder lets scripts use.
 	maxSearch = 64 << 20
+	// After shortSearch bytes of stack, it is quicker to try the thread's variables, of which there are fewer than maxThreadLocals.
+	shortSearch, maxThreadLocals = 16 << 10, 64 << 10
 	// maxExitSearch is lower, as each pointer in the stack must then be tried as a context.
 	maxExitSearch = 8 << 20
 	// maxStackSpan bounds the distance between two activations of one thread.
@@ -35,8 +38,9 @@ const (
 // Activations are those of one stop.
 type Activations struct {
 	*process.View
-	Heap  *heap.Heap
-	lists process.Cache[listKey, list]
+	Heap   *heap.Heap
+	Engine *object.Module
+	lists  process.Cache[listKey, list]
 	// scriptFrames has, for each range of entryReach bytes, the lowest that was given to NoteScriptFrame.
 	scriptFrames map[addr]addr
 }
@@ -84,7 +88,7 @@ func (e *Activations) Exits(stack unwind.StackRest) (exits []addr) {
 }
 
 // interpreting lists the interpreter's live activations in a stack, innermost first.
-func (e *Activations) interpreting(l *layout.Interp, stack unwind.StackRest) (found []activation) {
+func (e *Activations) interpreting(l *layout.Interp, thread unwind.Thread, stack unwind.StackRest) (found []activation) {
 	add := func(at addr) (older []addr) {
 		a, older := e.activationAt(l, at, stack)
 		if a.at != 0 {
@@ -94,12 +98,17 @@ func (e *Activations) interpreting(l *layout.Interp, stack unwind.StackRest) (fo
 	}
 	r := e.Mem.Reader()
 	contextField, end := l.Context.At(r, 0), min(stack.High, stack.Low+maxSearch)
-	for at := (stack.Low + wordSize - 1) &^ (wordSize - 1); at < end && r.Err() == nil; at += wordSize {
-		// The test of one word spares most places the rest.
-		if context, err := e.Mem.Word(at + contextField); err == nil && !process.IsPointer(context) {
-			continue
+	start := (stack.Low + wordSize - 1) &^ (wordSize - 1)
+	for at := start; at < end && r.Err() == nil; at += wordSize {
+		var older []addr
+		if at == start+shortSearch {
+			older = e.olderByThreadLocals(l, thread, stack, at)
 		}
-		if older := add(at); older != nil {
+		// The test of one word spares most places the rest.
+		if context, err := e.Mem.Word(at + contextField); older == nil && (err != nil || process.IsPointer(context)) {
+			older = add(at)
+		}
+		if older != nil {
 			for _, at := range older {
 				add(at)
 			}
@@ -107,6 +116,34 @@ func (e *Activations) interpreting(l *layout.Interp, stack unwind.StackRest) (fo
 		}
 	}
 	return found
+}
+
+// olderByThreadLocals returns the live activations from an address on, or nil. The engine
+// has a thread-local variable for its context, so a deep stack need not be searched.
+func (e *Activations) olderByThreadLocals(l *layout.Interp, thread unwind.Thread, stack unwind.StackRest, from addr) []addr {
+	if thread.Pointer == 0 {
+		return nil
+	}
+	r := e.Mem.Reader()
+	block, err := e.Engine.ThreadBlock(thread.Pointer)
+	r.Fail(err)
+	for at := block; at < block+min(e.Engine.ThreadBlockSize(), maxThreadLocals) && r.Err() == nil; at += wordSize {
+		if context := r.Word(at &^ (wordSize - 1)); process.IsPointer(context) && !stack.Contains(context) {
+			if found, err := e.listOf(l, context, stack); err == nil && found.fault == nil && e.isContext(l, found, stack) {
+				i, _ := slices.BinarySearch(found.live, from)
+				return found.live[i:]
+			}
+		}
+	}
+	return nil
+}
+
+// isContext tells a context from other objects to which locals point back, by an activation of the interpreter.
+func (e *Activations) isContext(l *layout.Interp, found list, stack unwind.StackRest) bool {
+	return slices.ContainsFunc(found.live, func(at addr) bool {
+		a, older := e.activationAt(l, at, stack)
+		return a.at != 0 && older != nil
+	})
 }
 
 // activationAt returns the interpreter's live activation at an address, and all older ones if the list is

@@ -62,7 +62,7 @@ func activations() (p flatProcess, live, older addr) {
 
 // activationIn returns the activation that is anchored in a frame, or why one may be unreadable.
 func (v *Activations) activationIn(low, high addr) (found addr, err error) {
-	for _, a := range v.interpreting(&v.Layout.Interp, unwind.StackRest{Low: flatBase, High: flatContext}) {
+	for _, a := range v.interpreting(&v.Layout.Interp, unwind.Thread{}, unwind.StackRest{Low: flatBase, High: flatContext}) {
 		if a.at >= low && a.at < high && a.unreadable == nil {
 			return a.at, nil
 		} else if a.at >= low && a.at < high {
@@ -135,7 +135,7 @@ func FuzzInterpCalls(f *testing.F) {
 	p, _, _ := activations()
 	f.Add(p.data)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, run := range (flatProcess{data: data}).view().Runs(unwind.StackRest{Low: flatBase, High: flatBase + target.PageSize}) {
+		for _, run := range (flatProcess{data: data}).view().Runs(unwind.Thread{}, unwind.StackRest{Low: flatBase, High: flatBase + target.PageSize}) {
 			for _, call := range unwind.ReadScopes(flatProcess{data: data}.view().Mem, run.Calls(false)) {
 				if call.Function == "" && call.Doubts == nil {
 					t.Errorf("%+v has no name, and does not say why", call)

@@ -23,23 +23,23 @@ type frame struct {
 }
 
 // Runs lists the interpreter's runs in a stack, innermost first.
-func (e *Activations) Runs(stack unwind.StackRest) (runs []unwind.Run) {
+func (e *Activations) Runs(thread unwind.Thread, stack unwind.StackRest) (runs []unwind.Run) {
 	var found []activation
 	// What cannot be read is a run that says so.
-	_ = e.Mem.Probe(func() { found = e.search(stack) })
+	_ = e.Mem.Probe(func() { found = e.search(thread, stack) })
 	for _, a := range found {
 		runs = append(runs, unwind.Run{Anchor: a.at, Calls: func(inGap bool) []unwind.Call { return e.calls(&a, inGap) }})
 	}
 	return runs
 }
 
-// search believes a candidate layout only for the activations whose innermost frame bears it out.
-func (e *Activations) search(stack unwind.StackRest) []activation {
+// search believes a candidate layout only for the activations whose innermost frame agrees with it.
+func (e *Activations) search(thread unwind.Thread, stack unwind.StackRest) []activation {
 	if e.Layout.InterpCandidates == nil {
-		return e.interpreting(&e.Layout.Interp, stack)
+		return e.interpreting(&e.Layout.Interp, thread, stack)
 	}
 	for _, l := range e.Layout.InterpCandidates {
-		found := slices.DeleteFunc(e.interpreting(l, stack), func(a activation) bool {
+		found := slices.DeleteFunc(e.interpreting(l, thread, stack), func(a activation) bool {
 			_, err := e.frameAt(l, a.current, a.pc)
 			return a.unreadable != nil || err != nil
 		})
