@@ -26,6 +26,8 @@ func TestTomcatDeadlock(t *testing.T) {
 			t.Fatal("the requests have not deadlocked")
 		}
 	}
+	// jstack lists the stacks before it looks for cycles, so those may be from before the deadlock.
+	dump = jstack(t, home, p.pid)
 	// Its timers take turns in waking, so only the names of those threads hold from one moment to the next.
 	for _, thread := range dump.threads {
 		if !strings.Contains(thread.name, "-exec-") {

@@ -112,7 +112,8 @@ func TestMalformedSections(t *testing.T) {
 	unit := func(children []byte) []byte {
 		return record(uint16(4), uint32(0), uint8(8), uint8(1), uint64(0x10000), uint8(1), uint32(0), children)
 	}
-	rows := record(uint16(4), record([]byte{1, 1, 1, 0, 1, 1, 0, 0}), bytes.Repeat([]byte{2}, 16<<20))
+	// Rows cost little, but each sequence of them is kept. One has a row and an end.
+	rows := record(uint16(4), record([]byte{1, 1, 1, 0, 1, 1, 0, 0}), bytes.Repeat([]byte{2, 2, 0, 1, 1}, 6<<20))
 
 	for want, sections := range map[string]map[string][]byte{
 		"over the limit of 16 GiB":          {".debug_info*": packed(elf.COMPRESS_ZLIB, 1<<40, nil)},
