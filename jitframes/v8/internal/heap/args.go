@@ -105,13 +105,13 @@ func (h *Heap) signatureOf(f *Function) *signature {
 	return h.signatures.Get(h.Space.Mem, f.Shared, func() *signature { return h.Reader().signature(f) })
 }
 
-// signature returns nil if the function's scope cannot be read.
+// signature returns nil if the count of parameters or the scope cannot be read, as stack slots may then be stale.
 func (r Reader) signature(f *Function) *signature {
 	if f.Script == nil {
 		return &signature{}
 	}
 	sig := &signature{count: max(r.FormalCount(f.Shared)-1, 0)}
-	if sig.count == 0 {
+	if sig.count == 0 && r.Err() == nil {
 		return sig
 	}
 	s := r.scope(f.scope)

@@ -178,6 +178,20 @@ func TestMissingFieldIsNamedAsTheCause(t *testing.T) {
 	}
 }
 
+// A parameter that is captured has a stale stack slot, and only the count leads to those.
+func TestNoArgumentsWithoutTheCountOfParameters(t *testing.T) {
+	for missing, want := range map[string]int{"": 1, "SharedFunctionInfo.internal_formal_parameter_count": 0} {
+		var m heapImage
+		closure, h, meta := m.namedFunction(), m.heap(), maps.Clone(heapImageTypes)
+		delete(meta, missing)
+		h.Layout = layout.New(layout.Version{}, meta)
+		args := h.Args(Passed{Callee: closure, This: value.Text(js.Undefined), Count: 1, Value: func(int) value.Value { return value.Text("0") }})
+		if len(args) != want {
+			t.Errorf("without %q, the arguments are %v", missing, args)
+		}
+	}
+}
+
 func FuzzFunction(f *testing.F) {
 	var m heapImage
 	closure := m.namedFunction()
