@@ -22,7 +22,7 @@ me = threading.get_native_id()
 lines = [dict(id=me, label="has the GIL", reason="mutex", object=mutex, waits_for=first.native_id, deadlocked=True)]
 lines += [dict(id=first.native_id, label=first.name, reason="GIL", waits_for=me, deadlocked=True, wakes={interval} < 1)]
 if not has_gil:
-    lines = [dict(id=me, label="has the GIL", reason="mutex", object=mutex)]
+    lines = [dict(what="held by a thread that has ended", id=me, label="has the GIL", reason="mutex", object=mutex)]
     threading.Thread(target=lambda: (first.join(), print("ready", flush=True))).start()
 with_gil.lock_with_gil("".join(json.dumps(line) + "\\n" for line in lines).encode() + b"ready\\n" * has_gil)
 """
