@@ -92,8 +92,11 @@ func benchDescriptorStep(*workspace) ([]comparison, error) {
 	var regs target.Registers
 	regs.Set(space.Arch.PC, stepCode+1)
 	regs.Set(space.Arch.SP, stepStack)
+	// Of a thread that is read without a stop, no other register is known.
+	asleep := regs
+	regs.Set(space.Arch.FP, 0)
 
-	walkAll := func() error {
+	walkAll := func(regs target.Registers) error {
 		walk, frames := walker.Start(regs, true), 0
 		for walk.Next() {
 			frames++
@@ -113,7 +116,10 @@ func benchDescriptorStep(*workspace) ([]comparison, error) {
 	}
 	return []comparison{{
 		what: "one step, 100,000 code ranges", against: "its reads alone",
-		ours: perStep(walkAll), peer: perStep(readAll), goal: addsAtMost(time.Microsecond),
+		ours: perStep(func() error { return walkAll(regs) }), peer: perStep(readAll), goal: addsAtMost(time.Microsecond),
+	}, {
+		what: "the same in a sleeping thread", against: "its reads alone",
+		ours: perStep(func() error { return walkAll(asleep) }), peer: perStep(readAll),
 	}}, nil
 }
 
