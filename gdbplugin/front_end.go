@@ -2,9 +2,10 @@ package main
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/jitbt/jitbt/internal/lazy"
 )
 
 // A frontEnd is what gdb is spoken to in. gdb's Python does not tell.
@@ -25,7 +26,7 @@ func findFrontEnd() frontEnd {
 }
 
 // gdb takes any unambiguous start of an option's name.
-var interpreterOption = regexp.MustCompile(`^--?(?:i|ui|int[a-z]*)(?:=(.*))?$`)
+var interpreterOption = lazy.Regexp(`^--?(?:i|ui|int[a-z]*)(?:=(.*))?$`)
 
 // frontEndOf reads gdb's command line.
 func frontEndOf(words []string) (found frontEnd) {
@@ -33,7 +34,7 @@ func frontEndOf(words []string) (found frontEnd) {
 		if word == "--args" || word == "-args" {
 			break
 		}
-		match := interpreterOption.FindStringSubmatch(word)
+		match := interpreterOption().FindStringSubmatch(word)
 		if match == nil {
 			continue
 		}

@@ -2,8 +2,9 @@ package main
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/jitbt/jitbt/internal/lazy"
 )
 
 // gdb has no event before a command, and loading symbols in the unwinder would kill it. So its own
@@ -38,12 +39,12 @@ var hooked = []struct{ kind, event, commands string }{
 	{"hookpost", "after_new_ui", "new-ui"},
 }
 
-var userCommand = regexp.MustCompile(`(?m)^User command "(.*)":\n(?:  (.*))?`)
+var userCommand = lazy.Regexp(`(?m)^User command "(.*)":\n(?:  (.*))?`)
 
 // defineHooks defines those that the user has not. None of its commands may fail, as gdb would then drop those of a breakpoint.
 func (s *session) defineHooks() {
 	bodies := map[string]string{}
-	for _, match := range userCommand.FindAllStringSubmatch(s.host.output("show user"), -1) {
+	for _, match := range userCommand().FindAllStringSubmatch(s.host.output("show user"), -1) {
 		bodies[match[1]] = match[2]
 	}
 	var script strings.Builder

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/listing"
 	"github.com/jitbt/jitbt/internal/report"
 	"github.com/jitbt/jitbt/internal/target"
@@ -63,12 +63,12 @@ func (s *session) textInMemory(call *unwind.Call) (_ *listing.Text, err error) {
 	return listing.New(source, true), nil
 }
 
-var substitution = regexp.MustCompile("(?m)^  [`\"](.*)['\"] -> [`\"](.*)['\"]\\.$")
+var substitution = lazy.Regexp("(?m)^  [`\"](.*)['\"] -> [`\"](.*)['\"]\\.$")
 
 // sourcePath follows gdb's "directory" and "set substitute-path".
 func (s *session) sourcePath() *listing.Path {
 	path := &listing.Path{Process: target.IdentityOf(s.inferior).Dir, Sysroot: s.debug.Sysroot}
-	for _, rule := range substitution.FindAllStringSubmatch(s.host.output("show substitute-path"), -1) {
+	for _, rule := range substitution().FindAllStringSubmatch(s.host.output("show substitute-path"), -1) {
 		path.Substitutions = append(path.Substitutions, [2]string{rule[1], rule[2]})
 	}
 	for _, folder := range filepath.SplitList(s.host.parameter("directories")) {

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/symfile"
 )
 
@@ -137,14 +137,14 @@ type gdbBreakpoint struct {
 	Location, Address []byte
 }
 
-var fixedAddress = regexp.MustCompile(`^\*\s*(?:\d\w*|&?([\w:]+))\s*(?:[+-]\s*\d\w*)?\s*$`)
+var fixedAddress = lazy.Regexp(`^\*\s*(?:\d\w*|&?([\w:]+))\s*(?:[+-]\s*\d\w*)?\s*$`)
 
 // mayMove reports whether it is one such as "*$pc". gdb works that out again whenever its symbols change.
 func (b gdbBreakpoint) mayMove() bool {
 	if !strings.HasPrefix(string(b.Location), "*") {
 		return false
 	}
-	match := fixedAddress.FindSubmatch(b.Location)
+	match := fixedAddress().FindSubmatch(b.Location)
 	return match == nil || len(match[1]) > 0 && !strings.Contains(string(b.Address), "<"+string(match[1]))
 }
 

@@ -2,9 +2,10 @@ package main
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/jitbt/jitbt/internal/lazy"
 )
 
 // At each prompt the TUI turns to the selected frame's line as gdb has it, and an interpreted call has none.
@@ -15,7 +16,7 @@ type sourceView struct {
 	line  int
 }
 
-var sourceWindow = regexp.MustCompile(`(?m)^src +(\d+)`)
+var sourceWindow = lazy.Regexp(`(?m)^src +(\d+)`)
 
 // showInTUI scrolls the source window to the line at which "list" has just been pointed.
 func (s *session) showInTUI() {
@@ -25,7 +26,7 @@ func (s *session) showInTUI() {
 		return
 	}
 	windows := s.host.output("info win")
-	match := sourceWindow.FindStringSubmatch(windows)
+	match := sourceWindow().FindStringSubmatch(windows)
 	// Scrolling would send a window of instructions astray.
 	if frame, _ := s.host.frame(nil); match == nil || strings.Contains(windows, "\nasm ") || frame == nil || frame.place != view.frame {
 		return

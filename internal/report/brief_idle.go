@@ -74,9 +74,9 @@ func (b *briefWriter) isRuntimesOwn(rows []Row) bool {
 	if slices.ContainsFunc(rows, func(row Row) bool { return row.Call.Function == javaLauncher }) && !slices.ContainsFunc(rows, isScriptRow) {
 		return true
 	}
-	keepsHouse := slices.ContainsFunc(rows, func(row Row) bool { return housekeeping.MatchString(row.Call.Function) })
+	keepsHouse := slices.ContainsFunc(rows, func(row Row) bool { return housekeeping().MatchString(row.Call.Function) })
 	return len(b.report.RuntimeFiles) > 0 && !slices.ContainsFunc(rows, func(row Row) bool {
-		return !b.report.isPlumbing(row) && !(keepsHouse && isStandardRow(row)) || eventLoop.MatchString(row.Call.Function)
+		return !b.report.isPlumbing(row) && !(keepsHouse && isStandardRow(row)) || eventLoop().MatchString(row.Call.Function)
 	})
 }
 
@@ -84,7 +84,7 @@ func (b *briefWriter) isRuntimesOwn(rows []Row) bool {
 func (b *briefWriter) caller(rows []Row) int {
 	for _, tells := range []func(Row) bool{
 		func(row Row) bool { return !b.report.isPlumbing(row) && !isStandardRow(row) && row.Call.Function != "" },
-		func(row Row) bool { return isScriptRow(row) && !waitingCall.MatchString(row.Call.Function) },
+		func(row Row) bool { return isScriptRow(row) && !waitingCall().MatchString(row.Call.Function) },
 		func(row Row) bool { return !isSystemRow(row) && !row.Call.Internal && row.Call.Function != "" },
 		func(row Row) bool { return !isSystemRow(row) },
 	} {
@@ -99,7 +99,7 @@ func (b *briefWriter) caller(rows []Row) int {
 func (b *briefWriter) callee(rows []Row) string {
 	// A pool's loop is entered long before it waits.
 	for i, row := range rows {
-		if isScriptRow(row) && i > 0 && waitingCall.MatchString(rows[i-1].Call.Function) && !waitingCall.MatchString(row.Call.Function) {
+		if isScriptRow(row) && i > 0 && waitingCall().MatchString(rows[i-1].Call.Function) && !waitingCall().MatchString(row.Call.Function) {
 			rows = rows[:i+1]
 			break
 		}
@@ -129,7 +129,7 @@ func (b *briefWriter) place(row Row) string {
 // unqualified keeps the last two parts of a script function's dotted name, and takes the C library's prefixes off its own.
 func unqualified(name string, row Row) string {
 	if isSystemRow(row) {
-		return systemPrefix.ReplaceAllString(shortName(name), "")
+		return systemPrefix().ReplaceAllString(shortName(name), "")
 	}
 	if parts := strings.Split(name, "."); isScriptRow(row) && len(parts) > 2 && !slices.Contains(parts, "") {
 		return strings.Join(parts[len(parts)-2:], ".")

@@ -1,10 +1,10 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/internal/value"
 )
@@ -46,7 +46,7 @@ func (d Detail) Of(call *unwind.Call) *unwind.Call {
 	case call.Kind == unwind.RegexpKind && strings.HasPrefix(call.Function, "/"):
 		// No engine records whether the pattern was a literal, or was built from a secret to mask it.
 		shown.Function = "/" + omitted + call.Function[strings.LastIndexByte(call.Function, '/'):]
-	case perfRegexp.MatchString(call.Function):
+	case perfRegexp().MatchString(call.Function):
 		shown.Function = "RegExp:" + omitted
 	default:
 		shown.Function = WithoutURLData(call.Function) // a perf map has the file in the name
@@ -67,25 +67,25 @@ func (d Detail) Of(call *unwind.Call) *unwind.Call {
 
 var (
 	// The name of a regular expression in a side file starts in one of these ways.
-	perfRegexp = regexp.MustCompile(`^RegExp(?::[^:]|\.[<>] src: )`)
+	perfRegexp = lazy.Regexp(`^RegExp(?::[^:]|\.[<>] src: )`)
 	// The rest of such a URL is the script itself.
-	inlineURL = regexp.MustCompile(`(?s)((?:^|[ (])(?:data:(?:[\w.+-]+/[\w.+-]+)?(?:;[^,]*)?,|javascript:)).+`)
-	urlUser   = regexp.MustCompile(`://[^/?#]*@`)
-	urlQuery  = regexp.MustCompile(`(?s)(://[^?#]*[?#]).+`)
+	inlineURL = lazy.Regexp(`(?s)((?:^|[ (])(?:data:(?:[\w.+-]+/[\w.+-]+)?(?:;[^,]*)?,|javascript:)).+`)
+	urlUser   = lazy.Regexp(`://[^/?#]*@`)
+	urlQuery  = lazy.Regexp(`(?s)(://[^?#]*[?#]).+`)
 	// A relative URL differs from a path only by what looks like a parameter.
-	relativeQuery = regexp.MustCompile(`(?s)(\w[?#])[\w.%&-]+=.*`)
+	relativeQuery = lazy.Regexp(`(?s)(\w[?#])[\w.%&-]+=.*`)
 )
 
 // WithoutURLData keeps of a URL what says where a script is.
 func WithoutURLData(name string) string {
 	if strings.Contains(name, "data:") || strings.Contains(name, "javascript:") {
-		name = inlineURL.ReplaceAllString(name, "${1}"+omitted)
+		name = inlineURL().ReplaceAllString(name, "${1}"+omitted)
 	}
 	if strings.Contains(name, "://") && strings.ContainsAny(name, "@?#") {
-		name = urlQuery.ReplaceAllString(urlUser.ReplaceAllString(name, "://"+omitted+"@"), "${1}"+omitted)
+		name = urlQuery().ReplaceAllString(urlUser().ReplaceAllString(name, "://"+omitted+"@"), "${1}"+omitted)
 	}
 	if strings.Contains(name, "=") {
-		name = relativeQuery.ReplaceAllString(name, "${1}"+omitted)
+		name = relativeQuery().ReplaceAllString(name, "${1}"+omitted)
 	}
 	return name
 }

@@ -2,31 +2,31 @@ package report
 
 import (
 	"path"
-	"regexp"
 	"slices"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
 // systemLibrary matches the files through which any program starts, waits, throws and calls back.
-var systemLibrary = regexp.MustCompile(`^(?:(?:libc|libpthread|libstdc\+\+|libc\+\+|libc\+\+abi|libgcc_s|libffi|libjli)[.-]|ld-)`)
+var systemLibrary = lazy.Regexp(`^(?:(?:libc|libpthread|libstdc\+\+|libc\+\+|libc\+\+abi|libgcc_s|libffi|libjli)[.-]|ld-)`)
 
 var (
 	// standardFunction and standardFile match a language's own library, and addedFile what is installed beside that.
-	standardFunction = regexp.MustCompile(`^(?:java|javax|jdk|sun|com\.sun)\.`)
-	standardFile     = regexp.MustCompile(`^(?:node:|self-hosted$|<frozen )|/lib(?:64)?/python3\.\d+t?/`)
-	addedFile        = regexp.MustCompile(`/(?:site|dist)-packages/`)
+	standardFunction = lazy.Regexp(`^(?:java|javax|jdk|sun|com\.sun)\.`)
+	standardFile     = lazy.Regexp(`^(?:node:|self-hosted$|<frozen )|/lib(?:64)?/python3\.\d+t?/`)
+	addedFile        = lazy.Regexp(`/(?:site|dist)-packages/`)
 	// standardLibrary matches the native half of those.
-	standardLibrary = regexp.MustCompile(`/(?:lib(?:java|net|nio|uv)\.so[.\d]*|lib-dynload/[^/]*)$`)
+	standardLibrary = lazy.Regexp(`/(?:lib(?:java|net|nio|uv)\.so[.\d]*|lib-dynload/[^/]*)$`)
 
 	// housekeeping matches the loops of the script threads that a runtime starts for itself.
-	housekeeping = regexp.MustCompile(`^(?:java\.lang\.ref\.(?:Reference\$ReferenceHandler|Finalizer\$FinalizerThread)|jdk\.internal\.ref\.CleanerImpl)\.run$`)
+	housekeeping = lazy.Regexp(`^(?:java\.lang\.ref\.(?:Reference\$ReferenceHandler|Finalizer\$FinalizerThread)|jdk\.internal\.ref\.CleanerImpl)\.run$`)
 	// eventLoop matches where a program waits between its callbacks.
-	eventLoop = regexp.MustCompile(`^node::SpinEventLoop`)
+	eventLoop = lazy.Regexp(`^node::SpinEventLoop`)
 	// waitingCall matches the inner steps of any wait in Java.
-	waitingCall = regexp.MustCompile(`^(?:jdk\.internal\.|sun\.|java\.util\.concurrent\.(?:locks\.|ForkJoinPool\.\w*[mM]anagedBlock)|java\.lang\.(?:Object|Thread)\.)`)
+	waitingCall = lazy.Regexp(`^(?:jdk\.internal\.|sun\.|java\.util\.concurrent\.(?:locks\.|ForkJoinPool\.\w*[mM]anagedBlock)|java\.lang\.(?:Object|Thread)\.)`)
 	// systemPrefix matches what glibc puts before the name under which it exports a function.
-	systemPrefix = regexp.MustCompile(`^(?:__GI_)?_*(?:libc_)?`)
+	systemPrefix = lazy.Regexp(`^(?:__GI_)?_*(?:libc_)?`)
 )
 
 func isScriptRow(row Row) bool { return row.Call.IsScript() }
@@ -34,11 +34,11 @@ func isScriptRow(row Row) bool { return row.Call.IsScript() }
 // isStandardRow reports whether a call is of a language's own library.
 func isStandardRow(row Row) bool {
 	call := row.Call
-	return isScriptRow(row) && (standardFunction.MatchString(call.Function) || standardFile.MatchString(call.File) && !addedFile.MatchString(call.File))
+	return isScriptRow(row) && (standardFunction().MatchString(call.Function) || standardFile().MatchString(call.File) && !addedFile().MatchString(call.File))
 }
 
 func isSystemRow(row Row) bool {
-	return row.Call.Runtime == "" && row.Frame.Module != nil && systemLibrary.MatchString(path.Base(row.Frame.Module.Path))
+	return row.Call.Runtime == "" && row.Frame.Module != nil && systemLibrary().MatchString(path.Base(row.Frame.Module.Path))
 }
 
 // isPlumbing reports whether a call is a runtime's own or the system's. One that
@@ -51,7 +51,7 @@ func (r *Report) isPlumbing(row Row) bool {
 		return true
 	}
 	return isSystemRow(row) || row.Frame.Module != nil && len(r.RuntimeFiles) > 0 &&
-		(slices.Contains(r.RuntimeFiles, row.Frame.Module.Path) || standardLibrary.MatchString(row.Frame.Module.Path))
+		(slices.Contains(r.RuntimeFiles, row.Frame.Module.Path) || standardLibrary().MatchString(row.Frame.Module.Path))
 }
 
 // withoutPlumbing drops that from a stack with script calls. It keeps the native functions

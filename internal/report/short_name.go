@@ -2,15 +2,16 @@ package report
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"github.com/jitbt/jitbt/internal/lazy"
 )
 
 var (
 	// verbatim matches the parts of a C++ name whose brackets are no list.
-	verbatim = regexp.MustCompile(`^(?:\(anonymous namespace\)|operator(?:\(\)|<=>|<<=?|>>=?|->\*?|[<>]=?) ?)`)
+	verbatim = lazy.Regexp(`^(?:\(anonymous namespace\)|operator(?:\(\)|<=>|<<=?|>>=?|->\*?|[<>]=?) ?)`)
 	// qualifiers follow a parameter list.
-	qualifiers = regexp.MustCompile(`^(?: const| volatile| &&?| \[clone [^]]*\])+`)
+	qualifiers = lazy.Regexp(`^(?: const| volatile| &&?| \[clone [^]]*\])+`)
 )
 
 // shortName drops a native function's parameter lists, template arguments and
@@ -24,7 +25,7 @@ func shortName(name string) string {
 	for i := 0; i < len(name); i++ {
 		c := name[i]
 		if c == '(' || c == 'o' && (i == 0 || !isNamePart(name[i-1])) {
-			if part := verbatim.FindString(name[i:]); part != "" {
+			if part := verbatim().FindString(name[i:]); part != "" {
 				if i += len(part) - 1; depth == 0 {
 					short = append(short, strings.TrimSpace(part)...)
 				}
@@ -39,7 +40,7 @@ func shortName(name string) string {
 			if depth--; depth < 0 {
 				return name
 			} else if depth == 0 && c == ')' {
-				i += len(qualifiers.FindString(name[i+1:]))
+				i += len(qualifiers().FindString(name[i+1:]))
 			}
 		case depth > 0:
 		case c == ' ' && !isOperator && hasReturnType(name):

@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/listing"
 	"github.com/jitbt/jitbt/internal/report"
@@ -121,12 +121,12 @@ func hasCode(text string) bool {
 
 const directive = "sourceMappingURL="
 
-var commentStart = regexp.MustCompile(`(?://|/\*)[#@][ \t]*$`)
+var commentStart = lazy.Regexp(`(?://|/\*)[#@][ \t]*$`)
 
 // linkOf returns the URL in a script's last directive. One that code follows is the text of a string, or another script's.
 func linkOf(text string) string {
 	at := strings.LastIndex(text, directive)
-	if at < 0 || !commentStart.MatchString(text[max(0, at-16):at]) {
+	if at < 0 || !commentStart().MatchString(text[max(0, at-16):at]) {
 		return ""
 	}
 	link, rest, _ := strings.Cut(text[at+len(directive):], "\n")
@@ -212,13 +212,13 @@ func decodeData(data string) ([]byte, error) {
 	return []byte(text), err
 }
 
-var scheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
+var scheme = lazy.Regexp(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 
-func isRemote(name string) bool { return scheme.MatchString(listing.LocalPath(name)) }
+func isRemote(name string) bool { return scheme().MatchString(listing.LocalPath(name)) }
 
 // resolve gives the name of what a link in the file base points to.
 func resolve(base, link string) string {
-	if scheme.MatchString(link) {
+	if scheme().MatchString(link) {
 		return withoutDots(listing.LocalPath(link))
 	}
 	// Tools write paths as they are, with per cent signs, number signs and Windows' separators.
@@ -238,11 +238,11 @@ func resolve(base, link string) string {
 	return path.Join(path.Dir(listing.LocalPath(base)), relative.Path)
 }
 
-var pathInURL = regexp.MustCompile(`(?s)^([^/]*//[^/?#]*|)(/[^?#]*)(.*)$`)
+var pathInURL = lazy.Regexp(`(?s)^([^/]*//[^/?#]*|)(/[^?#]*)(.*)$`)
 
 // withoutDots gives webpack://app/src/a.js for webpack://app/./src/a.js, as node does.
 func withoutDots(name string) string {
-	if parts := pathInURL.FindStringSubmatch(name); parts != nil && strings.Contains(parts[2], "./") {
+	if parts := pathInURL().FindStringSubmatch(name); parts != nil && strings.Contains(parts[2], "./") {
 		return parts[1] + path.Clean(parts[2]) + parts[3]
 	}
 	return name

@@ -2,10 +2,10 @@ package sourcemap
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 	"unicode/utf16"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/listing"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -60,11 +60,11 @@ const identifier = `[\p{L}\p{Nl}$_#][\p{L}\p{Nl}\p{Mn}\p{Mc}\p{Nd}\p{Pc}$]*`
 
 var (
 	// declared matches what comes before the parameters of "function f(", "f(", "f=function(", "f:(" or "f=async(".
-	declared = regexp.MustCompile(`(` + identifier + `)\s*(?:[=:]\s*(?:async\s*)?(?:function\s*\*?\s*)?)?$`)
+	declared = lazy.Regexp(`(` + identifier + `)\s*(?:[=:]\s*(?:async\s*)?(?:function\s*\*?\s*)?)?$`)
 	// class matches "class C" and "C=class".
-	class        = regexp.MustCompile(`(` + identifier + `)\s*=\s*class\s*(?:\{|extends\b)|\bclass\s+(` + identifier + `)`)
-	firstWord    = regexp.MustCompile(`^` + identifier)
-	lastWord     = regexp.MustCompile(identifier + `$`)
+	class        = lazy.Regexp(`(` + identifier + `)\s*=\s*class\s*(?:\{|extends\b)|\bclass\s+(` + identifier + `)`)
+	firstWord    = lazy.Regexp(`^` + identifier)
+	lastWord     = lazy.Regexp(identifier + `$`)
 	notFunctions = map[string]bool{"function": true, "class": true, "async": true, "get": true, "set": true, "static": true, "export": true}
 )
 
@@ -77,11 +77,11 @@ const (
 // nameOf returns the original name of the function whose parameters start at a place, or nothing. It maps the word
 // that declares the function. The word by which it was called, which node falls back on, may be any variable's.
 func (s *script) nameOf(generated string, parameters point) string {
-	word := lastWord.FindString(generated) // of "Cart.add" or "get total"
+	word := lastWord().FindString(generated) // of "Cart.add" or "get total"
 	before := prefix(s.text.Raw(int(parameters.line)+1), parameters.column)
 	start := -1
 	near := max(0, len(before)-nameReach)
-	if match := declared.FindStringSubmatchIndex(before[near:]); match != nil {
+	if match := declared().FindStringSubmatchIndex(before[near:]); match != nil {
 		switch before[near+match[2] : near+match[3]] {
 		case word:
 			start = near + match[2]
@@ -107,7 +107,7 @@ func (s *script) nameOf(generated string, parameters point) string {
 // classOf returns where the name of the last class in text is, if that is the one wanted, or else -1.
 func classOf(text, name string) int {
 	near := max(0, len(text)-classReach)
-	matches := class.FindAllStringSubmatchIndex(text[near:], -1)
+	matches := class().FindAllStringSubmatchIndex(text[near:], -1)
 	if len(matches) == 0 {
 		return -1
 	}
@@ -128,7 +128,7 @@ func (s *script) wordAt(found *segment) string {
 		return ""
 	}
 	line := listing.New(unwind.SourceText{Text: *file.content}, true).Raw(int(found.original.line) + 1)
-	return firstWord.FindString(line[len(prefix(line, found.original.column)):])
+	return firstWord().FindString(line[len(prefix(line, found.original.column)):])
 }
 
 // prefix returns the start of a line, up to a column.

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/limits"
 )
 
@@ -84,14 +84,14 @@ func readDocument(path string, text []byte) (*node, error) {
 }
 
 // unquoted matches a line on which a value seems to be an expression without quotes.
-var unquoted = regexp.MustCompile(`^[^"'#]*=\s*([a-zA-Z_(~]|\d\w*\s*[-+*<>&|])[^"']*$`)
+var unquoted = lazy.Regexp(`^[^"'#]*=\s*([a-zA-Z_(~]|\d\w*\s*[-+*<>&|])[^"']*$`)
 
 func syntaxError(path string, text []byte, err error) error {
 	at, hint := place{path, 1}, ""
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 		at.line, _ = located.Position()
 	}
-	if lines := bytes.Split(text, []byte("\n")); at.line <= len(lines) && unquoted.Match(lines[at.line-1]) {
+	if lines := bytes.Split(text, []byte("\n")); at.line <= len(lines) && unquoted().Match(lines[at.line-1]) {
 		hint = "; an expression goes in double quotes"
 	}
 	return at.errorf("not valid TOML: %s%s", strings.TrimPrefix(err.Error(), "toml: "), hint)

@@ -3,13 +3,13 @@ package descriptor
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/jitframes/descriptor/expr"
 )
 
@@ -40,7 +40,7 @@ func (l *loader) formula(n *node, allowed inputs) *formula {
 	compiled, err := expr.Compile(source, &l.scope)
 	if err != nil {
 		hint := ""
-		if slices.Contains([]string{"function", "file", "kind"}, n.key) && plainWords.MatchString(source) {
+		if slices.Contains([]string{"function", "file", "kind"}, n.key) && plainWords().MatchString(source) {
 			hint = ` (fixed text needs its own quotes: "'` + source + `'")`
 		}
 		l.fail(n, "%s: %v%s", n.key, err, hint)
@@ -66,7 +66,7 @@ func (l *loader) formula(n *node, allowed inputs) *formula {
 }
 
 // plainWords matches what was probably meant as text, not as an expression.
-var plainWords = regexp.MustCompile(`^[\w ./-]+$`)
+var plainWords = lazy.Regexp(`^[\w ./-]+$`)
 
 func whyAbsent(missing inputs) string {
 	switch {

@@ -2,12 +2,12 @@ package descriptor
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/jitframes/descriptor/expr"
@@ -49,7 +49,7 @@ type variable struct {
 	let    *formula
 }
 
-var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var identifier = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // defineNames fills the scope with the built-in names and the descriptor's own.
 func (l *loader) defineNames(root *node) {
@@ -109,7 +109,7 @@ func (l *loader) addVariable(slot int, v variable) {
 
 // newName checks that the key of n can name something new.
 func (l *loader) newName(n *node) string {
-	if !identifier.MatchString(n.key) {
+	if !identifier().MatchString(n.key) {
 		l.fail(n, "%q cannot be a name; use letters, digits and _", n.key)
 	} else if l.defined[n.key] {
 		l.fail(n, "the name %q is already taken", n.key)

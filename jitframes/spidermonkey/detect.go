@@ -2,9 +2,9 @@ package spidermonkey
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey/internal/layout"
@@ -15,7 +15,7 @@ import (
 // Every build holds the text that JS_GetImplementationVersion returns: this prefix, and the version.
 const versionPrefix, longestVersion = "JavaScript-C", 64
 
-var versionRest = regexp.MustCompile(`^((\d{1,4})\.[0-9a-z.]+)\x00`)
+var versionRest = lazy.Regexp(`^((\d{1,4})\.[0-9a-z.]+)\x00`)
 
 // Detector finds SpiderMonkey.
 var Detector = unwind.Detector{Symbol: "_Z27JS_GetImplementationVersionv", Mark: versionPrefix, Detect: detect}
@@ -48,7 +48,7 @@ func findVersion(constants []byte) (version string, major int, found bool) {
 		if _, constants, found = bytes.Cut(constants, []byte(versionPrefix)); !found {
 			return "", 0, false
 		}
-		if match := versionRest.FindSubmatch(constants[:min(len(constants), longestVersion)]); match != nil {
+		if match := versionRest().FindSubmatch(constants[:min(len(constants), longestVersion)]); match != nil {
 			major, err := strconv.Atoi(string(match[2]))
 			return string(match[1]), major, err == nil
 		}

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -9,16 +8,17 @@ import (
 	"github.com/go-python/gpython/parser"
 	"github.com/go-python/gpython/py"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/limits"
 )
 
 // token matches quoted text, a comment, a word or number, or a space of any kind.
-var token = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|#.*|\w+|[\s\pZ]`)
+var token = lazy.Regexp(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|#.*|\w+|[\s\pZ]`)
 
 // normalize rewrites what users may write and gpython refuses: line breaks, the
 // comments before them, and underscores in numbers. Every token keeps its offset.
 func normalize(source string) string {
-	return token.ReplaceAllStringFunc(source, func(text string) string {
+	return token().ReplaceAllStringFunc(source, func(text string) string {
 		kept := text
 		switch {
 		case text[0] == '#' || strings.TrimSpace(text) == "":
@@ -77,7 +77,7 @@ func startOf(tree ast.Expr) int {
 
 // syntaxHint names the likely cause of a syntax error, most often a habit from C.
 func syntaxHint(line string) string {
-	code := token.ReplaceAllStringFunc(line, func(text string) string {
+	code := token().ReplaceAllStringFunc(line, func(text string) string {
 		if text[0] == '\'' || text[0] == '"' {
 			return " "
 		}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -21,7 +22,7 @@ type Build struct {
 // ExtensionSuffix starts the text from which the interpreter makes the names of extension modules.
 const ExtensionSuffix = ".cpython-3"
 
-var suffixRest = regexp.MustCompile(`^(\d{1,2})([a-z]*)[-.]`)
+var suffixRest = lazy.Regexp(`^(\d{1,2})([a-z]*)[-.]`)
 
 // ReadBuild finds the build of the interpreter whose _PyRuntime is at state.
 func ReadBuild(mem *target.Memory, module *object.Module, state target.Addr) (b Build) {
@@ -58,7 +59,7 @@ func (b *Build) readConstants(constants []byte) {
 	branch := b.Branch
 	for rest, more := constants, true; more; {
 		_, rest, more = bytes.Cut(rest, []byte(ExtensionSuffix))
-		if match := suffixRest.FindSubmatch(rest[:min(len(rest), 16)]); match != nil {
+		if match := suffixRest().FindSubmatch(rest[:min(len(rest), 16)]); match != nil {
 			branch, b.IsDebug = "3."+string(match[1]), b.IsDebug || bytes.ContainsRune(match[2], 'd')
 		}
 	}

@@ -10,11 +10,11 @@ package numba
 
 import (
 	"encoding/hex"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/object/debuginfo"
 	"github.com/jitbt/jitbt/internal/target"
@@ -45,7 +45,7 @@ var starts = []struct{ prefix, wrapper string }{
 	{"_ZN", ""},
 }
 
-var serialTag = regexp.MustCompile(`^v\d+$`)
+var serialTag = lazy.Regexp(`^v\d+$`)
 
 // demangle returns false for any symbol but numba's. hasText reports whether the symbol's file holds a text.
 func demangle(symbol string, hasText func(string) bool) (string, bool) {
@@ -61,7 +61,7 @@ func demangle(symbol string, hasText func(string) bool) (string, bool) {
 		serial, rest := cutTag(rest)
 		options, rest := cutTag(rest)
 		// C++ libraries use such tags too, but cxx11 is the only one that they add to another.
-		if parts == nil || options == "" || options == "cxx11" || !strings.HasPrefix(rest, "E") || !serialTag.MatchString(serial) {
+		if parts == nil || options == "" || options == "cxx11" || !strings.HasPrefix(rest, "E") || !serialTag().MatchString(serial) {
 			break
 		}
 		if start.wrapper != "" {
@@ -90,17 +90,17 @@ func cutTag(text string) (tag, rest string) {
 }
 
 var (
-	bracketed = regexp.MustCompile(`^_3c(\w+)_3e$`)
+	bracketed = lazy.Regexp(`^_3c(\w+)_3e$`)
 	// escapedRune matches the bytes of one UTF-8 character.
-	escapedRune = regexp.MustCompile(`_[cd][0-9a-f]_[89ab][0-9a-f]|_e[0-9a-f](?:_[89ab][0-9a-f]){2}|_f[0-4](?:_[89ab][0-9a-f]){3}`)
+	escapedRune = lazy.Regexp(`_[cd][0-9a-f]_[89ab][0-9a-f]|_e[0-9a-f](?:_[89ab][0-9a-f]){2}|_f[0-4](?:_[89ab][0-9a-f]){3}`)
 )
 
 // join undoes the escapes. An underscore is not escaped itself, so conv_d1_b2 may be just that.
 // A name is decoded only if the file has it so, as a wrapper does for its error messages.
 func join(parts []string, hasText func(string) bool) string {
 	for i, part := range parts {
-		parts[i] = bracketed.ReplaceAllString(part, "<$1>")
-		decoded := escapedRune.ReplaceAllStringFunc(parts[i], func(escaped string) string {
+		parts[i] = bracketed().ReplaceAllString(part, "<$1>")
+		decoded := escapedRune().ReplaceAllStringFunc(parts[i], func(escaped string) string {
 			bytes, _ := hex.DecodeString(strings.ReplaceAll(escaped, "_", ""))
 			return string(bytes)
 		})

@@ -2,10 +2,11 @@ package vm
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/jitbt/jitbt/internal/lazy"
 )
 
 // utf8Tag marks text in a constant pool.
@@ -36,13 +37,13 @@ func modifiedUTF8(text []byte) string {
 }
 
 // hiddenSuffix is what the JVM adds to the name of a hidden class, such as a lambda's.
-var hiddenSuffix = regexp.MustCompile(`\+(0x[0-9a-f]+)$`)
+var hiddenSuffix = lazy.Regexp(`\+(0x[0-9a-f]+)$`)
 
 // className turns the JVM's name for a class into the one that Class.getName gives.
 func className(internal string) string {
 	name := strings.ReplaceAll(internal, "/", ".")
 	if strings.Contains(name, "+") {
-		return hiddenSuffix.ReplaceAllString(name, "/$1")
+		return hiddenSuffix().ReplaceAllString(name, "/$1")
 	}
 	return name
 }

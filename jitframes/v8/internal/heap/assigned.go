@@ -1,9 +1,10 @@
 package heap
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/jitbt/jitbt/internal/lazy"
 )
 
 // V8 does not record whether a parameter on the stack is ever assigned, so the
@@ -13,7 +14,7 @@ import (
 const maxPatternText = 512
 
 // assignment matches what follows the target of an assignment, or of a for loop.
-var assignment = regexp.MustCompile(`^(?:=(?:[^=>]|$)|(?:[-+*/%&|^]|\*\*|<<|>>>?|&&|\|\||\?\?)=|\+\+|--|(?:of|in)\b)`)
+var assignment = lazy.Regexp(`^(?:=(?:[^=>]|$)|(?:[-+*/%&|^]|\*\*|<<|>>>?|&&|\|\||\?\?)=|\+\+|--|(?:of|in)\b)`)
 
 // mayAssign reports whether a function's body may assign to the variable called name.
 func mayAssign(body, name string) bool {
@@ -45,7 +46,7 @@ func isTarget(before, after string) bool {
 		}
 	}
 	// The name may be an element of a pattern, and that of another: [a, {b}] = c.
-	for s.rest != "" && !assignment.MatchString(s.rest) {
+	for s.rest != "" && !assignment().MatchString(s.rest) {
 		switch {
 		case s.take(","):
 			if !s.skipTo(")]};") {

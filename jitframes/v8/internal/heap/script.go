@@ -3,8 +3,8 @@ package heap
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
@@ -71,11 +71,11 @@ func (h *Heap) Script(object addr) *Script {
 // HasSource reports whether there is any text. The script of a WebAssembly module has none.
 func (s *Script) HasSource() bool { return s.source.length > 0 }
 
-var loopKeyword = regexp.MustCompile(`^(for|while|do)[^\w$]`)
+var loopKeyword = lazy.Regexp(`^(for|while|do)[^\w$]`)
 
 // StartsLoop reports whether a loop's keyword is at an offset, which must be within the script.
 func (s *Script) StartsLoop(offset int) bool {
-	return loopKeyword.MatchString(s.heap.Reader().excerpt(s.source, offset, len("while(")))
+	return loopKeyword().MatchString(s.heap.Reader().excerpt(s.source, offset, len("while(")))
 }
 
 // sourceHandle is an unwind.Source, and equal for all calls of a script.

@@ -2,11 +2,12 @@ package syntax
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/jitbt/jitbt/internal/lazy"
 )
 
 // The kinds of token, beside the characters of punctuation.
@@ -91,7 +92,7 @@ func (l *lexer) skipSpace() {
 	}
 }
 
-var escape = regexp.MustCompile(`\\u(\{[[:xdigit:]]+\}|[[:xdigit:]]{4})`)
+var escape = lazy.Regexp(`\\u(\{[[:xdigit:]]+\}|[[:xdigit:]]{4})`)
 
 // word reads a name, a keyword or the digits of a number.
 func (l *lexer) word() string {
@@ -106,7 +107,7 @@ func (l *lexer) word() string {
 		l.scratch, plain = append(l.scratch, byte(c)), plain && c < utf8.RuneSelf && c != '\\'
 	}
 	if !plain {
-		return escape.ReplaceAllStringFunc(string(utf16.Decode(l.source[start:l.at])), func(text string) string {
+		return escape().ReplaceAllStringFunc(string(utf16.Decode(l.source[start:l.at])), func(text string) string {
 			if text = text[len(`\u`):]; text[0] == '{' {
 				text = text[1 : len(text)-1]
 			}

@@ -6,11 +6,11 @@ package trace
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/jitbt/jitbt/internal/lazy"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/internal/value"
 	"github.com/jitbt/jitbt/jitframes/v8/internal/heap"
@@ -31,9 +31,9 @@ var (
 	errUnsure   = errors.New("some of these calls may be lines of an earlier message")
 	errForeign  = errors.New("the program has written it in a form of its own")
 
-	place     = regexp.MustCompile(`^(.+):(\d{1,9}):(\d{1,9})$`)
-	wasmPlace = regexp.MustCompile(`^(.+):wasm-function\[\d+\]:0x[0-9a-f]+$`)
-	element   = regexp.MustCompile(`^index (\d{1,9})$`)
+	place     = lazy.Regexp(`^(.+):(\d{1,9}):(\d{1,9})$`)
+	wasmPlace = lazy.Regexp(`^(.+):wasm-function\[\d+\]:0x[0-9a-f]+$`)
+	element   = lazy.Regexp(`^index (\d{1,9})$`)
 )
 
 // Parse lists the calls, and says why they may not be all, or not just those.
@@ -87,14 +87,14 @@ func parseCall(line string) (call unwind.Call, ok bool) {
 	if at := strings.LastIndex(line, "), "); at >= 0 && strings.HasPrefix(line, "eval at ") {
 		line = line[at+len("), "):]
 	}
-	if m := wasmPlace.FindStringSubmatch(line); m != nil {
+	if m := wasmPlace().FindStringSubmatch(line); m != nil {
 		call.File = m[1]
-	} else if m := place.FindStringSubmatch(line); m != nil {
+	} else if m := place().FindStringSubmatch(line); m != nil {
 		call.File = m[1]
 		call.Line, _ = strconv.Atoi(m[2])
 		call.Column, _ = strconv.Atoi(m[3])
 		call.OnLongLine = call.Column > unwind.LongLine
-	} else if m := element.FindStringSubmatch(line); m != nil {
+	} else if m := element().FindStringSubmatch(line); m != nil {
 		call.Scope = unwind.Snapshot{{Name: "index", Value: value.Text(m[1])}}
 	} else {
 		return call, slices.Contains([]string{"<anonymous>", "native"}, line)
