@@ -29,6 +29,7 @@ const (
 	File
 	Line
 	InlinedCalls
+	// InlinedBuiltins is said once, and speaks of all the calls in a machine frame.
 	InlinedBuiltins
 	// ScriptCalls are those that a runtime's own frame may stand for.
 	ScriptCalls

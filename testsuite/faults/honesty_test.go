@@ -96,13 +96,24 @@ func checkStack(got, clean *report.Stack, warned bool) error {
 // that it names, and only at its own place. A runtime's own frame may go by a less exact kind.
 func checkCalls(got, clean []unwind.Call, excused bool) error {
 	clean = slices.DeleteFunc(slices.Clone(clean), func(call unwind.Call) bool { return !call.IsScript() })
-	switch {
-	case !matches(got, clean, true):
+	switch spread := spreadBuiltinDoubt(got); {
+	case !matches(spread, clean, true):
 		return fmt.Errorf("wrong call: %s, not %s", describe(got), describe(clean))
-	case !excused && !matches(got, clean, false):
+	case !excused && !matches(spread, clean, false):
 		return fmt.Errorf("silently missing calls or parts: %s, not %s", describe(got), describe(clean))
 	}
 	return nil
+}
+
+// spreadBuiltinDoubt repeats that doubt at each call. It is said once, and speaks of the whole machine frame.
+func spreadBuiltinDoubt(calls []unwind.Call) []unwind.Call {
+	calls = slices.Clone(calls)
+	for i := 1; i < len(calls); i++ {
+		if calls[i-1].Inlined && calls[i-1].IsUnsureOf(unwind.InlinedBuiltins) {
+			calls[i].Doubts = append(slices.Clip(calls[i].Doubts), unwind.Doubt{Part: unwind.InlinedBuiltins})
+		}
+	}
+	return calls
 }
 
 // matches reports whether got can stand for the clean script calls. If excused, anything may be left out.
