@@ -153,16 +153,18 @@ func (s *source) Text() (unwind.SourceText, error) {
 	if r.Err() == nil {
 		r.Fail(limits.Afford(copies * t.size))
 	}
-	var units []byte
-	for i := 0; len(units) < t.size && r.Err() == nil; i++ {
-		units = append(units, t.readChunk(r, i)...)
-	}
-	// With another version's layout, the wrong width would show at once in a text that starts in ASCII.
-	if s.layout.Borrowed && len(units) > 1 && (units[1] == 0) != (t.unit == 2) || t.unit == 1 && !utf8.Valid(units) {
-		r.Fail(errSourceDamaged)
+	// The size may be damaged, so room is taken only for what can be read.
+	var chunks [][]byte
+	for i := 0; i*chunkSize < t.size && r.Err() == nil; i++ {
+		chunks = append(chunks, t.readChunk(r, i))
 	}
 	if r.Err() != nil {
 		return unwind.SourceText{}, r.Err()
+	}
+	units := bytes.Join(chunks, nil)
+	// With another version's layout, the wrong width would show at once in a text that starts in ASCII.
+	if s.layout.Borrowed && len(units) > 1 && (units[1] == 0) != (t.unit == 2) || t.unit == 1 && !utf8.Valid(units) {
+		return unwind.SourceText{}, errSourceDamaged
 	}
 	before := t.decode(units[:s.first.start*t.unit])
 	text := unwind.SourceText{Text: t.decode(units), LineOffset: s.first.line - 1 - countLines(before)}
