@@ -103,9 +103,9 @@ func checkInsides(got, clean map[string]*inside) error {
 		for _, path := range slices.Sorted(maps.Keys(in.texts)) {
 			text := in.texts[path]
 			wanted, isKnown := want.texts[path]
-			// An object whose parts cannot be listed has its class, but no length.
-			lacksLength := !in.isWhole(path) && strings.HasPrefix(wanted, text+"(")
-			if isKnown && text != wanted && !lacksLength && !vague.MatchString(text) && !isStartOf(text, wanted) && !strings.HasPrefix(wanted, "<un") {
+			// An object whose parts cannot be listed has its class, but no length or pattern.
+			isBare := !in.isWhole(path) && (strings.HasPrefix(wanted, text+"(") || text == "RegExp" && strings.HasPrefix(wanted, "/"))
+			if isKnown && text != wanted && !isBare && !vague.MatchString(text) && !isStartOf(text, wanted) && !strings.HasPrefix(wanted, "<un") {
 				return fmt.Errorf("wrong value: %s is %s, not %s (%s)", path, text, wanted, place)
 			}
 			if owner := path[:max(0, strings.LastIndexByte(path, '.'))]; !isKnown && !unnamed.MatchString(path) && want.isWhole(owner) {
