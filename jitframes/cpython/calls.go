@@ -34,6 +34,14 @@ func (r *runtime) call(frame addr, lags bool) (call unwind.Call, isCall bool) {
 	if !in.HasStarted(frame, code, index) && !(lags && in.CanStart(code)) && in.Err() == nil {
 		return call, false
 	}
+	// Without its instruction, only the code tells a call from a constructor's helper.
+	if own := r.heap.Reader(); in.Err() != nil {
+		if canStart := own.CanStart(code); own.Err() != nil {
+			return unwind.UnreadCalls(runtimeName, own.Err()), true
+		} else if !canStart {
+			return call, false
+		}
+	}
 	call.Function, call.File = code.Name, code.File
 	call.DoubtIf(unwind.Name, code.NameErr)
 	call.DoubtIf(unwind.File, code.FileErr)

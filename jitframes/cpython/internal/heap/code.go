@@ -78,7 +78,8 @@ func (r Reader) HasStarted(frame addr, code *Code, index int) bool {
 
 // CanStart is false for the code of a constructor's helper.
 func (r Reader) CanStart(code *Code) bool {
-	return r.Int(code.at, r.layout.Code.FirstTraceable) < r.length(code.at)
+	first := r.layout.Code.FirstTraceable
+	return !first.Known() || r.Int(code.at, first) < r.length(code.at)
 }
 
 // Line returns the line of an instruction, or zero if it has none.
