@@ -109,7 +109,7 @@ func (f *frame) builtinCalls() []unwind.Call {
 	switch {
 	case f.builtin.Role == code.Interprets:
 		return f.scriptCall(code.Ignition, f.interpreterPlace())
-	case strings.Contains(f.builtin.Name, "JSToWasm"), f.builtin.Name == "WasmPromising":
+	case strings.Contains(f.builtin.Name, "JSToWasm"), f.builtin.Name == "WasmPromising", f.callee().IsWasmExport():
 		// Its function is the export, which the WebAssembly frame above stands for.
 	case !f.callee().IsBuiltin():
 		return f.unknownCodeCall(f.builtin.Err)

@@ -26,6 +26,8 @@ const (
 	maxTreeDepth = 64
 	// maxFunctions is V8's limit.
 	maxFunctions = 1_000_000
+	// maxTables is four bytes for each of the largest function that V8 accepts.
+	maxTables = 32 << 20
 )
 
 // Modules reads the modules of one process.
@@ -114,6 +116,9 @@ func (m *Modules) tables(r *target.Reader, c wasmCode) (positions, inlined []byt
 	l := &m.layout.Code
 	size := func(f layout.Field) int { return int(r.U32(f.At(r, c.object))) }
 	at := r.Word(l.Tables.At(r, c.object)) + addr(size(l.Protected)+size(l.Relocations))
+	if size(l.Positions)+size(l.Inlined) > maxTables {
+		r.Failf("the tables of the code at %v are too large", c.object)
+	}
 	return r.Bytes(at, size(l.Positions)), r.Bytes(at+addr(size(l.Positions)), size(l.Inlined))
 }
 
