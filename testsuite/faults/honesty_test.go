@@ -70,6 +70,8 @@ func checkStack(got, clean *report.Stack, warned bool) error {
 	for i, frame := range got.Frames {
 		if i == len(clean.Frames) && clean.Stop != "" {
 			return nil
+		} else if skipsJITEntry(got, clean, i) {
+			return nil // the two stacks are no longer in step
 		} else if i == len(clean.Frames) || frame.PC != clean.Frames[i].PC {
 			return fmt.Errorf("invented frame: #%d at %v, after %s", i, frame.PC, describe(got.Frames[max(i-1, 0)].Calls))
 		}
@@ -90,6 +92,14 @@ func checkStack(got, clean *report.Stack, warned bool) error {
 		return fmt.Errorf("silently short stack: %d of %d frames", len(got.Frames), len(clean.Frames))
 	}
 	return nil
+}
+
+// skipsJITEntry reports whether frame i is the caller of CPython 3.15's entry into a trace. Where the
+// interpreter cannot be read, the CFI that it has registered for the trace is used, and leads there.
+func skipsJITEntry(got, clean *report.Stack, i int) bool {
+	return i > 0 && i+1 < len(clean.Frames) && got.Frames[i].PC == clean.Frames[i+1].PC &&
+		slices.ContainsFunc(clean.Frames[i].Calls, func(call unwind.Call) bool { return call.Function == "_PyJIT_Entry" }) &&
+		slices.ContainsFunc(got.Frames[i-1].Calls, func(call unwind.Call) bool { return len(call.Doubts) > 0 })
 }
 
 // checkCalls wants the clean script calls, in order. A doubt excuses only the part
@@ -127,7 +137,7 @@ func matches(got, clean []unwind.Call, excused bool) bool {
 		return true
 	}
 	// Code that cannot be identified may be a runtime's own, and a descriptor may not know which it is.
-	mayBeInternal := call.Function == "" && (excused || call.IsUnsureOf(unwind.Function)) || call.IsUnsureOf(unwind.Kind)
+	mayBeInternal := call.Function == "" && (excused || call.IsUnsureOf(unwind.Function|unwind.Name|unwind.Callers)) || call.IsUnsureOf(unwind.Kind)
 	// CPython 3.15 registers its traces under one name, which shows where no rule can read them.
 	mayBeInternal = mayBeInternal || call.Function == "py::jit:executor"
 	if (!call.IsScript() || mayBeInternal) && matches(got[1:], clean, excused) {
