@@ -77,7 +77,7 @@ func (s step) lookAhead() (found callerState, ok bool) {
 			if caller, onTop := s.callerAt(state, sp); onTop {
 				return caller, true
 			} else if role.SharesFrame() {
-				return own, true
+				return own, !s.mem.HasFaulted() // what could not be read may be the return address
 			}
 		case machine.Jumps, machine.JumpsThrough:
 			callee, _ := s.builtins.At(state.Target)
@@ -98,7 +98,7 @@ func (s step) lookAhead() (found callerState, ok bool) {
 					return found, ok
 				}
 			case role.SharesFrame(), leaves && callee.Role.SharesFrame():
-				return own, true
+				return own, !s.mem.HasFaulted()
 			case leaves:
 				state.Abandon() // it took a branch that the values rule out
 			}
