@@ -70,7 +70,7 @@ func checkStack(got, clean *report.Stack, warned bool) error {
 	for i, frame := range got.Frames {
 		if i == len(clean.Frames) && clean.Stop != "" {
 			return nil
-		} else if skipsJITEntry(got, clean, i) {
+		} else if warned && skipsJITEntry(got, clean, i) {
 			return nil // the two stacks are no longer in step
 		} else if i == len(clean.Frames) || frame.PC != clean.Frames[i].PC {
 			return fmt.Errorf("invented frame: #%d at %v, after %s", i, frame.PC, describe(got.Frames[max(i-1, 0)].Calls))
@@ -98,8 +98,7 @@ func checkStack(got, clean *report.Stack, warned bool) error {
 // interpreter cannot be read, the CFI that it has registered for the trace is used, and leads there.
 func skipsJITEntry(got, clean *report.Stack, i int) bool {
 	return i > 0 && i+1 < len(clean.Frames) && got.Frames[i].PC == clean.Frames[i+1].PC &&
-		slices.ContainsFunc(clean.Frames[i].Calls, func(call unwind.Call) bool { return call.Function == "_PyJIT_Entry" }) &&
-		slices.ContainsFunc(got.Frames[i-1].Calls, func(call unwind.Call) bool { return len(call.Doubts) > 0 })
+		slices.ContainsFunc(clean.Frames[i].Calls, func(call unwind.Call) bool { return call.Function == "_PyJIT_Entry" })
 }
 
 // checkCalls wants the clean script calls, in order. A doubt excuses only the part
@@ -142,6 +141,10 @@ func matches(got, clean []unwind.Call, excused bool) bool {
 	mayBeInternal = mayBeInternal || call.Function == "py::jit:executor"
 	if (!call.IsScript() || mayBeInternal) && matches(got[1:], clean, excused) {
 		return true
+	}
+	// SpiderMonkey's trace may leave out the function that holds an inlined call. It is a true call all the same.
+	if len(clean) > 0 && call.IsUnsureOf(unwind.InlinedCalls) && strings.Contains(report.Describe(&clean[0]), "runs in the frame of "+call.Function+";") {
+		return matches(got[1:], clean[1:], excused)
 	}
 	return call.IsScript() && len(clean) > 0 && isPartOf(call, clean[0]) && (excused || saysWhatIsMissing(call, clean[0])) &&
 		matches(got[1:], clean[1:], excused)
