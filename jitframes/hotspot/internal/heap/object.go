@@ -112,16 +112,13 @@ func (h Reader) String(o Object) string { return h.Decode(h.Chars(o), vm.MaxName
 // Chain yields first, and the objects that follow it through a field. A ring fails the reader.
 func (h Reader) Chain(first Object, next string) iter.Seq[Object] {
 	return func(yield func(Object) bool) {
-		// A list that comes round meets the node that was noted at the last power of two.
-		for n, noted, node := 1, addr(0), first; node.At != 0; n, node = n+1, h.Follow(node, next) {
-			if node.At == noted || n > MaxListLength {
+		var ring target.RingCheck
+		for node := first; node.At != 0; node = h.Follow(node, next) {
+			if ring.Overruns(node.At, MaxListLength) {
 				h.Failf("the list at %v does not end", node.At)
 			}
 			if h.Err() != nil || !yield(node) {
 				return
-			}
-			if n&(n-1) == 0 {
-				noted = node.At
 			}
 		}
 	}

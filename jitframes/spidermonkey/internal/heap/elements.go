@@ -3,8 +3,6 @@ package heap
 import (
 	"iter"
 	"math"
-	"math/big"
-	"strconv"
 
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/value"
@@ -106,31 +104,7 @@ func (o *object) forwarded(i int, call addr) Value {
 	return Unavailable
 }
 
-// An elementKind is how a typed array keeps an element.
-type elementKind struct {
-	size int
-	show func(bits uint64) string
-}
-
-func signed(size int) elementKind {
-	return elementKind{size, func(bits uint64) string { return strconv.Itoa(int(bits) << (64 - 8*size) >> (64 - 8*size)) }}
-}
-
-func unsigned(size int) elementKind {
-	return elementKind{size, func(bits uint64) string { return strconv.FormatUint(bits, 10) }}
-}
-
-var elementKinds = map[string]elementKind{
-	"Int8Array": signed(1), "Int16Array": signed(2), "Int32Array": signed(4),
-	"Uint8Array": unsigned(1), "Uint8ClampedArray": unsigned(1), "Uint16Array": unsigned(2), "Uint32Array": unsigned(4),
-	"Float16Array":   {2, func(bits uint64) string { return js.Number(js.Half(uint16(bits))) }},
-	"Float32Array":   {4, func(bits uint64) string { return js.Number(float64(math.Float32frombits(uint32(bits)))) }},
-	"Float64Array":   {8, func(bits uint64) string { return js.Number(math.Float64frombits(bits)) }},
-	"BigInt64Array":  {8, func(bits uint64) string { return js.BigInt(big.NewInt(int64(bits))) }},
-	"BigUint64Array": {8, func(bits uint64) string { return js.BigInt(new(big.Int).SetUint64(bits)) }},
-}
-
-func (o *object) openTypedArray(r *target.Reader, kind elementKind) {
+func (o *object) openTypedArray(r *target.Reader, kind js.Scalar) {
 	const bufferSlot, lengthSlot, dataSlot, tracksLengthSlot = 0, 1, 3, 4
 	// The data is not among the reserved slots in every version, but is always in the same place.
 	data := r.Word(o.Layout.Values.FixedSlots.At(r, o.at) + dataSlot*wordSize)
@@ -145,19 +119,19 @@ func (o *object) openTypedArray(r *target.Reader, kind elementKind) {
 
 func (o *object) openBuffer(r *target.Reader) {
 	const dataSlot, lengthSlot = 0, 1
-	o.openBytes(addr(o.slot(r, dataSlot)), o.slot(r, lengthSlot), unsigned(1))
+	o.openBytes(addr(o.slot(r, dataSlot)), o.slot(r, lengthSlot), js.Byte)
 	o.lengthName = "byteLength"
 }
 
 // openBytes takes a length that is an integer or a bare size.
-func (o *object) openBytes(data addr, length Value, kind elementKind) {
+func (o *object) openBytes(data addr, length Value, kind js.Scalar) {
 	o.contents.Length = int(length.Cell())
 	o.contents.Element = func(i int) value.Value {
-		bits, err := o.Mem.Uint(data+addr(i*kind.size), kind.size)
+		bits, err := o.Mem.Uint(data+addr(i*kind.Size), kind.Size)
 		if err != nil {
 			return nil
 		}
-		return value.Text(kind.show(bits))
+		return value.Text(kind.Show(bits))
 	}
 }
 

@@ -119,7 +119,7 @@ func (o *object) open(r *target.Reader) {
 			o.internal = []value.Variable{{Name: js.ValueField, Value: o.valueOf(o.slot(r, 0))}}
 		}
 	default:
-		if kind, isTyped := elementKinds[o.class]; isTyped {
+		if kind, isTyped := js.Scalars[o.class]; isTyped {
 			o.openTypedArray(r, kind)
 		}
 	}

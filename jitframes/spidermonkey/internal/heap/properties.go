@@ -70,17 +70,9 @@ func (h *Heap) propertiesIn(r *target.Reader, shape addr) *properties {
 	return all
 }
 
-// A ringCheck finds a ring in a list by Brent's method, which needs no memory of a million nodes.
-type ringCheck struct {
-	mark  addr
-	steps int
-}
-
-func (c *ringCheck) visit(r *target.Reader, node addr, limit int) {
-	if c.steps++; node == c.mark || c.steps > limit {
+func checkEnds(r *target.Reader, ring *target.RingCheck, node addr, limit int) {
+	if ring.Overruns(node, limit) {
 		r.Failf("the list of properties at %v has no end", node)
-	} else if c.steps&(c.steps-1) == 0 {
-		c.mark = node
 	}
 }
 
@@ -88,13 +80,13 @@ func (c *ringCheck) visit(r *target.Reader, node addr, limit int) {
 func (h *Heap) listMaps(r *target.Reader, shape addr, add func(property)) {
 	const capacity, lengthMask = 8, 0xf
 	const accessorFlag, customFlag, slotShift = 1 << 3, 1 << 4, 8 // in a PropertyInfo
-	l, ring := &h.Layout.Objects, ringCheck{}
+	l, ring := &h.Layout.Objects, target.RingCheck{}
 	length := int(r.U32(h.Layout.Values.ShapeFlags.At(r, shape)) & lengthMask)
 	if length > capacity {
 		r.Failf("the shape at %v is damaged", shape)
 	}
 	for at := r.Word(l.Map.At(r, shape)); at != 0 && r.Err() == nil; at, length = r.Word(l.PreviousMap.At(r, at)), capacity {
-		ring.visit(r, at, value.MaxParts/capacity)
+		checkEnds(r, &ring, at, value.MaxParts/capacity)
 		flags, infos, size := int(cellHeader(r, at)), l.Linked.At(r, at), u32Size
 		if flags&l.CompactFlag.Get(r) != 0 {
 			infos, size = l.Compact.At(r, at), u32Size/2
@@ -112,9 +104,9 @@ func (h *Heap) listMaps(r *target.Reader, shape addr, add func(property)) {
 // listShapes is listMaps for a version in which each property has a shape.
 func (h *Heap) listShapes(r *target.Reader, shape addr, add func(property)) {
 	const slotMask, hooksFlag, getterOrSetter = 1<<24 - 1, 1 << 30, 0x30
-	l, ring := &h.Layout.Objects, ringCheck{}
+	l, ring := &h.Layout.Objects, target.RingCheck{}
 	for at := shape; at != 0 && r.Err() == nil; at = r.Word(l.Parent.At(r, at)) {
-		ring.visit(r, at, value.MaxParts)
+		checkEnds(r, &ring, at, value.MaxParts)
 		cellHeader(r, at)
 		flags, isAccessor := r.U32(h.Layout.Values.ShapeFlags.At(r, at)), r.U8(l.Attributes.At(r, at))&getterOrSetter != 0
 		add(property{key(r.Word(l.Key.At(r, at))), int(flags & slotMask), isAccessor, !isAccessor && flags&hooksFlag != 0})

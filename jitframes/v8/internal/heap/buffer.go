@@ -1,10 +1,6 @@
 package heap
 
 import (
-	"math"
-	"math/big"
-	"strconv"
-
 	"github.com/jitbt/jitbt/internal/value"
 	"github.com/jitbt/jitbt/internal/value/js"
 )
@@ -17,38 +13,17 @@ const (
 	maxTransitions = 1 << 11
 )
 
-// A scalar is the type of a typed array's elements.
-type scalar struct {
-	size int
-	show func(bits uint64) string
-}
-
-func unsigned(bits uint64) string { return strconv.FormatUint(bits, 10) }
-
-// scalars goes by constructor, since the numbers of the kinds of elements differ between versions.
-var scalars = map[string]scalar{
-	"Uint8Array": {1, unsigned}, "Uint8ClampedArray": {1, unsigned}, "Uint16Array": {2, unsigned}, "Uint32Array": {4, unsigned},
-	"Int8Array":      {1, func(bits uint64) string { return strconv.Itoa(int(int8(bits))) }},
-	"Int16Array":     {2, func(bits uint64) string { return strconv.Itoa(int(int16(bits))) }},
-	"Int32Array":     {4, func(bits uint64) string { return strconv.Itoa(int(int32(bits))) }},
-	"Float16Array":   {2, func(bits uint64) string { return js.Number(js.Half(uint16(bits))) }},
-	"Float32Array":   {4, func(bits uint64) string { return js.Number(float64(math.Float32frombits(uint32(bits)))) }},
-	"Float64Array":   {8, func(bits uint64) string { return js.Number(math.Float64frombits(bits)) }},
-	"BigInt64Array":  {8, func(bits uint64) string { return js.BigInt(big.NewInt(int64(bits))) }},
-	"BigUint64Array": {8, func(bits uint64) string { return js.BigInt(new(big.Int).SetUint64(bits)) }},
-}
-
-// scalarOf finds the built-in constructor, which the map of a subclass has too.
-func (r Reader) scalarOf(array addr) scalar {
+// scalarOf goes by the built-in constructor, which the map of a subclass has too. The numbers of the kinds of elements differ between versions.
+func (r Reader) scalarOf(array addr) js.Scalar {
 	maker := mapOf(r.Reader, array)
 	for i := 0; i < maxTransitions && r.heap.Is(maker, r.layout.Type.Map); i++ {
 		maker = r.Field(maker, r.layout.Object.Constructor)
 	}
 	f := r.heap.Function(r.sharedOf(maker))
-	s, known := scalars[f.Name]
+	s, known := js.Scalars[f.Name]
 	if !known || !f.IsBuiltin() {
 		r.Failf("the typed array %v is of an unknown kind", array)
-		s.size = 1
+		s.Size = 1
 	}
 	return s
 }
@@ -61,24 +36,24 @@ func (r Reader) openTypedArray(array addr, c *value.Contents) {
 
 // openBytes opens an ArrayBuffer or a DataView.
 func (r Reader) openBytes(object addr, c *value.Contents) {
-	l, bytes := r.layout, scalars["Uint8Array"]
+	l := r.layout
 	if r.heap.Is(object, l.Class.Buffer) {
-		r.openScalars(bytes, r.Word(r.At(object, l.Buffer.Data)), r.bufferSize(object), c)
+		r.openScalars(js.Byte, r.Word(r.At(object, l.Buffer.Data)), r.bufferSize(object), c)
 		return
 	}
 	data := r.Word(r.At(r.Field(object, l.View.Buffer), l.Buffer.Data))
-	r.openScalars(bytes, data+r.Word(r.At(object, l.View.Offset)), r.viewSize(object), c)
+	r.openScalars(js.Byte, data+r.Word(r.At(object, l.View.Offset)), r.viewSize(object), c)
 }
 
-func (r Reader) openScalars(s scalar, data addr, size uint64, c *value.Contents) {
+func (r Reader) openScalars(s js.Scalar, data addr, size uint64, c *value.Contents) {
 	if size > maxBufferSize {
 		r.Failf("no buffer has %d bytes", size)
 	}
 	h := r.heap
-	c.Length = int(size) / s.size
+	c.Length = int(size) / s.Size
 	c.Element = func(index int) value.Value {
 		r := h.Reader()
-		return r.orUnavailable(value.Text(s.show(r.Uint(data+addr(index*s.size), s.size))))
+		return r.orUnavailable(value.Text(s.Show(r.Uint(data+addr(index*s.Size), s.Size))))
 	}
 }
 

@@ -3,6 +3,8 @@ package heap
 import (
 	"strings"
 	"unicode"
+
+	"github.com/jitbt/jitbt/jitframes/v8/internal/syntax"
 )
 
 // A formal is one of a function's parameters.
@@ -84,7 +86,7 @@ func (s *formalScanner) skipSpace() {
 		s.skipWhile(unicode.IsSpace)
 		switch {
 		case s.take("//"):
-			s.skipWhile(func(c rune) bool { return !isLineTerminator(c) })
+			s.skipWhile(func(c rune) bool { return !syntax.IsLineEnd(c) })
 		case s.take("/*"):
 			_, s.rest, _ = strings.Cut(s.rest, "*/")
 		default:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/v8/internal/syntax"
 )
 
 // V8 lists a script's line ends only once something has asked for a line, so
@@ -96,7 +97,7 @@ func (s *Script) isLongLine(r Reader, start, offset int) bool {
 	}
 	chars := r.chars(s.source, offset, lacking)
 	for i := range len(chars) / width {
-		if isLineTerminator(charAt(chars, i, width)) {
+		if syntax.IsLineEnd(charAt(chars, i, width)) {
 			return false
 		}
 	}
@@ -113,7 +114,7 @@ func charAt(chars []byte, i, width int) rune {
 // endsLine looks at the next character too if there is one, as CR LF ends a line only at the LF.
 func endsLine(chars []byte, i, width int) bool {
 	c := charAt(chars, i, width)
-	return isLineTerminator(c) && (c != '\r' || (i+1)*width == len(chars) || charAt(chars, i+1, width) != '\n')
+	return syntax.IsLineEnd(c) && (c != '\r' || (i+1)*width == len(chars) || charAt(chars, i+1, width) != '\n')
 }
 
 // countLineEnds counts in the first n characters, as endsLine does.
@@ -132,5 +133,3 @@ func countLineEnds(chars []byte, n, width int) (count int) {
 	}
 	return count
 }
-
-func isLineTerminator(c rune) bool { return c == '\n' || c == '\r' || c == '\u2028' || c == '\u2029' }

@@ -61,7 +61,8 @@ func (l *lexer) peek(ahead int) rune {
 
 func (l *lexer) done() bool { return l.at >= len(l.source) || l.failed }
 
-func isLineEnd(c rune) bool { return c == '\n' || c == '\r' || c == '\u2028' || c == '\u2029' }
+// IsLineEnd reports whether a character ends a line of a script.
+func IsLineEnd(c rune) bool { return c == '\n' || c == '\r' || c == '\u2028' || c == '\u2029' }
 func isSpace(c rune) bool {
 	return c <= ' ' || c >= utf8.RuneSelf && (unicode.IsSpace(c) || c == '\ufeff')
 }
@@ -78,7 +79,7 @@ func (l *lexer) skipSpace() {
 		case isSpace(c):
 			l.at++
 		case c == '/' && next == '/', c == '#' && next == '!', c == '<' && next == '!' && l.peek(2) == '-' && l.peek(3) == '-':
-			for !l.done() && !isLineEnd(l.peek(0)) {
+			for !l.done() && !IsLineEnd(l.peek(0)) {
 				l.at++
 			}
 		case c == '/' && next == '*':
