@@ -121,7 +121,7 @@ func (e *Engine) findFault(stack *report.Stack, found *clues) {
 // isAborting reports whether the thread is in the C library's abort.
 func (e *Engine) isAborting() bool {
 	abort, _ := e.Space.Lookup("abort")
-	return slices.ContainsFunc(e.innermost, func(frame unwind.Frame) bool { return uint64(frame.LookupPC()-abort.Addr) < abort.Size })
+	return slices.ContainsFunc(e.innermost, func(frame unwind.Frame) bool { return abort.Contains(frame.LookupPC()) })
 }
 
 func markFault(stack *report.Stack, index int, fault *unwind.Fault) {

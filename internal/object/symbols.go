@@ -20,6 +20,9 @@ type Symbol struct {
 	ThreadLocal bool
 }
 
+// Contains reports whether an address lies within the symbol's size.
+func (s Symbol) Contains(addr target.Addr) bool { return uint64(addr-s.Addr) < s.Size }
+
 func (s Symbol) moved(bias target.Addr) Symbol {
 	if !s.ThreadLocal {
 		s.Addr += bias

@@ -70,7 +70,7 @@ func (r *runtime) runningTask(in heap.Reader, runs []run) addr {
 // currentTasks lists those that some loop is running. From 3.14 the C module keeps one in each thread state.
 func (r *runtime) currentTasks(in heap.Reader, runs []run) (tasks []addr) {
 	l := r.layout
-	for interpreter := range in.List(in.Field(r.state, l.Runtime.Interpreters), l.Interpreter.Next.At(in.Reader, 0), limits.Threads) {
+	for interpreter := range r.eachInterpreter(in) {
 		if module := in.Module(interpreter, "asyncio.tasks"); module != 0 {
 			if byLoop := in.Attribute(module, "_current_tasks"); byLoop != 0 {
 				tasks = append(tasks, in.DictValues(byLoop)...)

@@ -29,7 +29,7 @@ type taskList struct {
 func (r *runtime) listTasks() ([]addr, error) {
 	list := &taskList{runtime: r}
 	list.try(func(in heap.Reader) {
-		for interpreter := range in.List(in.Field(r.state, r.layout.Runtime.Interpreters), r.layout.Interpreter.Next.At(in.Reader, 0), limits.Threads) {
+		for interpreter := range r.eachInterpreter(in) {
 			list.try(func(in heap.Reader) { list.addInterpreter(in, interpreter) })
 		}
 	})
@@ -124,12 +124,12 @@ func (r *runtime) debugOffsets(in heap.Reader, module addr) (offsets [debugWords
 }
 
 func (t *taskList) addRings(in heap.Reader, interpreter, module addr) {
-	l, offsets := t.layout, t.debugOffsets(in, module)
+	offsets := t.debugOffsets(in, module)
 	if in.Err() != nil {
 		return
 	}
 	t.addRing(interpreter+offsets[debugInterpreterRing], offsets[debugTaskNode])
-	for state := range in.List(in.Field(interpreter, l.Interpreter.Threads), l.Thread.Next.At(in.Reader, 0), limits.Threads) {
+	for state := range t.statesIn(in, interpreter, limits.Threads) {
 		t.addRing(state+offsets[debugThreadRing], offsets[debugTaskNode])
 	}
 }

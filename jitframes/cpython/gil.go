@@ -54,7 +54,7 @@ func (r *runtime) runnerOf(state addr) addr {
 		if len(interpreters) == 0 || !slices.Contains(r.threadStates().all, state) {
 			return 0
 		}
-		inMain := slices.Collect(in.List(in.Field(interpreters[0], l.Interpreter.Threads), l.Thread.Next.At(in.Reader, 0), limits.Threads))
+		inMain := slices.Collect(r.statesIn(in, interpreters[0], limits.Threads))
 		if !slices.Contains(inMain, state) {
 			state = r.onSameStack(in, state, inMain)
 		}

@@ -118,7 +118,7 @@ func (r *runtime) outerCFrame(state addr, starting *unwind.Frame, depth addr, wa
 			}
 			foreign[cframe] = true
 		}
-		if in.Err() != nil && uint64(frame.PC-loop.Addr) < loop.Size {
+		if in.Err() != nil && loop.Contains(frame.PC) {
 			return 0, in.Err()
 		}
 	}
@@ -130,5 +130,5 @@ func (r *runtime) outerCFrame(state addr, starting *unwind.Frame, depth addr, wa
 
 // mayBeLoop knows the loop's nameless cold part by the size of its frame.
 func (r *runtime) mayBeLoop(frame *unwind.Frame, loop object.Symbol, size addr) bool {
-	return uint64(frame.LookupPC()-loop.Addr) < loop.Size || r.module.HasCode(frame.LookupPC()) && frame.CFA-frame.SP == size
+	return loop.Contains(frame.LookupPC()) || r.module.HasCode(frame.LookupPC()) && frame.CFA-frame.SP == size
 }

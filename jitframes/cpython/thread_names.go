@@ -3,7 +3,6 @@ package cpython
 import (
 	"slices"
 
-	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/cpython/internal/heap"
 )
@@ -12,7 +11,7 @@ const maxThreadName = 1024
 
 // interpreters lists the main one first.
 func (r *runtime) interpreters(in heap.Reader) []addr {
-	all := slices.Collect(in.List(in.Field(r.state, r.layout.Runtime.Interpreters), r.layout.Interpreter.Next.At(in.Reader, 0), limits.Threads))
+	all := slices.Collect(r.eachInterpreter(in))
 	slices.Reverse(all)
 	return all
 }

@@ -3,12 +3,14 @@ package cpython
 import (
 	"cmp"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/decode"
 	"github.com/jitbt/jitbt/internal/limits"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/cpython/internal/heap"
 )
 
 // threadStates are those of all interpreters, at one stop.
@@ -24,8 +26,8 @@ type threadStates struct {
 func (r *runtime) threadStates() *threadStates {
 	return r.threads.Get(r.mem, func() *threadStates {
 		l, in, states := r.layout, r.heap.Reader(), &threadStates{byMaker: map[addr][]addr{}}
-		for interpreter := range in.List(in.Field(r.state, l.Runtime.Interpreters), l.Interpreter.Next.At(in.Reader, 0), limits.Threads) {
-			for state := range in.List(in.Field(interpreter, l.Interpreter.Threads), l.Thread.Next.At(in.Reader, 0), limits.Threads-len(states.all)) {
+		for interpreter := range r.eachInterpreter(in) {
+			for state := range r.statesIn(in, interpreter, limits.Threads-len(states.all)) {
 				maker := in.Field(state, l.Thread.ID)
 				states.all, states.byMaker[maker] = append(states.all, state), append(states.byMaker[maker], state)
 				// What cannot be read of a state is told to its own thread.
@@ -105,9 +107,19 @@ func (r *runtime) wasShutDown(stack unwind.StackRest) bool {
 	}
 	loop, _ := r.module.Lookup(loopName)
 	for at := stack.Low &^ (target.WordSize - 1); at < min(stack.High, stack.Low+maxSearch) && in.Err() == nil; at += target.WordSize {
-		if ret := in.Word(at); ret > loop.Addr && uint64(ret-loop.Addr) < loop.Size {
+		if ret := in.Word(at); ret > loop.Addr && loop.Contains(ret) {
 			return true
 		}
 	}
 	return false
+}
+
+// eachInterpreter yields the newest first.
+func (r *runtime) eachInterpreter(in heap.Reader) iter.Seq[addr] {
+	return in.List(in.Field(r.state, r.layout.Runtime.Interpreters), r.layout.Interpreter.Next.At(in.Reader, 0), limits.Threads)
+}
+
+// statesIn yields an interpreter's thread states.
+func (r *runtime) statesIn(in heap.Reader, interpreter addr, limit int) iter.Seq[addr] {
+	return in.List(in.Field(interpreter, r.layout.Interpreter.Threads), r.layout.Thread.Next.At(in.Reader, 0), limit)
 }

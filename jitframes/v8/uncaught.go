@@ -60,7 +60,7 @@ func (r *runtime) isAbort(f *unwind.Frame) bool {
 		abort, _ = module.Lookup(name)
 		r.aborts[module] = abort
 	}
-	return uint64(f.LookupPC()-abort.Addr) < abort.Size
+	return abort.Contains(f.LookupPC())
 }
 
 // innermostFrames returns V8's first two frames.

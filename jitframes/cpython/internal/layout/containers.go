@@ -39,19 +39,12 @@ type Containers struct {
 	Callable struct{ Code, Closure, MethodFunction, MethodSelf, BuiltinSelf, PartialFunction, PartialArgs Field }
 }
 
-func (l *Layout) addContainers(s sources, build Build) {
+func (l *Layout) addContainers(s sources, known layout.Table, build Build) {
 	c, t, o, dwarf := &l.Containers, s.table, s.offsets, layout.DWARF{Types: s.types}
-	// A debug build differs from a release only in the header, as far as these rows go.
-	var known layout.Table
-	if !build.IsPreview {
-		known = layout.TableFor(build.Branch, branches...)
-	}
 	l.Add(&c.Modules, "Interpreter.modules", s.member("_is.imports.modules", "_is.modules"), o.get("interpreter.imports_modules"), t.Of(856, 888, 944))
 	l.Add(&c.HeaderSize, "Object.header_size", l.Object.Type.Plus(target.WordSize))
 	header, _ := c.HeaderSize.Lookup()
-	member := func(f *Field, name, path string, afterHeader ...int) {
-		l.Add(f, name, s.member(path), known.Of(afterHeader...).Plus(header))
-	}
+	member := l.memberAdder(s, known, header)
 	member(&c.Module.State, "Module.state", "PyModuleObject.md_state", 16, 16, 16, 16, 16, 8)
 	member(&c.Class.InstanceSize, "Type.basicsize", "_typeobject.tp_basicsize", 16)
 	member(&c.Class.Base, "Type.base", "_typeobject.tp_base", 240)
@@ -111,4 +104,11 @@ func (l *Layout) addContainers(s sources, build Build) {
 	}
 	l.Add(&c.Task.Size, "Task.size", known.Of(40, 48, 48, 40, 56+freeTail, 56+freeTail))
 	l.addVariables(s, known, header)
+}
+
+// memberAdder adds rows whose known offsets count from the end of an object's header.
+func (l *Layout) memberAdder(s sources, known layout.Table, header int) func(f *Field, name, path string, afterHeader ...int) {
+	return func(f *Field, name, path string, afterHeader ...int) {
+		l.Add(f, name, s.member(path), known.Of(afterHeader...).Plus(header))
+	}
 }

@@ -88,8 +88,13 @@ func New(mem *target.Memory, module *object.Module, build Build, state target.Ad
 	l.addThreads(s)
 	l.addCode(s)
 	l.addObjects(s)
-	l.addContainers(s, build)
-	l.addLocks(s, build)
+	// A debug build differs from a release only in the header, as far as these rows go.
+	var known layout.Table
+	if !build.IsPreview {
+		known = layout.TableFor(build.Branch, branches...)
+	}
+	l.addContainers(s, known, build)
+	l.addLocks(s, known)
 	if err := l.check(); err != nil {
 		return nil, fmt.Errorf("%s, and %w", why, err)
 	}

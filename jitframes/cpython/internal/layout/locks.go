@@ -16,7 +16,7 @@ type Locks struct {
 	Parked Field
 }
 
-func (l *Layout) addLocks(s sources, build Build) {
+func (l *Layout) addLocks(s sources, known layout.Table) {
 	k, t, o := &l.Locks, s.table, s.offsets
 	// The published offsets are from the interpreter, for the GIL that lies within it.
 	own, _ := o.get("interpreter.gil").Lookup()
@@ -27,10 +27,6 @@ func (l *Layout) addLocks(s sources, build Build) {
 	l.Add(&k.GIL.Condition, "GIL.cond", s.member("_gil_runtime_state.cond"), k.GIL.Holder.Plus(24))
 	l.Add(&k.GIL.Mutex, "GIL.mutex", s.member("_gil_runtime_state.mutex"), k.GIL.Holder.Plus(72))
 
-	var known layout.Table
-	if !build.IsPreview {
-		known = layout.TableFor(build.Branch, branches...)
-	}
 	header, _ := l.Containers.HeaderSize.Lookup()
 	l.Add(&k.RLock.Semaphore, "RLock.lock", known.Of(0, 0, 0, 0, none, none).Plus(header))
 	l.Add(&k.RLock.Mutex, "RLock.mutex", known.Of(none, none, none, none, 0, 0).Plus(header))

@@ -34,9 +34,7 @@ type Variables struct {
 
 func (l *Layout) addVariables(s sources, known layout.Table, header int) {
 	v, dwarf := &l.Containers.Variables, layout.DWARF{Types: s.types}
-	member := func(f *Field, name, path string, afterHeader ...int) {
-		l.Add(f, name, s.member(path), known.Of(afterHeader...).Plus(header))
-	}
+	member := l.memberAdder(s, known, header)
 	const frame = "_PyInterpreterFrame."
 	l.Add(&v.Frame.Globals, "Frame.globals", s.member(frame+"f_globals", "_frame.f_globals"), known.Of(48, 8, 24, 24, 24, 24))
 	l.Add(&v.Frame.Namespace, "Frame.namespace", s.member(frame+"f_locals", "_frame.f_locals"), known.Of(56, 24, 40, 40, 40, 40))
