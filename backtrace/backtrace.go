@@ -147,16 +147,7 @@ func readCore(open func(core.Options) (*core.Process, error), options Options) (
 // would end a wait that is under way.
 func ReadProcess(pid int, options Options) (*Report, error) {
 	r := newReport(&options)
-	err := engine.Guard(func() error {
-		loaded, err := options.load()
-		if err != nil {
-			return err
-		}
-		process, err := live.Open(pid)
-		if err != nil {
-			return err
-		}
-		defer process.Close()
+	err := options.withProcess(pid, func(process *live.Process, loaded engine.Options) error {
 		r.report.PID = process.PID()
 
 		reader := livestack.Watch(process, livestack.Options{Thread: options.Thread, Green: options.Green, Interrupt: options.Interrupt})
@@ -166,7 +157,7 @@ func ReadProcess(pid int, options Options) (*Report, error) {
 			return err
 		}
 		r.report.Command = process.Command()
-		err = r.name(e, &options)
+		err := r.name(e, &options)
 		r.report.Warnings = slices.Concat(r.report.Warnings, e.Warnings(r.report.AllStacks()))
 		return err
 	})
@@ -174,6 +165,22 @@ func ReadProcess(pid int, options Options) (*Report, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// withProcess runs work, under engine.Guard, while a process is open.
+func (o *Options) withProcess(pid int, work func(*live.Process, engine.Options) error) error {
+	return engine.Guard(func() error {
+		loaded, err := o.load()
+		if err != nil {
+			return err
+		}
+		process, err := live.Open(pid)
+		if err != nil {
+			return err
+		}
+		defer process.Close()
+		return work(process, loaded)
+	})
 }
 
 // capture walks the threads that the options ask for.

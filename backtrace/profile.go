@@ -42,16 +42,7 @@ func SampleProcess(ctx context.Context, pid, looks int, options Options) (*Profi
 		return nil, errors.New("samples have no local variables and no green threads")
 	}
 	p := &Profile{detail: newReport(&options).detail}
-	err := engine.Guard(func() error {
-		loaded, err := options.load()
-		if err != nil {
-			return err
-		}
-		process, err := live.Open(pid)
-		if err != nil {
-			return err
-		}
-		defer process.Close()
+	err := options.withProcess(pid, func(process *live.Process, loaded engine.Options) error {
 		p.samples.PID, p.samples.Command = process.PID(), process.Command()
 
 		loaded.OnlyFrames = true
@@ -62,7 +53,7 @@ func SampleProcess(ctx context.Context, pid, looks int, options Options) (*Profi
 				options.Progress(SamplingJob, int64(done), int64(looks))
 			}
 		}
-		err = livestack.Sample(ctx, process, e, livestack.Options{Thread: options.Thread, Interrupt: options.Interrupt}, looks, &p.samples, progress)
+		err := livestack.Sample(ctx, process, e, livestack.Options{Thread: options.Thread, Interrupt: options.Interrupt}, looks, &p.samples, progress)
 		if p.samples.Looks < looks {
 			progress(looks)
 		}

@@ -31,7 +31,7 @@ type Options struct {
 	Values bool
 	// Locals has captured stacks hold each script call's local variables.
 	Locals bool
-	// OnlyFrames leaves out faults, uncaught exceptions and async callers.
+	// OnlyFrames leaves out variables, faults, uncaught exceptions and async callers.
 	OnlyFrames bool
 }
 
@@ -58,8 +58,6 @@ type Engine struct {
 	records map[target.Addr]record
 	names   target.Cache[target.Addr, []unwind.Call]
 	budget  captureBudget
-	// sampling is set during Sample.
-	sampling bool
 	// innermost holds the first frames of the thread that is being captured.
 	innermost []unwind.Frame
 	// death is nil unless a signal has ended the process.

@@ -11,14 +11,13 @@ import (
 // maxSampleRecords bounds what a long run of samples keeps of a JIT's ever new addresses.
 const maxSampleRecords = 1 << 14
 
-// Sample is Capture for one of many looks at a thread. It reads the calls alone, with no
-// variables, and counts towards no later limit. outermost is the sp of the last frame.
+// Sample is Capture for one of many looks at a thread, in an engine that has Options.OnlyFrames.
+// It counts towards no later limit. outermost is the sp of the last frame.
 func (e *Engine) Sample(thread target.Thread) (stack report.Stack, outermost target.Addr) {
 	if len(e.records) > maxSampleRecords {
 		clear(e.records)
 	}
-	e.sampling = true
-	defer func() { e.sampling, e.budget = false, captureBudget{} }()
+	defer func() { e.budget = captureBudget{} }()
 
 	walked := unwind.ThreadOf(e.Space.Arch, thread.ID, &thread.Regs)
 	walk := e.Walker.StartThread(walked, thread.Regs, true)

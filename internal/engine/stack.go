@@ -89,7 +89,7 @@ func (e *Engine) record(frame *unwind.Frame, merge *unwind.Merge) *report.Frame 
 }
 
 func (e *Engine) readScopes(calls []unwind.Call) []unwind.Call {
-	if e.sampling {
+	if e.options.OnlyFrames {
 		return dropScopes(calls)
 	}
 	if e.options.Locals {

@@ -28,20 +28,6 @@ const (
 	futexFlags = 128 | 256 // private, and the real-time clock
 )
 
-// A syscallABI has the instruction, and the registers of the result, the number and the first four arguments.
-type syscallABI struct {
-	instruction    string
-	result, number target.Reg
-	args           [4]target.Reg
-	// futex and restart are numbers of calls. A timed one goes on as restart after a stop.
-	futex, restart target.Addr
-}
-
-var syscallABIs = map[*target.Arch]*syscallABI{
-	target.AMD64: {"\x0f\x05", target.RAX, target.RAX, [4]target.Reg{target.RDI, target.RSI, target.RDX, target.R10}, 202, 219},
-	target.ARM64: {"\x01\x00\x00\xd4", target.X0, target.X0 + 8, [4]target.Reg{0, 1, 2, 3}, 98, 128},
-}
-
 // FutexOf returns the wait in which a thread's innermost frames may be.
 func FutexOf(space *object.Space, frames []Frame) (futex Futex, ok bool) {
 	if len(frames) == 0 {
@@ -61,12 +47,8 @@ func FutexOf(space *object.Space, frames []Frame) (futex Futex, ok bool) {
 	if int64(futex.Addr) < target.PageSize || futex.Addr%4 != 0 || futex.Op != FutexWait && futex.Op != FutexLockPI && futex.Op != FutexWaitBitset {
 		return futex, false
 	}
-	isSyscall := func(pc target.Addr) bool {
-		code, _ := space.Mem.Bytes(pc, len(abi.instruction))
-		return string(code) == abi.instruction
-	}
 	// The kernel sets the pc back for a call that is to go on: on arm64 before a stop, and otherwise after it.
-	if isSyscall(frame.PC) {
+	if abi.isAt(space.Mem, frame.PC) {
 		number, _ := frame.Regs.Get(abi.number)
 		return futex, number == abi.futex || number == abi.restart
 	}
@@ -75,5 +57,5 @@ func FutexOf(space *object.Space, frames []Frame) (futex Futex, ok bool) {
 	const firstRestart, lastRestart = -516, -512
 	result, known := frame.Regs.Get(abi.result)
 	futex.Returned = known && abi.result != abi.args[0] && (int64(result) < firstRestart || int64(result) > lastRestart)
-	return futex, isSyscall(frame.PC - target.Addr(len(abi.instruction)))
+	return futex, abi.endsAt(space.Mem, frame.PC)
 }
