@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/limits"
+	"github.com/jitbt/jitbt/internal/listing"
 )
 
 // A Map is a parsed source map.
@@ -45,6 +46,8 @@ type segment struct {
 type source struct {
 	path    string
 	content *string
+	// lines is nil until a name is looked for in the content.
+	lines *listing.Text
 }
 
 type document struct {

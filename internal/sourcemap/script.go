@@ -127,7 +127,10 @@ func (s *script) wordAt(found *segment) string {
 	if file.content == nil {
 		return ""
 	}
-	line := listing.New(unwind.SourceText{Text: *file.content}, true).Raw(int(found.original.line) + 1)
+	if file.lines == nil {
+		file.lines = listing.New(unwind.SourceText{Text: *file.content}, true)
+	}
+	line := file.lines.Raw(int(found.original.line) + 1)
 	return firstWord().FindString(line[len(prefix(line, found.original.column)):])
 }
 
