@@ -69,6 +69,13 @@ func (r *runtime) innermostFrame(in heap.Reader, head addr, ahead *machine.SimSt
 	return frame
 }
 
+// isSwitching reports whether a loop of 3.10 is about to mark a generator as resumed or suspended.
+// That takes two stores, between which the frame looks like one that passes a throw.
+func (r *runtime) isSwitching(in heap.Reader, frame addr, ahead *machine.SimState) bool {
+	l := &r.layout.Frame
+	return ahead != nil && (ahead.Wrote(l.StackDepth.At(in.Reader, frame)) || ahead.Wrote(l.State.At(in.Reader, frame)))
+}
+
 // isStarting reports whether a loop of 3.11 or 3.12 may have published its cframe and not filled
 // it in. That holds from its start to the end of the straight code that stores to the thread state.
 func (r *runtime) isStarting(pc addr) bool {

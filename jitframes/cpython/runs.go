@@ -28,7 +28,7 @@ func (r *runtime) runsOf(state addr, ahead *machine.SimState) ([]run, error) {
 		in := r.heap.Reader()
 		return r.runsByCFrames(in, state, in.Field(state, l.Thread.CFrame), ahead)
 	case l.Thread.CFrame.Known():
-		return r.runsByPairs(state)
+		return r.runsByPairs(state, ahead)
 	}
 	return r.runsByEntries(state, ahead)
 }
@@ -126,13 +126,13 @@ func (r *runtime) framesOfCFrame(cframe, first, end addr) (frames []addr, read i
 }
 
 // runsByPairs is for 3.10, where each loop runs one frame.
-func (r *runtime) runsByPairs(state addr) (runs []run, err error) {
+func (r *runtime) runsByPairs(state addr, ahead *machine.SimState) (runs []run, err error) {
 	l, in, stack := r.layout, r.heap.Reader(), r.heap.Reader()
 	// Each entry is a loop's frame, after any generators through which it throws.
 	var frames [][]addr
 	var passed []addr
 	for frame := range r.frames(in, in.Field(state, l.Thread.Frame)) {
-		if passed = append(passed, frame); !in.PassesThrow(frame) {
+		if passed = append(passed, frame); !in.PassesThrow(frame) || r.isSwitching(in, frame, ahead) {
 			frames, passed = append(frames, passed), nil
 		}
 	}
