@@ -21,13 +21,19 @@ type shownCall struct {
 }
 
 // calls lists what gdb's frame stands for, or nil if that is only what gdb has.
-// misnamed means that gdb has made the frame from another build's file.
+// misnamed means that gdb has made the frame from another build's file, or for another instruction.
 func (s *session) calls(level int, pc target.Addr) (shown []shownCall, misnamed bool) {
 	frame := s.stack.claimed[level]
 	if frame == nil || frame.PC != pc {
 		if s.arch != nil && s.lacksFile(pc-1) {
 			return s.show([]unwind.Call{{}}), true
 		}
+		if holder := s.stack.holderOf(level, pc); holder != nil && s.gdbDescribes(&holder.Frame) && s.gdbMisplaces(holder) {
+			return nil, true
+		}
+		return nil, false
+	}
+	if s.gdbDescribes(&frame.Frame) && !s.gdbMisplaces(frame) {
 		return nil, false
 	}
 	calls := s.opened.Calls(&frame.Frame, s.stack.merged())

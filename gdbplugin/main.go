@@ -116,12 +116,13 @@ func jitbtGoUnwind(level C.int, pc, sp C.uint64_t, resume C.int, frame *C.jitbt_
 			answer = C.JITBT_OUT_OF_STEP
 		case found.isOurs():
 			answer = C.JITBT_CLAIMED
-			frame.cfa, frame.start = C.uint64_t(found.cfaForGDB()), C.uint64_t(found.Start)
+			cfa, secondCFA := current.idForGDB(found)
+			frame.cfa, frame.start = C.uint64_t(cfa), C.uint64_t(found.Start)
 			if found.CFA == 0 && found.Start == 0 {
 				// Else its id would be that of a stripped callee, and gdb would drop it.
 				frame.start = C.uint64_t(found.PC)
 			}
-			frame.second_cfa, frame.dead_end = C.uint64_t(found.SecondCFA), C.uint64_t(current.stack.deadEnd)
+			frame.second_cfa, frame.dead_end = C.uint64_t(secondCFA), C.uint64_t(current.stack.deadEnd)
 			caller := found.callerForGDB()
 			frame.known = C.uint64_t(caller.Known())
 			for reg := range caller.Known().All() {

@@ -38,6 +38,8 @@ func (s *session) serve(r *request) (any, error) {
 		return s.scriptCallerIs(string(r.Text), r.Number)
 	case "escape":
 		return report.Escape(string(r.Text)), nil
+	case "switch marks":
+		return s.switchMarks(r.Text)
 	case "needs filter":
 		return s.needsFilter()
 	case "end":

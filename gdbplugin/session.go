@@ -41,6 +41,8 @@ type session struct {
 	// fileProblems is for that version of the modules, and nil until it is needed.
 	fileProblems map[*object.Module]string
 	problemsAt   int
+	// hasDWARF has the answers of gdbDescribes.
+	hasDWARF map[*object.Module]bool
 }
 
 // lasting is what is kept from one inferior to the next.
@@ -61,6 +63,8 @@ type lasting struct {
 	lastHandle       int
 	symbols          symbolState
 	hooks            hookState
+	// switchMarkFiles is by their contents.
+	switchMarkFiles map[string]symbolFile
 	// sourceTimes has, for each script's file that gdb may have read, when that had last changed.
 	sourceTimes map[string]time.Time
 	// notices wait to be given; told holds all that ever were.
@@ -90,7 +94,7 @@ func (s *session) engine() *engine.Engine {
 		s.opened = engine.Open(s.openInferior(options.Debug), options)
 		s.opened.SourceMaps.Files = s.sourcePath
 	case s.modulesChanged:
-		s.inferior.files, s.fileProblems = nil, nil
+		s.inferior.files, s.fileProblems, s.hasDWARF = nil, nil, nil
 		if s.moduleUnloaded {
 			s.opened.Space.DoubtUnidentified()
 		}

@@ -46,6 +46,8 @@ type claimedFrame struct {
 	stop error
 	// needed means that gdb cannot be left to this native frame.
 	needed bool
+	// followsCallee means that gdb takes the pc for a return address, as it is not the newest frame or under a signal's.
+	followsCallee bool
 }
 
 // isOurs reports whether gdb is to take the frame's caller from us.
@@ -113,6 +115,7 @@ func (s *stack) follow(at place) *claimedFrame {
 			s.findDeadEnd(caller)
 		}
 	}
+	found.followsCallee = s.walk.FollowsCallee()
 	if found.last {
 		found.Gap = nil // gdb may get further; see leftOver
 	}

@@ -29,6 +29,18 @@ type symbolState struct {
 // A symbolFile is in memory. gdb reads it by its path for as long as it has it.
 type symbolFile struct{ *os.File }
 
+func newSymbolFile(contents *symfile.File) (symbolFile, error) {
+	fd, err := unix.MemfdCreate("jitbt-symbols", unix.MFD_CLOEXEC)
+	if err != nil {
+		return symbolFile{}, err
+	}
+	file := symbolFile{os.NewFile(uintptr(fd), "symbols")}
+	if _, err := file.Write(contents.Bytes()); err != nil {
+		return symbolFile{}, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
 func (f symbolFile) path() string { return fmt.Sprintf("/proc/self/fd/%d", f.Fd()) }
 
 // symbolSet returns that of the selected inferior.
@@ -68,13 +80,9 @@ func (s *session) loadSymbols(file *symfile.File) error {
 		return errInTheWay
 	}
 	file.Machine, file.Language = s.arch.Machine, s.host.text("language")
-	fd, err := unix.MemfdCreate("jitbt-symbols", unix.MFD_CLOEXEC)
+	loaded, err := newSymbolFile(file)
 	if err != nil {
 		return err
-	}
-	loaded := symbolFile{os.NewFile(uintptr(fd), "symbols")}
-	if _, err := loaded.Write(file.Bytes()); err != nil {
-		return errors.Join(err, loaded.Close())
 	}
 	set := s.symbolSet()
 	set.files, s.symbols.justLoaded = append(set.files, loaded), true

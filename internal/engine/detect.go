@@ -5,9 +5,11 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/object"
+	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/cpython"
 	"github.com/jitbt/jitbt/jitframes/ghc"
+	"github.com/jitbt/jitbt/jitframes/golang"
 	"github.com/jitbt/jitbt/jitframes/hotspot"
 	"github.com/jitbt/jitbt/jitframes/spidermonkey"
 	v8 "github.com/jitbt/jitbt/jitframes/v8"
@@ -20,6 +22,7 @@ var detectors = []unwind.Detector{
 	spidermonkey.Detector,
 	ghc.Detector,
 	cpython.Detector,
+	golang.Detector,
 }
 
 const (
@@ -42,7 +45,9 @@ func detectLanguages(space *object.Space, module *object.Module) (runtimes []unw
 		if code < detector.MinCode {
 			continue
 		}
-		if _, found[i] = module.Lookup(detector.Symbol); !found[i] {
+		if detector.Section != "" {
+			found[i] = module.MayHaveSection(detector.Section)
+		} else if _, found[i] = module.Lookup(detector.Symbol); !found[i] {
 			marks[i] = detector.Mark
 		} else if detector.Mark != "" && len(constants) > manyConstants {
 			constants = nil // a module that could hide this runtime, and does not, hides no other
@@ -57,6 +62,16 @@ func detectLanguages(space *object.Space, module *object.Module) (runtimes []unw
 		}
 	}
 	return slices.DeleteFunc(runtimes, func(runtime unwind.Runtime) bool { return runtime == nil })
+}
+
+// SwitchCalls lists the return addresses of the calls by which a runtime in a file changes stacks.
+func SwitchCalls(file *object.File) (returns []target.Addr) {
+	for _, detector := range detectors {
+		if detector.SwitchCalls != nil {
+			returns = append(returns, detector.SwitchCalls(file)...)
+		}
+	}
+	return returns
 }
 
 // findMarks sets found for each mark that is in data, but for the empty ones.

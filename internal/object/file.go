@@ -1,6 +1,7 @@
 package object
 
 import (
+	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
@@ -100,6 +101,33 @@ func (f *File) Close() {
 	}
 	*f = File{Path: f.Path, header: f.header}
 }
+
+// Machine says which architecture the file is for.
+func (f *File) Machine() elf.Machine { return elf.Machine(f.header.Machine) }
+
+// Entry returns the entry point.
+func (f *File) Entry() target.Addr { return target.Addr(f.header.Entry) }
+
+// LoadedSections yields the names and headers of the sections that take memory.
+func (f *File) LoadedSections(yield func(string, elf.Section64) bool) {
+	for _, s := range f.allSections() {
+		if s.has(elf.SHF_ALLOC) && !yield(s.name, s.Section64) {
+			return
+		}
+	}
+}
+
+// HasSection reports whether the file holds a section's bytes.
+func (f *File) HasSection(name string) bool { return f.findSection(name) != nil }
+
+// Section returns a section's bytes, or nil, and its address.
+func (f *File) Section(name string) ([]byte, target.Addr) {
+	data, addr := f.sectionAndAddr(name)
+	return data, target.Addr(addr)
+}
+
+// Lookup finds a defined symbol by its raw name.
+func (f *File) Lookup(name string) (Symbol, bool) { return f.lookup(name) }
 
 func (f *File) read(offset uint64, size int) ([]byte, error) {
 	if size < 0 || offset > uint64(len(f.data)) || uint64(size) > uint64(len(f.data))-offset {

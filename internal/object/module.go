@@ -229,8 +229,28 @@ func (m *Module) Section(name string) ([]byte, target.Addr) {
 	if m.File() == nil {
 		return nil, 0
 	}
-	data, addr := m.file.sectionAndAddr(name)
-	return data, m.Bias + target.Addr(addr)
+	data, addr := m.file.Section(name)
+	return data, m.Bias + addr
+}
+
+// MayHaveSection is true of any name if the module has no file, or that has no section headers.
+func (m *Module) MayHaveSection(name string) bool {
+	return m.File() == nil || len(m.file.allSections()) == 0 || m.file.HasSection(name)
+}
+
+// Bytes returns up to size bytes from addr, within one segment, and as the file has them. They are not relocated.
+func (m *Module) Bytes(addr target.Addr, size int) []byte {
+	return m.contents().loaded(uint64(addr-m.Bias), uint64(size))
+}
+
+// Data returns the bounds of the module's variables that have initial values.
+func (m *Module) Data() (start, end target.Addr) {
+	for _, load := range slices.Backward(m.header.Loads) {
+		if elfmatch.HasFlag(&load, elf.PF_W) && load.Filesz > 0 {
+			return m.Bias + target.Addr(load.Vaddr), m.Bias + target.Addr(load.Vaddr+load.Filesz)
+		}
+	}
+	return 0, 0
 }
 
 // Constants returns the module's read-only data, in which a runtime can be

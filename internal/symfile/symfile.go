@@ -8,6 +8,7 @@ package symfile
 import (
 	"debug/elf"
 	"encoding/binary"
+	"slices"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -23,11 +24,21 @@ type File struct {
 	// Functions must not overlap.
 	Functions []Function
 	Lines     []Line
+	// Sections and Entry, if set, are those of a loaded file that holds the functions. This is then a debug file for that.
+	Sections []Section
+	Entry    target.Addr
 }
 
 // A Function is a named piece of code.
 type Function struct {
 	Name       string
+	Start, End target.Addr
+}
+
+// A Section is one that takes memory.
+type Section struct {
+	Name       string
+	Flags      elf.SectionFlag
 	Start, End target.Addr
 }
 
@@ -66,17 +77,22 @@ func appendFixed(data []byte, value any) []byte {
 func (f *File) Bytes() []byte {
 	headerSize := binary.Size(elf.Header64{})
 	data, names, sections := make([]byte, headerSize), stringTable{0}, []elf.Section64{{}}
-	symbols, codeName := appendFixed(nil, elf.Sym64{}), names.add(".jit")
+	symbols, loaded := appendFixed(nil, elf.Sym64{}), slices.Clone(f.Sections)
 	for _, function := range f.Functions {
-		start, size := uint64(function.Start), uint64(function.End-function.Start)
+		holder := slices.IndexFunc(f.Sections, func(s Section) bool { return s.Start <= function.Start && function.End <= s.End })
+		if holder < 0 {
+			// Under "trust-readonly-sections", gdb would read zeros from one that is not writable.
+			holder, loaded = len(loaded), append(loaded, Section{".jit", elf.SHF_ALLOC | elf.SHF_EXECINSTR | elf.SHF_WRITE, function.Start, function.End})
+		}
 		symbols = appendFixed(symbols, elf.Sym64{
 			Name: names.add(function.Name), Info: elf.ST_INFO(elf.STB_GLOBAL, elf.STT_FUNC),
-			Shndx: uint16(len(sections)), Value: start, Size: size,
+			Shndx: uint16(1 + holder), Value: uint64(function.Start), Size: uint64(function.End - function.Start),
 		})
-		// Under "trust-readonly-sections", gdb would read zeros from one that is not writable.
+	}
+	for _, section := range loaded {
 		sections = append(sections, elf.Section64{
-			Name: codeName, Type: uint32(elf.SHT_NOBITS), Flags: uint64(elf.SHF_ALLOC | elf.SHF_EXECINSTR | elf.SHF_WRITE),
-			Addr: start, Off: uint64(headerSize), Size: size, Addralign: 1,
+			Name: names.add(section.Name), Type: uint32(elf.SHT_NOBITS), Flags: uint64(section.Flags),
+			Addr: uint64(section.Start), Off: uint64(headerSize), Size: uint64(section.End - section.Start), Addralign: 1,
 		})
 	}
 	add := func(name uint32, kind elf.SectionType, contents []byte) *elf.Section64 {
@@ -93,7 +109,7 @@ func (f *File) Bytes() []byte {
 	add(ownName, elf.SHT_STRTAB, names)
 
 	header := elf.Header64{
-		Type: uint16(elf.ET_EXEC), Machine: uint16(f.Machine), Version: uint32(elf.EV_CURRENT),
+		Type: uint16(elf.ET_EXEC), Machine: uint16(f.Machine), Version: uint32(elf.EV_CURRENT), Entry: uint64(f.Entry),
 		Shoff: uint64(len(data)), Ehsize: uint16(headerSize), Shentsize: uint16(binary.Size(elf.Section64{})),
 		Shnum: uint16(len(sections)), Shstrndx: uint16(len(sections) - 1),
 	}

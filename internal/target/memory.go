@@ -1,6 +1,7 @@
 package target
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 
@@ -54,6 +55,14 @@ type Memory struct {
 // NewMemory returns a cache in front of read, which is a Process's ReadAt.
 func NewMemory(read func([]byte, Addr) error) *Memory {
 	return &Memory{read: read, pages: map[Addr]*page{}}
+}
+
+// MemoryOf returns a memory that holds nothing but data, at an address.
+func MemoryOf(data []byte, start Addr) *Memory {
+	return NewMemory(func(into []byte, addr Addr) error {
+		_, err := bytes.NewReader(data).ReadAt(into, int64(addr-start))
+		return err
+	})
 }
 
 // Invalidate drops everything cached, as the target may have changed.

@@ -44,6 +44,13 @@ type CodeFinder interface {
 	Code() Code
 }
 
+// A StackSwitcher is an Unwinder of compiled code, which may have DWARF, and which runs on stacks beside its thread's.
+type StackSwitcher interface {
+	// ThreadSP returns the place on the thread's stack that stands for the stack of an unwound frame, and how deep in
+	// that the frame lies. Neither changes while its function runs. Both are zero for a frame on the thread's stack.
+	ThreadSP(frame *Frame) (sp, depth target.Addr)
+}
+
 // Code is a piece of generated code, from Start up to End.
 type Code struct {
 	Start, End target.Addr

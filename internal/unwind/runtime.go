@@ -71,8 +71,13 @@ type Detector struct {
 	// Symbol is one that the runtime defines. Mark is text among its constants, for
 	// builds that hide their symbols, or empty if none can.
 	Symbol, Mark string
+	// Section is one that only the runtime's modules have. A module without section headers may be one too.
+	Section string
 	// MinCode is less code than any build has, which spares smaller modules the search.
 	MinCode int
-	// Detect is asked about each module that has either. It returns nil if it finds no runtime after all.
+	// Detect is asked about each module that has any of those. It returns nil if it finds no runtime after all.
 	Detect func(*object.Space, *object.Module) Runtime
+	// SwitchCalls is for a StackSwitcher. It is asked about files with symbols, before there is a process, and
+	// lists the return addresses of the calls whose callee may run on another stack.
+	SwitchCalls func(*object.File) []target.Addr
 }

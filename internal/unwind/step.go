@@ -24,6 +24,8 @@ type Step struct {
 	Stopped target.Registers
 
 	caller *target.Registers
+	// callerInterrupted is set by InterruptCaller.
+	callerInterrupted bool
 	// unstopped is nil unless the walk is of a thread that was not stopped.
 	unstopped *Walker
 	// trace is nil unless the user asked for an explanation.
@@ -148,6 +150,9 @@ func (s *Step) Return(slot target.Addr) error {
 	return s.Load(s.Arch.PC, slot)
 }
 
+// InterruptCaller says that the caller has made no call: its pc is the next instruction to run.
+func (s *Step) InterruptCaller() { s.callerInterrupted = true }
+
 // Tracing reports whether notes are wanted. Ask first on a hot path, since
 // passing arguments to Notef allocates.
 func (s *Step) Tracing() bool { return s.trace != nil }
@@ -162,6 +167,7 @@ func (s *Step) Notef(format string, args ...any) {
 // reset forgets what a way of unwinding that declined had set.
 func (s *Step) reset() {
 	s.caller.Forget(s.caller.Known())
+	s.callerInterrupted = false
 	s.Frame.CFA, s.Frame.SecondCFA, s.Frame.Start, s.Frame.Activation = 0, 0, 0, nil
 	s.Keep(target.SetOf(s.Arch.TLS))
 }

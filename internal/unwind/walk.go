@@ -59,6 +59,7 @@ type Walk struct {
 	turns map[[3]target.Addr]bool
 	// calleeSecondCFA is the SecondCFA of the frame before this one.
 	calleeSecondCFA target.Addr
+	followsCallee   bool
 	// inner holds the latest Activation of each unwinder that has been asked.
 	inner []latest
 	gaps  gaps
@@ -102,6 +103,7 @@ func (w *Walk) Next() bool {
 	if w.stop != nil {
 		return false
 	}
+	w.followsCallee = w.frame.PC != 0 && !w.frame.Signal
 	w.calleeSecondCFA, w.frame = w.frame.SecondCFA, w.caller
 	if w.frame.Interrupted {
 		w.step.Stopped = w.frame.Regs
@@ -120,6 +122,9 @@ func (w *Walk) Next() bool {
 
 // Frame returns the current frame, which the next call of Next overwrites.
 func (w *Walk) Frame() *Frame { return &w.frame }
+
+// FollowsCallee reports whether the walk has come from a frame that is no signal trampoline.
+func (w *Walk) FollowsCallee() bool { return w.followsCallee }
 
 // Thread returns the thread that is walked.
 func (w *Walk) Thread() Thread { return w.step.Thread }
@@ -204,7 +209,7 @@ func (w *Walk) unwindByRuntime() (err error) {
 // walk has moved on.
 func (w *Walk) checkCaller() error {
 	frame, caller, space := &w.frame, &w.caller, w.walker.Space
-	caller.Interrupted, caller.Regs.Flags = frame.Signal, target.Flags{}
+	caller.Interrupted, caller.Regs.Flags = frame.Signal || w.step.callerInterrupted, target.Flags{}
 	if frame.Signal {
 		caller.Regs.Flags = machine.For(space.Arch, space.Mem).SignalFlags(frame.PC, frame.SP)
 	}

@@ -33,6 +33,9 @@ def install(library_path: str) -> None:
     gdb.frame_filters["jitbt"] = frames.Filter(current, hook)
     commands.register(current)
     symbols.Hook(current, hook)
+    gdb.events.new_objfile.connect(lambda event: symbols.mark_stack_switches(current, event.new_objfile))
+    for objfile in gdb.objfiles():
+        symbols.mark_stack_switches(current, objfile)
     loaded = library_path
     with contextlib.suppress(gdb.error):
         gdb.newest_frame()  # if there is a process already, the library sees it before the next command

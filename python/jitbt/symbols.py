@@ -67,6 +67,14 @@ def _same_selection() -> Iterator[None]:
         select()
 
 
+def mark_stack_switches(session: Session, objfile: Any) -> None:
+    """Give gdb the debug file of gdbplugin/stack_switches.go, if one of its files needs that."""
+    with contextlib.suppress(gdb.error, KeyboardInterrupt):
+        path = objfile.owner is None and session.request("switch marks", text=raw(lambda: objfile.filename))
+        if path:
+            objfile.add_separate_debug_file(path)
+
+
 class SymbolQueries:
     _session: Session
 
@@ -106,6 +114,9 @@ class SymbolQueries:
 
     def describe_address(self, address: int) -> bytes:
         return raw(lambda: gdb.format_address(address))
+
+    def has_dwarf(self, address: int) -> bool:
+        return gdb.block_for_pc(address) is not None
 
     def language(self) -> bytes:
         return raw(gdb.current_language)
