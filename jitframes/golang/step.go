@@ -16,7 +16,7 @@ type activation struct {
 
 // A walkState is what the frames so far say of those to come.
 type walkState struct {
-	// systemSP, unless zero, is what the thread's was before the last callback that the walk has passed.
+	// systemSP, unless zero, is the thread's, as it was before any callbacks that the walk has passed.
 	systemSP addr
 	// scheduled means that the thread has let go of the goroutine that changed to its stack.
 	scheduled bool

@@ -100,7 +100,7 @@ type thread struct {
 }
 
 var (
-	internalLabel = regexp.MustCompile(`^<<(.+)>>(?: \[frames may be missing here\])?$`)
+	internalLabel = regexp.MustCompile(`^<<(.+)>>(?: \[frames may be missing here\]| \S+)?$`)
 	scriptLabel   = regexp.MustCompile(`^(.+) \[([\w-]+)((?:, [^\]]+)?)\]$`)
 )
 

@@ -33,6 +33,9 @@ type tracee struct {
 	oneThread bool
 	// ignorePrints means that prints no longer matter.
 	ignorePrints bool
+	// holdSleepers keeps other threads in nanosleep, and held lists those.
+	holdSleepers bool
+	held         []int
 }
 
 // onOwnThread runs work that traces. The thread stays locked, so that it ends with the goroutine.
@@ -141,6 +144,10 @@ func (t *tracee) resume(request int, signal unix.Signal) (unix.Signal, error) {
 		if tid == t.tid {
 			return signal, readRegisters(tid, &t.regs)
 		}
+		if regs := new(userRegs); t.holdSleepers && signal == syscallStop && readRegisters(tid, regs) == nil && regs.OrigRax == unix.SYS_NANOSLEEP {
+			t.held = append(t.held, tid)
+			continue
+		}
 		// The work has passed to another thread, so this one may sleep for ever.
 		if regs := new(userRegs); !t.oneThread && signal == syscallStop && readRegisters(tid, regs) == nil && isPrint(regs) {
 			overtaken = unix.Tgkill(t.PID(), t.tid, unix.SIGSTOP) == nil
@@ -158,7 +165,7 @@ func (t *tracee) step() (inHandler bool, err error) {
 			return delivered && t.sp() != sp && t.regs.Rax == 0 && t.regs.Rdx == t.regs.Rsp+target.WordSize, err
 		}
 		// Stepping is so slow that a timer's handler would get most of the stops.
-		if signal == unix.SIGVTALRM {
+		if signal == unix.SIGVTALRM || signal == unix.SIGURG {
 			if t.ticked {
 				signal = 0
 			}

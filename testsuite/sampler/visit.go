@@ -94,17 +94,19 @@ func (plan StopPlan) visitAndStep(t *tracee, random *rand.Rand, visit func(targe
 
 // spend runs until the program has used so much more CPU time.
 func (t *tracee) spend(amount time.Duration) error {
-	used := func() time.Duration {
-		const schedulerClock = 2 // as clock_getcpuclockid makes it
-		var now unix.Timespec
-		_ = unix.ClockGettime(int32(^t.PID()<<3|schedulerClock), &now)
-		return time.Duration(now.Nano())
-	}
+	used := func() time.Duration { return cpuTime(t.PID()) }
 	for goal := used() + amount; ; {
 		if err := t.runFor(max(goal-used(), time.Millisecond), t.tid); err != nil || used() >= goal {
 			return err
 		}
 	}
+}
+
+func cpuTime(pid int) time.Duration {
+	const schedulerClock = 2 // as clock_getcpuclockid makes it
+	var now unix.Timespec
+	_ = unix.ClockGettime(int32(^pid<<3|schedulerClock), &now)
+	return time.Duration(now.Nano())
 }
 
 // findLoaded is find, after running to main if the function is a library's.
