@@ -67,6 +67,15 @@ func checkMark(calls []unwind.Call, line int) error {
 	return fmt.Errorf("%s is at line %d, but %s is shown at line %d", owner, line, call.Function, call.Line)
 }
 
+func markedLines(stops []*Stop) int {
+	lines := map[int]bool{}
+	for _, stop := range stops {
+		lines[stop.mark] = true
+	}
+	delete(lines, 0)
+	return len(lines)
+}
+
 // Marked counts the stops at marked instructions, but for some lines, and those of them at which jitbt gives the marked line.
 func (s Score) Marked(except ...int) (stops, placed int) {
 	for _, outcome := range s {

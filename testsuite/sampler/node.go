@@ -42,6 +42,6 @@ func NodeMarks(ctx context.Context, node, scratch string, stops int, flags ...st
 	files := []string{filepath.Join(home, "workloads/node.js"), filepath.Join(home, "workloads/marks.js")}
 	return Run(ctx, Options{
 		Command: slices.Concat([]string{node, "--no-sparkplug"}, flags, files),
-		Stops:   stops, Seed: 1, Gap: 1, Distinct: true, Pause: 20 * time.Millisecond,
+		Stops:   stops, Seed: 1, Gap: 1, Distinct: true, MarkedLines: 4, Pause: 20 * time.Millisecond,
 	})
 }

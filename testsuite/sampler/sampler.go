@@ -29,6 +29,8 @@ type Options struct {
 	Gap int
 	// Distinct stops only once at each place in generated code. That finds faults sooner, but is no fair score.
 	Distinct bool
+	// MarkedLines is how many different marked lines must have a stop. There are more than Stops if that takes more.
+	MarkedLines int
 	// Rest is the mean number of rounds that run freely between two that are sampled.
 	Rest int
 	// Pause, unless zero, makes sampling begin at random times, so far apart on average, and not at prints.
@@ -155,6 +157,9 @@ func (s *sampler) run(ctx context.Context) (err error) {
 		}
 		if len(stops) > 0 {
 			s.stops, emptyRounds = append(s.stops, stops...), 0
+		}
+		if len(s.stops) >= s.Stops && markedLines(s.stops) < s.MarkedLines {
+			s.Stops += stopsPerRound
 		}
 	}
 	return nil
