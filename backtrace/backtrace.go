@@ -129,7 +129,7 @@ func readCore(open func(core.Options) (*core.Process, error), options Options) (
 		}
 		r.capture(e, dump.Threads(), &options)
 		err = r.name(e, &options)
-		r.report.Warnings = e.CoreWarnings(dump.Warnings(), r.report.AllStacks())
+		r.report.Warnings = e.CoreWarnings(dump.Warnings(), r.report.Lists()...)
 		return err
 	})
 	if err != nil {
@@ -158,13 +158,23 @@ func ReadProcess(pid int, options Options) (*Report, error) {
 		}
 		r.report.Command = process.Command()
 		err := r.name(e, &options)
-		r.report.Warnings = slices.Concat(r.report.Warnings, e.Warnings(r.report.AllStacks()))
+		r.report.Warnings = slices.Concat(r.report.Warnings, e.Warnings(r.report.Lists()...))
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return r, nil
+}
+
+// Complete reports whether no stack is cut short, and no green thread may be missing.
+func (r *Report) Complete() bool {
+	for stack := range report.Each(r.report.Lists()) {
+		if stack.Stop != "" {
+			return false
+		}
+	}
+	return r.report.Green == nil || r.report.Green.Stop == ""
 }
 
 // withProcess runs work, under engine.Guard, while a process is open.
@@ -204,7 +214,7 @@ func (r *Report) name(e *engine.Engine, options *Options) error {
 		return fmt.Errorf("process %d has no thread %d", r.report.PID, options.Thread)
 	}
 	r.report.NoRuntime, r.report.RuntimeFiles = !e.HasRuntime(), e.RuntimeFiles()
-	r.report.ChangeStacks(e.NameAll)
+	e.NameAll(r.report.Lists()...)
 	r.report.Modules = e.Modules()
 	return nil
 }

@@ -86,7 +86,7 @@ func (s *session) backtrace(words []string) error {
 	if flags.green {
 		found.Green = s.captureGreen(flags.Selection)
 	}
-	found.ChangeStacks(e.NameAll)
+	e.NameAll(found.Lists()...)
 	if s.inferior.core != nil {
 		s.notify(e.MissingFiles()...)
 	}

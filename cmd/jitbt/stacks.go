@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -136,9 +135,7 @@ func (f *stackFlags) show(cmd *cobra.Command, read func(backtrace.Options) (*bac
 	if err := write(stdout, f.format(stdout)); err != nil {
 		return err
 	}
-	green, err := stacks.GreenThreads()
-	if err != nil || slices.ContainsFunc(stacks.Threads(), func(t backtrace.Thread) bool { return t.Stop != "" }) ||
-		slices.ContainsFunc(green, func(t backtrace.GreenThread) bool { return t.Stop != "" }) {
+	if !stacks.Complete() {
 		return errCutShort
 	}
 	return nil

@@ -56,11 +56,11 @@ func costOf(frame *report.Frame) int {
 }
 
 // fitCalls cuts named stacks to what can be written, as a frame may have gained many inlined calls.
-func fitCalls(stacks []report.Stack) {
+func fitCalls(lists ...[]report.Stack) {
 	const rowCost = int(unsafe.Sizeof(report.Row{}))
 	total := 0
-	for i := range stacks {
-		stack, calls := &stacks[i], 0
+	for stack := range report.Each(lists) {
+		calls := 0
 		for n, frame := range stack.Frames {
 			if total+calls >= limits.Frames && calls >= limits.AssuredFrames {
 				stack.Frames, stack.Stop, stack.More = stack.Frames[:n], errManyFrames.Error(), false

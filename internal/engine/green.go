@@ -43,7 +43,7 @@ func (e *Engine) ReadGreen(selection report.Selection) *GreenReading {
 	g := &GreenReading{engine: e, selection: selection, stacks: map[*unwind.Frames]report.Stack{}}
 	for _, scheduler := range unwind.WithRole[unwind.Scheduler](e.recognised) {
 		// The cache may overflow in the prefetch, which does not read locals.
-		if mem := e.Space.Mem; !e.options.Locals && mem.Reloaded() && prefetch(scheduler) && mem.Reloaded() {
+		if mem := e.Space.Mem; !e.options.Locals && mem.Reloaded() && e.prefetch(scheduler) && mem.Reloaded() {
 			g.prefetched = append(g.prefetched, scheduler)
 		} else {
 			g.read(scheduler)
@@ -53,10 +53,10 @@ func (e *Engine) ReadGreen(selection report.Selection) *GreenReading {
 }
 
 // prefetch reports whether the scheduler has taken that role, and has done the work.
-func prefetch(scheduler unwind.Scheduler) bool {
+func (e *Engine) prefetch(scheduler unwind.Scheduler) bool {
 	prefetcher, ok := scheduler.(unwind.Prefetcher)
 	return ok && Guard(func() error {
-		prefetcher.PrefetchGreen()
+		prefetcher.PrefetchGreen(e.Walker)
 		return nil
 	}) == nil
 }
@@ -117,7 +117,7 @@ func (g *GreenReading) Report() *report.Green {
 func (e *Engine) RehearseGreen() {
 	e.Space.Mem.Rehearse(min(limits.Room()/4, maxCachedHeap))
 	for _, scheduler := range unwind.WithRole[unwind.Scheduler](e.recognised) {
-		if prefetch(scheduler) {
+		if e.prefetch(scheduler) {
 			continue
 		}
 		_ = Guard(func() error {

@@ -31,7 +31,7 @@ func whyMissing(module *object.Module) string {
 
 // CoreWarnings is Warnings, after the core's own. It names every missing file, since a
 // short stack does not show which ones the rest of it needs.
-func (e *Engine) CoreWarnings(own []string, stacks []report.Stack) []string {
+func (e *Engine) CoreWarnings(own []string, lists ...[]report.Stack) []string {
 	var missing []string
 	restated := map[string]bool{}
 	for _, module := range e.Space.Modules() {
@@ -40,7 +40,7 @@ func (e *Engine) CoreWarnings(own []string, stacks []report.Stack) []string {
 		}
 	}
 	own = slices.DeleteFunc(slices.Clone(own), func(warning string) bool { return restated[warning] })
-	return distinct(slices.Concat(own, missing, e.Warnings(stacks)))
+	return distinct(slices.Concat(own, missing, e.Warnings(lists...)))
 }
 
 func distinct(sentences []string) []string {

@@ -23,16 +23,16 @@ var errUnverified = unwind.Caveatf("unverified file")
 const minWorkers = 8
 
 // NameAll adds the native calls and the original places to captured stacks, and ends the capture.
-func (e *Engine) NameAll(stacks []report.Stack) {
+func (e *Engine) NameAll(lists ...[]report.Stack) {
 	e.budget = captureBudget{}
-	nameByModule(unnamedFrames(stacks))
-	for _, stack := range stacks {
-		e.mapCauses(&stack)
+	nameByModule(unnamedFrames(lists...))
+	for stack := range report.Distinct(lists) {
+		e.mapCauses(stack)
 		for _, frame := range stack.Frames {
 			frame.Calls = e.SourceMaps.Apply(frame.Calls)
 		}
 	}
-	fitCalls(stacks)
+	fitCalls(lists...)
 }
 
 type unnamedFrame struct {
@@ -41,9 +41,9 @@ type unnamedFrame struct {
 }
 
 // unnamedFrames names the frames that need no module, and returns the rest, each once.
-func unnamedFrames(stacks []report.Stack) map[*object.Module][]unnamedFrame {
+func unnamedFrames(lists ...[]report.Stack) map[*object.Module][]unnamedFrame {
 	unnamed := map[*object.Module][]unnamedFrame{}
-	for _, stack := range stacks {
+	for stack := range report.Distinct(lists) {
 		for _, frame := range stack.Frames {
 			merged := frame.Calls
 			if merged != nil && !slices.ContainsFunc(merged, unwind.IsOwn) {

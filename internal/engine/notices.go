@@ -50,13 +50,13 @@ func (e *Engine) Notices() []string {
 }
 
 // Warnings lists, one sentence each, what may have cost these stacks frames or names.
-func (e *Engine) Warnings(stacks []report.Stack) []string {
+func (e *Engine) Warnings(lists ...[]report.Stack) []string {
 	warnings := e.Notices()
 	if err := e.Space.Err(); err != nil {
 		warnings = append(warnings, "the mappings are unknown: "+err.Error())
 	}
 	needed := map[*object.Module]bool{}
-	for _, stack := range stacks {
+	for stack := range report.Distinct(lists) {
 		for _, frame := range stack.Frames {
 			needed[frame.Module] = true
 		}

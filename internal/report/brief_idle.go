@@ -131,6 +131,9 @@ func unqualified(name string, row Row) string {
 	if isSystemRow(row) {
 		return systemPrefix().ReplaceAllString(shortName(name), "")
 	}
+	if row.Call.Runtime == goRuntime {
+		return path.Base(name)
+	}
 	if parts := strings.Split(name, "."); isScriptRow(row) && len(parts) > 2 && !slices.Contains(parts, "") {
 		return strings.Join(parts[len(parts)-2:], ".")
 	}

@@ -54,8 +54,12 @@ func group(stacks []*Stack, options Options) (groups [][]*Stack) {
 		return [][]*Stack{stacks}
 	}
 	seed := maphash.MakeSeed()
-	byHash := map[uint64]int{}
+	byHash, byFrames := map[uint64]int{}, map[sharedFrames]int{}
 	for _, stack := range stacks {
+		if at, ok := byFrames[stack.shared()]; ok && stack.IsGreen() {
+			groups[at] = append(groups[at], stack)
+			continue
+		}
 		rows, _ := stack.Rows(options.Selection)
 		hash := maphash.String(seed, waitOf(stack))
 		for _, row := range rows {
@@ -70,6 +74,7 @@ func group(stacks []*Stack, options Options) (groups [][]*Stack) {
 			byHash[hash] = len(groups)
 			groups = append(groups, []*Stack{stack})
 		}
+		byFrames[stack.shared()] = byHash[hash]
 	}
 	return groups
 }

@@ -2,9 +2,8 @@ package report
 
 import (
 	"fmt"
-	"slices"
+	"iter"
 	"strconv"
-	"strings"
 
 	"github.com/jitbt/jitbt/internal/unwind"
 )
@@ -18,22 +17,55 @@ type Green struct {
 	Stop string
 }
 
-// AllStacks lists the stacks of both kinds of thread, perhaps as copies.
-func (r *Report) AllStacks() []Stack {
+// Lists returns the stacks of both kinds of thread, and not copies of them.
+func (r *Report) Lists() [][]Stack {
 	if r.Green == nil {
-		return r.Stacks
+		return [][]Stack{r.Stacks}
 	}
-	return slices.Concat(r.Stacks, r.Green.Stacks)
+	return [][]Stack{r.Stacks, r.Green.Stacks}
 }
 
-// ChangeStacks hands AllStacks to change, and keeps what that does to them.
-func (r *Report) ChangeStacks(change func([]Stack)) {
-	all := r.AllStacks()
-	change(all)
-	if r.Green != nil {
-		copy(r.Stacks, all)
-		copy(r.Green.Stacks, all[len(r.Stacks):])
+// Each yields the stacks of several lists.
+func Each(lists [][]Stack) iter.Seq[*Stack] {
+	return func(yield func(*Stack) bool) {
+		for _, stacks := range lists {
+			for i := range stacks {
+				if !yield(&stacks[i]) {
+					return
+				}
+			}
+		}
 	}
+}
+
+// Distinct is Each, but for the stacks that have the very frames of an earlier one, as green threads may.
+func Distinct(lists [][]Stack) iter.Seq[*Stack] {
+	return func(yield func(*Stack) bool) {
+		seen := map[sharedFrames]bool{}
+		for stack := range Each(lists) {
+			if key := stack.shared(); !stack.IsGreen() || !seen[key] {
+				if seen[key] = true; !yield(stack) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// sharedFrames is equal for green threads that share one stack.
+type sharedFrames struct {
+	first         **Frame
+	count         int
+	stop          string
+	more, mounted bool
+}
+
+func (s *Stack) shared() sharedFrames {
+	key := sharedFrames{nil, len(s.Frames), s.Stop, s.More, s.mounted()}
+	if key.count > 0 {
+		key.first = &s.Frames[0]
+	}
+	return key
 }
 
 const framesElsewhere = "its frames are in the stack of the OS thread that runs it"
@@ -62,26 +94,32 @@ func (w *textWriter) green(green *Green, stacks []*Stack) {
 
 // greenHeading has a line for each thing that threads with one stack wait for.
 func (w *textWriter) greenHeading(stacks []*Stack) string {
-	var statuses []string
-	threads := map[string][]string{}
+	type line struct {
+		status  string
+		threads []byte
+	}
+	var lines []line
+	byStatus := make(map[string]int, len(stacks))
 	for _, stack := range stacks {
-		status, thread := Escape(w.graph.describe(stack)), strconv.Itoa(stack.ID)
-		if stack.Name != "" {
-			thread += ` "` + Escape(stack.Name) + `"`
+		status := Escape(w.graph.describe(stack))
+		at, listed := byStatus[status]
+		if listed {
+			lines[at].threads = append(lines[at].threads, ", "...)
+		} else {
+			at, byStatus[status], lines = len(lines), len(lines), append(lines, line{status: status})
 		}
-		if len(stacks) == 1 {
-			return fmt.Sprintf("Green thread %s (%s):", thread, status)
+		if lines[at].threads = strconv.AppendInt(lines[at].threads, int64(stack.ID), 10); stack.Name != "" {
+			lines[at].threads = append(lines[at].threads, ` "`+Escape(stack.Name)+`"`...)
 		}
-		if threads[status] == nil {
-			statuses = append(statuses, status)
-		}
-		threads[status] = append(threads[status], thread)
 	}
-	lines := []string{fmt.Sprintf("%d green threads with the same stack:", len(stacks))}
-	for _, status := range statuses {
-		lines = append(lines, fmt.Sprintf("  %s (%s)", strings.Join(threads[status], ", "), status))
+	if len(stacks) == 1 {
+		return fmt.Sprintf("Green thread %s (%s):", lines[0].threads, lines[0].status)
 	}
-	return strings.Join(lines, "\n")
+	heading := fmt.Appendf(nil, "%d green threads with the same stack:", len(stacks))
+	for _, line := range lines {
+		heading = fmt.Appendf(heading, "\n  %s (%s)", line.threads, line.status)
+	}
+	return string(heading)
 }
 
 type (

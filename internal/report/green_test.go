@@ -56,11 +56,9 @@ func TestGreenJSON(t *testing.T) {
 // Naming cuts stacks that have grown past a limit.
 func TestACutHoldsForBothKindsOfThread(t *testing.T) {
 	report := &Report{Stacks: []Stack{chain(1, "", "fg")}, Green: &Green{Stacks: []Stack{greenChain(2, "", "hi", onMonitor)}}}
-	report.ChangeStacks(func(stacks []Stack) {
-		for i := range stacks {
-			stacks[i].Frames, stacks[i].Stop = stacks[i].Frames[:1], "cut"
-		}
-	})
+	for stack := range Each(report.Lists()) {
+		stack.Frames, stack.Stop = stack.Frames[:1], "cut"
+	}
 	want := `#0  0x0000000000000066 in f ()
 Backtrace stopped: cut
 #0  0x0000000000000068 in h ()

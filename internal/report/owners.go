@@ -36,6 +36,8 @@ func (r *Report) waitGraph() waitGraph {
 	known, graph.knowsIDs = byIdentity(pointersTo(slices.Clone(graph.threads), r.Others))
 	if r.Green != nil {
 		graph.threads = pointersTo(graph.threads, r.Green.Stacks)
+	}
+	if slices.ContainsFunc(graph.threads, func(s *Stack) bool { return s.Status != nil && s.Status.WaitsFor != 0 }) {
 		for _, stack := range graph.threads[len(r.Stacks):] {
 			green[greenID{stack.Runtime, stack.ID}] = stack
 		}

@@ -16,11 +16,15 @@ var (
 	standardFunction = lazy.Regexp(`^(?:java|javax|jdk|sun|com\.sun)\.`)
 	standardFile     = lazy.Regexp(`^(?:node:|self-hosted$|<frozen )|/lib(?:64)?/python3\.\d+t?/`)
 	addedFile        = lazy.Regexp(`/(?:site|dist)-packages/`)
+	// standardPackage matches the packages of Go's own library through which a goroutine waits.
+	standardPackage = lazy.Regexp(`^(?:runtime|internal|syscall|os|sync|time|net|io|bufio|crypto|context|database|encoding|fmt|log|reflect|vendor)[./]`)
 	// standardLibrary matches the native half of those.
 	standardLibrary = lazy.Regexp(`/(?:lib(?:java|net|nio|uv)\.so[.\d]*|lib-dynload/[^/]*)$`)
 
 	// housekeeping matches the loops of the script threads that a runtime starts for itself.
-	housekeeping = lazy.Regexp(`^(?:java\.lang\.ref\.(?:Reference\$ReferenceHandler|Finalizer\$FinalizerThread)|jdk\.internal\.ref\.CleanerImpl)\.run$`)
+	housekeeping = lazy.Regexp(`^(?:java\.lang\.ref\.(?:Reference\$ReferenceHandler|Finalizer\$FinalizerThread)|jdk\.internal\.ref\.CleanerImpl)\.run$|^runtime\.(?:sysmon|schedule|templateThread)$|^os/signal\.loop$`)
+	// goPlumbing matches where Go starts a goroutine, and crosses to C and back.
+	goPlumbing = lazy.Regexp(`^(?:runtime\.(?:goexit|main|asmcgocall|cgocall\w*)$|crosscall2$|_cgoexp_)`)
 	// eventLoop matches where a program waits between its callbacks.
 	eventLoop = lazy.Regexp(`^node::SpinEventLoop`)
 	// waitingCall matches the inner steps of any wait in Java.
@@ -29,11 +33,16 @@ var (
 	systemPrefix = lazy.Regexp(`^(?:__GI_)?_*(?:libc_)?`)
 )
 
+const goRuntime = "go"
+
 func isScriptRow(row Row) bool { return row.Call.IsScript() }
 
 // isStandardRow reports whether a call is of a language's own library.
 func isStandardRow(row Row) bool {
 	call := row.Call
+	if call.Runtime == goRuntime {
+		return standardPackage().MatchString(call.Function)
+	}
 	return isScriptRow(row) && (standardFunction().MatchString(call.Function) || standardFile().MatchString(call.File) && !addedFile().MatchString(call.File))
 }
 
@@ -45,6 +54,8 @@ func isSystemRow(row Row) bool {
 // says that frames or calls may be missing never is.
 func (r *Report) isPlumbing(row Row) bool {
 	switch call := row.Call; {
+	case call.Runtime == goRuntime && goPlumbing().MatchString(call.Function):
+		return true
 	case call.IsScript(), row.Frame.Signal, unwind.IsGap(*call), call.IsUnsureOf(unwind.ScriptCalls):
 		return false
 	case call.Internal:

@@ -1,11 +1,11 @@
 package target
 
-import "fmt"
+import "strconv"
 
 // Addr is an address in the target, or a word that may be one.
 type Addr uint64
 
-func (a Addr) String() string { return fmt.Sprintf("%#x", uint64(a)) }
+func (a Addr) String() string { return "0x" + strconv.FormatUint(uint64(a), 16) }
 
 // Add returns a moved by a signed number of bytes.
 func (a Addr) Add(bytes int64) Addr { return a + Addr(bytes) }

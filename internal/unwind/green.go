@@ -18,7 +18,7 @@ type Prefetcher interface {
 	Scheduler
 	// PrefetchGreen reads all that GreenThreads and its frames will. It is called in
 	// a rehearsal, and again in the pause, where it may leave out what is unchanged.
-	PrefetchGreen()
+	PrefetchGreen(walker *Walker)
 }
 
 // A GreenThread is one of a Scheduler's threads.

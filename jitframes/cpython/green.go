@@ -57,7 +57,7 @@ type rehearsedTask struct {
 }
 
 // PrefetchGreen implements unwind.Prefetcher.
-func (r *runtime) PrefetchGreen() {
+func (r *runtime) PrefetchGreen(*unwind.Walker) {
 	tasks, _ := r.listTasks()
 	earlier, room := r.rehearsed, limits.Frames
 	r.rehearsed = nil

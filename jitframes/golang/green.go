@@ -3,7 +3,6 @@ package golang
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -21,14 +20,17 @@ const (
 // maxGoroutines is more than fit in 32 GB, and maxChannels is the most cases that a select can have.
 const maxGoroutines, maxChannels = 1 << 24, 1 << 16
 
+// plausibleGoroutines is the most for which room is made before any is read.
+const plausibleGoroutines = 1 << 17
+
 // GreenThreads lists the goroutines, the runtime's own among them.
 func (r *runtime) GreenThreads(walker *unwind.Walker) (threads []unwind.GreenThread, incomplete error) {
 	list, count, err := r.goroutines()
 	if err != nil {
 		return nil, err
 	}
-	in := r.mem.Reader()
-	threads = make([]unwind.GreenThread, 0, min(count, 1<<20))
+	in, stacks := r.mem.Reader(), &sharedStacks{runtime: r, walker: walker, byPCs: map[string]*unwind.Frames{}}
+	threads = make([]unwind.GreenThread, 0, min(count, plausibleGoroutines))
 	for i := range count {
 		g := in.Word(list + i*target.WordSize)
 		if in.Err() != nil {
@@ -37,7 +39,7 @@ func (r *runtime) GreenThreads(walker *unwind.Walker) (threads []unwind.GreenThr
 		thread, saved, exists := r.readGoroutine(in, g)
 		if incomplete = cmp.Or(incomplete, in.Err()); exists && in.Err() == nil {
 			if thread.State != unwind.Running {
-				thread.Frames = new(unwind.Frames(func(yield func(*unwind.Frame) bool) error { return r.walkFrom(walker, saved, yield) }))
+				thread.Frames = stacks.of(saved)
 			}
 			threads = append(threads, thread)
 		}
@@ -108,7 +110,7 @@ func (r *runtime) channels(in *target.Reader, g addr) (channels []addr) {
 
 func (r *runtime) walkFrom(walker *unwind.Walker, saved savedPlace, yield func(*unwind.Frame) bool) error {
 	if saved.sp == 0 {
-		return fmt.Errorf("the goroutine's saved sp is not in its stack")
+		return errors.New("the goroutine's saved sp is not in its stack")
 	}
 	// One that has never run stands at the entry of its function.
 	at := r.placeOf(saved.pc)

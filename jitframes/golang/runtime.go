@@ -39,6 +39,8 @@ type runtime struct {
 	threads     target.Memo[threadList]
 	reasons     target.Cache[uint8, string]
 	places      map[addr]*place
+	// rehearsed has what a rehearsal has read of each goroutine.
+	rehearsed map[addr]target.Footprint
 }
 
 // Detector finds the modules that have Go's build information.

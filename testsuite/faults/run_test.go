@@ -214,7 +214,7 @@ func (r *run) damage(w *walker, s subject, count int) bool {
 	w.runaway = func(used cost) { abandon(used, r.save(current)) }
 	// The first walk pays for reading files.
 	first := w.walk(damage{}, fromStack, nil)
-	if first.panicked == "" && first.FaultedStack() == nil && !slices.ContainsFunc(first.AllStacks(), hasRuntimeFrame) {
+	if first.panicked == "" && first.FaultedStack() == nil && !slices.ContainsFunc(slices.Concat(first.Lists()...), hasRuntimeFrame) {
 		return false
 	}
 	r.stops++

@@ -2,7 +2,9 @@ package faults
 
 import (
 	"fmt"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +18,7 @@ func TestDamage(t *testing.T) {
 	t.Run("jdk17", java("17").run)
 	t.Run("ghc9.0", haskell("ghc", "").run)
 	t.Run("python3.11", python(sampler.DebianPython).run)
+	t.Run("go", golang("go").run)
 	t.Run("descriptor", described.run)
 	t.Run("registered", registered.run)
 	t.Run("guessed", guessed.run)
@@ -37,6 +40,7 @@ func TestVersionsDamage(t *testing.T) {
 		t.Run("firefox157", firefox("157").run) // its layout is probed
 		t.Run("node22", node(sampler.NodePath("22")).run)
 		t.Run("node26", node(sampler.NodePath("26")).run)
+		t.Run("go1.22", golang(sampler.OlderGo()).run)
 		t.Run("jdk21", java("21").run)
 		bin := sampler.Installed("ghc-8.10", "bin")
 		t.Run("ghc8.10", haskell(bin+"/ghc", fmt.Sprintf("PATH='%s':$PATH; ghc-pkg recache; ", bin)).run)
@@ -167,6 +171,20 @@ func python(path string) suite {
 		{command: python + `"$W/python/work.py" hot_transfers`, StopPlan: atRandom},
 		{command: python + `"$W/python/work.py" tasks`, StopPlan: atRandom, slow: true},
 		{command: python + `"$W/python/work.py" tests`, StopPlan: atRandom, slow: true},
+	}}
+}
+
+func golang(command string) suite {
+	cache, _ := exec.Command(command, "env", "GOCACHE").Output() // the builds have another home
+	build := `env -u GOROOT GOCACHE='` + strings.TrimSpace(string(cache)) + `' GOFLAGS=-trimpath GOTOOLCHAIN=local GO111MODULE=off CGO_ENABLED=1 CC=gcc '` + command + `' build -ldflags=-w `
+	return suite{[]string{command, "gcc"}, []subject{
+		{build: build + `-o switches "$W/go/switches.go"`, command: "./switches", StopPlan: at("runtime.cgocallback.abi0", 12)},
+		{command: "./switches", StopPlan: at("runtime.recovery", 3)},
+		{command: "./switches", StopPlan: at("runtime.sigtramp.abi0", 3)},
+		{build: build + `-o scenes "$T/golang/programs/scenes/scenes.go" "$T/golang/programs/scenes/foreign.go"`,
+			command: "./scenes alone", StopPlan: at("runtime.Stack", 0), stops: 1},
+		{command: "./switches", StopPlan: at("time.now", 12), slow: true},
+		{command: "./switches", StopPlan: at("runtime.systemstack.abi0", 6), slow: true},
 	}}
 }
 

@@ -139,8 +139,8 @@ func (w *walker) watch(before cost, done chan struct{}) {
 func (a *answer) ask(e *engine.Engine, thread target.Thread) {
 	a.Stacks = []report.Stack{e.Capture(thread, report.Selection{})}
 	a.Green = e.CaptureGreen(report.Selection{})
-	a.ChangeStacks(e.NameAll)
-	a.Warnings, a.unsupported = e.Warnings(a.AllStacks()), len(e.Unsupported()) > 0
+	e.NameAll(a.Lists()...)
+	a.Warnings, a.unsupported = e.Warnings(a.Lists()...), len(e.Unsupported()) > 0
 	_ = report.WriteText(&a.text, &a.Report, report.Options{Headings: true, Fold: true})
 	_ = report.WriteJSON(&a.text, &a.Report, report.Options{})
 

@@ -24,12 +24,15 @@ import (
 //		trace with the frames that this hides, and the goroutines must be those that Go has listed.
 //	gdbscenes ARG...
 //		Start gdb with these arguments, and check the bt of each scene likewise.
+//	select SCENE
+//		Select a scene's thread in gdb.
 //	dump
 //		End the program with a core, named "core.out".
 func init() {
 	harness.Commands["settle"] = settle
 	harness.Commands["scenes"] = checkScenes
 	harness.Commands["gdbscenes"] = checkScenesInGDB
+	harness.Commands["select"] = selectScene
 	harness.Commands["dump"] = dump
 }
 
@@ -126,7 +129,7 @@ func checkScenesInGDB(s *harness.Script, args []string) {
 	s.StartGDB(args)
 	s.GDB.Run("set backtrace past-main on")
 	for _, scene := range scenesOf(s) {
-		s.GDB.Run(fmt.Sprintf("python [t for t in gdb.selected_inferior().threads() if t.ptid[1] == %d][0].switch()", scene.thread))
+		selectScene(s, []string{scene.name})
 		bt := s.GDB.Backtrace("bt")
 		if !bt.Complete {
 			s.Fatalf("bt of %s stops: %s", scene.name, bt.Stop)
@@ -137,6 +140,11 @@ func checkScenesInGDB(s *harness.Script, args []string) {
 		s.Fatalf("%s", all)
 	}
 	s.GDB.Run("detach")
+}
+
+func selectScene(s *harness.Script, args []string) {
+	s.Usage(len(args) == 1, "select SCENE")
+	s.GDB.Run(fmt.Sprintf("python [t for t in gdb.selected_inferior().threads() if t.ptid[1] == %s][0].switch()", s.Getenv("TID_"+args[0])))
 }
 
 func dump(s *harness.Script, _ []string) {

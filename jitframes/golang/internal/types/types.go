@@ -4,7 +4,6 @@
 package types
 
 import (
-	"encoding/binary"
 	"strings"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -18,8 +17,8 @@ const (
 
 const kindMask, pointerKind, structKind = 31, 22, 25
 
-// maxFields and maxName are above those of the runtime's structures.
-const maxFields, maxName = 1000, 100
+// These are above what the runtime's structures have. A longer name would have a second byte of length.
+const maxFields, maxSize, maxName = 1000, 1 << 20, 127
 
 // A Struct has the fields of a structure, by name. A nil one has none.
 type Struct map[string]field
@@ -29,16 +28,13 @@ type field struct {
 	typ    target.Addr
 }
 
-// Read returns nil unless a structure, or a pointer to one, is described at addr.
+// Read returns nil unless a structure is described at addr.
 func Read(r *target.Reader, addr target.Addr) Struct {
-	if r.U8(addr+kindAt)&kindMask == pointerKind {
-		addr = r.Word(addr + elementAt)
-	}
 	if r.U8(addr+kindAt)&kindMask != structKind {
 		return nil
 	}
 	size, list, count := r.Word(addr), r.Word(addr+fieldsAt), r.Word(addr+fieldCountAt)
-	if count > maxFields {
+	if count > maxFields || size > maxSize {
 		return nil
 	}
 	fields := Struct{}
@@ -54,8 +50,8 @@ func Read(r *target.Reader, addr target.Addr) Struct {
 
 // readName reads a byte of flags, a length and the text.
 func readName(r *target.Reader, addr target.Addr) string {
-	length, n := binary.Uvarint(r.Bytes(addr+1, 1))
-	if n <= 0 || length > maxName {
+	length := r.U8(addr + 1)
+	if length > maxName {
 		return ""
 	}
 	return string(r.Bytes(addr+2, int(length)))
@@ -73,8 +69,8 @@ func (s Struct) Offset(r *target.Reader, path string) (offset int, found bool) {
 
 // Of returns the structure to which a field points.
 func (s Struct) Of(r *target.Reader, name string) Struct {
-	if pointer, found := s[name]; found {
-		return Read(r, pointer.typ)
+	if pointer, found := s[name]; found && r.U8(pointer.typ+kindAt)&kindMask == pointerKind {
+		return Read(r, r.Word(pointer.typ+elementAt))
 	}
 	return nil
 }

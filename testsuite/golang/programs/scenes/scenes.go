@@ -143,4 +143,10 @@ func dumpAndBlock() {
 
 func init() { runtime.LockOSThread() }
 
-func main() { play() }
+func main() {
+	// With an argument, it has an input of its own that never ends.
+	if ends := make([]int, 2); len(os.Args) > 1 && syscall.Pipe(ends) == nil {
+		syscall.Dup3(ends[0], 0, 0)
+	}
+	play()
+}
