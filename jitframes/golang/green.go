@@ -98,12 +98,14 @@ func (r *runtime) readGoroutine(in *target.Reader, g addr) (thread unwind.GreenT
 // channels lists those on which a goroutine waits.
 func (r *runtime) channels(in *target.Reader, g addr) (channels []addr) {
 	l := r.layout()
-	wait := in.Word(l.g.firstWait.At(in, g))
-	for n := 0; wait != 0 && n < maxChannels; n++ {
+	var ring target.RingCheck
+	for wait := in.Word(l.g.firstWait.At(in, g)); wait != 0; wait = in.Word(l.wait.next.At(in, wait)) {
+		if ring.Overruns(wait, maxChannels) {
+			return nil
+		}
 		if channel := in.Word(l.wait.channel.At(in, wait)); channel != 0 {
 			channels = append(channels, channel)
 		}
-		wait = in.Word(l.wait.next.At(in, wait))
 	}
 	return slices.Compact(channels) // a select keeps them in the order of their addresses
 }

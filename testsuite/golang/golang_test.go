@@ -28,9 +28,9 @@ func TestVersionsGo(t *testing.T) {
 }
 
 func TestRandomStops(t *testing.T)         { installed.checkStops(t, sampler.GoCompiler, 30) }
-func TestEveryStep(t *testing.T)           { installed.checkStops(t, sampler.GoSteps, 20_000) }
+func TestEveryStep(t *testing.T)           { installed.checkStops(t, sampler.GoSteps, 3000) }
 func TestVersionsRandomStops(t *testing.T) { older.checkStops(t, sampler.GoCompiler, 30) }
-func TestVersionsEveryStep(t *testing.T)   { older.checkStops(t, sampler.GoSteps, 20_000) }
+func TestVersionsEveryStep(t *testing.T)   { older.checkStops(t, sampler.GoSteps, 3000) }
 
 // A toolchain is the path of a go command.
 type toolchain string

@@ -24,7 +24,7 @@ var goSwitches = []string{
 }
 
 // GoSteps is the Suite that stops at each instruction of a program which changes stacks in every way.
-// It makes at least so many stops, and goes on until it has seen each way.
+// It stops once at each pc and depth, and goes on until it has seen each way.
 func GoSteps(ctx context.Context, goCommand, scratch string, stops int) (Score, error) {
 	home, err := unpackWorkloads(scratch)
 	if err != nil {
@@ -51,10 +51,15 @@ func GoSteps(ctx context.Context, goCommand, scratch string, stops int) (Score, 
 			return err
 		}
 		defer s.engine.Close()
-		for count := 0; err == nil && (count < stops || len(s.unseen) > 0); count++ {
-			stop := s.capture()
-			if score[stop.Outcome] = append(score[stop.Outcome], stop); count > 50*stops {
-				return fmt.Errorf("the program does not come to %v", s.unseen)
+		const mostSteps = 1_000_000
+		visited := map[[2]target.Addr]bool{}
+		for count := 0; err == nil && (len(visited) < stops || len(s.unseen) > 0); count++ {
+			if count == mostSteps {
+				return fmt.Errorf("the program has come to %d places, and not to %v", len(visited), s.unseen)
+			}
+			if place := [2]target.Addr{s.pc(), target.Addr(len(s.links))}; !visited[place] {
+				stop := s.capture()
+				visited[place], score[stop.Outcome] = true, append(score[stop.Outcome], stop)
 			}
 			err = s.advance()
 		}
@@ -160,8 +165,6 @@ func (s *goShadow) capture() *Stop {
 	}
 	stop.Walk = s.engine.Capture(target.Thread{ID: s.tid, Regs: s.registers()}, report.Selection{})
 	s.engine.Discard(stop.Walk)
-	if stop.judge(); stop.Outcome == Right {
-		return &Stop{Outcome: Right} // there are too many to keep
-	}
+	stop.judge()
 	return stop
 }
