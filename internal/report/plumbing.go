@@ -27,8 +27,8 @@ var (
 	goPlumbing = lazy.Regexp(`^(?:runtime\.(?:goexit|main|asmcgocall|cgocall\w*)$|crosscall2$|_cgoexp_)`)
 	// eventLoop matches where a program waits between its callbacks.
 	eventLoop = lazy.Regexp(`^node::SpinEventLoop`)
-	// waitingCall matches the inner steps of any wait in Java.
-	waitingCall = lazy.Regexp(`^(?:jdk\.internal\.|sun\.|java\.util\.concurrent\.(?:locks\.|ForkJoinPool\.\w*[mM]anagedBlock)|java\.lang\.(?:Object|Thread)\.)`)
+	// waitingCall matches the inner steps of any wait in Java and Go.
+	waitingCall = lazy.Regexp(`^(?:jdk\.internal\.|sun\.|java\.util\.concurrent\.(?:locks\.|ForkJoinPool\.\w*[mM]anagedBlock)|java\.lang\.(?:Object|Thread)\.|runtime\.gopark)`)
 	// systemPrefix matches what glibc puts before the name under which it exports a function.
 	systemPrefix = lazy.Regexp(`^(?:__GI_)?_*(?:libc_)?`)
 )
