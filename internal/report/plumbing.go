@@ -28,7 +28,7 @@ var (
 	// eventLoop matches where a program waits between its callbacks.
 	eventLoop = lazy.Regexp(`^node::SpinEventLoop`)
 	// waitingCall matches the inner steps of any wait in Java and Go.
-	waitingCall = lazy.Regexp(`^(?:jdk\.internal\.|sun\.|java\.util\.concurrent\.(?:locks\.|ForkJoinPool\.\w*[mM]anagedBlock)|java\.lang\.(?:Object|Thread)\.|runtime\.gopark)`)
+	waitingCall = lazy.Regexp(`^(?:jdk\.internal\.|sun\.|java\.util\.concurrent\.(?:locks\.|ForkJoinPool\.\w*[mM]anagedBlock)|java\.lang\.(?:Object|Thread)\.|runtime\.(?:gopark|selectgo|chanrecv|chansend|netpollblock|semacquire|notetsleepg)|internal/poll\.)`)
 	// systemPrefix matches what glibc puts before the name under which it exports a function.
 	systemPrefix = lazy.Regexp(`^(?:__GI_)?_*(?:libc_)?`)
 )

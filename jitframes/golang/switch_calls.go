@@ -15,10 +15,10 @@ var switchSymbols = []string{
 
 // switchCalls implements unwind.Detector.SwitchCalls.
 func switchCalls(file *object.File) (returns []addr) {
-	text, start := file.Section(".text")
 	if !file.HasSection(buildInfoSection) || file.Machine() != target.AMD64.Machine {
 		return nil
 	}
+	text, start := file.Section(".text")
 	code := machine.For(target.AMD64, target.MemoryOf(text, start))
 	for _, name := range switchSymbols {
 		function, _ := file.Lookup(name)
