@@ -27,7 +27,7 @@ type fields struct {
 		sp, pc, syscallSP, syscallPC      layout.Field
 		status, id, waitReason, firstWait layout.Field
 	}
-	m    struct{ g0, current, locked, next layout.Field }
+	m    struct{ g0, signalG, current, locked, next layout.Field }
 	wait struct{ channel, next layout.Field }
 }
 
@@ -64,6 +64,7 @@ func (r *runtime) readFields() *fields {
 	row(&l.g.firstWait, g, "g", "waiting")
 	m := g.Of(in, "m")
 	row(&l.m.g0, m, "m", "g0")
+	row(&l.m.signalG, m, "m", "gsignal")
 	row(&l.m.current, m, "m", "curg")
 	row(&l.m.locked, m, "m", "lockedg")
 	row(&l.m.next, m, "m", "alllink")

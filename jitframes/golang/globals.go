@@ -36,13 +36,13 @@ func (r *runtime) allGs(in *target.Reader) addr {
 	})
 }
 
-// allMs returns the address of the head of the list of threads.
+// allMs returns the address of the head of the list of threads. Each has a g for signals that leads back to it.
 func (r *runtime) allMs(in *target.Reader) addr {
 	l := r.layout()
 	return r.find(in, &r.globals.allMs, "threads", "runtime.mcommoninit", func(at addr, _ []addr) bool {
 		probe := r.mem.Reader()
 		m := probe.Word(at)
-		return m != 0 && probe.Word(l.g.m.At(probe, probe.Word(l.m.g0.At(probe, m)))) == m && probe.Err() == nil
+		return m != 0 && probe.Word(l.g.m.At(probe, probe.Word(l.m.signalG.At(probe, m)))) == m && probe.Err() == nil
 	})
 }
 

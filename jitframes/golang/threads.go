@@ -42,12 +42,16 @@ func (r *runtime) threadList() threadList {
 }
 
 func (list threadList) add(l *fields, in *target.Reader, m addr) {
-	t := thread{in.Word(l.g.sp.At(in, in.Word(l.m.g0.At(in, m)))), in.Word(l.m.current.At(in, m)), in.Word(l.m.locked.At(in, m))}
+	g0 := in.Word(l.m.g0.At(in, m))
+	if g0 == 0 {
+		return // a new one is listed before it has a stack
+	}
+	t := thread{in.Word(l.g.sp.At(in, g0)), in.Word(l.m.current.At(in, m)), in.Word(l.m.locked.At(in, m))}
 	if in.Err() != nil {
 		return
 	}
 	// An m that has served a thread of C's, and was given back, keeps its sp. It no longer has a stack.
-	if in.Word(l.g.stackHigh.At(in, in.Word(l.m.g0.At(in, m)))) != 0 {
+	if in.Word(l.g.stackHigh.At(in, g0)) != 0 {
 		list.bySystemSP[t.systemSP] = t
 	}
 	g := t.current

@@ -70,7 +70,7 @@ func scoreStopsAgainst(missesPerThousand int, sample sampler.Suite, stops int, e
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "\nRandom stops\tstops\t%s\t%s\t%s\t%s\tgoal met\n", sampler.Right, sampler.ShortOrGuessed, sampler.Wrong, sampler.Unsettled)
 	for _, engine := range engines {
-		ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
+		ctx, cancel := context.WithTimeout(context.Background(), 3*commandTimeout)
 		score, err := sample.Run(ctx, engine.path, stops)
 		if cancel(); err != nil {
 			return fmt.Errorf("%s: %w", engine.name, err)

@@ -35,7 +35,7 @@ func outerFrames(s *harness.Script, args []string) {
 	s.Usage(len(args) == 2, "outerframes REPORT WANT")
 	want := s.ReadFile(args[1])
 	for _, thread := range harness.ParseJSON(s, s.ReadFile(args[0])) {
-		if !slices.ContainsFunc(thread.Frames, func(f harness.Frame) bool { return f.Function == "main.main" }) {
+		if !slices.ContainsFunc(thread.Frames, func(f harness.Frame) bool { return f.Function == "runtime.main" }) {
 			continue
 		}
 		for at, f := range slices.Backward(thread.Frames) {
@@ -45,5 +45,5 @@ func outerFrames(s *harness.Script, args []string) {
 			}
 		}
 	}
-	s.Fatalf("no thread has main.main and the first of\n%s", want)
+	s.Fatalf("no thread has runtime.main and the first of\n%s", want)
 }
