@@ -18,7 +18,7 @@ const (
 )
 
 // An Event is a kind of instruction at which a simulation can pause, or a set of kinds.
-type Event uint8
+type Event uint16
 
 const (
 	Returns      Event = 1 << iota
@@ -33,6 +33,10 @@ const (
 	LoadsFP // loads the frame pointer
 
 	AllEvents Event = 1<<iota - 1
+
+	// SwitchesSP points sp at a place that another register gives, as code does to change stacks.
+	// It is not among AllEvents, since most epilogues do that too.
+	SwitchesSP = AllEvents + 1
 )
 
 // A SimState is the state that a stopped thread would have before some later
@@ -42,8 +46,8 @@ type SimState struct {
 	// Next follows the instruction at PC, and so is a call's return address.
 	PC, Next target.Addr
 	Regs     target.Registers
-	// Target is where control will go, what LoadsSP and SetsFP will put in their
-	// register, or the address that LoadsFP will read. It is zero if unknown.
+	// Target is where control will go, what LoadsSP, SwitchesSP and SetsFP will put in
+	// their register, or the address that LoadsFP will read. It is zero if unknown.
 	Target target.Addr
 	// Operand is what Target comes from: the memory that is read, if any is.
 	Operand isa.Operand
@@ -66,7 +70,7 @@ type SimState struct {
 // After a few laps of loops it runs no instruction twice. That is enough to find a frame,
 // since code takes its frame down alike on every path. Calls are taken to keep the
 // registers that the C convention preserves. A path ends where sp becomes unknown.
-// The stores of string instructions, st1 and SVE are not modelled.
+// The stores of st1, SVE and string instructions other than stos are not modelled.
 func Simulate(arch *target.Arch, mem *target.Memory, regs target.Registers, events Event) iter.Seq[*SimState] {
 	stop, _ := regs.Get(arch.PC)
 	return func(yield func(*SimState) bool) {
@@ -130,6 +134,11 @@ func (s *SimState) Wrote(at target.Addr) bool {
 	return slices.ContainsFunc(s.stores, func(earlier store) bool { return earlier.overlaps(at, target.WordSize) })
 }
 
+// Store has the path store a word, for a caller that knows a value which the simulation has lost.
+func (s *SimState) Store(at, word target.Addr) {
+	s.stores = append(s.stores, store{at, target.WordSize, value{word, true}})
+}
+
 // Indexed reports whether Target comes from a table, or is a sum of two registers.
 func (s *SimState) Indexed() bool { return s.Operand.Scale != 0 }
 
@@ -173,6 +182,8 @@ func (s *SimState) describeChanges(in *isa.Instruction) {
 			continue
 		case c.Reg == sp && (c.Op == isa.Load || c.Op == isa.Move && c.A.Scale != 0):
 			s.Event = LoadsSP
+		case c.Reg == sp && c.Op == isa.Move && c.A.Reg != sp:
+			s.Event = SwitchesSP
 		case c.Reg == fp && c.Op == isa.Load:
 			s.Event = LoadsFP
 		case c.Reg == fp && c.Op == isa.Move && c.A.Reg == sp && c.A.Scale == 0:
@@ -217,7 +228,7 @@ func (s *SimState) advance(in *isa.Instruction) {
 		s.PC = s.Target
 	default:
 		s.Regs.Set(arch.SP, sp-target.WordSize)
-		s.stores = append(s.stores, store{s.SP(), target.WordSize, value{s.Next, true}})
+		s.Store(s.SP(), s.Next)
 		s.PC = s.Target
 	}
 }

@@ -16,12 +16,12 @@ type value struct {
 // A store is a write that a path would have made.
 type store struct {
 	at   target.Addr
-	size uint8
+	size target.Addr
 	value
 }
 
 func (s store) overlaps(at target.Addr, size uint8) bool {
-	return at < s.at+target.Addr(s.size) && s.at < at+target.Addr(size)
+	return at < s.at+s.size && s.at < at+target.Addr(size)
 }
 
 func apply(op isa.Op, size uint8, a, b value) value {
@@ -68,7 +68,7 @@ func (s *SimState) load(at value, size uint8) value {
 		return value{}
 	}
 	for _, earlier := range slices.Backward(s.stores) {
-		if earlier.at == at.bits && earlier.size >= size {
+		if earlier.at == at.bits && earlier.size >= target.Addr(size) {
 			return apply(isa.Move, size, earlier.value, at)
 		} else if earlier.overlaps(at.bits, size) {
 			return value{}
@@ -103,7 +103,7 @@ func (s *SimState) run(in *isa.Instruction) {
 			fallthrough
 		case isa.Store:
 			if a.known {
-				s.stores = append(s.stores, store{a.bits, c.Size, b})
+				s.stores = append(s.stores, store{a.bits, target.Addr(c.Size), b})
 			}
 		case isa.Load:
 			s.setReg(c.Reg, s.load(a, c.Size))
@@ -119,7 +119,27 @@ func (s *SimState) run(in *isa.Instruction) {
 			s.setReg(c.Reg, apply(c.Op, c.Size, a, b))
 		}
 	}
+	end := s.fill(in.Fill)
 	if s.Regs.Forget(in.Clobbers); in.ClobbersFlags {
 		s.Regs.Flags = target.Flags{}
 	}
+	if end.known {
+		s.setReg(in.Fill.Pointer, end)
+	}
+}
+
+// fill overwrites what a Fill does, and returns where that ends.
+func (s *SimState) fill(f isa.Fill) (end value) {
+	if f.Size == 0 {
+		return value{}
+	}
+	at, count := s.reg(f.Pointer), s.operand(f.Count)
+	if !at.known || !count.known {
+		return value{}
+	}
+	size := count.bits * target.Addr(f.Size)
+	if size != 0 {
+		s.stores = append(s.stores, store{at: at.bits, size: size})
+	}
+	return value{at.bits + size, true}
 }

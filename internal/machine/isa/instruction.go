@@ -23,6 +23,15 @@ type Instruction struct {
 	Tested Operand
 	// Popped is how many bytes of arguments a return takes off the stack. Changes leave them there.
 	Popped int64
+	// Fill is zero unless the instruction is one. Its registers are among the Clobbers.
+	Fill Fill
+}
+
+// A Fill overwrites Count items of Size bytes, from Pointer upwards, and leaves Pointer at their end.
+type Fill struct {
+	Pointer target.Reg
+	Size    uint8
+	Count   Operand
 }
 
 // A Control says where execution goes after an instruction.

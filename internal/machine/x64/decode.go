@@ -266,11 +266,16 @@ func (d *decoder) other() {
 	// These move a vector register, or eight bytes of one, to memory.
 	const vectorStores, halfStores = "\x11\x29\x2b\x7f\xe7", "\x13\x17\x7e\xc3\xd6"
 	const vectorLoads, single, double = "\x10\x28\x6e\x6f", 0xf3, 0xf2
+	const storeString, repeat = 0xab, 0xf3
 	in := &d.in
 	isAmong := func(ops string) bool { return in.op&twoByte != 0 && strings.IndexByte(ops, byte(in.op)) >= 0 }
 	d.Clobbers, d.IsSyscall = in.writes|in.impliedWrites(), in.op == opSyscall
 	d.ClobbersFlags = !isAmong(vectorStores + halfStores + vectorLoads)
 	switch {
+	case in.op == storeString && in.prefix == repeat:
+		d.Fill = isa.Fill{Pointer: target.RDI, Size: d.size, Count: isa.Operand{Reg: target.RCX}}
+	case in.op == storeString:
+		d.Fill = isa.Fill{Pointer: target.RDI, Size: d.size, Count: isa.Constant(1)}
 	case in.mod == modRegister:
 	case in.op == twoByte|0x7e && in.prefix == single: // movq to a vector register
 		d.Clobbers = 0
