@@ -7,18 +7,9 @@ import (
 	"slices"
 
 	"github.com/jitbt/jitbt/dwarfcfi"
+	"github.com/jitbt/jitbt/internal/gdbjit"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
-)
-
-// The structures of gdb's JIT interface.
-const (
-	interfaceVersion = 1
-	descriptorFirst  = 16
-
-	entryNext  = 0
-	entryImage = 16
-	entrySize  = 24
 )
 
 // The fields of an ELF file that say where its code is.
@@ -41,7 +32,7 @@ type descriptor struct {
 }
 
 func findDescriptors(module *object.Module) []descriptor {
-	symbol, ok := module.Lookup("__jit_debug_descriptor")
+	symbol, ok := module.Lookup(gdbjit.Descriptor)
 	if !ok {
 		return nil
 	}
@@ -77,14 +68,14 @@ func (g *gdbList) listFrom(descriptors []descriptor) nextRecord {
 	var firsts []target.Addr
 	g.watched = map[target.Addr]bool{}
 	for _, d := range descriptors {
-		if r := g.space.Mem.Reader(); r.U32(d.addr) == interfaceVersion {
-			first := r.Word(d.addr + descriptorFirst)
+		if r := g.space.Mem.Reader(); r.U32(d.addr) == gdbjit.Version {
+			first := r.Word(d.addr + gdbjit.DescriptorFirst)
 			firsts = append(firsts, first)
 			g.watched[first] = g.watched[first] || d.watched
 		}
 	}
 	return explore(firsts, func(entry target.Addr) (bool, []target.Addr) {
-		next, err := g.space.Mem.Word(entry + entryNext)
+		next, err := g.space.Mem.Word(entry + gdbjit.EntryNext)
 		g.watched[next] = g.watched[entry]
 		return err == nil, []target.Addr{next}
 	})
@@ -94,7 +85,7 @@ func (g *gdbList) listFrom(descriptors []descriptor) nextRecord {
 func (g *gdbList) read(entry target.Addr) (*listedObject, addrRange) {
 	mem := g.space.Mem
 	r := mem.Reader()
-	image, size := r.Word(entry+entryImage), r.U64(entry+entrySize)
+	image, size := r.Word(entry+gdbjit.EntryImage), r.U64(entry+gdbjit.EntrySize)
 	if string(r.Bytes(image, len(elf.ELFMAG))) != elf.ELFMAG {
 		return nil, addrRange{}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jitbt/jitbt/internal/gdbjit"
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -41,8 +42,8 @@ func loadedObject(t testing.TB) []byte {
 func withObject(image []byte, watched bool) *Code {
 	h := newHeap()
 	entry := h.words(0, 0, 0, target.Addr(len(image)))
-	root := h.words(interfaceVersion, 0, entry)
-	h.set(entry+entryImage, h.words())
+	root := h.words(gdbjit.Version, 0, entry)
+	h.set(entry+gdbjit.EntryImage, h.words())
 	h.data = append(h.data, image...)
 	code := New(object.NewSpace(h))
 	code.gdbList.objects.list = func() nextRecord { return code.gdbList.listFrom([]descriptor{{root, watched}}) }
