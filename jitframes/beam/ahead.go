@@ -1,6 +1,7 @@
 package beam
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/jitbt/jitbt/internal/machine"
@@ -11,14 +12,18 @@ import (
 // runAhead simulates the frame's code, and shows visit each call, jump and return until that returns false.
 // Code saves its sp by way of a vector register, which the simulation does not follow, so that is made up for.
 func (s *stepper) runAhead(visit func(*machine.SimState) bool) {
-	const events = machine.Returns | machine.Calls | machine.Jumps | machine.JumpsThrough | machine.SwitchesSP
+	const events = machine.Returns | machine.Calls | machine.Jumps | machine.JumpsThrough | machine.SwitchesSP | machine.LoadsSP
 	stop := s.savedSP()
+	s.ownSP = s.Frame.SP
 	for sim := range machine.Simulate(s.Arch, s.mem, s.Frame.Regs, events) {
-		if sim.Event != machine.SwitchesSP {
+		switch {
+		case sim.Event != machine.SwitchesSP && sim.Event != machine.LoadsSP:
 			if !visit(sim) {
 				return
 			}
-		} else if s.onThreadStack(sim.Target) && !s.onThreadStack(sim.SP()) {
+		case s.onThreadStack(s.ownSP):
+			s.ownSP = cmp.Or(sim.Target, s.ownSP)
+		case s.onThreadStack(sim.Target) && !s.onThreadStack(sim.SP()):
 			sim.Store(stop, sim.SP())
 			if fp, known := sim.Regs.Get(s.Arch.FP); known && s.code().framePointers {
 				sim.Store(stop+word, fp)
@@ -123,10 +128,12 @@ func (s *stepper) leaveFragment() error {
 	var regs *target.Registers
 	var err error
 	switch {
-	case s.at.kind == schedulerLoop && (!s.Frame.Interrupted || s.hasSaved()):
+	case s.at.kind == schedulerLoop && !s.Frame.Interrupted:
 		caller, err = s.parkedCaller(s.process.resume, s.process.stop)
 	case s.at.kind == raiser && !s.Frame.Interrupted:
 		caller, err = s.raisingCaller(s.process.stop, s.mem.Word)
+	case s.isCollecting():
+		caller, err = s.scannedCaller(s.process.stop, s.mem.Word)
 	default:
 		caller, regs, err = s.followFragment()
 	}
@@ -137,12 +144,6 @@ func (s *stepper) leaveFragment() error {
 		return s.returnToScheduler()
 	}
 	return s.returnTo(caller, regs)
-}
-
-// hasSaved reports whether the scheduler's loop is past the instruction that saves the process's pc.
-func (s *stepper) hasSaved() bool {
-	next := machine.First(s.Arch, s.mem, s.Frame.Regs, machine.Calls|machine.JumpsThrough|machine.LoadsSP)
-	return next == nil || !next.Wrote(s.fields.resume.At(s.mem.Reader(), s.process.addr))
 }
 
 // followFragment returns a zero caller for a process that is about to end.
@@ -164,7 +165,7 @@ func (s *stepper) followFragment() (caller link, regs *target.Registers, err err
 			settled = true
 		}
 		sim.Abandon()
-		return true
+		return s.at.kind != schedulerLoop // its other paths are those of other processes
 	})
 	return caller, regs, err
 }
@@ -174,22 +175,17 @@ func (s *stepper) returningCaller(sim *machine.SimState, in *place) (link, error
 	pc, err := s.mem.Word(slot)
 	switch {
 	case err != nil:
-		if moving := s.openStack(slot); moving != nil {
-			return link{}, moving
-		}
 		return link{}, err
-	case pc != sim.Target && s.onThreadStack(s.Frame.SP):
-		// Tracing keeps the address elsewhere while it adds frames. The traced function has yet to start.
-		return s.scannedCaller(s.process.stop, s.mem.Word)
 	case pc != sim.Target:
-		return s.scannedCaller(s.Frame.SP, s.mem.Word)
+		// Tracing keeps the address elsewhere while it adds frames. The traced function has yet to start.
+		return s.scannedCaller(s.ownSP, s.mem.Word)
 	case in.scans():
 		return s.scannedCaller(slot, s.mem.Word)
 	case s.placeOf(pc-1).kind == unlisted:
 		return link{}, s.whyUnlisted(s.placeOf(pc-1), pc)
 	}
 	// No collection is under way, so the block is right.
-	s.stack = stack{s.runtime, s.process.heapEnd}
+	s.stack = stack{runtime: s.runtime, end: s.process.heapEnd}
 	return link{pc: pc, sp: slot + word, scannable: s.at.kind != trampoline && s.followsErlangCall(pc)}, nil
 }
 
@@ -222,16 +218,33 @@ func (s *stepper) continuation(sim *machine.SimState, in, to *place) (link, erro
 	switch {
 	case !known:
 		return link{}, s.errLost()
+	case sp > s.ownSP && !s.onThreadStack(s.ownSP) && s.holdsReturn(sp-word):
+		return s.realCaller(sp - word) // which the code is about to drop
 	case in.kind == killer, in.kind == schedulerLoop && s.placeOf(resume).kind == killer:
 		return link{}, nil
 	case in.kind == schedulerLoop:
 		return s.parkedCaller(resume, sp)
 	case sim.Event == machine.Calls:
-		return s.raisingCaller(sp, read)
+		caller, err := s.raisingCaller(sp, read)
+		if slot := caller.sp - word; err == nil && slot >= s.ownSP && sim.Wrote(slot) && s.holdsReturn(slot) {
+			return s.realCaller(slot) // which the code is about to round down
+		}
+		return caller, err
 	case to.isFunction() && sim.Target > to.body:
 		return s.parkedCaller(sim.Target, sp)
 	}
 	return s.scannedCaller(sp, read) // a tail call
+}
+
+// holdsReturn reports whether a slot points into a function. It need not be aligned.
+func (s *stepper) holdsReturn(slot target.Addr) bool {
+	return s.placeOf(s.mem.Reader().Word(slot) - 1).isFunction()
+}
+
+// realCaller returns the frame whose return address is in a slot, above which the stack can be scanned.
+func (s *stepper) realCaller(slot target.Addr) (link, error) {
+	pc, err := s.mem.Word(slot)
+	return link{pc: pc, sp: slot + word, scannable: true}, cmp.Or(err, s.openStack(slot+word))
 }
 
 // raisingCaller returns the newest frame of a process whose exception is being handled. Its stack

@@ -98,7 +98,10 @@ func (s *stepper) unwindDirtyLoop() error {
 	}
 	s.run = &run{process: p, foot: native.SP, dirtyCaller: &native}
 	frame.Start, frame.CFA = s.dirtyLoop.Start, native.SP
-	caller, err := s.parkedCaller(p.resume, p.stop)
+	if err := s.followCollection(); err != nil {
+		return err
+	}
+	caller, err := s.parkedCaller(p.resume, s.process.stop)
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,7 @@ func (r *runtime) allProcesses(table processTable) (addrs []target.Addr, incompl
 	return slices.Compact(addrs), incomplete
 }
 
-// statusOf reads the flags in the order in which process_info does.
+// statusOf calls a process running as long as a scheduler works on it, even if it has been suspended or killed.
 func (r *runtime) statusOf(p *process) unwind.Status {
 	switch {
 	case p.state&(runningFlags|collectingFlag) != 0:

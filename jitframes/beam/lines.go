@@ -83,10 +83,12 @@ func (r *runtime) provesLine(s records, i int, at *place, pc target.Addr) bool {
 	} else if s.location(0) == s.location(i) {
 		return true
 	}
-	for in := range r.instructions(max(s.start(i), at.body), pc) {
+	reached := max(s.start(i), at.body)
+	for in := range r.instructions(reached, pc) {
 		if in.Control != isa.Continue && in.Control != isa.Branch {
 			return false
 		}
+		reached = in.Next
 	}
-	return true
+	return reached >= pc
 }

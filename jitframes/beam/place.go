@@ -36,9 +36,8 @@ const (
 	// The rest are fragments.
 
 	fragment
+	// schedulerLoop includes the ways into it from a process's stack.
 	schedulerLoop
-	// A switcher saves the process's sp, and goes on in schedulerLoop.
-	switcher
 	// raiser looks for the handler of an exception, and killer ends a process that has got an exit signal.
 	raiser
 	killer
@@ -50,8 +49,7 @@ const (
 )
 
 var fragmentKinds = map[string]placeKind{
-	"process_main":   schedulerLoop,
-	"context_switch": switcher, "context_switch_simplified": switcher, "do_schedule": switcher,
+	"process_main":           schedulerLoop,
 	"raise_exception_shared": raiser,
 	"process_exit":           killer,
 	"garbage_collect":        collector,

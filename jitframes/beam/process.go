@@ -77,6 +77,15 @@ func (r *runtime) readProcessTable(read *target.Reader) processTable {
 	return table
 }
 
+// slotOf returns the process that the table has for a pid. An older pid has the slot in its upper half.
+func (r *runtime) slotOf(read *target.Reader, pid target.Addr, table processTable) target.Addr {
+	slot := pid >> 32
+	if r.fields.pidIsSlot.Is(1) {
+		slot = pid >> immediateBits
+	}
+	return read.Word(table.slots + slot%max(target.Addr(table.size), 1)*word)
+}
+
 // numberOf returns the number that a pid stands for. Newer ones hold the slot in place of its low
 // bits, and the table gives consecutive numbers slots in different cache lines.
 func (r *runtime) numberOf(pid target.Addr, table processTable) int {

@@ -84,7 +84,8 @@ func (r *runtime) ThreadName(thread unwind.Thread) string {
 	p, err := r.processAt(addr)
 	read.Fail(err)
 	table, name := r.readProcessTable(read), r.registeredName(read, &p)
-	if read.Err() != nil {
+	// A match specification runs in a process that is made up.
+	if r.slotOf(read, p.pid, table) != addr || read.Err() != nil {
 		return ""
 	}
 	return strings.TrimSpace(r.pidText(r.numberOf(p.pid, table)) + " " + name)

@@ -1,7 +1,6 @@
 package beam
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/jitbt/jitbt/internal/target"
@@ -10,34 +9,32 @@ import (
 // maxFrameWords is more than a function's 1,024 slots, and what lies between two frames.
 const maxFrameWords = 1 << 11
 
-var errMoving = errors.New("a garbage collection is moving the Erlang process's stack")
-
 // A stack is one process's.
 type stack struct {
 	*runtime
 	// end follows the exit address. It is zero while that is being looked for.
 	end target.Addr
+	// freed means that the allocator has put its own word in the place of the exit address.
+	freed bool
 }
 
 // A slotReader gives a word of a stack. One that is not known to be in use reads as a term.
 type slotReader func(target.Addr) (target.Addr, error)
 
-// stackOf returns the stack that a process has from sp on. A collection sets its sp and then its block,
-// and moves a stack within its block before either. So one that may be on its way is checked first.
+// stackOf returns the stack that a process has from sp on. The emulator moves
+// one by setting its sp and then its block, so one that is outside is checked first.
 func (r *runtime) stackOf(p *process, sp target.Addr) (stack, error) {
-	inBlock := p.heap <= sp && sp < p.heapEnd
-	if inBlock && p.state&collectingFlag == 0 {
-		return stack{r, p.heapEnd}, nil
+	if p.heap <= sp && sp < p.heapEnd {
+		return stack{runtime: r, end: p.heapEnd}, nil
 	}
-	s := stack{runtime: r}
-	err := s.returns(sp, func(slot, _ target.Addr) { s.end = slot + word })
-	if p.state&collectingFlag != 0 && (inBlock && s.end != p.heapEnd || err != nil) {
-		if fault := readFault(err); fault != nil {
-			return s, fmt.Errorf("%w: %w", errMoving, fault)
-		}
-		return s, errMoving
-	}
-	return s, err
+	end, err := r.endOfStack(sp)
+	return stack{runtime: r, end: end}, err
+}
+
+// endOfStack scans a whole stack.
+func (r *runtime) endOfStack(sp target.Addr) (end target.Addr, err error) {
+	err = stack{runtime: r}.returns(sp, func(slot, _ target.Addr) { end = slot + word })
+	return end, err
 }
 
 // returns shows visit each return address from sp to the exit address.
@@ -62,6 +59,8 @@ func (s stack) nextReturn(from target.Addr, read slotReader, inStub bool) (slot,
 			return 0, 0, err
 		}
 		switch {
+		case s.freed && slot+word == s.end:
+			return slot, list.exit, nil
 		case pc&tagMask != 0:
 		case pc == list.exit && s.end != 0 && slot+word != s.end:
 			return 0, 0, fmt.Errorf("the Erlang stack ends at %v, and its block at %v (corrupt stack?)", slot+word, s.end)

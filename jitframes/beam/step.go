@@ -41,6 +41,8 @@ type stepper struct {
 	*run
 	found *activation
 	at    *place
+	// ownSP is the frame's sp on the process's stack, once running ahead has shown it.
+	ownSP target.Addr
 }
 
 // SwitchesStacks implements unwind.StackSwitcher.
@@ -86,7 +88,7 @@ func (s *stepper) unwind(from link) error {
 			return err
 		}
 		return s.returnTo(link{pc: pc, sp: slot + word, scannable: true}, nil)
-	case s.at.isFunction():
+	case s.at.isFunction() && !s.isCollecting():
 		return s.leaveFunction()
 	}
 	s.found.runs = s.runningBuiltin()
@@ -115,10 +117,11 @@ func (s *stepper) beginRun() (err error) {
 	}
 	p, err := s.processAt(addr)
 	// A BIF goes on for a moment after it has had its process exit.
-	if err == nil && p.state&freeFlag == 0 && (!p.hasEnded() || s.at.isFunction() || s.at.scans()) {
-		s.process = p
+	if err != nil || p.state&freeFlag != 0 || p.hasEnded() && !s.at.isFunction() && !s.at.scans() {
+		return err
 	}
-	return err
+	s.process = p
+	return s.followCollection()
 }
 
 // onThreadStack reports whether code with this sp has left the process's stack, to call C.
@@ -132,20 +135,8 @@ func (s *stepper) openStack(sp target.Addr) (err error) {
 	if s.stack.end != 0 {
 		return nil
 	}
-	if s.isBeingCopied(sp) {
-		return errMoving
-	}
 	s.stack, err = s.stackOf(&s.process, sp)
 	return err
-}
-
-// isBeingCopied reports whether memmove is shifting the stack over itself, which leaves one that looks whole.
-func (s *stepper) isBeingCopied(sp target.Addr) bool {
-	const reach = 512 // of one round of its loop
-	pc, _ := s.Stopped.Get(s.Arch.PC)
-	to, known := s.Stopped.Get(s.regDestination)
-	module := s.space.Module(pc)
-	return s.process.state&collectingFlag != 0 && known && module != nil && module != s.emulator && sp-reach <= to && to < s.process.heapEnd
 }
 
 // returnTo makes a frame on the process's stack the caller. regs has more of its registers, or is nil.
@@ -215,8 +206,10 @@ func (s *stepper) runningBuiltin() builtin {
 		}
 	case nifCaller:
 		// The fragment's callee makes the record.
-		if caller, err := s.nativeCaller(s.Stopped, true); err == nil && caller.SP == s.Frame.SP {
-			return builtin{}
+		if pc, _ := s.Stopped.Get(s.Arch.PC); s.emulator.Contains(pc) {
+			if caller, err := s.nativeCaller(s.Stopped, true); err == nil && caller.SP == s.Frame.SP {
+				return builtin{}
+			}
 		}
 		found.kind = nifKind
 	default:

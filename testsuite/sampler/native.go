@@ -52,3 +52,13 @@ func (t *tracee) nativeStack() (links []link) {
 	}
 	return links
 }
+
+// nativeCallers asks elfutils for the controlled thread's pc and return addresses, as far as it gets.
+func (t *tracee) nativeCallers() (pcs []target.Addr) {
+	var stack C.Stack
+	C.unwind(C.int(t.PID()), C.int(t.tid), &stack)
+	for _, frame := range stack.frames[:stack.count] {
+		pcs = append(pcs, target.Addr(frame.pc))
+	}
+	return pcs
+}

@@ -96,6 +96,8 @@ func (s *Stop) walk(e *engine.Engine) {
 	if s.calls = scriptCalls(s.Walk); s.java {
 		s.calls = spelledMethods(s.calls, s.spelled)
 	}
+	// Erlang's compiler puts a $ in the names that it makes up.
+	s.calls = slices.DeleteFunc(s.calls, func(call unwind.Call) bool { return call.Runtime == "beam" })
 	if s.trace != "" {
 		s.Misnamed = checkTrace(s.Walk, s.trace)
 	}
