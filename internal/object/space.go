@@ -41,6 +41,7 @@ type Space struct {
 
 	downloads debuginfod.Client
 	pthreads  Pthreads
+	libc      libcSymbols
 }
 
 // NewSpace lists the modules of a process.

@@ -69,8 +69,32 @@ func (s *Space) libcReader(pointer target.Addr) libcReader {
 	return libcReader{s.Mem.Reader(), tlsLayouts[s.Arch], s, pointer}
 }
 
+// libcSymbols remembers look-ups for one version of the modules. Each
+// searches the program's whole table first, and one thread may need many.
+type libcSymbols struct {
+	version int
+	found   map[string]ownedSymbol
+}
+
+type ownedSymbol struct {
+	Symbol
+	owner *Module
+}
+
+func (s *Space) libcSymbol(name string) (Symbol, *Module) {
+	if s.libc.found == nil || s.libc.version != s.version {
+		s.libc = libcSymbols{s.version, map[string]ownedSymbol{}}
+	}
+	found, known := s.libc.found[name]
+	if !known {
+		found.Symbol, found.owner = s.Lookup(name)
+		s.libc.found[name] = found
+	}
+	return found.Symbol, found.owner
+}
+
 func (r libcReader) glibcSymbol(name string) target.Addr {
-	symbol, owner := r.space.Lookup(name)
+	symbol, owner := r.space.libcSymbol(name)
 	if owner == nil {
 		r.Failf("the C library is not musl, and lacks glibc's %s", name)
 	}
@@ -166,7 +190,7 @@ func (r libcReader) muslBlock(m *Module, debug target.Addr) target.Addr {
 func (s *Space) ThreadSpecific(pointer target.Addr, key uint32) (target.Addr, error) {
 	r := s.libcReader(pointer)
 	// Only musl has one function under both names.
-	if get, libc := s.Lookup("tss_get"); libc != nil {
+	if get, libc := s.libcSymbol("tss_get"); libc != nil {
 		if alias, _ := libc.Lookup("pthread_getspecific"); alias.Addr == get.Addr {
 			return r.muslSpecific(get, target.Addr(key)), r.Err()
 		}
