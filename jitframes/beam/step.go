@@ -45,8 +45,10 @@ type stepper struct {
 	ownSP target.Addr
 }
 
-// SwitchesStacks implements unwind.StackSwitcher.
-func (*runtime) SwitchesStacks() {}
+// ThreadSP implements unwind.StackSwitcher.
+func (*runtime) ThreadSP(frame *unwind.Frame) (sp, depth target.Addr) {
+	return frame.CFA, frame.SecondCFA
+}
 
 func (r *runtime) Unwind(step *unwind.Step) (unwind.Activation, error) {
 	frame := step.Frame
