@@ -17,13 +17,13 @@ type fields struct {
 	// The code of process_main gives these.
 	stop, resume, state, current, loopSize, loopCentre layout.Field
 
-	heap, heapEnd, registered, registeredName     layout.Field
-	tableSlots, tableSize                         layout.Field
-	pidIsSlot, pidBits, pidLowBits                layout.Field
-	atomCount, atomSegments, atomSize, atomText   layout.Field
-	atomIsBinary                                  layout.Field
-	dataRegisters, dataThread, dataProcess        layout.Field
-	lineTable, calledExport, exportName, nifOwner layout.Field
+	heap, heapEnd, locks, registered, registeredName layout.Field
+	tableSlots, tableSize                            layout.Field
+	pidIsSlot, pidBits, pidLowBits                   layout.Field
+	atomCount, atomSegments, atomSize, atomText      layout.Field
+	atomIsBinary                                     layout.Field
+	dataRegisters, dataThread, dataProcess           layout.Field
+	lineTable, calledExport, exportName, nifOwner    layout.Field
 }
 
 func (f *fields) init(release int) {
@@ -38,6 +38,7 @@ func (f *fields) init(release int) {
 
 	f.Add(&f.heap, "Process.heap", t.Of(128, 192, 192, 192))
 	f.Add(&f.heapEnd, "Process.hend", t.Of(136, 200, 200, 200))
+	f.Add(&f.locks, "Process.lock_from_state", t.Of(72))
 	f.Add(&f.registered, "Process.reg", t.Of(48, 32, 32, 32))
 	f.Add(&f.registeredName, "RegProc.name", t.Of(32))
 	f.Add(&f.tableSlots, "ErtsPTab.tab", t.Of(192))

@@ -28,22 +28,32 @@ func (r *runtime) GreenThreads(*unwind.Walker) ([]unwind.GreenThread, error) {
 	threads, stacks := make([]unwind.GreenThread, 0, len(addrs)), sharedStacks{known: map[string]*unwind.Frames{}}
 	for _, addr := range addrs {
 		p, err := r.processAt(addr)
-		if incomplete = cmp.Or(incomplete, err); err != nil || p.state&freeFlag != 0 {
+		read.Reset()
+		read.Fail(err)
+		isNew := r.isBeingSpawned(read, &p)
+		if incomplete = cmp.Or(incomplete, read.Err()); read.Err() != nil || p.state&freeFlag != 0 {
 			continue
 		}
-		thread := unwind.GreenThread{ID: r.numberOf(p.pid, table), Status: r.statusOf(&p)}
-		read.Reset()
-		if name := r.registeredName(read, &p); read.Err() == nil {
-			thread.Name = name
-		} else {
-			thread.Note = "its registered name is unknown: " + read.Err().Error()
-		}
-		if thread.State != unwind.Running {
-			thread.Frames = stacks.of(r, &p)
+		thread := unwind.GreenThread{ID: r.numberOf(p.pid, table), Status: unwind.Status{State: unwind.Runnable, Note: "it is being spawned"}}
+		if !isNew {
+			r.describe(&thread, &p, &stacks)
 		}
 		threads = append(threads, thread)
 	}
 	return threads, incomplete
+}
+
+func (r *runtime) describe(thread *unwind.GreenThread, p *process, stacks *sharedStacks) {
+	read := r.mem.Reader()
+	thread.Status = r.statusOf(p)
+	if name := r.registeredName(read, p); read.Err() == nil {
+		thread.Name = name
+	} else {
+		thread.Note = "its registered name is unknown: " + read.Err().Error()
+	}
+	if thread.State != unwind.Running && !p.hasEnded() {
+		thread.Frames = stacks.of(r, p)
+	}
 }
 
 // threadCost is about how many bytes one process takes in a list.
@@ -81,7 +91,11 @@ func (r *runtime) statusOf(p *process) unwind.Status {
 		return unwind.Status{State: unwind.Blocked, Reason: "suspension"}
 	case p.state&activeFlags != 0:
 		return unwind.Status{State: unwind.Runnable}
-	case r.placeOf(p.resume).kind == stub:
+	}
+	switch r.placeOf(p.resume).kind {
+	case unlisted:
+		return unwind.Status{State: unwind.Blocked}
+	case stub:
 		return unwind.Status{State: unwind.Blocked, Reason: "hibernation"}
 	}
 	return unwind.Status{State: unwind.Blocked, Reason: "receive"}
@@ -94,12 +108,8 @@ type sharedStacks struct {
 }
 
 func (s *sharedStacks) of(r *runtime, p *process) *unwind.Frames {
-	var state parked
-	var err error
 	s.key = s.key[:0]
-	if !p.hasEnded() {
-		state, err = s.read(r, p)
-	}
+	state, err := s.read(r, p)
 	size := len(s.key)
 	s.key = binary.LittleEndian.AppendUint64(s.key, uint64(state.pc))
 	if err != nil || state.awaits.name != 0 {

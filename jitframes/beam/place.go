@@ -105,7 +105,7 @@ func (m *module) readPlaces(image []byte) error {
 		}
 		places = append(places, found)
 	}
-	if c.Failed() {
+	if c.Bytes(0); c.Failed() { // the last record may have been passed over
 		return fmt.Errorf("the description of the code at %v is damaged: %w", m.base, c.Err())
 	}
 	for _, found := range places {

@@ -44,6 +44,13 @@ func (r *runtime) processAt(addr target.Addr) (process, error) {
 // hasEnded reports whether the process will run no more code. Its stack may have been freed.
 func (p *process) hasEnded() bool { return p.state&(exitingFlag|freeFlag) != 0 }
 
+// isBeingSpawned reports whether a process that no scheduler works on has all its locks taken.
+// It is put in the table so, while its other fields are still those of one that has exited.
+func (r *runtime) isBeingSpawned(read *target.Reader, p *process) bool {
+	const allLocks = 1<<5 - 1
+	return p.state&(runningFlags|exitingFlag) == 0 && read.U32(r.fields.locks.At(read, r.fields.state.At(read, p.addr)))&allLocks == allLocks
+}
+
 // registeredName returns nothing for a process that has none.
 func (r *runtime) registeredName(read *target.Reader, p *process) string {
 	if p.state&freeFlag != 0 {

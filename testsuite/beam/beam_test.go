@@ -21,6 +21,7 @@ func TestBEAM(t *testing.T) {
 	t.Run("frame_pointers", runs("25", "stacks", "stock", "PERF=true"))
 	t.Run("crashes", runs("25", "crashes", "stock"))
 	t.Run("asleep", runs("25", "asleep", "stock"))
+	t.Run("spawning", runs("25", "spawning", "stock"))
 	t.Run("unknown", runs("25", "unknown", "future"))
 }
 
@@ -33,6 +34,8 @@ func TestVersionsBEAM(t *testing.T) {
 		t.Run(release+"-asleep", runs(release, "asleep", "stripped"))
 	}
 	t.Run("29-frame_pointers", runs("29", "stacks", "stock", "PERF=true"))
+	t.Run("29-spawning", runs("29", "spawning", "stock"))
+	t.Run("29-false_start", runs("29", "false_start", "stripped"))
 	t.Run("29-crashes", runs("29", "crashes", "stripped"))
 }
 

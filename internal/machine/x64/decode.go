@@ -274,8 +274,8 @@ func (d *decoder) other() {
 	switch {
 	case in.op == storeString && in.prefix == repeat:
 		d.Fill = isa.Fill{Pointer: target.RDI, Size: d.size, Count: isa.Operand{Reg: target.RCX}}
-	case in.op == storeString:
-		d.Fill = isa.Fill{Pointer: target.RDI, Size: d.size, Count: isa.Constant(1)}
+	case in.op == storeString && in.prefix != double:
+		d.Fill, d.Clobbers = isa.Fill{Pointer: target.RDI, Size: d.size, Count: isa.Constant(1)}, target.SetOf(target.RDI)
 	case in.mod == modRegister:
 	case in.op == twoByte|0x7e && in.prefix == single: // movq to a vector register
 		d.Clobbers = 0

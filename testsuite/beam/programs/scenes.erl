@@ -46,7 +46,7 @@ scene(green) -> green();
 scene(Way) -> {stop(Way)}.
 
 guarded(Fun) ->
-    try lists:map(fun(N) -> {N, [catch Fun() || _ <- [N]]} end, [1])
+    try lists:map(fun(N) -> {N, [catch Fun() || _ <- lists:seq(N, 1)]} end, [1])
     after put(guarded, done)
     end.
 
