@@ -70,11 +70,23 @@ func (s *stack) mayHaveCallsLeft() bool {
 	return s.merged().Gap(&frame) != nil
 }
 
+// isFalseStart reports whether gdb has named a frame after a _start that has no size, as that of a stripped program may.
+func (s *session) isFalseStart(frame *gdbFrame) bool {
+	if string(frame.Name) != "_start" {
+		return false
+	}
+	walk := s.stack.walkTo(frame.place, nil)
+	return walk != nil && walk.Caller() != nil
+}
+
 // whyStopped gives our reason for the end of a stack, or else gdb's. It is empty if the stack is whole.
 func (s *session) whyStopped(stop gdbStop) string {
 	gdbReason := stop.Reason
 	if reason, replaced := map[string]string{"quiet": "", "memory": "cannot access memory"}[stop.Kind]; replaced {
 		gdbReason = reason
+	}
+	if s.arch != nil && stop.Frame != nil && stop.Kind == "quiet" && s.isFalseStart(stop.Frame) {
+		return `gdb takes nameless code after _start for the program's start; "set backtrace past-entry on" shows the rest`
 	}
 	// A stack with a gap is not whole, even if it reaches main.
 	if s.arch == nil || stop.Frame == nil || stop.Kind == "quiet" && !s.stack.isCutShort {
