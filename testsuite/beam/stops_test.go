@@ -24,4 +24,5 @@ func checkStops(t *testing.T, release string) {
 	skip.Without(t, erl)
 	harness.CheckScore(t, sampler.Erlang("compiler", steps), erl, stops)
 	harness.CheckScore(t, sampler.Erlang("mixed", steps, "+JPperf", "true"), erl, stops)
+	harness.CheckScore(t, sampler.Erlang("heaps", 0), erl, stops/3)
 }

@@ -6,7 +6,7 @@ import "github.com/jitbt/jitbt/testsuite/sampler"
 func erlang(release string) suite {
 	erl := sampler.ErlangPath(release)
 	build := `cp "$T/beam/programs/scenes.erl" "$W/erlang/work.erl" .
-		set -- $('` + erl + `' -noinput -eval '[{ok, _} = compile:file(M) || M <- [scenes, work]], io:format("~s ~s", [code:root_dir(), os:getenv("BINDIR")]), halt()')
+		set -- $('` + erl + `' -noinput -eval '[{ok, _} = compile:file(M, [report_errors]) || M <- [scenes, work]], io:format("~s ~s", [code:root_dir(), os:getenv("BINDIR")]), halt()')
 		ln -s "$1" otp; ln -s "$2" bin; strip -o emulator bin/beam.smp
 		gcc -O2 -shared -fPIC -I otp/usr/include -o scenes_nif.so "$T/beam/programs/scenes_nif.c"`
 	emulator := `env BINDIR="$PWD/bin" ./emulator -S 1:1 -SDcpu 1:1 -SDio 1 -P 1024 `

@@ -40,7 +40,7 @@ func Erlang(workload string, steps int, flags ...string) Suite {
 			cmd.Dir, cmd.Stderr = filepath.Join(dir, "workloads", "erlang"), os.Stderr
 			return cmd
 		}
-		out, err := command("-eval", `{ok, _} = compile:file(work), io:put_chars(erlang:system_info(otp_release)), halt()`).Output()
+		out, err := command("-eval", `{ok, _} = compile:file(work, [report_errors]), io:put_chars(erlang:system_info(otp_release)), halt()`).Output()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w\n%s", erl, err, out)
 		}

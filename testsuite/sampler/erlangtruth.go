@@ -35,9 +35,9 @@ type erlangFrame struct {
 type erlangStep struct {
 	pc   target.Addr
 	kind transfer
-	// depth is how many bytes the process's stack has, and top is its first word. depth is negative while sp is elsewhere.
-	depth int64
-	top   target.Addr
+	// depth is how many bytes the process's stack has, and top and second are its first words. depth is negative while sp is elsewhere.
+	depth       int64
+	top, second target.Addr
 	// native has the frames of C, at a stop that is in it. known is the rest of the true stack, if nothing need be followed.
 	native []target.Addr
 	known  []erlangFrame
@@ -131,7 +131,7 @@ func (s *erlangSampler) follow(visit func(int) error, done func() bool) (trail e
 			}
 			continue
 		}
-		step := erlangStep{pc: s.pc(), kind: classify(code), depth: -1, top: s.word(s.sp())}
+		step := erlangStep{pc: s.pc(), kind: classify(code), depth: -1, top: s.word(s.sp()), second: s.word(s.sp() + target.WordSize)}
 		if s.sp() != s.foot() {
 			step.depth = int64(s.word(process+s.layout.heapEnd) - s.sp())
 		}
@@ -179,9 +179,15 @@ func (s *erlangSampler) leaveNative() (step erlangStep, err error) {
 	return step, s.runTo(ret, s.foot()-target.WordSize)
 }
 
-// raising marks the place of an error, beside which a call of a bad fun has its own return address.
+// isBadFun reports whether a stack starts with the address of a call that has failed, and that call's own return address.
+func isBadFun(frames []erlangFrame) bool {
+	const longestCall = 8
+	return len(frames) > 1 && frames[1].pc-frames[0].pc-1 < longestCall
+}
+
+// raising marks the place of an error.
 func raising(frames []erlangFrame) []erlangFrame {
-	if len(frames) > 1 && frames[1].pc-frames[0].pc-1 < 8 {
+	if isBadFun(frames) {
 		frames = frames[1:]
 	}
 	if len(frames) > 0 {
@@ -270,8 +276,12 @@ func (s *erlangSampler) followedFrames(trail erlangTrail, steps []erlangStep) (f
 		if step.depth < 0 {
 			continue
 		}
-		if step.depth < least && !inFunction(step.pc) && s.engine.Space.IsGenerated(step.top) {
-			original[step.depth] = step.top
+		if step.depth < least && !inFunction(step.pc) {
+			if s.engine.Space.IsGenerated(step.top) {
+				original[step.depth] = cmp.Or(original[step.depth], step.top)
+			} else if step.top%4 == 0 && s.engine.Space.IsGenerated(step.second) { // under a frame pointer
+				original[step.depth-target.WordSize] = step.second
+			}
 		}
 		least = min(least, step.depth)
 		if i+1 == len(steps) || step.depth != least || steps[i+1].depth != least-target.WordSize || !s.engine.Space.IsGenerated(step.top) {
@@ -299,7 +309,10 @@ func (s *erlangSampler) followedFrames(trail erlangTrail, steps []erlangStep) (f
 	if orphan && trail.raised {
 		left = raising(left)
 	}
-	return append(frames, left...), err
+	if frames = append(frames, left...); trail.raised && len(frames) > 2 && isBadFun(frames[1:]) {
+		frames = slices.Delete(frames, 1, 2)
+	}
+	return frames, err
 }
 
 // isTrampoline knows the jumps to shared code at a module's end, which the emulator counts to its last function, by their neighbours.
