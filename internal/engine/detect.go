@@ -7,6 +7,7 @@ import (
 	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/beam"
 	"github.com/jitbt/jitbt/jitframes/cpython"
 	"github.com/jitbt/jitbt/jitframes/ghc"
 	"github.com/jitbt/jitbt/jitframes/golang"
@@ -22,6 +23,7 @@ var detectors = []unwind.Detector{
 	spidermonkey.Detector,
 	ghc.Detector,
 	cpython.Detector,
+	beam.Detector,
 	golang.Detector,
 }
 

@@ -19,6 +19,7 @@ func TestDamage(t *testing.T) {
 	t.Run("ghc9.0", haskell("ghc", "").run)
 	t.Run("python3.11", python(sampler.DebianPython).run)
 	t.Run("go", golang("go").run)
+	t.Run("otp25", erlang("25").run)
 	t.Run("descriptor", described.run)
 	t.Run("registered", registered.run)
 	t.Run("guessed", guessed.run)
@@ -29,6 +30,7 @@ func TestVersionsDamage(t *testing.T) {
 	t.Run("firefox140", firefox("140").run)
 	t.Run("node24", node(sampler.NodePath("24")).run)
 	t.Run("jdk25", java("25").run)
+	t.Run("otp29", erlang("29").run)
 	for _, version := range []string{"3.10", "3.12", "3.14"} {
 		t.Run("python"+version, python(sampler.CondaPython(version)).run)
 	}

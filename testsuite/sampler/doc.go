@@ -80,6 +80,17 @@
 // that instruction the innermost call must be the line's function at that line, or
 // say what is unknown. No note excuses a function or a line that is shown and false.
 //
+// # Erlang
+//
+// A normal scheduler is interrupted at a random time, or the dirty one if that is busy. elfutils gives
+// the frames of C. The thread then runs on to a function's entry, an exception or a switch, where
+// the emulator's own rule gives the stack: each word without a tag is a return address.
+//
+//   - The true stack has the addresses that were returned through or dropped on the
+//     way, and those that are left above the highest sp.
+//   - Under the scheduler's own C code it is the saved stack of the current process, if there is one.
+//   - Names and lines come from calls of the emulator's own look-up, which a replay does not repeat.
+//
 // # Haskell
 //
 // The program prints after each collection, as workloads/haskell/host.c does,
