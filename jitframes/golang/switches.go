@@ -74,7 +74,7 @@ func (r *runtime) unwindScheduler(step *unwind.Step, at *place, state *walkState
 	}
 	t := r.switchedAt(in, sp)
 	state.systemSP = t.systemSP // while its stack is moved, a goroutine's bounds may not tell its thread
-	g := t.locked // which no other thread may run
+	g := t.locked               // which no other thread may run
 	if g == 0 && !state.scheduled {
 		g = t.current
 	}

@@ -117,7 +117,7 @@ func (s *Stop) judgeByGoTrace(printed string) bool {
 			shown = append(shown, fmt.Sprintf("%s %s:%d", call.Function, call.File, call.Line))
 		}
 	}
-	s.Outcome, s.Misnamed = Wrong, fmt.Errorf("Go has\n    %s", strings.Join(truths[0], "\n    "))
+	s.Outcome, s.Misnamed = Wrong, fmt.Errorf("the runtime has\n    %s", strings.Join(truths[0], "\n    "))
 	for _, truth := range truths {
 		if s.Walk.Stop == "" && agrees(shown, truth) {
 			s.Outcome, s.Misnamed = Right, nil
