@@ -58,6 +58,14 @@ func (i *inferior) ReadAt(p []byte, addr target.Addr) error {
 	return nil
 }
 
+// Dump is for target.DumpOf.
+func (i *inferior) Dump() target.Dump {
+	if i.core == nil {
+		return nil
+	}
+	return i.core
+}
+
 func (i *inferior) mainDir() string { return "/proc/" + strconv.Itoa(i.PID) }
 
 // procDir returns a folder that shows the address space, which the main thread's

@@ -113,7 +113,7 @@ func (m *Module) headerFromMappings() *elfmatch.Header {
 		h.Loads = append(h.Loads, load)
 	}
 	// A JIT may map its code from a memfd.
-	if !hasCode || !hasData || strings.HasPrefix(m.Path, "/memfd:") {
+	if !hasCode || !hasData || strings.HasPrefix(m.Path, "/memfd:") || m.mapping.NamesPE() {
 		return nil
 	}
 	return h

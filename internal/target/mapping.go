@@ -30,6 +30,11 @@ const VDSO = "[vdso]"
 // Contains reports whether addr lies in m.
 func (m Mapping) Contains(addr Addr) bool { return m.Start <= addr && addr < m.End }
 
+// NamesPE reports whether m's file is named as a .NET assembly is. A kernel's core has no page that would show it.
+func (m Mapping) NamesPE() bool {
+	return strings.HasSuffix(m.Path, ".dll") || strings.HasSuffix(m.Path, ".exe")
+}
+
 // ParseMapping makes a Mapping from the columns that the kernel and gdb print.
 func ParseMapping(start, end, offset, permissions, name string) Mapping {
 	hex := func(digits string) uint64 {

@@ -21,7 +21,7 @@ func (p *Process) checkBuildIDs() {
 		isCode := file.image == p.program || elfmatch.HasFlag(segment, elf.PF_X)
 		// A JIT may map its code from a memfd, which no machine has, and maps its jitdump as if it were code.
 		isJITs := strings.HasPrefix(file.Path, "/memfd:") || strings.HasSuffix(file.Path, ".dump")
-		if isCode && !isJITs && !p.Holds(file.image.first.Start) {
+		if isCode && !isJITs && (file.image.header != nil || !file.NamesPE()) && !p.Holds(file.image.first.Start) {
 			unchecked[filepath.Base(file.Path)] = true
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/jitbt/jitbt/internal/target"
 )
@@ -39,6 +40,7 @@ type Process struct {
 	options Options
 	folder  string // that holds the core
 	core    *source
+	written time.Time
 	arch    *target.Arch
 
 	notes    notes
@@ -78,6 +80,7 @@ func Open(path string, options Options) (*Process, error) {
 }
 
 func (p *Process) load() error {
+	p.written = p.core.modified()
 	if err := p.unpack(); err != nil {
 		return err
 	}
