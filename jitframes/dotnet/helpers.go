@@ -1,0 +1,148 @@
+package dotnet
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/target"
+	"github.com/jitbt/jitbt/internal/unwind"
+)
+
+// Some of the runtime's assembly routines are not entered by a call, and their call frame information
+// misleads. The library is stripped, so they are known by their instructions.
+
+type helperKind uint8
+
+const (
+	noHelper helperKind = iota
+	// hijack is OnHijackTripThread. To stop a thread for a collection, the runtime puts its address in
+	// the place of a return address, which it keeps in its record of the thread.
+	hijack
+	// beforeHijack is the byte before that, at which such a return address is looked up.
+	beforeHijack
+	// faultHandler is CallSignalHandlerWrapper. The handler of a fault leaves the signal stack, and
+	// goes on under a made-up frame of this routine, which has the fault's pc and rbp, and its sp in rbx.
+	faultHandler
+)
+
+type helper struct {
+	kind  helperKind
+	start addr
+}
+
+// hijackStart pushes a word for the return address, and then rbp, rbx and r15 to r12.
+var hijackStart = []byte{0x50, 0x55, 0x53, 0x41, 0x57, 0x41, 0x56, 0x41, 0x55, 0x41, 0x54}
+
+// isFaultHandler matches the whole routine: push rbp, a call, pop rbp and ret.
+func isFaultHandler(code []byte) bool {
+	return len(code) == 8 && bytes.HasPrefix(code, []byte{0x55, 0xe8}) && bytes.HasSuffix(code, []byte{0x5d, 0xc3})
+}
+
+func (r *runtime) helperAt(pc addr) helper {
+	found, known := r.helpers[pc]
+	if known {
+		return found
+	}
+	fault := r.mem.Probe(func() {
+		if found = r.routineAt(pc); found.kind == noHelper {
+			if next := r.routineAt(pc + 1); next == (helper{hijack, pc + 1}) {
+				found = helper{beforeHijack, next.start}
+			}
+		}
+	})
+	if r.mem.NoteFault(fault); fault == nil {
+		r.helpers[pc] = found
+	}
+	return found
+}
+
+func (r *runtime) routineAt(pc addr) helper {
+	const longest = 128
+	entry, err := r.module.FrameEntry(pc)
+	if err != nil || entry.End-entry.Start > longest {
+		return helper{}
+	}
+	start := addr(entry.Start) + r.module.Bias
+	switch code := r.ownCode(start, entry.End-entry.Start); {
+	case bytes.HasPrefix(code, hijackStart):
+		return helper{hijack, start}
+	case isFaultHandler(code):
+		return helper{faultHandler, start}
+	}
+	return helper{}
+}
+
+// ownCode prefers the file, which has no breakpoints in it.
+func (r *runtime) ownCode(start addr, size uint64) []byte {
+	if text, at := r.module.Section(".text"); start >= at && uint64(start-at)+size <= uint64(len(text)) {
+		return text[start-at:][:size]
+	}
+	code, _ := r.mem.Bytes(start, int(size))
+	return code
+}
+
+func (r *runtime) isHijack(ret addr) bool {
+	return r.module.Contains(ret) && r.helperAt(ret) == helper{hijack, ret}
+}
+
+// An internalFrame is the activation of one of the runtime's own routines.
+type internalFrame string
+
+func (kind internalFrame) Calls(*unwind.Frame) []unwind.Call {
+	return unwind.InternalCall(runtimeName, string(kind))
+}
+
+const hijackFrame internalFrame = "hijacked return"
+
+type faultFrame struct{ internalFrame }
+
+// InterruptsCaller implements unwind.FaultFrame.
+func (faultFrame) InterruptsCaller() {}
+
+func (r *runtime) unwindHelper(step *unwind.Step) (unwind.Activation, error) {
+	frame := step.Frame
+	found := r.helperAt(frame.LookupPC())
+	frame.Start = found.start
+	switch {
+	case found.kind == faultHandler && !frame.Interrupted:
+		return faultFrame{"fault handler"}, unwindFaultHandler(step)
+	case found.kind == beforeHijack && !frame.Interrupted:
+		// The hijacked method has made a tail call of native code, whose step has passed the slot.
+		step.Keep(step.Arch.Preserved)
+		return hijackFrame, r.returnFromHijacked(step, frame.SP-target.WordSize)
+	case found.kind == hijack:
+		end := machine.First(step.Arch, r.mem, frame.Regs, machine.Returns)
+		if end == nil {
+			return hijackFrame, fmt.Errorf("the runtime's code at %v cannot be followed", frame.PC)
+		}
+		step.SetFrom(&end.Regs, step.Arch.Preserved)
+		return hijackFrame, r.returnFromHijacked(step, end.SP())
+	}
+	return nil, unwind.ErrDeclined
+}
+
+func (r *runtime) returnFromHijacked(step *unwind.Step, slot addr) error {
+	ret, err := r.clr().HijackedReturn(step.Thread, slot)
+	if err != nil {
+		return fmt.Errorf("the return address at %v has been hijacked for a collection: %w", slot, err)
+	}
+	step.Notef("the return address is hijacked, and comes from the runtime's record of the thread")
+	step.Set(step.Arch.SP, slot+target.WordSize)
+	step.Set(step.Arch.PC, ret)
+	return nil
+}
+
+// unwindFaultHandler leaves the other registers unknown, since this frame has the signal handler's.
+// After a stack overflow it lies on a stack of its own, so only rbx leads back.
+func unwindFaultHandler(step *unwind.Step) error {
+	frame := step.Frame
+	sp, err := step.Need(target.RBX)
+	if err != nil {
+		return err
+	}
+	frame.CFA = frame.SP + 2*target.WordSize
+	step.Set(step.Arch.SP, sp)
+	step.Restore(step.Arch.FP, frame.SP)
+	return step.Load(step.Arch.PC, frame.SP+target.WordSize)
+}
