@@ -5,8 +5,10 @@ import (
 	"fmt"
 
 	"github.com/jitbt/jitbt/internal/machine"
+	"github.com/jitbt/jitbt/internal/object"
 	"github.com/jitbt/jitbt/internal/target"
 	"github.com/jitbt/jitbt/internal/unwind"
+	"github.com/jitbt/jitbt/jitframes/dotnet/internal/clr"
 )
 
 // Some of the runtime's assembly routines are not entered by a call, and their call frame information
@@ -34,9 +36,31 @@ type helper struct {
 // hijackStart pushes a word for the return address, and then rbp, rbx and r15 to r12.
 var hijackStart = []byte{0x50, 0x55, 0x53, 0x41, 0x57, 0x41, 0x56, 0x41, 0x55, 0x41, 0x54}
 
-// isFaultHandler matches the whole routine: push rbp, a call, pop rbp and ret.
+// The fault handler is push rbp, a call, pop rbp and ret.
+var faultStart, faultEnd = []byte{0x55, 0xe8}, []byte{0x5d, 0xc3}
+
+const faultSize = 8
+
 func isFaultHandler(code []byte) bool {
-	return len(code) == 8 && bytes.HasPrefix(code, []byte{0x55, 0xe8}) && bytes.HasSuffix(code, []byte{0x5d, 0xc3})
+	return len(code) == faultSize && bytes.HasPrefix(code, faultStart) && bytes.HasSuffix(code, faultEnd)
+}
+
+// switchCalls implements unwind.Detector.SwitchCalls. After an overflow, the fault handler's callee is on another stack.
+func switchCalls(file *object.File) (returns []addr) {
+	if _, isRuntime := file.Lookup(clr.TableSymbol); !isRuntime || file.Machine() != target.AMD64.Machine {
+		return nil
+	}
+	for text, at := file.Section(".text"); ; text, at = text[1:], at+1 {
+		skip := bytes.Index(text, faultStart)
+		if skip < 0 {
+			return returns
+		}
+		if text, at = text[skip:], at+addr(skip); isFaultHandler(text[:min(len(text), faultSize)]) {
+			if entry, err := file.FrameEntry(uint64(at)); err == nil && addr(entry.Start) == at {
+				returns = append(returns, at+faultSize-addr(len(faultEnd)))
+			}
+		}
+	}
 }
 
 func (r *runtime) helperAt(pc addr) helper {
@@ -93,12 +117,7 @@ func (kind internalFrame) Calls(*unwind.Frame) []unwind.Call {
 	return unwind.InternalCall(runtimeName, string(kind))
 }
 
-const hijackFrame internalFrame = "hijacked return"
-
-type faultFrame struct{ internalFrame }
-
-// InterruptsCaller implements unwind.FaultFrame.
-func (faultFrame) InterruptsCaller() {}
+const hijackFrame, faultFrame internalFrame = "hijacked return", "fault handler"
 
 func (r *runtime) unwindHelper(step *unwind.Step) (unwind.Activation, error) {
 	frame := step.Frame
@@ -106,7 +125,7 @@ func (r *runtime) unwindHelper(step *unwind.Step) (unwind.Activation, error) {
 	frame.Start = found.start
 	switch {
 	case found.kind == faultHandler && !frame.Interrupted:
-		return faultFrame{"fault handler"}, unwindFaultHandler(step)
+		return faultFrame, unwindFaultHandler(step)
 	case found.kind == beforeHijack && !frame.Interrupted:
 		// The hijacked method has made a tail call of native code, whose step has passed the slot.
 		step.Keep(step.Arch.Preserved)
@@ -141,7 +160,7 @@ func unwindFaultHandler(step *unwind.Step) error {
 	if err != nil {
 		return err
 	}
-	frame.CFA = frame.SP + 2*target.WordSize
+	step.InterruptCaller()
 	step.Set(step.Arch.SP, sp)
 	step.Restore(step.Arch.FP, frame.SP)
 	return step.Load(step.Arch.PC, frame.SP+target.WordSize)

@@ -36,7 +36,7 @@ type runtime struct {
 }
 
 // Detector finds CoreCLR, as a library or within an app that is one file.
-var Detector = unwind.Detector{Symbol: clr.TableSymbol, Detect: detect}
+var Detector = unwind.Detector{Symbol: clr.TableSymbol, Detect: detect, SwitchCalls: switchCalls}
 
 func detect(space *object.Space, module *object.Module) unwind.Runtime {
 	r := &runtime{space: space, mem: space.Mem, module: module, version: clr.ReadVersion(space, module), helpers: map[addr]helper{}}
