@@ -62,8 +62,8 @@ func (a *activation) explain(step *unwind.Step) {
 	step.Notef("by the unwind codes or the epilogue of the function at %v, the return address is at %s%+d",
 		a.code.Start, step.Arch.Names[a.rule.Base], a.rule.Return)
 	if method, err := a.r.clr().MethodOf(&a.code); err == nil {
-		if offsets, _ := a.statements(&method, step.Frame.LookupPC()); len(offsets) == 1 && offsets[0] >= 0 {
-			step.Notef("the statement starts at IL offset %d", offsets[0])
+		if code, _ := a.statements(&method, step.Frame.LookupPC()); len(code) == 1 && code[0].First == code[0].Last {
+			step.Notef("the statement starts at IL offset %d", code[0].First)
 		}
 	}
 }

@@ -32,8 +32,8 @@ func init() {
 
 // isPlumbing tells the parts of the runtime that are C++ in one version and C# in the next, and that traces may hide.
 func isPlumbing(f harness.Frame) bool {
-	return slices.ContainsFunc([]string{"EH.", "CompilerServices.InitHelpers.", "CompilerServices.StaticsHelpers."}, func(prefix string) bool {
-		return strings.HasPrefix(f.Function, "System.Runtime."+prefix)
+	return slices.ContainsFunc([]string{".EH.", ".InitHelpers.", ".StaticsHelpers.", ".CompilerHelpers."}, func(part string) bool {
+		return strings.Contains(f.Function, part)
 	})
 }
 
@@ -194,7 +194,7 @@ func (a *app) gdb(args ...string) *harness.Session {
 }
 
 func selectThread(g *harness.Session, id int) {
-	g.Run("python next(t for t in gdb.selected_inferior().threads() if t.ptid[1] == " + strconv.Itoa(id) + ").switch()", "frame")
+	g.Run("python next(t for t in gdb.selected_inferior().threads() if t.ptid[1] == "+strconv.Itoa(id)+").switch()", "frame")
 }
 
 // callAt is the frame of a function at the one line of a program that has some text.

@@ -29,6 +29,7 @@ var acts = map[string]string{
 	"catch":       "Tour.Recover [jit-catch]; ...; Tour.Fail [jit]; Tour.Recover [jit]",
 	"precompiled": "Tour.Broken.Dispose [jit]; *.List`1..ctor [r2r-finally]; ...; Tour.Broken.MoveNext [jit]; *.List`1..ctor [r2r]; Tour.Dispose [jit]",
 	"fault":       "Tour.Guard [jit-filter]; ...; <<fault handler>>; Tour.Load [jit]; Tour.Guard [jit]",
+	"range":       "Tour.Check [jit-filter]; ...; Tour.Pick [jit]; Tour.Check [jit]",
 	"dynamic":     "emitted [jit]; Tour.Emit [jit]",
 	"built":       "Made.First.Two [jit]; Tour.Build [jit]",
 	"async":       "Pool.<Later>d__0.MoveNext [jit]",
@@ -70,6 +71,9 @@ func (a *app) trueCalls(act, trace string) []harness.Frame {
 	case "osr":
 		// Where the JIT has put the call after the epilogue, it gives the method's last line.
 		calls[1] = at("Tour.Loop", "900_000")
+	case "range":
+		// For code without an offset it gives the first line.
+		calls[slices.IndexFunc(calls, func(f harness.Frame) bool { return f.Function == "Tour.Pick" })] = at("Tour.Pick", "items[index]")
 	}
 	return calls
 }

@@ -1,6 +1,7 @@
 package sampler
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -57,7 +58,7 @@ func CompileCSharp(ctx context.Context, dir, name string, args ...string) error 
 }
 
 // DotNet returns the Suite for a launcher, with a workload of Laps.cs: "csc", which needs .NET 10, or "library".
-// Gap, Distinct and Seed are taken from options.
+// Gap, Distinct, Pause and Seed are taken from options.
 func DotNet(workload string, options Options) Suite {
 	return func(ctx context.Context, launcher, scratch string, stops int) (Score, error) {
 		dir, err := unpackWorkloads(scratch)
@@ -76,7 +77,7 @@ func DotNet(workload string, options Options) Suite {
 		}
 		// The jitdump is the runtime's own list of its methods. That of .NET 10 ends at the first stub, unless stubs are left out.
 		options.Env = append(DotNetEnv(dir), "DOTNET_PerfMapEnabled=2", "DOTNET_PerfMapStubGranularity=4", "DOTNET_PerfMapJitDumpPath="+dir)
-		options.Stops, options.Pause = stops, 100*time.Millisecond
+		options.Stops, options.Pause = stops, cmp.Or(options.Pause, 100*time.Millisecond)
 		return runDotNet(ctx, options, dir)
 	}
 }

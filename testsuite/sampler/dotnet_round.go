@@ -68,8 +68,9 @@ func (s *sampler) sampleLaps() error {
 		if err := s.runFor(time.Duration(s.random.Int64N(int64(2*s.Pause))), s.PID()); err != nil {
 			return err
 		}
-		r := &dotnetRound{round: round{sampler: s}, below: main, mainSlot: printing[main].slot}
-		r.known = &shadow{tracee: s.tracee, links: slices.Clone(printing[:main]), unexplained: r.returned}
+		r := &dotnetRound{round: round{sampler: s}, below: printing[:main], mainSlot: printing[main].slot}
+		// The shadow has only the root, since it would take a return to the place that called Main for Main's.
+		r.known = &shadow{tracee: s.tracee, links: slices.Clone(printing[:1]), unexplained: r.returned}
 		if err := r.sample(); err == nil {
 			r.keepFailures()
 			s.stops, failed = append(s.stops, r.taken...), 0
@@ -83,8 +84,8 @@ func (s *sampler) sampleLaps() error {
 // A dotnetRound begins with an unknown stack, whose frames show themselves as they return.
 type dotnetRound struct {
 	round
-	// below is how many calls lie below Main, and mainSlot is where Main's calls put their return address.
-	below    int
+	// below has the calls that lead to Main, and mainSlot is where Main's calls put their return address.
+	below    []link
 	mainSlot target.Addr
 	isInMain bool
 }
@@ -93,7 +94,7 @@ type dotnetRound struct {
 func (r *dotnetRound) returned(made, _ link) {
 	r.isInMain = made.slot == r.mainSlot
 	for _, stop := range r.taken {
-		stop.links = slices.Insert(stop.links, r.below, made)
+		stop.links = slices.Insert(stop.links, len(r.below), made)
 	}
 }
 
@@ -111,6 +112,7 @@ func (r *dotnetRound) sample() error {
 				return err
 			}
 			stop.calls, stop.mark, r.visited[r.pc()] = nil, 0, true
+			stop.links = slices.Concat(r.below, stop.links[1:])
 			r.taken, idle = append(r.taken, stop), 0
 		}
 		for range 1 + r.random.IntN(2*r.Gap-1) {
@@ -142,13 +144,14 @@ func (r *dotnetRound) advance(stepOver bool) error {
 	if err != nil {
 		return err
 	}
-	// A signal asks the thread to stop, and may hijack a return.
-	if len(r.known.links) > r.below+1 && r.known.links[len(r.known.links)-2].interrupted || r.hasPrinted() {
+	// A signal asks the thread to stop, and may hijack a return. A handler's return follows no call either.
+	if slices.ContainsFunc(r.known.links, func(l link) bool { return l.interrupted }) || r.hasPrinted() {
 		return errRoundOver
 	}
-	isNative := space.Module(r.pc()) != nil
-	if returns && isNative && !unwind.IsReturnAddress(space, r.pc()) {
-		return errRoundOver
+	if returns && space.Module(r.pc()) != nil {
+		if _, ok := unwind.FollowsCall(space, r.pc()); !ok {
+			return errRoundOver
+		}
 	}
 	// The runtime's C++ is long, and would get most of the stops.
 	const enteredOneIn = 4

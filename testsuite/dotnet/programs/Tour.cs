@@ -48,6 +48,7 @@ static unsafe class Tour
             case "catch": Recover(); break;
             case "precompiled": Dispose(); break;
             case "fault": Guard(); break;
+            case "range": Check(); break;
             case "dynamic": Emit(); break;
             case "built": Build(); break;
             case "async": Pool.Run(); break;
@@ -153,6 +154,24 @@ static unsafe class Tour
     {
         try { return Load(null); }
         catch (NullReferenceException) when (Scene.Stop() == 1) { return 0; }
+    }
+
+    static volatile int last;
+
+    // The call that throws lies after the method's end.
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
+    static int Pick(int[] items, int index)
+    {
+        if (index < 0)
+            return 0;
+        last = items[index];
+        return Depth();
+    }
+
+    static int Check()
+    {
+        try { return Pick(new int[1], 1); }
+        catch (IndexOutOfRangeException) when (Scene.Stop() > 0) { return 0; }
     }
 
     static void CallArgument(ILGenerator il)

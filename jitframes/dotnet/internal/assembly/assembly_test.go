@@ -108,9 +108,12 @@ func TestLines(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for offset, want := range append([]Place{{File: paths[0]}}, want...) {
-			if got, err := pdb.Place(1, offset-1); got != want || err != nil {
-				t.Fatalf("offset %d is at %v, want %v: %v", offset-1, got, want, err)
+		for first := range want {
+			last := min(first+rapid.SampledFrom([]int{0, 150}).Draw(t, "length"), len(want)-1)
+			lines := slices.Compact(slices.DeleteFunc(slices.Clone(want[first:last+1]), func(p Place) bool { return p.Line == 0 }))
+			got, err := pdb.Place(1, Stretch{first, last})
+			if err != nil || len(lines) == 1 && got != lines[0] || len(lines) != 1 && got.Line != 0 || got.File == "" {
+				t.Fatalf("%d to %d is at %v, and has %v: %v", first, last, got, lines, err)
 			}
 		}
 	})
@@ -137,7 +140,7 @@ func TestEmbeddedPDB(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if place, err := pdb.Place(1, 3); fmt.Sprint(place, err) != "{/a.cs 7} <nil>" {
+	if place, err := pdb.Place(1, Stretch{3, 3}); fmt.Sprint(place, err) != "{/a.cs 7} <nil>" {
 		t.Errorf("the place is %v: %v", place, err)
 	}
 	other := someID
@@ -178,7 +181,7 @@ func FuzzPDB(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if place, err := pdb.Place(method, offset); place.Line < 0 || err != nil && place != (Place{}) {
+		if place, err := pdb.Place(method, Stretch{offset / 2, offset}); place.Line < 0 || err != nil && place != (Place{}) {
 			t.Errorf("the place is %v: %v", place, err)
 		}
 	})

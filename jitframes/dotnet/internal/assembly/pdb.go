@@ -80,9 +80,12 @@ type Place struct {
 	Line int
 }
 
-// Place returns the statement that an offset in a method's IL belongs to. As in the runtime's traces, code that the
-// compiler has added counts for the statement before it. A negative offset gives the file alone.
-func (p *PDB) Place(method uint32, offset int) (Place, error) {
+// A Stretch is the offsets in a method's IL from First to Last.
+type Stretch struct{ First, Last int }
+
+// Place returns where a stretch of a method was written. It has no line if the stretch has several.
+// As in the runtime's traces, code that the compiler has added counts for the statement before it.
+func (p *PDB) Place(method uint32, code Stretch) (Place, error) {
 	r, m := p.mem.Reader(), p.tables
 	if m.rows[methodLines] == 0 {
 		return Place{}, nil
@@ -92,7 +95,7 @@ func (p *PDB) Place(method uint32, offset int) (Place, error) {
 		return Place{}, r.Err()
 	}
 	in := decode.At(m.blob(r, points), 0)
-	source, line := findPoint(&in, m.cell(r, methodLines, method, linesDocument), offset)
+	source, line := findPoint(&in, m.cell(r, methodLines, method, linesDocument), code)
 	r.Fail(in.Err())
 	if place := (Place{m.documentName(r, source), line}); r.Err() == nil {
 		return place, nil
@@ -102,7 +105,7 @@ func (p *PDB) Place(method uint32, offset int) (Place, error) {
 
 // findPoint goes through a method's sequence points, each of which is written as its distance from the last.
 // current is the method's document, or zero if it has several.
-func findPoint(in *decode.Cursor, current uint32, offset int) (source uint32, line int) {
+func findPoint(in *decode.Cursor, current uint32, code Stretch) (source uint32, line int) {
 	unsigned := func() uint32 {
 		n, _ := compressed(in)
 		return n
@@ -121,7 +124,7 @@ func findPoint(in *decode.Cursor, current uint32, offset int) (source uint32, li
 			current = unsigned()
 			continue
 		}
-		if at += int(step); at > offset {
+		if at += int(step); at > code.Last {
 			break
 		}
 		if lines, columns := unsigned(), unsigned(); lines == 0 && columns == 0 {
@@ -129,8 +132,10 @@ func findPoint(in *decode.Cursor, current uint32, offset int) (source uint32, li
 		}
 		if line == 0 {
 			line = int(unsigned())
+		} else if moved := signed(); at > code.First && (moved != 0 || current != source) {
+			return source, 0
 		} else {
-			line += signed()
+			line += moved
 		}
 		unsigned() // the column
 		source = current

@@ -52,6 +52,12 @@ func Size(header []byte) int {
 	return HeaderSize + slotSize*int(in.U8())
 }
 
+// PrologueSize returns how many bytes of code the record that begins with header describes.
+func PrologueSize(header []byte) int {
+	in := decode.At(header, 1)
+	return int(in.U8())
+}
+
 // At returns the rule outside epilogues, when the function has run up to offset.
 func At(record []byte, offset uint64) (Rule, error) {
 	const versionBits, chained = 7, 4 << 3
