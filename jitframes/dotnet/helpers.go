@@ -11,7 +11,7 @@ import (
 	"github.com/jitbt/jitbt/jitframes/dotnet/internal/clr"
 )
 
-// Some of the runtime's assembly routines are not entered by a call, and their call frame information
+// Some of the runtime's assembly routines are not entered by a call, or their call frame information
 // misleads. The library is stripped, so they are known by their instructions.
 
 type helperKind uint8
@@ -26,6 +26,8 @@ const (
 	// faultHandler is CallSignalHandlerWrapper. The handler of a fault leaves the signal stack, and
 	// goes on under a made-up frame of this routine, which has the fault's pc and rbp, and its sp in rbx.
 	faultHandler
+	// handWritten routines pop what a stub has pushed, or have several exits. Their tables hold only at calls.
+	handWritten
 )
 
 type helper struct {
@@ -35,6 +37,12 @@ type helper struct {
 
 // hijackStart pushes a word for the return address, and then rbp, rbx and r15 to r12.
 var hijackStart = []byte{0x50, 0x55, 0x53, 0x41, 0x57, 0x41, 0x56, 0x41, 0x55, 0x41, 0x54}
+
+// chainLookupStart pops a token into rax. ownOrder pops r12 to r15, rbx and rbp, in an order that no compiler has.
+var (
+	chainLookupStart = []byte{0x48, 0xc7, 0xc0, 0x01, 0x00, 0x00, 0x00, 0x4c, 0x21, 0xd8, 0x58}
+	ownOrder         = []byte{0x41, 0x5c, 0x41, 0x5d, 0x41, 0x5e, 0x41, 0x5f, 0x5b, 0x5d}
+)
 
 // The fault handler is push rbp, a call, pop rbp and ret.
 var faultStart, faultEnd = []byte{0x55, 0xe8}, []byte{0x5d, 0xc3}
@@ -69,10 +77,9 @@ func (r *runtime) helperAt(pc addr) helper {
 		return found
 	}
 	fault := r.mem.Probe(func() {
-		if found = r.routineAt(pc); found.kind == noHelper {
-			if next := r.routineAt(pc + 1); next == (helper{hijack, pc + 1}) {
-				found = helper{beforeHijack, next.start}
-			}
+		found = r.routineAt(pc)
+		if next := r.routineAt(pc + 1); next == (helper{hijack, pc + 1}) {
+			found = helper{beforeHijack, next.start}
 		}
 	})
 	if r.mem.NoteFault(fault); fault == nil {
@@ -82,7 +89,7 @@ func (r *runtime) helperAt(pc addr) helper {
 }
 
 func (r *runtime) routineAt(pc addr) helper {
-	const longest = 128
+	const longest = 256
 	entry, err := r.module.FrameEntry(pc)
 	if err != nil || entry.End-entry.Start > longest {
 		return helper{}
@@ -93,6 +100,8 @@ func (r *runtime) routineAt(pc addr) helper {
 		return helper{hijack, start}
 	case isFaultHandler(code):
 		return helper{faultHandler, start}
+	case bytes.HasPrefix(code, chainLookupStart), bytes.Contains(code, ownOrder):
+		return helper{handWritten, start}
 	}
 	return helper{}
 }
@@ -130,6 +139,8 @@ func (r *runtime) unwindHelper(step *unwind.Step) (unwind.Activation, error) {
 		// The hijacked method has made a tail call of native code, whose step has passed the slot.
 		step.Keep(step.Arch.Preserved)
 		return hijackFrame, r.returnFromHijacked(step, frame.SP-target.WordSize)
+	case found.kind == handWritten && frame.Interrupted:
+		return nil, r.unwindStub(step, r.mem)
 	case found.kind == hijack:
 		end := machine.First(step.Arch, r.mem, frame.Regs, machine.Returns)
 		if end == nil {

@@ -16,3 +16,13 @@ func TestVersionsRandomStops(t *testing.T) {
 		})
 	}
 }
+
+// The first call of a method goes through stubs and routines whose tables are missing or wrong.
+func TestVersionsStopsInStubs(t *testing.T) {
+	onEachVersion(t, func(a *app) {
+		score, err := sampler.DotNet("library", sampler.Options{Distinct: true}).Run(a.Context(), a.launcher, 600)
+		if a.check(err); len(score.Failures()) > 0 {
+			a.Errorf("%v, such as %v", score, score.Failures()[0])
+		}
+	})
+}

@@ -58,7 +58,7 @@ func CompileCSharp(ctx context.Context, dir, name string, args ...string) error 
 }
 
 // DotNet returns the Suite for a launcher, with a workload of Laps.cs: "csc", which needs .NET 10, or "library".
-// Gap, Distinct, Pause and Seed are taken from options.
+// Gap, Pause and Seed are taken from options. With Distinct it samples the stubs of the first lap instead.
 func DotNet(workload string, options Options) Suite {
 	return func(ctx context.Context, launcher, scratch string, stops int) (Score, error) {
 		dir, err := unpackWorkloads(scratch)

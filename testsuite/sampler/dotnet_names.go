@@ -51,7 +51,10 @@ func (names *methodNames) check(walk report.Stack) error {
 			if !call.IsScript() {
 				continue
 			}
-			entry, _ := names.Find(frame.LookupPC)
+			entry, isListed := names.Find(frame.LookupPC)
+			if !isListed && call.Kind == "r2r" && call.Function != "" {
+				continue // the list lacks the precompiled wrappers of imported functions
+			}
 			want := "nothing"
 			if m := signature.FindStringSubmatch(entry.Value); m != nil {
 				want = strings.TrimPrefix(strings.ReplaceAll(m[1], "+", ".")+"."+m[2], "dynamicClass.")

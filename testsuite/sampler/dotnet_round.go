@@ -59,6 +59,9 @@ func (s *sampler) sampleLaps() error {
 	if main < 0 {
 		return errors.New("the program does not print from its Main")
 	}
+	if s.Distinct {
+		return s.sampleFirstLap(printing)
+	}
 	const tries = 1000
 	for failed := 0; len(s.stops) < s.Stops; failed++ {
 		if failed == tries {
@@ -81,6 +84,34 @@ func (s *sampler) sampleLaps() error {
 	return nil
 }
 
+// sampleFirstLap steps on from the first print, while calls still go through the stubs that bind them. It stops once at
+// each instruction of the runtime's routines that those lead to, and at each push and jump of other code.
+func (s *sampler) sampleFirstLap(printing []link) error {
+	const pushByte, group5 = 0x6a, 0xff
+	r := &round{sampler: s, known: &shadow{tracee: s.tracee, links: printing, unexplained: func(_, _ link) {}}}
+	for len(r.taken) < s.Stops {
+		code, isNative := s.bytes(s.pc(), longestInstruction), s.engine.Space.Module(s.pc()) != nil
+		if !s.visited[s.pc()] && (isNative || code[0] == pushByte || code[0] == group5 && classify(code) != call) {
+			stop, err := r.capture("")
+			if err != nil {
+				return err
+			}
+			stop.calls, stop.mark, s.visited[s.pc()] = nil, 0, true
+			r.taken = append(r.taken, stop)
+		}
+		called, err := r.known.advance()
+		if err == nil && called && isNative {
+			err = r.known.finishCall()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	r.keepFailures()
+	s.stops = r.taken
+	return nil
+}
+
 // A dotnetRound begins with an unknown stack, whose frames show themselves as they return.
 type dotnetRound struct {
 	round
@@ -100,21 +131,14 @@ func (r *dotnetRound) returned(made, _ link) {
 
 func (r *dotnetRound) sample() error {
 	r.refresh()
-	wanted := stopsPerPause
-	if r.Distinct {
-		wanted = 10 * stopsPerRound
-	}
 	// The first stop is the random one itself.
-	for idle := 0; len(r.taken) < min(wanted, r.Stops-len(r.stops)) && idle < revisitsPerRound && !r.isInMain; idle++ {
-		if !r.Distinct || !r.visited[r.pc()] {
-			stop, err := r.capture("")
-			if err != nil {
-				return err
-			}
-			stop.calls, stop.mark, r.visited[r.pc()] = nil, 0, true
-			stop.links = slices.Concat(r.below, stop.links[1:])
-			r.taken, idle = append(r.taken, stop), 0
+	for len(r.taken) < min(stopsPerPause, r.Stops-len(r.stops)) && !r.isInMain {
+		stop, err := r.capture("")
+		if err != nil {
+			return err
 		}
+		stop.calls, stop.mark, stop.links = nil, 0, slices.Concat(r.below, stop.links[1:])
+		r.taken = append(r.taken, stop)
 		for range 1 + r.random.IntN(2*r.Gap-1) {
 			if err := r.advance(false); err != nil {
 				return err
