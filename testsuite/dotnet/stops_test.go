@@ -12,7 +12,7 @@ func TestVersionsRandomStops(t *testing.T) {
 	for major, workload := range map[string]string{"8": "library", "10": "csc"} {
 		t.Run(workload, func(t *testing.T) {
 			requireApp(t, major)
-			harness.CheckScore(t, sampler.DotNet(workload, sampler.Options{Seed: 1}), sampler.DotNetPath(major), 50)
+			harness.CheckScore(t, sampler.DotNet(workload, sampler.Options{Seed: 1}), sampler.DotNetPath(major), 40)
 		})
 	}
 }

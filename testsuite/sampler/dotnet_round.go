@@ -16,8 +16,12 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 )
 
-// maxToFinish bounds the instructions that are stepped to see a stack return.
-const maxToFinish = 40_000
+const (
+	// maxToFinish bounds the instructions that are stepped to see a stack return.
+	maxToFinish = 20_000
+	// stopsPerReturn share that work.
+	stopsPerReturn = 20
+)
 
 // runDotNet is Run for Laps.cs, which writes its jitdump in dir.
 func runDotNet(ctx context.Context, options Options, dir string) (Score, error) {
@@ -132,7 +136,7 @@ func (r *dotnetRound) returned(made, _ link) {
 func (r *dotnetRound) sample() error {
 	r.refresh()
 	// The first stop is the random one itself.
-	for len(r.taken) < min(stopsPerPause, r.Stops-len(r.stops)) && !r.isInMain {
+	for len(r.taken) < min(stopsPerReturn, r.Stops-len(r.stops)) && !r.isInMain {
 		stop, err := r.capture("")
 		if err != nil {
 			return err
