@@ -39,6 +39,7 @@ func (a *activation) describe(pc addr) []unwind.Call {
 	}
 	if method.Handler != "" {
 		call.Kind += "-" + method.Handler
+		call.DoubtIf(unwind.Kind, method.HandlerErr)
 	}
 	switch {
 	case err != nil:

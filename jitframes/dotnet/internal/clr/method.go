@@ -10,7 +10,9 @@ import (
 // A Method is what some code was compiled from.
 type Method struct {
 	// Handler is "catch", "filter" or "finally" if the code is that funclet of the method.
-	Handler string
+	// It is only "funclet" if HandlerErr says why its kind is unknown.
+	Handler    string
+	HandlerErr error
 	// Module has the method in a Row of its metadata. It is nil for one that was made at run time, which has a Name.
 	Module *Module
 	Row    uint32
@@ -32,7 +34,7 @@ func (p *Process) MethodOf(code *Code) (m Method, err error) {
 	} else {
 		m.body, desc = code.body, r.Word(p.header.method.At(r, code.header))
 		if code.Start != code.body {
-			m.Handler = p.jittedHandler(code)
+			m.Handler, m.HandlerErr = p.jittedHandler(code)
 		}
 	}
 	p.readMethod(r, &m, desc)
@@ -54,15 +56,12 @@ func (p *Process) readMethod(r *target.Reader, m *Method, desc addr) {
 	}
 }
 
-// jittedHandler says only "funclet" if the clauses cannot be read, as in a small dump.
-func (p *Process) jittedHandler(code *Code) (handler string) {
-	_ = p.mem.Probe(func() {
-		r := p.mem.Reader()
-		// The list has its length before it, and begins with a word of its own.
-		list := r.Word(p.header.handlers.At(r, code.header))
-		handler = jittedClauses.handlerAt(r, list+wordSize, r.Word(list-wordSize), code.Start-code.body)
-	})
-	return cmp.Or(handler, "funclet")
+func (p *Process) jittedHandler(code *Code) (handler string, err error) {
+	r := p.mem.Reader()
+	// The list has its length before it, and begins with a word of its own.
+	list := r.Word(p.header.handlers.At(r, code.header))
+	handler = jittedClauses.handlerAt(r, list+wordSize, r.Word(list-wordSize), code.Start-code.body)
+	return cmp.Or(handler, "funclet"), r.Err()
 }
 
 // clauses is the form of a list of a method's try blocks. Each begins with flags, two offsets of the block, and that of its handler.
