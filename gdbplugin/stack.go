@@ -47,7 +47,8 @@ type claimedFrame struct {
 	// needed means that gdb cannot be left to this native frame.
 	needed bool
 	// followsCallee means that gdb takes the pc for a return address, as it is not the newest frame or under a signal's.
-	followsCallee bool
+	followsCallee    bool
+	interruptsCaller bool
 }
 
 // isOurs reports whether gdb is to take the frame's caller from us.
@@ -67,6 +68,9 @@ func (f *claimedFrame) cfaForGDB() target.Addr {
 	}
 	if f.Runtime == nil && f.CFA == 0 {
 		return unknownCFA
+	}
+	if f.Runtime != nil && f.interruptsCaller {
+		return f.CFA // a handler's stack may lie above; see stack_switches.go
 	}
 	return max(f.CFA, f.SP)
 }
@@ -110,7 +114,7 @@ func (s *stack) follow(at place) *claimedFrame {
 	}
 	found := &claimedFrame{Frame: *s.walk.Frame(), last: true, stop: s.walk.Err()}
 	if caller := s.walk.Caller(); caller != nil {
-		found.caller, found.last = caller.Regs, false
+		found.caller, found.last, found.interruptsCaller = caller.Regs, false, caller.Interrupted
 		if found.Runtime != nil {
 			s.findDeadEnd(caller)
 		}

@@ -25,9 +25,6 @@ func (s *session) switchMarks(name []byte) (path string, err error) {
 		return "", nil // it is not on this machine
 	}
 	defer file.Close()
-	if !file.HasSection(".debug_info") {
-		return "", nil
-	}
 	returns := engine.SwitchCalls(file)
 	if returns == nil {
 		return "", nil

@@ -9,6 +9,7 @@ import (
 	"github.com/jitbt/jitbt/internal/unwind"
 	"github.com/jitbt/jitbt/jitframes/beam"
 	"github.com/jitbt/jitbt/jitframes/cpython"
+	"github.com/jitbt/jitbt/jitframes/dotnet"
 	"github.com/jitbt/jitbt/jitframes/ghc"
 	"github.com/jitbt/jitbt/jitframes/golang"
 	"github.com/jitbt/jitbt/jitframes/hotspot"
@@ -24,6 +25,7 @@ var detectors = []unwind.Detector{
 	ghc.Detector,
 	cpython.Detector,
 	beam.Detector,
+	dotnet.Detector,
 	golang.Detector,
 }
 

@@ -13,7 +13,7 @@ var systemLibrary = lazy.Regexp(`^(?:(?:libc|libpthread|libstdc\+\+|libc\+\+|lib
 
 var (
 	// standardFunction and standardFile match a language's own library, and addedFile what is installed beside that.
-	standardFunction = lazy.Regexp(`^(?:java|javax|jdk|sun|com\.sun)\.`)
+	standardFunction = lazy.Regexp(`^(?:java|javax|jdk|sun|com\.sun|System|Interop)\.`)
 	standardFile     = lazy.Regexp(`^(?:node:|self-hosted$|<frozen )|/lib(?:64)?/python3\.\d+t?/`)
 	addedFile        = lazy.Regexp(`/(?:site|dist)-packages/`)
 	// standardPackage matches the packages of Go's own library through which a goroutine waits.

@@ -77,7 +77,7 @@ type Detector struct {
 	MinCode int
 	// Detect is asked about each module that has any of those. It returns nil if it finds no runtime after all.
 	Detect func(*object.Space, *object.Module) Runtime
-	// SwitchCalls is for a StackSwitcher. It is asked about files with symbols, before there is a process, and
-	// lists the return addresses of the calls whose callee may run on another stack.
+	// SwitchCalls is asked about each of gdb's files, before there is a process. It lists the return addresses
+	// of the calls whose callee may run on another stack, where the frames must keep their true ids.
 	SwitchCalls func(*object.File) []target.Addr
 }

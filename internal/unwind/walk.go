@@ -224,7 +224,7 @@ func (w *Walk) checkCaller() error {
 		frame.CFA = caller.SP
 	}
 	// A signal may be the very result of a jump to a bad address.
-	if !caller.Interrupted && !space.IsCode(caller.LookupPC()) && !w.walker.isPatched(caller.LookupPC()) {
+	if !caller.Interrupted && !space.IsCode(caller.LookupPC()) && !w.walker.isPatched(caller.LookupPC()) && !w.walker.isListed(caller.LookupPC()) {
 		if _, ok := looseTrampoline(space, caller.PC); !ok {
 			return whyNotCode(space, caller.PC)
 		}

@@ -15,7 +15,7 @@ var switchSymbols = []string{
 
 // switchCalls implements unwind.Detector.SwitchCalls.
 func switchCalls(file *object.File) (returns []addr) {
-	if !file.HasSection(buildInfoSection) || file.Machine() != target.AMD64.Machine {
+	if !file.HasSection(buildInfoSection) || !file.HasSection(".debug_info") || file.Machine() != target.AMD64.Machine {
 		return nil
 	}
 	text, start := file.Section(".text")

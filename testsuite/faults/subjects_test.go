@@ -31,6 +31,7 @@ func TestVersionsDamage(t *testing.T) {
 	t.Run("node24", node(sampler.NodePath("24")).run)
 	t.Run("jdk25", java("25").run)
 	t.Run("otp29", erlang("29").run)
+	t.Run("dotnet10", dotnet("10").run)
 	for _, version := range []string{"3.10", "3.12", "3.14"} {
 		t.Run("python"+version, python(sampler.CondaPython(version)).run)
 	}
@@ -44,6 +45,8 @@ func TestVersionsDamage(t *testing.T) {
 		t.Run("node26", node(sampler.NodePath("26")).run)
 		t.Run("go1.22", golang(sampler.OlderGo()).run)
 		t.Run("jdk21", java("21").run)
+		t.Run("dotnet8", dotnet("8").run)
+		t.Run("dotnet9", dotnet("9").run)
 		bin := sampler.Installed("ghc-8.10", "bin")
 		t.Run("ghc8.10", haskell(bin+"/ghc", fmt.Sprintf("PATH='%s':$PATH; ghc-pkg recache; ", bin)).run)
 	}

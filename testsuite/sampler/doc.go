@@ -69,6 +69,13 @@
 // Every stop counts. elfutils cannot cross generated code, so with the JIT a round begins
 // outside it, and every other one at the call that enters it.
 //
+// # .NET
+//
+// The main thread is interrupted at a random time, which is a round's first stop, and then stepped for the others.
+// Nothing else unwinds managed frames, so the stack is learnt afterwards: the thread steps over calls until it is back
+// in Main, and each return shows a caller. A round is dropped if that takes too long, or if the runtime stops the thread.
+// Each method must have the name that the runtime's jitdump gives its code. Lines are not compared.
+//
 // # Names
 //
 // A workload may spell out its call tree in its function names: only a calls
