@@ -28,12 +28,12 @@ func (s *session) calls(level int, pc target.Addr) (shown []shownCall, misnamed 
 		if s.arch != nil && s.lacksFile(pc-1) {
 			return s.show([]unwind.Call{{}}), true
 		}
-		if holder := s.stack.holderOf(level, pc); holder != nil && s.gdbDescribes(&holder.Frame) && s.gdbMisplaces(holder) {
+		if holder := s.stack.holderOf(level, pc); holder != nil && s.dwarfOf(holder).Found && s.gdbMisreads(holder) {
 			return nil, true
 		}
 		return nil, false
 	}
-	if s.gdbDescribes(&frame.Frame) && !s.gdbMisplaces(frame) {
+	if s.dwarfOf(frame).Found && !s.gdbMisreads(frame) {
 		return nil, false
 	}
 	calls := s.opened.Calls(&frame.Frame, s.stack.merged())

@@ -41,8 +41,7 @@ type session struct {
 	// fileProblems is for that version of the modules, and nil until it is needed.
 	fileProblems map[*object.Module]string
 	problemsAt   int
-	// hasDWARF has the answers of gdbDescribes.
-	hasDWARF map[*object.Module]bool
+	dwarf        map[*object.Module]gdbDWARF
 }
 
 // lasting is what is kept from one inferior to the next.
@@ -94,7 +93,7 @@ func (s *session) engine() *engine.Engine {
 		s.opened = engine.Open(s.openInferior(options.Debug), options)
 		s.opened.SourceMaps.Files = s.sourcePath
 	case s.modulesChanged:
-		s.inferior.files, s.fileProblems, s.hasDWARF = nil, nil, nil
+		s.inferior.files, s.fileProblems, s.dwarf = nil, nil, nil
 		if s.moduleUnloaded {
 			s.opened.Space.DoubtUnidentified()
 		}

@@ -30,6 +30,8 @@ type stack struct {
 	merge  *unwind.Merge // nil until calls are wanted
 	// isCutShort means that a backtrace has shown a gap, or has ended before gdb's last frame.
 	isCutShort bool
+	// hasDescended is the isBelowCallees of the last frame that was claimed.
+	hasDescended bool
 	// claimed holds, by gdb's level, the frames that may have a runtime's calls.
 	claimed map[int]*claimedFrame
 	// deadEnd is the pc of a native frame ahead that lacks a register. gdb would
@@ -49,6 +51,8 @@ type claimedFrame struct {
 	// followsCallee means that gdb takes the pc for a return address, as it is not the newest frame or under a signal's.
 	followsCallee    bool
 	interruptsCaller bool
+	// isBelowCallees means that the stack has changed to a lower one, in this frame or a newer one.
+	isBelowCallees bool
 }
 
 // isOurs reports whether gdb is to take the frame's caller from us.
@@ -120,6 +124,8 @@ func (s *stack) follow(at place) *claimedFrame {
 		}
 	}
 	found.followsCallee = s.walk.FollowsCallee()
+	s.hasDescended = found.followsCallee && (s.hasDescended || found.CFA != 0 && found.CFA < found.SP)
+	found.isBelowCallees = s.hasDescended
 	if found.last {
 		found.Gap = nil // gdb may get further; see leftOver
 	}

@@ -14,7 +14,8 @@ import (
 // gdb ends a stack at a frame whose id lies below its callee's, as it may where compiled code changes stacks.
 // Without DWARF an id serves for nothing else, so such frames get ids on the thread's own stack. With DWARF,
 // gdb reckons variables from the id, which must then be true. It allows a step down only in a function
-// of one name, so the calls that change stacks are given that name, for one byte each.
+// of one name, so the calls that change stacks are given that name, for one byte each. Where that
+// cannot be done, the frames after the step get an id at which no variable can be read.
 
 const splitStackFunction = "__morestack"
 
@@ -51,28 +52,34 @@ func (s *session) switchMarks(name []byte) (path string, err error) {
 	return s.switchMarkFiles[contents].path(), nil
 }
 
-// gdbDescribes reports whether a frame is of compiled code for which gdb has DWARF, and so names, lines and variables.
-func (s *session) gdbDescribes(frame *unwind.Frame) bool {
+// gdbDWARF says whether gdb has any for a module, and whether it has been given the marks.
+type gdbDWARF struct{ Found, Marked bool }
+
+// dwarfOf is zero unless a frame is of compiled code for which gdb has names, lines and variables.
+func (s *session) dwarfOf(frame *claimedFrame) gdbDWARF {
 	if _, isCompiled := frame.Runtime.(unwind.StackSwitcher); !isCompiled {
-		return false
+		return gdbDWARF{}
 	}
 	pc := frame.LookupPC()
 	module := s.opened.Space.Module(pc)
-	described, known := s.hasDWARF[module]
-	if !known {
-		described, _ = ask[bool](s.host, "has_dwarf", pc)
-		if described = described && !s.gdbMisplacedProgram() && !s.lacksFile(pc); s.hasDWARF == nil {
-			s.hasDWARF = map[*object.Module]bool{}
-		}
-		s.hasDWARF[module] = described
+	if module == nil || s.gdbMisplacedProgram() || s.lacksFile(pc) {
+		return gdbDWARF{}
 	}
-	return described
+	if s.dwarf == nil {
+		s.dwarf = map[*object.Module]gdbDWARF{}
+	}
+	if _, known := s.dwarf[module]; !known {
+		s.dwarf[module], _ = ask[gdbDWARF](s.host, "dwarf_at", pc)
+	}
+	return s.dwarf[module]
 }
 
 // idForGDB returns the two stack addresses of a frame's id. The second may be zero.
 func (s *session) idForGDB(frame *claimedFrame) (first, second target.Addr) {
 	if switcher, ok := frame.Runtime.(unwind.StackSwitcher); ok && frame.CFA != 0 {
-		if s.gdbDescribes(&frame.Frame) {
+		if dwarf := s.dwarfOf(frame); dwarf.Found && frame.isBelowCallees && !dwarf.Marked {
+			return unknownCFA, frame.CFA
+		} else if dwarf.Found {
 			return frame.CFA, 0
 		}
 		if sp, depth := switcher.ThreadSP(&frame.Frame); sp != 0 {
@@ -82,9 +89,12 @@ func (s *session) idForGDB(frame *claimedFrame) (first, second target.Addr) {
 	return frame.cfaForGDB(), frame.SecondCFA
 }
 
-// gdbMisplaces reports whether gdb takes the pc of a frame that it describes for a return address, though a
-// signal has interrupted it, and so comes to other calls or lines.
-func (s *session) gdbMisplaces(frame *claimedFrame) bool {
+// gdbMisreads reports whether gdb would show a frame wrongly, in spite of its DWARF. It may have a false id for it.
+// Or it takes the pc for a return address, though a signal has interrupted the frame, and comes to other calls or lines.
+func (s *session) gdbMisreads(frame *claimedFrame) bool {
+	if frame.isBelowCallees && !s.dwarfOf(frame).Marked {
+		return true
+	}
 	if !frame.Interrupted || !frame.followsCallee {
 		return false
 	}

@@ -72,7 +72,7 @@ func rootCommand() *cobra.Command {
 		Long: `Print whole stacks of programs that hold a JIT, native and script frames interleaved,
 with names and lines. It works on stock, stripped binaries, with no runtime flags,
 live or from a core. What is unknown is said, and a short stack says why it stops.
-It knows CPython, V8, SpiderMonkey, HotSpot, .NET and GHC.`,
+It knows CPython, V8, SpiderMonkey, HotSpot, .NET, Go, BEAM and GHC.`,
 		Example: `  jitbt pid 4711
   jitbt pid 4711 --samples 500
   jitbt core core.4711 --brief

@@ -69,10 +69,14 @@ def _same_selection() -> Iterator[None]:
 
 def mark_stack_switches(session: Session, objfile: Any) -> None:
     """Give gdb the debug file of gdbplugin/stack_switches.go, if one of its files needs that."""
+    # With two debug files, gdb would find an address in the sections of the wrong one.
+    if objfile.owner is not None or any(other.owner == objfile for other in gdb.objfiles()):
+        return
     with contextlib.suppress(gdb.error, KeyboardInterrupt):
-        path = objfile.owner is None and session.request("switch marks", text=raw(lambda: objfile.filename))
+        path = session.request("switch marks", text=raw(lambda: objfile.filename))
         if path:
             objfile.add_separate_debug_file(path)
+            objfile.jitbt_marked = True
 
 
 class SymbolQueries:
@@ -115,8 +119,9 @@ class SymbolQueries:
     def describe_address(self, address: int) -> bytes:
         return raw(lambda: gdb.format_address(address))
 
-    def has_dwarf(self, address: int) -> bool:
-        return gdb.block_for_pc(address) is not None
+    def dwarf_at(self, address: int) -> dict[str, bool]:
+        symtab = gdb.find_pc_line(address).symtab
+        return {"found": symtab is not None, "marked": symtab is not None and hasattr(symtab.objfile, "jitbt_marked")}
 
     def language(self) -> bytes:
         return raw(gdb.current_language)

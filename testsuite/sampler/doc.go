@@ -87,6 +87,15 @@
 // that instruction the innermost call must be the line's function at that line, or
 // say what is unknown. No note excuses a function or a line that is shown and false.
 //
+// # Go
+//
+// Each stop is of a new run of the compiler. After a random amount of CPU time, a thread that runs is stopped,
+// walked and sent SIGQUIT. Go then prints its own trace of that instruction, with the runtime's frames, and
+// each function, file and line must be equal. In a system call or the vDSO, Go starts at an outer frame, and
+// only those beyond it are compared. A run does not count if Go has no trace, as within a change of stacks.
+//
+// So those are stepped through as well, in a program that does little else, with a shadow stack of its calls.
+//
 // # Erlang
 //
 // A normal scheduler is interrupted at a random time, or the dirty one if that is busy. elfutils gives

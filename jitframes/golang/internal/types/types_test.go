@@ -12,14 +12,14 @@ import (
 )
 
 type inner struct {
-	flag  bool
+	_     bool
 	count int64
 }
 
 type outer struct {
-	small byte
+	Small byte
 	held  inner
-	next  *inner
+	Next  *inner
 }
 
 func TestOffsetsAreTheCompilers(t *testing.T) {
@@ -37,10 +37,10 @@ func TestOffsetsAreTheCompilers(t *testing.T) {
 	if got, ok := fields.Offset(r, "held.count"); !ok || uintptr(got) != unsafe.Offsetof(o.held)+unsafe.Offsetof(o.held.count) {
 		t.Errorf("held.count is at %d, %v", got, ok)
 	}
-	if got, ok := fields.Of(r, "next").Offset(r, "count"); !ok || uintptr(got) != unsafe.Offsetof(o.held.count) {
-		t.Errorf("next's count is at %d, %v", got, ok)
+	if got, ok := fields.Of(r, "Next").Offset(r, "count"); !ok || uintptr(got) != unsafe.Offsetof(o.held.count) {
+		t.Errorf("Next's count is at %d, %v", got, ok)
 	}
-	for _, path := range []string{"gone", "held.gone", "small.count", "next.count"} {
+	for _, path := range []string{"gone", "held.gone", "Small.count", "Next.count"} {
 		if got, ok := fields.Offset(r, path); ok {
 			t.Errorf("%s is said to be at %d", path, got)
 		}
