@@ -132,7 +132,9 @@ func dumpAndBlock() {
 	dump := make([]byte, 1<<20)
 	for {
 		_, others, _ := bytes.Cut(dump[:runtime.Stack(dump, true)], []byte("\n\n"))
-		if !bytes.Contains(others, []byte("[runn")) {
+		has := func(text string) bool { return bytes.Contains(others, []byte(text)) }
+		// Two goroutines pass through a system call on their way to their ends.
+		if !has("[runn") && has("[IO wait") && !has("c_spawn") {
 			fmt.Fprintf(os.Stderr, "channels %p %p\n%s\nready\n", never, other, others)
 			break
 		}
