@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"time"
 
 	"github.com/jitbt/jitbt/testsuite/sampler"
 )
@@ -33,16 +32,8 @@ func benchDotNet(w *workspace) (comparisons []comparison, err error) {
 		}
 		const threads, depth = 9, 20
 		want := wantCounts{` in Serve\.Down \[jit\] \(\) at .*Serve\.cs:15$`: threads * depth, ` in Serve\.Main `: 1, `^Backtrace stopped`: 0}
-		ours := w.wholeProcess("", want.check, w.jitbt(), "pid", server.pid, "--full")
-		attach := w.wholeProcess("", wantCounts{`^Thread 1 `: 1}.check, w.gdb, "-nx", "-batch", "-p", server.pid, "-ex", "thread apply all bt")
-		comparisons = append(comparisons, comparison{
-			what: "pid, .NET " + major, against: "stock gdb -p, all threads",
-			ours: ours, peer: attach, goal: timesFaster(20).underMB(100),
-		}, comparison{
-			what: "pause, .NET " + major, against: "stock gdb -p, all threads",
-			ours: server.pauseDuring(ours), peer: server.pauseDuring(attach),
-			goal: pauseUnder(10 * time.Millisecond),
-		})
+		read := w.pidAgainstGDB(".NET "+major, server.pid, want)
+		comparisons = append(comparisons, read, server.pauseIn(".NET "+major, read))
 	}
 	return comparisons, nil
 }

@@ -58,12 +58,7 @@ func benchErlang(w *workspace) (comparisons []comparison, err error) {
 		}
 		pid := strconv.Itoa(beam.Process.Pid)
 		want := wantCounts{` in crowd:down/1 \[erlang\] .*crowd\.erl:21$`: 20, `Backtrace stopped`: 0}
-		comparisons = append(comparisons, comparison{
-			what: "pid, OTP " + release, against: "stock gdb -p, all threads",
-			ours: w.wholeProcess("", want.check, w.jitbt(), "pid", pid, "--full"),
-			peer: w.wholeProcess("", wantCounts{`^Thread 1 `: 1}.check, w.gdb, "-nx", "-batch", "-p", pid, "-ex", "thread apply all bt"),
-			goal: timesFaster(20).underMB(100),
-		})
+		comparisons = append(comparisons, w.pidAgainstGDB("OTP "+release, pid, want))
 	}
 	return comparisons, nil
 }

@@ -35,12 +35,7 @@ func benchGo(w *workspace) ([]comparison, error) {
 		return nil, err
 	}
 	want := wantCounts{` in main\.down \[go\] `: 21, `^Backtrace stopped`: 0}
-	return []comparison{{
-		what: "pid, Go", against: "stock gdb -p, all threads",
-		ours: w.wholeProcess("", want.check, w.jitbt(), "pid", program.pid, "--full"),
-		peer: w.wholeProcess("", wantCounts{`^Thread 1 `: 1}.check, w.gdb, "-nx", "-batch", "-p", program.pid, "-ex", "thread apply all bt"),
-		goal: timesFaster(20).underMB(100),
-	}}, nil
+	return []comparison{w.pidAgainstGDB("Go", program.pid, want)}, nil
 }
 
 // benchGoroutines has gdb do far less than jitbt, as it knows only the threads.

@@ -67,3 +67,11 @@ func (s *server) pauseDuring(tool measurement) measurement {
 func pauseUnder(limit time.Duration) goal {
 	return goal{fmt.Sprint("< ", limit), func(ours, _ cost) bool { return ours.cpu < limit }}
 }
+
+// pauseIn compares the pauses that the two sides of a reading cause.
+func (s *server) pauseIn(what string, read comparison) comparison {
+	return comparison{
+		what: "pause, " + what, against: read.against,
+		ours: s.pauseDuring(read.ours), peer: s.pauseDuring(read.peer), goal: pauseUnder(10 * time.Millisecond),
+	}
+}

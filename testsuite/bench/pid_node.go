@@ -2,7 +2,6 @@ package main
 
 import (
 	"path/filepath"
-	"time"
 
 	"github.com/jitbt/jitbt/testsuite/sampler"
 )
@@ -17,16 +16,8 @@ func benchNode(w *workspace) (comparisons []comparison, err error) {
 			return nil, err
 		}
 		want := wantCounts{` in down \[\w+\] .* at .*serve\.js:21$`: 20, ` in _start \(`: 1}
-		ours := w.wholeProcess("", want.check, w.jitbt(), "pid", node.pid, "--full")
-		attach := w.wholeProcess("", wantCounts{`^Thread 1 `: 1}.check, w.gdb, "-nx", "-batch", "-p", node.pid, "-ex", "thread apply all bt")
-		comparisons = append(comparisons, comparison{
-			what: "pid, node " + major, against: "stock gdb -p, all threads",
-			ours: ours, peer: attach, goal: timesFaster(20).underMB(100),
-		}, comparison{
-			what: "pause, node " + major, against: "stock gdb -p, all threads",
-			ours: node.pauseDuring(ours), peer: node.pauseDuring(attach),
-			goal: pauseUnder(10 * time.Millisecond),
-		})
+		read := w.pidAgainstGDB("node "+major, node.pid, want)
+		comparisons = append(comparisons, read, node.pauseIn("node "+major, read))
 	}
 	return comparisons, nil
 }

@@ -69,3 +69,13 @@ func (w *workspace) deepCore(depth, heapMB int) (string, measurement, error) {
 	want := wantCounts{` in down \(\) at .*deep\.c:10$`: depth, ` in main \(\) at .*deep\.c:20$`: 1}
 	return core, w.wholeProcess("", want.check, w.jitbt(), "core", core, "--full"), err
 }
+
+// pidAgainstGDB reads every thread of a live process.
+func (w *workspace) pidAgainstGDB(what, pid string, want wantCounts) comparison {
+	return comparison{
+		what: "pid, " + what, against: "stock gdb -p, all threads",
+		ours: w.wholeProcess("", want.check, w.jitbt(), "pid", pid, "--full"),
+		peer: w.wholeProcess("", wantCounts{`^Thread 1 `: 1}.check, w.gdb, "-nx", "-batch", "-p", pid, "-ex", "thread apply all bt"),
+		goal: timesFaster(20).underMB(100),
+	}
+}
