@@ -76,8 +76,10 @@ func Compare(file File, process Process, first target.Mapping) Verdict {
 	if len(c.Loads) == 0 || elf.Type(file.Type) == elf.ET_EXEC && c.bias != 0 {
 		return Different
 	}
-	if verdict := c.compareBuildID(); verdict != Unverified {
-		return verdict
+	for _, idIn := range []func([]byte, uint64) []byte{BuildID, goBuildID} {
+		if verdict := c.compareID(idIn); verdict != Unverified {
+			return verdict
+		}
 	}
 	if !c.fitsMappings(first.Path) || !c.hasSameDynamic() {
 		return Different
@@ -100,18 +102,18 @@ func (c *comparison) both(addr, offset, size uint64) (held, stored []byte) {
 	return held[:len(stored)], stored
 }
 
-func (c *comparison) compareBuildID() Verdict {
+func (c *comparison) compareID(idIn func(notes []byte, align uint64) []byte) Verdict {
 	for _, segment := range c.Segments {
 		if elf.ProgType(segment.Type) != elf.PT_NOTE {
 			continue
 		}
 		size := min(segment.Filesz, target.PageSize)
-		id := BuildID(c.Read(segment.Off, size), segment.Align)
+		id := idIn(c.Read(segment.Off, size), segment.Align)
 		if id == nil {
 			continue
 		}
 		held := c.process.read(c.bias+c.noteAddress(segment), size)
-		if bytes.Equal(id, BuildID(held, segment.Align)) {
+		if bytes.Equal(id, idIn(held, segment.Align)) {
 			return Same
 		}
 		if uint64(len(held)) == size {

@@ -14,6 +14,7 @@ import (
 const (
 	maxNoteBytes = 64 << 10 // searched for a build id, in all
 	noteBuildID  = 3        // NT_GNU_BUILD_ID
+	noteGoID     = 4
 )
 
 // Why ReadHeader refuses a file.
@@ -110,6 +111,17 @@ func BuildID(notes []byte, align uint64) []byte {
 	for note := range target.Notes(notes, align) {
 		if note.Type == noteBuildID && note.Owner == "GNU" && len(note.Data) <= target.PageSize {
 			return bytes.Clone(note.Data)
+		}
+	}
+	return nil
+}
+
+// goBuildID returns Go's own id, which before 1.24 is the only one that its linker writes. It
+// is hashes between slashes. Some build systems put a constant in its place, which tells nothing.
+func goBuildID(notes []byte, align uint64) []byte {
+	for note := range target.Notes(notes, align) {
+		if note.Type == noteGoID && note.Owner == "Go" && bytes.ContainsRune(note.Data, '/') {
+			return note.Data
 		}
 	}
 	return nil

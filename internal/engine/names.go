@@ -16,9 +16,6 @@ var (
 	unknownCalls = []unwind.Call{{}}
 )
 
-// errUnverified marks a call whose name and line come from a file that may be another build.
-var errUnverified = unwind.Caveatf("unverified file")
-
 // minWorkers lets downloads overlap on a small machine.
 const minWorkers = 8
 
@@ -96,7 +93,7 @@ func nativeCalls(module *object.Module, pc target.Addr) []unwind.Call {
 	}
 	if module.Unverified() {
 		for i := range calls {
-			calls[i].Doubt(unwind.Function, errUnverified)
+			calls[i].Doubt(unwind.Function, unwind.ErrUnverified)
 		}
 	}
 	return calls

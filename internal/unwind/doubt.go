@@ -47,6 +47,9 @@ type Caveat struct{ error }
 
 func (c *Caveat) Unwrap() error { return c.error }
 
+// ErrUnverified marks a call whose name and line come from a file that may be another build.
+var ErrUnverified = Caveatf("unverified file")
+
 // Caveatf makes a Caveat as fmt.Errorf would.
 func Caveatf(format string, args ...any) error { return &Caveat{fmt.Errorf(format, args...)} }
 

@@ -114,8 +114,8 @@ func (p *place) readCalls() (calls []unwind.Call) {
 		if each.ID == text.wrapperID && each.ID != 0 {
 			call.Kind, call.Internal = wrapperKind, true
 		}
-		if err != nil {
-			call.Doubt(unwind.Line|unwind.InlinedCalls, err)
+		if call.DoubtIf(unwind.Line|unwind.InlinedCalls, err); p.runtime.module.Unverified() {
+			call.Doubt(unwind.Function, unwind.ErrUnverified)
 		}
 		calls = append(calls, call)
 	}

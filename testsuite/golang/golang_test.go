@@ -39,7 +39,8 @@ var installed, older = toolchain("go"), toolchain(sampler.OlderGo())
 
 func (c toolchain) run(t *testing.T, topic string) {
 	skip.Without(t, string(c))
-	harness.Run(t, topic, "GO="+string(c))
+	// The older Go writes no GNU build id, and has no flag to say so.
+	harness.Run(t, topic, "GO="+string(c), "NO_GNU_ID="+map[toolchain]string{installed: "-B none"}[c])
 }
 
 func (c toolchain) checkStops(t *testing.T, suite sampler.Suite, stops int) {
