@@ -165,7 +165,12 @@ func (s *Script) abortWithCore(live *Session) string {
 	s.Check(unix.Prlimit(pid, unix.RLIMIT_CORE, CoreLimit(s.T), nil))
 	s.Check(unix.Tgkill(pid, live.ThreadID(), unix.SIGABRT))
 	live.Run("handle SIGABRT nostop pass")
-	live.Expect("signal 0", "terminated with signal SIGABRT")
+	// gdb may fail to look up a thread of the dying process, and so never report its end.
+	live.Run("signal 0")
+	s.WaitFor("the process to end", func() bool {
+		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+		return err != nil || strings.Contains(string(stat), ") Z ")
+	})
 	return OnlyCore(s, s.MkAbs("."))
 }
 
