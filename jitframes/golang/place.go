@@ -136,14 +136,7 @@ func withoutShapes(name string) string {
 // CallsAt implements unwind.AddressNamer.
 func (r *runtime) CallsAt(frame *unwind.Frame) []unwind.Call {
 	if err := r.findText(); err != nil {
-		return unreadable{err}.Calls(frame)
+		return []unwind.Call{{Runtime: runtimeName, Kind: goKind, Doubts: []unwind.Doubt{{Part: unwind.Function, Cause: err}}}}
 	}
 	return r.placeOf(frame.LookupPC()).Calls(frame)
-}
-
-// unreadable is the Activation of a frame in a module whose table cannot be read.
-type unreadable struct{ why error }
-
-func (u unreadable) Calls(*unwind.Frame) []unwind.Call {
-	return []unwind.Call{{Runtime: runtimeName, Kind: goKind, Doubts: []unwind.Doubt{{Part: unwind.Function, Cause: u.why}}}}
 }

@@ -100,7 +100,7 @@ func (s *erlangSampler) run(cmd *exec.Cmd, stops int) (err error) {
 		if err := s.runFor(time.Duration(s.random.Int64N(int64(2*pause))), s.normal); err != nil {
 			return err
 		}
-		if _, state, _ := strings.Cut(threadFile(s.PID(), s.dirty, "stat"), ") "); strings.HasPrefix(state, "R") {
+		if threadState(s.PID(), s.dirty) == "R" {
 			if err := s.runFor(0, s.dirty); err != nil {
 				return err
 			}

@@ -82,8 +82,7 @@ func quitAt(ctx context.Context, command []string, after time.Duration, random *
 }
 
 func threadState(pid, thread int) string {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/stat", pid, thread))
-	_, rest, _ := strings.Cut(string(stat), ") ")
+	_, rest, _ := strings.Cut(threadFile(pid, thread, "stat"), ") ")
 	state, _, _ := strings.Cut(rest, " ")
 	return state
 }
